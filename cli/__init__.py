@@ -1,0 +1,1 @@
+"""The command: options in, one call to the library, text out."""

@@ -1,0 +1,64 @@
+"""Bayesian regression for data that are curves."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from funcreg.errors import InputError, ToolchainError
+
+if TYPE_CHECKING:
+    from funcreg.api.calibration import calibrate
+    from funcreg.api.cross_validation import cross_validate
+    from funcreg.api.curves import fit_function_on_scalar, fit_mean
+    from funcreg.api.saved import load, predict
+    from funcreg.api.scalars import fit_scalar_on_function
+    from funcreg.api.simulation import simulate
+    from funcreg.data.dataset import Curves
+    from funcreg.engine.compiling import setup
+    from funcreg.results.curve_fit import CurveFit
+    from funcreg.results.fit import Fit
+    from funcreg.results.scalar_fit import ScalarFit
+
+# Imported at first use, so that `funcreg --help` loads no numerical library.
+_HOMES = {
+    "CurveFit": "results.curve_fit",
+    "Curves": "data.dataset",
+    "Fit": "results.fit",
+    "ScalarFit": "results.scalar_fit",
+    "calibrate": "api.calibration",
+    "cross_validate": "api.cross_validation",
+    "fit_function_on_scalar": "api.curves",
+    "fit_mean": "api.curves",
+    "fit_scalar_on_function": "api.scalars",
+    "load": "api.saved",
+    "predict": "api.saved",
+    "setup": "engine.compiling",
+    "simulate": "api.simulation",
+}
+
+__all__ = [
+    "CurveFit",
+    "Curves",
+    "Fit",
+    "InputError",
+    "ScalarFit",
+    "ToolchainError",
+    "calibrate",
+    "cross_validate",
+    "fit_function_on_scalar",
+    "fit_mean",
+    "fit_scalar_on_function",
+    "load",
+    "predict",
+    "setup",
+    "simulate",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'funcreg' has no attribute {name!r}")
+    return getattr(import_module(f"funcreg.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,80 @@
+"""Curves as users pass them, and as the readers hand them on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Curves made from arrays.
+
+    `values` is curves x time, or curves x time x channels, with NaN in the gaps. `t` is the axis
+    (0, 1, ... if left out). `covariates` is a DataFrame or a dict of columns, with a row for each curve.
+    `channels` names the channels.
+    """
+
+    values: Any
+    t: Any = None
+    covariates: Any = None
+    channels: Sequence[str] | None = None
+
+
+@dataclass(frozen=True)
+class Series:
+    """One recorded quantity, for every curve."""
+
+    t: np.ndarray  # points, ascending; or curves x points padded with NaN, where each curve has its own
+    values: np.ndarray  # curves x points, NaN where missing
+    axis_name: str = "t"
+    axis_unit: str = ""
+    unit: str = ""
+
+    @property
+    def axis_label(self) -> str:
+        return with_unit(self.axis_name, self.axis_unit)
+
+    def take(self, rows: np.ndarray) -> "Series":
+        return replace(self, t=self.t if self.t.ndim == 1 else self.t[rows], values=self.values[rows])
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """What a source holds: for each curve, its series and its covariates."""
+
+    source: str
+    series: dict[str, Series]
+    covariates: pd.DataFrame  # a row for each curve; numbers, or text with NaN where missing
+    places: np.ndarray  # curves: where each stands in the source, such as "row 7"
+    naming: tuple[str, ...] = ()  # the covariates that tell curves apart, where the layout says so
+    units: dict[str, str] = field(default_factory=dict)  # of covariates, from a row of units
+
+    def __len__(self) -> int:
+        return len(self.covariates)
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        return replace(
+            self,
+            series={name: series.take(rows) for name, series in self.series.items()},
+            covariates=self.covariates.iloc[rows].reset_index(drop=True),
+            places=self.places[rows],
+        )
+
+    def label(self, row: int) -> str:
+        """A curve as a message names it: its place, and its text columns."""
+        text = (
+            self.covariates.iloc[[row]].select_dtypes(exclude="number").drop(columns=list(self.naming), errors="ignore")
+        )
+        words = text.iloc[0].dropna().astype(str).tolist()[:4]
+        return f"{self.places[row]} ({', '.join(words)})" if words else str(self.places[row])
+
+    def labels(self, rows: np.ndarray, most: int = 6) -> str:
+        more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
+        return "; ".join(self.label(row) for row in rows[:most]) + more
+
+
+def with_unit(name: str, unit: str) -> str:
+    return f"{name} ({unit})" if unit else name

@@ -1,0 +1,54 @@
+"""Which column names the subjects."""
+
+import numpy as np
+import pandas as pd
+
+from funcreg.data.dataset import Dataset
+from funcreg.data.names import SUBJECT, resolve, special
+from funcreg.errors import InputError
+from funcreg.journal import Journal
+
+
+def subject_column(dataset: Dataset, stated: str | None, used: set[str], journal: Journal) -> str | None:
+    """The subjects' column, if any subject has more than one curve. `used` holds the formula's columns."""
+    covariates = dataset.covariates
+    if stated is not None and stated.lower() == "none":
+        return None
+    if stated is not None:
+        candidates = [resolve(stated, covariates.columns)]
+    else:
+        candidates = special(covariates.columns, (*SUBJECT, "id"))
+        # Files that each hold several curves are subjects, unless the formula says that they are conditions.
+        if not candidates and "file" in covariates and "file" not in used and covariates["file"].nunique() >= 3:
+            candidates = ["file"]
+    column = next((name for name in candidates if covariates[name].dropna().duplicated().any()), None)
+    if column is None:
+        return None
+    if column in used:
+        raise InputError(
+            f"'{column}' names the subjects, who get their own effects without being in the formula. "
+            "Take it out of the formula, or use --subject none."
+        )
+    n_subjects = covariates[column].nunique()
+    if n_subjects == 1 and stated is None:
+        journal.warn(f"All curves are from one {column}, so the result describes that one alone.")
+        return None
+    for row in np.flatnonzero(covariates[column].isna())[:1]:
+        raise InputError(
+            f"{dataset.source}, {dataset.label(row)}: '{column}' is empty. Fill it in, or use --subject none."
+        )
+    refuse_case_twins(covariates[column], column)
+    journal.note(f"'{column}' names {n_subjects:,} subjects, who are the independent units.")
+    return column
+
+
+def refuse_case_twins(labels: pd.Series, column: str) -> None:
+    """`Fast` beside `fast` is a slip more often than a second level. Single letters may differ on purpose."""
+    distinct = pd.Series(labels.dropna().unique()).astype(str)
+    twins = distinct[distinct.str.lower().duplicated(keep=False) & (distinct.str.len() > 1)]
+    if len(twins):
+        pair = twins[twins.str.lower() == twins.iloc[0].lower()]
+        raise InputError(
+            f"Column '{column}' has both '{pair.iloc[0]}' and '{pair.iloc[1]}', which differ only in letter case. "
+            "Spell them alike, or give them different names."
+        )

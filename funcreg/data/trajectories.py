@@ -1,0 +1,214 @@
+"""Recorded movement as channels on a common axis, ready to be a response."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from funcreg.data import angles, rotations
+from funcreg.data.dataset import Dataset, with_unit
+from funcreg.data.resampling import Coverage, coverage_of, resample, shares_of_distance, shares_of_time
+from funcreg.errors import InputError, counted, listing
+from funcreg.journal import Journal
+from funcreg.limits import check_size
+from funcreg.options import CurveOptions
+
+MOST_SPARSE_GRID_POINTS = 201
+
+
+@dataclass(frozen=True)
+class Trajectories:
+    t: np.ndarray  # points: the axis of the results
+    values: np.ndarray  # curves x channels x points, NaN in the gaps
+    channels: list[str]
+    axis_label: str
+    channel_labels: list[str]
+    own_t: np.ndarray | None = None  # curves x points: for sparse curves, the times of `values`
+    period: float | None = None
+    rotation_centre: np.ndarray | None = None  # points x 4; the first three channels are then rotation vectors
+    extents: dict[str, np.ndarray] = field(default_factory=dict)  # each curve's duration or length, if normalised
+
+    @property
+    def times(self) -> np.ndarray:
+        """The time of each value, curves x points."""
+        return np.broadcast_to(self.t if self.own_t is None else self.own_t, self.values[:, 0].shape)
+
+    @property
+    def span(self) -> float:
+        return self.period or float(self.t[-1] - self.t[0])
+
+    def on_unit_axis(self, t: np.ndarray) -> np.ndarray:
+        return (t - self.t[0]) / self.span
+
+
+def without_empty_curves(dataset: Dataset, journal: Journal, names: list[str] | None = None) -> Dataset:
+    is_empty = np.all([np.isnan(dataset.series[name].values).all(1) for name in names or dataset.series], axis=0)
+    if is_empty.all():
+        raise InputError(f"{dataset.source}: the curves are empty; they hold no values.")
+    if not is_empty.any():
+        return dataset
+    journal.warn(
+        f"Left out {counted(is_empty.sum(), 'curve')} with no values: {dataset.labels(np.flatnonzero(is_empty))}."
+    )
+    return dataset.take(np.flatnonzero(~is_empty))
+
+
+def trajectories_of(dataset: Dataset, options: CurveOptions, journal: Journal) -> Trajectories:
+    channels = _ordered_channels(dataset, options)
+    first = dataset.series[channels[0]]
+    t, values = first.t, _stacked(dataset, channels)
+    n_rotation = 4 if options.rotation == "quaternion" else 0
+    turn = angles.FULL_TURN.get(options.angle or "")
+    if n_rotation:
+        values = np.concatenate([rotations.with_continuous_sign(values[:, :4], dataset), values[:, 4:]], axis=1)
+    _refuse_wraps(values[:, n_rotation:], channels[n_rotation:], options)
+
+    coverage = coverage_of(t, values)
+    is_normalised = options.normalise in ("time", "distance")
+    if turn and not coverage.is_sparse:
+        values = np.stack(
+            [part if c < n_rotation else angles.continuous(part, turn) for c, part in enumerate(values.swapaxes(0, 1))],
+            1,
+        )
+    extents, own_t = {}, None
+    if is_normalised:
+        t, values, extents = _normalised(t, values, coverage, n_rotation, dataset, options)
+        journal.note(f"Each curve is resampled at {len(t)} equal shares of its {options.normalise}.")
+    elif coverage.is_sparse:
+        t, own_t, values = _sparse(t, values, n_rotation, dataset)
+        journal.note(f"The curves are sparse: the median one has {np.median(coverage.n_points):g} points.")
+    else:
+        t, values = _on_one_axis(t, values, coverage, dataset, options, journal)
+    if own_t is None:
+        t, values = _without_unobserved_times(t, values, journal)
+    _check_axis(t, options.period, dataset)
+
+    labels = [with_unit(name, dataset.series[name].unit) for name in channels]
+    if turn:
+        for channel in range(n_rotation, len(channels)):
+            values[:, channel] = angles.unwrapped(np.array(values[:, channel]), turn, own_t is not None)
+    centre = None
+    if n_rotation:
+        vectors, centre = rotations.about_the_mean(values[:, :4], dataset)
+        values, channels = np.concatenate([vectors, values[:, 4:]], axis=1), channels[1:]
+        labels = [f"turn about {name} (degrees)" for name in channels[:3]] + labels[4:]
+    axis_label = f"share of the {options.normalise}" if is_normalised else first.axis_label
+    return Trajectories(t, values, channels, axis_label, labels, own_t, options.period, centre, extents)
+
+
+def _ordered_channels(dataset: Dataset, options: CurveOptions) -> list[str]:
+    """The channels, with any quaternion first."""
+    names = list(dataset.series)
+    quaternion = rotations.quaternion_columns(names)
+    if options.rotation == "quaternion":
+        if quaternion is None:
+            raise InputError(f"--rotation needs the columns w, x, y, z, and {dataset.source} has {listing(names)}.")
+        return [*quaternion, *(name for name in names if name not in quaternion)]
+    suspects = list(quaternion or (names if len(names) == 4 else ()))
+    if suspects and options.rotation is None and rotations.has_unit_length(_stacked(dataset, suspects)):
+        raise InputError(
+            f"{dataset.source}: {listing(suspects)} form a unit quaternion, which cannot be averaged as four numbers. "
+            "Use --rotation quaternion with the columns named w, x, y, z, or --rotation none if they are no rotation."
+        )
+    return names
+
+
+def _stacked(dataset: Dataset, channels: list[str]) -> np.ndarray:
+    series = [dataset.series[name] for name in channels]
+    if not all(np.array_equal(part.t, series[0].t, equal_nan=True) for part in series):
+        raise InputError(f"{dataset.source}: {listing(channels)} lie on different axes. Choose one with --value.")
+    for name, part in zip(channels, series):
+        if np.isnan(part.values).all():
+            raise InputError(f"{dataset.source}: '{name}' holds no values. Choose the others with --value.")
+    check_size(*series[0].values.shape, len(series))
+    return series[0].values[:, None] if len(series) == 1 else np.stack([part.values for part in series], axis=1)
+
+
+def _refuse_wraps(values: np.ndarray, channels: list[str], options: CurveOptions) -> None:
+    for channel, name in enumerate(channels):
+        if options.angle is None and (unit := angles.apparent_wrap(values[:2000, channel])):
+            raise InputError(
+                f"The values of '{name}' jump by a full turn, like an angle that wraps, and cannot be averaged as "
+                f"they are. Use --angle {unit}, or --angle none if they are no angle."
+            )
+
+
+def _normalised(
+    t: np.ndarray, values: np.ndarray, coverage: Coverage, n_rotation: int, dataset: Dataset, options: CurveOptions
+) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
+    shares = shares_of_time(t, coverage, dataset)
+    extents = {"duration": coverage.end - coverage.start}
+    if options.normalise == "distance":
+        # Positions measure the path where there are any; a quaternion moves by half the angle.
+        path = values[:, n_rotation:] if values.shape[1] > n_rotation else values * 2 * 180 / np.pi
+        shares, extents["path length"] = shares_of_distance(path, dataset)
+    grid = np.linspace(0, 1, max(coverage.n_points.max(), 4))
+    return grid, resample(t, shares, values, grid, 1e-9), extents
+
+
+def _sparse(
+    t: np.ndarray, values: np.ndarray, n_rotation: int, dataset: Dataset
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The axis for the results, and each curve's own times and values, packed to the left."""
+    if n_rotation:
+        raise InputError(
+            f"{dataset.source}: the curves have too few points to follow a rotation. Try --normalise time."
+        )
+    seen = ~np.isnan(values).all(1)
+    order = np.argsort(~seen, axis=1, kind="stable")[:, : seen.sum(1).max()]
+    own_t = np.take_along_axis(np.where(seen, t, np.nan), order, axis=1)
+    pooled = np.unique(own_t[~np.isnan(own_t)])
+    grid = (
+        pooled
+        if len(pooled) <= MOST_SPARSE_GRID_POINTS
+        else np.linspace(pooled[0], pooled[-1], MOST_SPARSE_GRID_POINTS)
+    )
+    return grid, own_t, np.take_along_axis(values, order[:, None], axis=2)
+
+
+def _on_one_axis(
+    t: np.ndarray, values: np.ndarray, coverage: Coverage, dataset: Dataset, options: CurveOptions, journal: Journal
+) -> tuple[np.ndarray, np.ndarray]:
+    if coverage.spans_differ and options.normalise is None:
+        lengths = coverage.end - coverage.start
+        raise InputError(
+            f"{dataset.source}: the curves cover different spans (they start from {coverage.start.min():g} to "
+            f"{coverage.start.max():g}, and last from {lengths.min():g} to {lengths.max():g}). Use --normalise time to "
+            "compare them at equal shares of their durations, --normalise distance at equal shares of their paths, or "
+            "--normalise none to keep the axis and take the missing ends as gaps."
+        )
+    # Two clocks that alternate fill half of one axis each: those are different stamps, and no gaps.
+    if t.ndim == 1 and coverage.usual_step < 1.5 * np.median(np.diff(t, append=2 * t[-1] - t[0] + 1)):
+        return t, values
+    low, high = coverage.start.min(), coverage.end.max()
+    if not coverage.spans_differ:
+        low, high = np.median(coverage.start), np.median(coverage.end)
+    n_points = max(
+        coverage.n_points.max(), round((high - low) / np.median((coverage.end - coverage.start) / coverage.n_points))
+    )
+    check_size(len(values), n_points, values.shape[1])
+    grid = np.linspace(low, high, n_points)
+    journal.note(f"The curves have different time stamps, and are resampled at {n_points} even points.")
+    return grid, resample(t, t, values, grid, coverage.usual_step)
+
+
+def _without_unobserved_times(t: np.ndarray, values: np.ndarray, journal: Journal) -> tuple[np.ndarray, np.ndarray]:
+    is_unobserved = np.isnan(values).all(0).any(0)
+    if not is_unobserved.any():
+        return t, values
+    times = listing(f"{time:g}" for time in t[is_unobserved])
+    journal.warn(f"Left out {counted(is_unobserved.sum(), 'time point')} at which no curve has a value: {times}.")
+    return t[~is_unobserved], values[:, :, ~is_unobserved]
+
+
+def _check_axis(t: np.ndarray, period: float | None, dataset: Dataset) -> None:
+    if len(t) < 4:
+        raise InputError(f"{dataset.source}: the curves have {counted(len(t), 'time point')}, and need at least 4.")
+    check_period(t, period)
+
+
+def check_period(t: np.ndarray, period: float | None) -> None:
+    if period and t[-1] - t[0] > period * (1 + 1e-9):
+        raise InputError(
+            f"--period is {period:g}, but the axis runs from {t[0]:g} to {t[-1]:g}. Give the length of a whole cycle, "
+            "and make each cycle a curve of its own."
+        )

@@ -1,0 +1,1 @@
+"""The toolchain, compiling, sampling and diagnostics: the only code that knows cmdstanpy."""

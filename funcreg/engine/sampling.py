@@ -1,0 +1,196 @@
+"""Running a Stan program: the mode, the Laplace approximation there, and NUTS started from it."""
+
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from funcreg.engine.compiling import program
+from funcreg.engine.diagnostics import effective_size, rhat
+from funcreg.engine.processes import stopping_children
+from funcreg.errors import ToolchainError
+from funcreg.journal import LOGGER
+
+N_CHAINS = 4
+N_DRAWS = 2000
+LARGEST_RHAT = 1.02
+SMALLEST_ESS = 300
+MOST_DIVERGENT_SHARE = 0.005
+LARGEST_DENSE_METRIC = 400
+# Each try: warm-up iterations, thinning, and the acceptance rate that sets the step size.
+TRIES = ((75, 1, 0.8), (300, 2, 0.9), (1000, 6, 0.98))
+
+
+@dataclass(frozen=True)
+class Run:
+    method: str
+    seed: int
+    cores: int
+
+
+@dataclass(frozen=True)
+class Verdict:
+    method: str
+    converged: bool
+    rhat: float | None = None  # the worst over all sampled parameters
+    ess: float | None = None
+    divergences: int = 0
+    tries: int = 1
+    stan_version: str = ""
+
+    @property
+    def sentence(self) -> str:
+        if self.method == "laplace":
+            if self.converged:
+                return "The Laplace approximation found a proper mode of the scales."
+            return "The Laplace approximation found no proper mode: do not trust this fit, and use --method nuts."
+        figures = (
+            f"R-hat at most {self.rhat:.3f}, effective sample size at least {self.ess:,.0f}, "
+            f"{self.divergences} of {N_DRAWS:,} draws divergent"
+        )
+        if self.converged:
+            return f"The sampler converged ({figures})."
+        return (
+            f"The sampler did not converge, even when run longer ({figures}): do not trust this fit. "
+            "A simpler model or a tighter --prior usually helps."
+        )
+
+
+@dataclass(frozen=True)
+class Sample:
+    draws: dict[str, np.ndarray]  # each draws x entries, chain after chain
+    verdict: Verdict
+
+
+def sample(name: str, data: dict[str, Any], start: dict[str, Any], run: Run, derived: tuple[str, ...] = ()) -> Sample:
+    """Draw from `stan/<name>.stan`.
+
+    `start` names every parameter in the order of declaration; all are unconstrained.
+    `derived` names the transformed parameters that are wanted too.
+    """
+    from cmdstanpy import write_stan_json
+
+    model = program(name)
+    folder = ""
+    try:
+        folder = tempfile.mkdtemp(prefix="funcreg-")
+        with stopping_children(folder):
+            write_stan_json(str(Path(folder, "data.json")), data)
+            job = _Job(model, Path(folder), start, run, derived)
+            return job.laplace() if run.method == "laplace" else job.nuts()
+    except ToolchainError:
+        raise
+    except (RuntimeError, OSError, ValueError) as error:
+        reason = " ".join(str(error.__cause__ or error).split("Command and output")[0].split())[-400:]
+        raise ToolchainError(
+            f"Stan's {name} program failed: {reason}. Check that {tempfile.gettempdir()} has free space."
+        ) from error
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@dataclass(frozen=True)
+class _Job:
+    model: Any
+    folder: Path
+    start: dict[str, Any]
+    run: Run
+    derived: tuple[str, ...]
+
+    def laplace(self) -> Sample:
+        mode, root, proper, approximation = self._approximate(N_DRAWS if self.derived else 1)
+        verdict = Verdict("laplace", proper, stan_version=_version(approximation))
+        if self.derived and proper:
+            return Sample(self._named(approximation.draws(), approximation.column_names), verdict)
+        if self.derived:
+            return self.nuts()
+        normal = np.random.default_rng(self.run.seed).standard_normal((N_DRAWS, len(mode)))
+        return Sample(self._split(mode + normal @ root.T), verdict)
+
+    def nuts(self) -> Sample:
+        mode, root, _, _ = self._approximate(1)
+        rng = np.random.default_rng(self.run.seed)
+        # Wide priors give flat directions, where a full step from the mode could overflow.
+        starts = mode + (rng.standard_normal((N_CHAINS, len(mode))) @ root.T).clip(-1, 1)
+        covariance = root @ root.T
+        for number, (warmup, thin, acceptance) in enumerate(TRIES, 1):
+            chains = self._chains(starts, covariance, warmup, thin, acceptance, number)
+            table = chains.draws().transpose(1, 0, 2).reshape(N_DRAWS, -1)
+            draws = self._named(table, chains.column_names)
+            sampled = np.hstack([draws[name] for name in self.start])
+            verdict = _judge(sampled, int(chains.divergences.sum()), number, _version(chains))
+            if verdict.converged or number == len(TRIES):
+                break
+            LOGGER.debug("The sampler has not converged yet, and runs longer.")
+            starts = sampled[N_DRAWS // N_CHAINS - 1 :: N_DRAWS // N_CHAINS]
+            covariance = 0.95 * np.atleast_2d(np.cov(sampled.T)) + 0.05 * covariance
+        return Sample(draws, verdict)
+
+    def _approximate(self, n_draws: int) -> tuple[np.ndarray, np.ndarray, bool, Any]:
+        """The mode, a root of the Laplace covariance, whether the mode is proper, and Stan's own record."""
+        shared = {"data": str(self.folder / "data.json"), "seed": self.run.seed, "jacobian": True, "sig_figs": 12}
+        found = self.model.optimize(
+            inits=self.start, output_dir=self.folder / "mode", require_converged=False, algorithm="bfgs", **shared
+        )
+        at_mode = self._named(found.optimized_params_np[None], found.column_names)
+        mode = np.hstack([at_mode[name][0] for name in self.start])
+        approximation = self.model.laplace_sample(
+            mode=found, draws=n_draws, output_dir=self.folder / "laplace", save_diagnostics=True, **shared
+        )
+        curvature, directions = np.linalg.eigh(-np.nan_to_num(approximation.hessian))
+        proper = bool(curvature.min() > 0)
+        return mode, directions / np.sqrt(np.abs(curvature).clip(0.02)), proper, approximation
+
+    def _chains(
+        self, starts: np.ndarray, covariance: np.ndarray, warmup: int, thin: int, acceptance: float, number: int
+    ) -> Any:
+        dense = len(covariance) <= LARGEST_DENSE_METRIC
+        return self.model.sample(
+            data=str(self.folder / "data.json"),
+            output_dir=self.folder / f"try-{number}",
+            inits=[self._as_start(start) for start in starts],
+            seed=self.run.seed,
+            chains=N_CHAINS,
+            parallel_chains=min(self.run.cores, N_CHAINS),
+            metric="dense_e" if dense else "diag_e",
+            inv_metric=(covariance + covariance.T) / 2 if dense else np.diag(covariance),
+            step_size=0.5,
+            iter_warmup=warmup,
+            iter_sampling=thin * N_DRAWS // N_CHAINS,
+            thin=thin,
+            adapt_delta=acceptance,
+            # The metric is given, so the whole warm-up tunes the step size.
+            adapt_init_phase=0,
+            adapt_metric_window=0,
+            adapt_step_size=warmup,
+            max_treedepth=8,
+            show_progress=False,
+            refresh=100_000,
+        )
+
+    def _named(self, table: np.ndarray, columns: tuple[str, ...]) -> dict[str, np.ndarray]:
+        stems = np.array([column.partition("[")[0] for column in columns])
+        return {name: table[:, stems == name] for name in (*self.start, *self.derived)}
+
+    def _split(self, table: np.ndarray) -> dict[str, np.ndarray]:
+        ends = np.cumsum([np.size(value) for value in self.start.values()])
+        return dict(zip(self.start, np.split(table, ends[:-1], axis=1)))
+
+    def _as_start(self, point: np.ndarray) -> dict[str, np.ndarray]:
+        return {name: part.reshape(np.shape(self.start[name])) for name, part in self._split(point[None]).items()}
+
+
+def _judge(sampled: np.ndarray, divergences: int, tries: int, stan_version: str) -> Verdict:
+    chains = [column.reshape(N_CHAINS, -1) for column in sampled.T]
+    worst_rhat, least_ess = max(map(rhat, chains)), min(map(effective_size, chains))
+    converged = worst_rhat <= LARGEST_RHAT and least_ess >= SMALLEST_ESS
+    converged &= divergences <= MOST_DIVERGENT_SHARE * N_DRAWS
+    return Verdict("nuts", bool(converged), worst_rhat, least_ess, divergences, tries, stan_version)
+
+
+def _version(result: Any) -> str:
+    config = result.config
+    return f"{config.stan_major_version}.{config.stan_minor_version}.{config.stan_patch_version}"

@@ -1,0 +1,29 @@
+"""The largest inputs that funcreg takes. docs/limits.md states the same numbers."""
+
+from funcreg.errors import InputError
+
+LIMITS = {
+    "curves": 1_000_000,
+    "points a curve": 100_000,
+    "channels": 256,
+    "values": 500_000_000,
+    "bytes in a file": 8_000_000_000,
+    "columns of the design": 200,
+    "reported terms": 500,
+    "points a curve in the kernel model": 500,
+    "coefficients in the kernel model": 600,
+    "subjects in a scalar regression": 2_000,
+    "rows or points, whichever are fewer, in a scalar regression": 5_000,
+}
+
+
+def check_limit(what: str, amount: int, remedy: str = "Average, thin or split the data first.") -> None:
+    if amount > LIMITS[what]:
+        raise InputError(f"Too many {what}: {amount:,}, where the limit is {LIMITS[what]:,}. {remedy}")
+
+
+def check_size(n_curves: int, n_points: int, n_channels: int = 1) -> None:
+    check_limit("curves", n_curves)
+    check_limit("points a curve", n_points)
+    check_limit("channels", n_channels, "Choose some with --value.")
+    check_limit("values", n_curves * n_points * n_channels)

@@ -1,0 +1,1 @@
+"""Splines, kernels, quadrature, the random walk and formulas."""

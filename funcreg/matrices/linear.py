@@ -1,0 +1,57 @@
+"""Small pieces of linear algebra that the models share."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+CHUNK_VALUES = 4_000_000
+
+
+def chunks(n_rows: int, row_size: int) -> Iterator[slice]:
+    """Slices of rows small enough that a temporary copy of one costs little memory."""
+    step = max(1, CHUNK_VALUES // max(row_size, 1))
+    return (slice(first, min(first + step, n_rows)) for first in range(0, n_rows, step))
+
+
+def evenly(n_items: int, most: int) -> np.ndarray:
+    """The positions of at most `most` evenly spread items."""
+    return np.linspace(0, n_items - 1, min(n_items, most)).round().astype(int)
+
+
+def members(codes: np.ndarray) -> list[np.ndarray]:
+    """For codes 0, 1, ..., the positions that hold each."""
+    return np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+
+
+def sums_by(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The sum of the rows of `values` for each code 0, 1, ..., all of which occur."""
+    counts = np.bincount(codes)
+    return np.add.reduceat(values[np.argsort(codes, kind="stable")], counts.cumsum() - counts, axis=0)
+
+
+def row_products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Every column of `left` times every column of `right`, the right one changing fastest."""
+    return (left[:, :, None] * right[:, None, :]).reshape(max(len(left), len(right)), -1)
+
+
+def column_space(matrix: np.ndarray, tolerance: float = 1e-9) -> np.ndarray:
+    """An orthonormal basis of the columns."""
+    basis, values, _ = np.linalg.svd(matrix, full_matrices=False)
+    return basis[:, values > tolerance * values.max(initial=0)]
+
+
+def project_out(basis: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """What is left of the columns of `values` outside an orthonormal basis."""
+    return values - basis @ (basis.T @ values)
+
+
+def scatter_root(rows: np.ndarray) -> np.ndarray:
+    """R with R'R = rows' rows, and no more rows than columns."""
+    if len(rows) <= rows.shape[1]:
+        return rows
+    values, vectors = np.linalg.eigh(rows.T @ rows)
+    return np.sqrt(values.clip(0))[:, None] * vectors.T
+
+
+def root_mean_square(values: np.ndarray) -> float:
+    return float(np.sqrt(np.mean(np.square(values))))

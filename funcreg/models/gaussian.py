@@ -1,0 +1,251 @@
+"""A Gaussian response on curves:  y = X gamma + sum of A (N line + tau Z u) + effect[subject] + sigma e."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from funcreg.engine.priors import Prior
+from funcreg.engine.sampling import N_DRAWS, Run, sample
+from funcreg.errors import InputError
+from funcreg.journal import Journal
+from funcreg.matrices.linear import chunks, column_space, evenly, project_out, root_mean_square
+from funcreg.models.blocks import (
+    Blocks,
+    balanced,
+    draw_steps,
+    refuse_uninformative,
+    row_length,
+    scalar_priors,
+    tau_names,
+)
+from funcreg.models.families import leave_one_out, log_density
+from funcreg.models.outcome import Outcome
+from funcreg.models.predictors import Predictors, Rows
+from funcreg.models.scalar_posterior import HeldOut, ScalarPosterior
+from funcreg.options import ScalarOptions
+
+TAU_LOG_SD = 4.0
+LINE_PRIOR_WIDTH = 10
+NOISE_FLOOR = 1e-6
+FEWEST_COUPLED, MOST_COUPLED, MOST_COUPLED_IN_ALL = 10, 32, 48
+
+
+@dataclass(frozen=True)
+class Rotated:
+    """The regression with intercept and covariates projected out, in units of `y_scale`."""
+
+    fixed_basis: np.ndarray  # rows x columns
+    basis: np.ndarray  # rows x directions: the measured lines, and then what else the random columns reach
+    n_lines: int  # of those directions
+    y: np.ndarray  # rows
+    columns: np.ndarray  # directions x random columns, each field's scaled to unit row length
+    lines: np.ndarray  # directions x lines, each times its prior sd
+    y_scale: float
+    walk_scales: list[float]  # for each field, what turns a step of its columns into one of beta
+    line_sds: list[float]
+
+    @property
+    def n_unreached(self) -> int:
+        return len(self.y) - self.fixed_basis.shape[1] - self.basis.shape[1]
+
+    @property
+    def unreached_squares(self) -> float:
+        return float((project_out(self.basis, self.y) ** 2).sum()) if self.n_unreached > 0 else 0.0
+
+
+def fit_gaussian(
+    y: np.ndarray,
+    rows: Rows,
+    predictors: Predictors,
+    is_local: bool,
+    options: ScalarOptions,
+    run: Run,
+    journal: Journal,
+) -> tuple[ScalarPosterior, Outcome, HeldOut]:
+    fields, n_subjects, rng = predictors.fields, len(predictors.subjects), np.random.default_rng(run.seed)
+    rotated = rotate(y - rows.offset, rows, predictors, options.noise_sd or 0)
+    blocks = Blocks.of(fields, is_local, n_subjects)
+    units = dict(zip(tau_names(fields), rotated.walk_scales))
+    if n_subjects:
+        units["subject_sd"] = rotated.y_scale
+    defaults = {name: Prior.around(unit, TAU_LOG_SD) for name, unit in units.items()}
+    of_the_response = ["subject_sd"] * bool(n_subjects) + ["sigma"] * (options.noise_sd is None)
+    priors = scalar_priors(
+        options.prior, defaults | dict.fromkeys(of_the_response, Prior("gamma", 1, 1 / rotated.y_scale))
+    )
+    known_sd = _known_noise(rotated, options.noise_sd, journal)
+
+    data, start = stan_data(rotated, blocks, [len(field.t) for field in fields], known_sd)
+    data["tau_prior"] = [priors[name].for_stan(unit) for name, unit in units.items()]
+    data["sigma_prior"] = priors.get("sigma", Prior("gamma", 1, 1)).for_stan(rotated.y_scale)
+    drawn = sample("regression", data | {"prior_only": options.prior_only}, start, run)
+    scales = np.c_[blocks.scales(drawn.draws), np.ones(N_DRAWS)]
+    sigma = np.sqrt(data["known_variance"] + np.exp(2 * drawn.draws["log_sigma"]).sum(1))
+
+    # Directions in which even a large draw of the signal is lost in the noise are treated as noise alone.
+    signal = blocks.powers(rotated.columns) @ np.quantile((scales[:, :-1] / sigma[:, None]) ** 2, 0.99, axis=0)
+    kept = ((signal > 1e-5) | (np.arange(len(signal)) < rotated.n_lines)) & (not options.prior_only)
+    design, sizes = np.c_[rotated.columns, rotated.lines][kept], [*blocks.sizes, rotated.lines.shape[1]]
+    observed = np.tile(rotated.y @ rotated.basis[:, kept], (N_DRAWS, 1))
+    betas, effects = _betas(draw_steps(design, sizes, scales, observed, sigma, rng), rotated, predictors)
+    coefficients = _coefficients(y, rows, betas, effects, rotated.y_scale * sigma, rng)
+
+    parameters = {name: unit * draws for (name, unit), draws in zip(units.items(), np.exp(drawn.draws["log_tau"]).T)}
+    parameters["sigma"] = rotated.y_scale * sigma
+    subject_sd = parameters.get("subject_sd", np.zeros(N_DRAWS))
+    posterior = ScalarPosterior("gaussian", betas, coefficients, effects, subject_sd, parameters["sigma"])
+    held_out = _held_out(rotated, kept, np.split(design, np.cumsum(sizes)[:-1], axis=1), scales, sigma)
+    return posterior, Outcome("gaussian", parameters, priors, drawn.verdict), held_out
+
+
+def rotate(y: np.ndarray, rows: Rows, predictors: Predictors, noise_sd: float) -> Rotated:
+    fixed_basis = np.linalg.qr(rows.fixed)[0]
+    remaining = project_out(fixed_basis, y)
+    size = root_mean_square(remaining)
+    if not size > 1e-13 * root_mean_square(y):
+        raise InputError("The covariates determine the response exactly, so the curves have nothing to explain.")
+    walks, lines, walk_lengths, line_sds = [], [], [], []
+    for field, observation in zip(predictors.fields, rows.observations):
+        A = project_out(fixed_basis, observation)
+        refuse_uninformative(field, A, observation)
+        walk, line = field.walk.observe(A), A @ field.lines
+        line_sds.append(LINE_PRIOR_WIDTH * size / max(row_length(walk, line), 1e-9 * row_length(A)))
+        walk_lengths.append(max(row_length(walk), 1e-9 * row_length(A)))
+        walks.append(walk / walk_lengths[-1])
+        lines.append(line * line_sds[-1])
+    left, strength, _ = np.linalg.svd(np.hstack(lines), full_matrices=False)
+    line_basis = left[:, strength > 1e-6 * size * np.sqrt(len(y))]
+    y_scale = max(root_mean_square(project_out(line_basis, remaining)), 1e-6 * size, noise_sd)
+
+    subjects = project_out(fixed_basis, (rows.subject[:, None] == np.arange(len(predictors.subjects))).astype(float))
+    columns = np.hstack([*walks, subjects])
+    left, strength, _ = np.linalg.svd(project_out(line_basis, columns), full_matrices=False)
+    n_free = len(y) - fixed_basis.shape[1] - line_basis.shape[1]
+    basis = np.c_[line_basis, left[:, strength > 1e-9 * np.sqrt(len(y))][:, :n_free]]
+    return Rotated(
+        fixed_basis, basis, line_basis.shape[1], remaining / y_scale, basis.T @ columns,
+        basis.T @ np.hstack(lines) / y_scale, y_scale, [y_scale / length for length in walk_lengths], line_sds,
+    )  # fmt: skip
+
+
+def stan_data(
+    rotated: Rotated, blocks: Blocks, field_sizes: list[int], known_sd: float | None
+) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """Stan's data and start. It sees nothing along the lines, so adding a line to beta changes no scale."""
+    columns, y = rotated.columns[rotated.n_lines :], rotated.y @ rotated.basis[:, rotated.n_lines :]
+    tau, sigma = _rough_scales((columns**2).sum(1), y, rotated, known_sd)
+    n_coupled = 0
+    if len(blocks.sizes) > 1 and len(y):
+        rotation, n_coupled = _coupled_first(columns, field_sizes, tau / sigma)
+        columns, y = rotation.T @ columns, y @ rotation
+    data = {
+        "n_blocks": len(blocks.sizes),
+        "n_tau": blocks.n_tau,
+        "n_windows": blocks.n_windows,
+        "loading": blocks.loading,
+        "n_coupled": n_coupled,
+        "gram": blocks.grams(columns[:n_coupled]),
+        "y_coupled": y[:n_coupled],
+        "n_separate": len(y) - n_coupled,
+        "power": blocks.powers(columns[n_coupled:]),
+        "y_separate": y[n_coupled:],
+        "n_unreached": max(rotated.n_unreached, 0),
+        "unreached_squares": rotated.unreached_squares,
+        "n_sigma": int(known_sd is None),
+        "known_variance": (known_sd or NOISE_FLOOR) ** 2,
+    }
+    start = {
+        "log_tau": np.full(blocks.n_tau, np.log(tau)),
+        "window": np.zeros(blocks.n_windows),
+        "log_sigma": np.full(int(known_sd is None), np.log(sigma)),
+    }
+    return data, start
+
+
+def _known_noise(rotated: Rotated, noise_sd: float | None, journal: Journal) -> float | None:
+    if noise_sd is None:
+        return None
+    stated = max(noise_sd / rotated.y_scale, NOISE_FLOOR)
+    misfit = np.sqrt(rotated.unreached_squares / max(rotated.n_unreached, 1))
+    if misfit > max(3 * stated, 1e-3):
+        journal.warn(
+            f"The measurements contradict each other by about {misfit * rotated.y_scale:.3g}, which is more than "
+            f"--noise-sd {noise_sd:g} allows. Leave the option out to have the noise estimated."
+        )
+    # Exact data still differ a little from any beta that is straight between the points of the grid.
+    return max(stated, misfit) if noise_sd == 0 else stated
+
+
+def _rough_scales(power: np.ndarray, y: np.ndarray, rotated: Rotated, known_sd: float | None) -> tuple[float, float]:
+    """The best tau and sigma on a coarse grid, with one tau for everything, so that Stan starts by the main mode."""
+    log_tau = np.arange(-6, 14, 0.5)[:, None]
+    log_sigma = np.log([known_sd]) if known_sd else np.arange(-14, 1, 0.25)
+    density = -0.5 * (log_tau / TAU_LOG_SD) ** 2 + log_sigma - np.exp(log_sigma)
+    density -= max(rotated.n_unreached, 0) * log_sigma + rotated.unreached_squares / 2 * np.exp(-2 * log_sigma)
+    for row, variance in zip(density, np.exp(2 * log_tau)):
+        total = variance * power + np.exp(2 * log_sigma)[:, None] + NOISE_FLOOR**2
+        row -= 0.5 * (np.log(total) + y**2 / total).sum(1)
+    best_tau, best_sigma = np.unravel_index(density.argmax(), density.shape)
+    return float(np.exp(log_tau[best_tau, 0])), float(np.exp(log_sigma[best_sigma]))
+
+
+def _coupled_first(columns: np.ndarray, field_sizes: list[int], signal_to_noise: float) -> tuple[np.ndarray, int]:
+    """A rotation that puts first the few directions whose whole covariance Stan keeps, and how many those are."""
+    *fields, subjects = np.split(columns, np.cumsum(field_sizes), axis=1)
+    most = max(FEWEST_COUPLED, min(MOST_COUPLED, MOST_COUPLED_IN_ALL // (len(fields) * (1 + bool(subjects.size)))))
+    leading = []
+    for field in fields:
+        power, directions = np.linalg.eigh(field @ field.T)
+        n_strong = (power * signal_to_noise**2 > 0.01).sum() if not subjects.size else most
+        leading.append(directions[:, -int(np.clip(n_strong, FEWEST_COUPLED, most)) :])
+    if subjects.size:
+        # Splitting each into its parts between and within subjects keeps the subjects' covariance in the set.
+        between = column_space(subjects)
+        leading += [between @ (between.T @ directions) for directions in leading]
+    coupled = column_space(np.hstack(leading), 1e-6)
+    rest = np.linalg.qr(coupled, mode="complete")[0][:, coupled.shape[1] :]
+    others = rest.T @ columns
+    return np.c_[coupled, rest @ np.linalg.eigh(others @ others.T)[1]], coupled.shape[1]
+
+
+def _betas(steps: np.ndarray, rotated: Rotated, predictors: Predictors) -> tuple[list[np.ndarray], np.ndarray]:
+    """Each field's beta and the subjects' effects, in the user's units. The betas take the place of their steps."""
+    fields = predictors.fields
+    sizes = [len(field.t) for field in fields] + [len(predictors.subjects)] + [field.lines.shape[1] for field in fields]
+    parts = np.split(steps, np.cumsum(sizes)[:-1], axis=1)
+    for field, beta, line, walk_scale, line_sd in zip(
+        fields, parts, parts[len(fields) + 1 :], rotated.walk_scales, rotated.line_sds
+    ):
+        for draws in chunks(len(beta), 4 * len(field.t)):
+            beta[draws] = walk_scale * field.walk.curves(beta[draws]) + line_sd * line[draws] @ field.lines.T
+    return parts[: len(fields)], rotated.y_scale * parts[len(fields)]
+
+
+def _coefficients(
+    y: np.ndarray, rows: Rows, betas: list[np.ndarray], effects: np.ndarray, sigma: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """gamma | the rest ~ Normal(pinv(X) (y - the rest), sigma^2 (X'X)^-1)."""
+    basis, triangle = np.linalg.qr(rows.fixed)
+    along = (y - rows.offset) @ basis - sum(beta @ (A.T @ basis) for beta, A in zip(betas, rows.observations))
+    along -= effects @ ((np.arange(effects.shape[1])[:, None] == rows.subject) @ basis)
+    return np.linalg.solve(triangle, (along + sigma[:, None] * rng.standard_normal(along.shape)).T).T
+
+
+def _held_out(
+    rotated: Rotated, kept: np.ndarray, parts: list[np.ndarray], scales: np.ndarray, sigma: np.ndarray
+) -> HeldOut:
+    """Exact given the scales:  with P the precision of y, row i left out is off by (P y)_i / P_ii, of variance 1 / P_ii."""
+    basis, y = rotated.basis[:, kept], rotated.y
+    some = evenly(N_DRAWS, int(np.clip(2e9 / max(basis.size * basis.shape[1], 1), 20, 200)))
+    grams = np.array([part @ part.T for part in parts])
+    outside = project_out(basis, y)
+    freedom = (1 - (rotated.fixed_basis**2).sum(1) - (basis**2).sum(1)).clip(0)
+    errors, sds = np.empty((2, len(y), len(some)))
+    for number, (scale, noise) in enumerate(zip(scales[some], sigma[some])):
+        covariance, balance = balanced((np.tensordot(scale**2, grams, 1) + noise**2 * np.eye(basis.shape[1]))[None])
+        white = basis @ (np.linalg.inv(np.linalg.cholesky(covariance[0])) * balance).T
+        precision = (freedom / noise**2 + (white**2).sum(1)).clip(1e-12)
+        errors[:, number], sds[:, number] = (outside / noise**2 + white @ (y @ white)) / precision, precision**-0.5
+    density, weights = leave_one_out(log_density("gaussian", errors, 0 * errors, sds))
+    return HeldOut(density - np.log(rotated.y_scale), (weights * errors / sds).sum(1))

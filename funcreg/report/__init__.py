@@ -1,0 +1,1 @@
+"""Figures, sentences and the page: the only code that knows matplotlib."""

@@ -1,0 +1,165 @@
+"""A result in words: a sentence for each term, and the text that a command prints."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from funcreg.errors import counted, listing
+from funcreg.matrices.terms import Term
+from funcreg.results.curve_fit import CurveFit
+from funcreg.results.fit import Fit
+
+MOST_PRINTED = 40
+
+
+def number(value: float, error: float | None = None) -> str:
+    """Three significant digits, or as many as tell apart values that differ by `error`."""
+    digits = 3
+    if error and value and np.isfinite(error):
+        digits = int(np.clip(np.floor(np.log10(abs(value))) - np.floor(np.log10(abs(error))) + 2, 3, 12))
+    text = f"{value:.{digits}g}"
+    return f"{float(text):.0f}" if "e+" in text and abs(value) < 1e9 else text
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.3g}%"
+
+
+def heading(fit: Fit) -> str:
+    record = fit.record
+    size = counted(record.n_curves, "row" if record.kind == "scalar-on-function" else "curve")
+    size += f" from {counted(record.n_units, 'subject')}" if record.subject else ""
+    if record.kind == "mean":
+        return f"The mean of {size}"
+    return (
+        f"{record.formula}, on {size}" if record.kind == "scalar-on-function" else f"Curves on {record.formula}: {size}"
+    )
+
+
+def answers(fit: Fit) -> list[tuple[str, str]]:
+    """Each term with its sentence. Where there are effects, the means behind them are left to the figures."""
+    effects, regions = [term for term in fit.reported if term.kind != "mean"], fit.regions()
+    if not effects:
+        return [(term.name, _mean_sentence(fit, term)) for term in fit.reported]
+    return [(term.name, _effect_sentence(fit, term, regions[regions["term"] == term.name])) for term in effects]
+
+
+def further_facts(fit: Fit) -> list[str]:
+    summary = fit.summary
+    if isinstance(fit, CurveFit):
+        return [
+            f"{row.measure.capitalize()}{'' if row.condition == 'all' else f' for {row.condition}'}: "
+            f"mean {number(row.mean)}, sd {number(row.sd)}, from {number(row.min)} to {number(row.max)}."
+            for row in fit.durations().itertuples()
+        ]
+    loo = summary["loo"]
+    facts = [
+        f"The data determine {counted(count, 'direction')} of beta for {name}."
+        for name, count in summary["directions"].items()
+    ]
+    if summary["event"] is not None:
+        facts.append(f"Effects are on the log odds that {summary['response']} is '{summary['event']}'.")
+    return [*facts, f"Leave-one-out score (elpd): {loo['elpd']:.1f}, standard error {loo['se']:.1f}; higher is better."]
+
+
+def readable(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of regions or parameters with its numbers rounded for reading."""
+    shown = table.copy()
+    for column in table.select_dtypes("number"):
+        if column in ("mean", "lower", "upper"):
+            shown[column] = [number(value, sd) for value, sd in zip(table[column], table["sd"])]
+        else:
+            style = {"rhat": "{:.3f}".format, "ess": "{:.0f}".format, "sd": number, "peak": number}.get(
+                column, "{:.5g}".format
+            )
+            shown[column] = table[column].map(style, na_action="ignore").astype(object).fillna("")
+    return shown
+
+
+def as_text(fit: Fit) -> str:
+    sentences, regions = [f"[{term}] {sentence}" for term, sentence in answers(fit)], fit.regions()
+    if len(sentences) > MOST_PRINTED:
+        sentences[MOST_PRINTED:] = [f"{len(sentences) - MOST_PRINTED} more terms are in curves.csv and the report."]
+    parts = [
+        heading(fit),
+        "\n".join(textwrap.fill(line, 110, subsequent_indent="  ") for line in sentences + further_facts(fit)),
+    ]
+    if len(regions):
+        parts.append(readable(regions).to_string(index=False, max_rows=MOST_PRINTED))
+    if not isinstance(fit, CurveFit) or fit.outcome.model == "kernel":
+        parts.append(readable(fit.parameters()).to_string(index=False, max_rows=MOST_PRINTED))
+    return "\n\n".join([*parts, fit.outcome.verdict.sentence])
+
+
+def assessment_text(summary: dict[str, Any]) -> str:
+    if summary["kind"] == "calibration":
+        low, high = summary["interval"]
+        promised = 1 - summary["level"]
+        verdict = "The bands claim too much on these data." if low > promised else "That is in keeping with it."
+        return (
+            f"With '{summary['term']}' shuffled, a difference was claimed in {percent(summary['false_positive_rate'])} of "
+            f"{counted(summary['repeats'], 'fit')} (95% interval {percent(low)} to {percent(high)}).\n"
+            f"The bands promise at most {percent(promised)}. {verdict}"
+        )
+    name, score = ("log loss", "log_loss") if summary["family"] == "bernoulli" else ("root mean square error", "rmse")
+    lines = [
+        f"{summary['formula']}, in {summary['folds']} folds",
+        f"Held-out {name}: {number(summary[score])}, against {number(summary['baseline'])} for predicting the mean.",
+    ]
+    if summary["coverage"] is None:
+        return "\n".join([*lines, f"The more probable outcome was right in {percent(summary['accuracy'])} of rows."])
+    return "\n".join(
+        [*lines, f"{percent(summary['level'])} intervals held {percent(summary['coverage'])} of the rows."]
+    )
+
+
+def _mean_sentence(fit: Fit, term: Term) -> str:
+    estimate, (channels, t), parts = fit.estimate(term), fit.axes(term), []
+    is_rotation = isinstance(fit, CurveFit) and fit.trajectories.rotation_centre is not None
+    if isinstance(fit, CurveFit) and is_rotation:
+        band = fit.rotations(term.name)["band_angle"]
+        parts.append(f"The mean rotation is known to within {number(band.min())} to {number(band.max())} degrees.")
+    for channel in range(3 * is_rotation, min(len(channels), 12)):
+        mean, width = estimate.mean[channel], (estimate.band_upper - estimate.mean)[channel]
+        low, high = (
+            f"{number(mean[point], width[point])} at {t[point]:.5g}" for point in (mean.argmin(), mean.argmax())
+        )
+        subject = channels[channel] if len(channels) > 1 else "It"
+        parts.append(
+            f"{subject} is lowest ({low}) and highest ({high}), with a {percent(fit.record.level)} band of "
+            f"±{number(width.mean())} on average."
+        )
+    return " ".join(parts)
+
+
+def _effect_sentence(fit: Fit, term: Term, regions: pd.DataFrame) -> str:
+    above, below = "above zero", "below zero"
+    if len(term.effects) == 1 and len(term.effects[0]) == 3:
+        _, high, low = term.effects[0]
+        above, below = f"{high} is higher than {low}", f"{high} is lower than {low}"
+    elif len(term.effects) == 1:
+        above, below = (f"the curves {way} with {term.effects[0][0]}" for way in ("rise", "fall"))
+    elif term.kind == "coefficient":
+        above, below = (f"more {term.name} predicts a {way} {fit.summary['response']}" for way in ("higher", "lower"))
+    margin = f"any effect is smaller than {fit.record.equivalent_within or 0:g}"
+    has_channels, clauses = len(fit.axes(term)[0]) > 1, []
+    for kind, words in {"above": above, "below": below, "equivalent": margin}.items():
+        spans = [
+            (f"in {row.channel} " if has_channels else "")
+            + (f"at {row.start:.5g}" if row.start == row.end else f"from {row.start:.5g} to {row.end:.5g}")
+            for row in regions[regions["kind"] == kind].itertuples()
+        ]
+        clauses += [f"{words} {listing(spans, 4)}"] * bool(spans)
+    clear = regions[regions["kind"] != "equivalent"]
+    if clear.empty:
+        widest = np.abs([fit.estimate(term).band_lower, fit.estimate(term).band_upper]).max()
+        clauses.insert(
+            0,
+            f"the {percent(fit.record.level)} band includes zero everywhere, and allows effects up to {number(widest)}",
+        )
+    else:
+        peak = clear.loc[clear["peak"].abs().idxmax()]
+        clauses.append(f"the largest effect is {number(peak['peak'])} at {peak['peak_t']:.5g}")
+    return "; ".join(clauses) + "."

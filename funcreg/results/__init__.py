@@ -1,0 +1,1 @@
+"""Fits, their tables and regions, and saving them."""

@@ -1,0 +1,74 @@
+// Curves with a squared-exponential residual, each at its own time points:
+//
+//   y_i ~ Normal(B_i a, S_i),   a[j] ~ Normal(0, sd[j])
+//
+// with a integrated out. A rough coefficient's sd is multiplied by its curve's tau. With
+// P = diag(1 / sd^2) + sum of B_i' S_i^-1 B_i and b = sum of B_i' S_i^-1 y_i,
+//
+//   -2 log p = sum of (log|S_i| + y_i' S_i^-1 y_i) + log|P| + 2 sum of log sd - b' P^-1 b
+//
+// Curves that share their time points arrive rotated into a few series that carry the design,
+// and spare ones that carry only residual.
+functions {
+  #include functions/priors.stan
+  #include functions/covariance.stan
+}
+data {
+  int<lower=1> n_series;
+  int<lower=1> n_coefficients;
+  int<lower=0> n_tau;
+  array[n_series] int<lower=1> n_points;
+  array[n_series] int<lower=1> n_curves;  // how many curves the series stands for
+  array[n_series] int<lower=0> n_spare;
+  array[sum(n_points)] vector[2] place;
+  matrix[sum(n_points), n_coefficients + 1] table;  // B_i beside y_i
+  int<lower=0> n_spare_values;
+  vector[n_spare_values] spare;
+  vector<lower=0>[n_coefficients] coefficient_sd;
+  array[n_coefficients] int<lower=0, upper=n_tau> tau_of;  // 0 where the sd is fixed
+  matrix[4, 3] prior;  // alpha, rho, sigma, tau
+  int<lower=0, upper=1> prior_only;
+}
+parameters {
+  real log_alpha;
+  real log_rho;
+  real log_sigma;
+  vector[n_tau] log_tau;
+}
+model {
+  log_alpha ~ log_scale(prior[1]);
+  log_rho ~ log_scale(prior[2]);
+  log_sigma ~ log_scale(prior[3]);
+  for (j in 1:n_tau) log_tau[j] ~ log_scale(prior[4]);
+
+  if (!prior_only) {
+    int Q = n_coefficients;
+    real alpha = exp(log_alpha);
+    real rho = exp(log_rho);
+    real noise_variance = exp(2 * log_sigma) + 1e-9 * square(alpha);
+    vector[n_tau + 1] log_factor = append_row(0, log_tau);
+    vector[Q] log_sd;
+    matrix[rows(table), Q + 1] white;
+    int row = 1;
+    int value = 1;
+
+    for (s in 1:n_series) {
+      int k = n_points[s];
+      matrix[k, k] root = kernel_root(segment(place, row, k), alpha, rho, noise_variance);
+      white[row:(row + k - 1)] = mdivide_left_tri_low(root, block(table, row, 1, k, Q + 1));
+      target += -n_curves[s] * half_log_det(root);
+      if (n_spare[s] > 0) {
+        int size = k * n_spare[s];
+        target += -0.5 * dot_self(to_vector(mdivide_left_tri_low(root, to_matrix(segment(spare, value, size), k, n_spare[s]))));
+        value += size;
+      }
+      row += k;
+    }
+    for (j in 1:Q) log_sd[j] = log(coefficient_sd[j]) + log_factor[tau_of[j] + 1];
+
+    matrix[Q + 1, Q + 1] products = crossprod(white);
+    matrix[Q, Q] precision_root = cholesky_decompose(add_diag(products[1:Q, 1:Q], exp(-2 * log_sd)));
+    real explained = dot_self(mdivide_left_tri_low(precision_root, products[1:Q, Q + 1]));
+    target += -half_log_det(precision_root) - sum(log_sd) - 0.5 * (products[Q + 1, Q + 1] - explained);
+  }
+}

@@ -1,0 +1,54 @@
+// A Gaussian response on blocks of coefficients, each block with a scale of its own:
+//
+//   y = sum over blocks of scale[b] F_b u_b + sigma e,   u_b and e standard normal
+//
+// with every u_b integrated out. A block is a coefficient curve, one window of it, or the subjects.
+// y arrives rotated into three sets of directions, with the unpenalised terms projected out:
+// coupled ones, which keep their whole covariance; separate ones, which keep their variances;
+// and those that no block reaches, of which only the sum of squares matters.
+functions {
+  #include functions/priors.stan
+  #include functions/covariance.stan
+}
+data {
+  int<lower=1> n_blocks;
+  int<lower=1> n_tau;
+  int<lower=0> n_windows;
+  matrix[n_blocks, n_tau + n_windows] loading;  // log scale = loading * [log_tau, window]
+  matrix[n_tau, 3] tau_prior;
+
+  int<lower=0> n_coupled;
+  matrix[n_coupled * n_coupled, n_blocks] gram;  // F_b F_b'
+  vector[n_coupled] y_coupled;
+  int<lower=0> n_separate;
+  matrix[n_separate, n_blocks] power;  // the diagonal of F_b F_b'
+  vector[n_separate] y_separate;
+  int<lower=0> n_unreached;
+  real<lower=0> unreached_squares;
+
+  int<lower=0, upper=1> n_sigma;  // 0 where the noise is known
+  real<lower=0> known_variance;
+  row_vector[3] sigma_prior;
+  int<lower=0, upper=1> prior_only;
+}
+parameters {
+  vector[n_tau] log_tau;
+  vector[n_windows] window;
+  vector[n_sigma] log_sigma;
+}
+model {
+  for (j in 1:n_tau) log_tau[j] ~ log_scale(tau_prior[j]);
+  for (j in 1:n_sigma) log_sigma[j] ~ log_scale(sigma_prior);
+  window ~ std_normal();
+
+  if (!prior_only) {
+    vector[n_blocks] variance = exp(2 * (loading * append_row(log_tau, window)));
+    real noise_variance = known_variance + sum(exp(2 * log_sigma));
+    if (n_coupled > 0) {
+      matrix[n_coupled, n_coupled] root = block_root(gram, n_coupled, variance, noise_variance);
+      target += -half_log_det(root) - 0.5 * dot_self(mdivide_left_tri_low(root, y_coupled));
+    }
+    if (n_separate > 0) y_separate ~ normal(0, sqrt(power * variance + noise_variance));
+    if (n_sigma) target += -0.5 * (n_unreached * log(noise_variance) + unreached_squares / noise_variance);
+  }
+}
