@@ -20,18 +20,22 @@ data {
   array[n_groups] int<lower=1> nu;
   matrix[n_points, n_channels * sum(n_rows)] residuals;  // a column for each channel of each row
   real<lower=0> variance_floor;
+  real<lower=0> rho_floor;
   matrix[4, 3] prior;  // alpha, rho, sigma, delta
 }
 transformed data {
   int D = n_points * n_channels;
 }
 parameters {
-  real log_alpha;
-  real log_rho;
-  real log_sigma;
+  real log_total;
+  real log_excess;  // of rho over its floor
+  real log_ratio;
   real log_delta;
 }
 model {
+  real log_alpha = log_smooth_sd(log_total, log_ratio);
+  real log_sigma = log_alpha + log_ratio;
+  real log_rho = log(rho_floor + exp(log_excess));
   real delta = exp(log_delta);
   real noise_variance = delta * (exp(2 * log_sigma) + variance_floor) + variance_floor;
   matrix[n_points, n_points] root = kernel_root(place, exp(log_alpha + log_delta / 2), exp(log_rho), noise_variance);
@@ -40,6 +44,7 @@ model {
 
   log_alpha ~ log_scale(prior[1]);
   log_rho ~ log_scale(prior[2]);
+  target += log_excess - log_rho;
   log_sigma ~ log_scale(prior[3]);
   log_delta ~ log_scale(prior[4]);
 

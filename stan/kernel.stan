@@ -26,18 +26,23 @@ data {
   vector[n_spare_values] spare;
   vector<lower=0>[n_coefficients] coefficient_sd;
   array[n_coefficients] int<lower=0, upper=n_tau> tau_of;  // 0 where the sd is fixed
+  real<lower=0> rho_floor;
   matrix[4, 3] prior;  // alpha, rho, sigma, tau
   int<lower=0, upper=1> prior_only;
 }
 parameters {
-  real log_alpha;
-  real log_rho;
-  real log_sigma;
+  real log_total;
+  real log_excess;  // of rho over its floor
+  real log_ratio;
   vector[n_tau] log_tau;
 }
 model {
+  real log_alpha = log_smooth_sd(log_total, log_ratio);
+  real log_sigma = log_alpha + log_ratio;
+  real log_rho = log(rho_floor + exp(log_excess));
   log_alpha ~ log_scale(prior[1]);
   log_rho ~ log_scale(prior[2]);
+  target += log_excess - log_rho;
   log_sigma ~ log_scale(prior[3]);
   for (j in 1:n_tau) log_tau[j] ~ log_scale(prior[4]);
 

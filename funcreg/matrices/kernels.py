@@ -28,3 +28,20 @@ def kernel_root(t: np.ndarray, length_scale: float, cyclic: bool, tolerance: flo
         root[rank] = (column - root[:rank, pivot] @ root[:rank]) / np.sqrt(unexplained[pivot])
         unexplained -= root[rank] ** 2
     return root
+
+
+def rho_floor(steps: np.ndarray, is_stated: bool) -> float:
+    """The least length scale under the default prior, from the steps between the points that Stan sees.
+
+    A shorter one cannot be told from white noise, which gives noisy curves two modes.
+    """
+    return 0.0 if is_stated or not len(steps) else 0.7 * float(np.quantile(steps, 0.1))
+
+
+def kernel_scales(draws: dict[str, np.ndarray], floor: float) -> np.ndarray:
+    """Draws x (alpha, rho, sigma, the rest), from the parameters of the two Stan programs that use this kernel."""
+    log_total, log_excess, log_ratio, *rest = draws.values()
+    log_alpha = log_total - 0.5 * np.logaddexp(0, 2 * log_ratio)
+    scales = np.exp(np.hstack([log_alpha, log_excess, log_alpha + log_ratio, *rest]))
+    scales[:, 1] += floor
+    return scales

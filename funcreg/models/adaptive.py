@@ -11,7 +11,7 @@ from funcreg.engine.sampling import Run, sample
 from funcreg.errors import InputError
 from funcreg.journal import Journal
 from funcreg.matrices.design import Design
-from funcreg.matrices.kernels import places
+from funcreg.matrices.kernels import kernel_scales, places, rho_floor
 from funcreg.matrices.linear import chunks, evenly, project_out
 from funcreg.matrices.splines import SplineBasis
 from funcreg.matrices.terms import Term
@@ -24,7 +24,7 @@ from funcreg.models.units import unit_channels
 from funcreg.options import CurveOptions
 
 SCALES = ("alpha", "rho", "sigma", "delta")
-MOST_SEEN_CHANNELS = 8
+MOST_SEEN_POINTS, MOST_SEEN_CHANNELS, MOST_SEEN_VALUES = 32, 8, 96
 MOST_JUDGED_TERMS = 40
 ROUNDING = 1e-13
 
@@ -47,11 +47,13 @@ def fit_adaptive(
     units = {"alpha": size, "rho": trajectories.span, "sigma": size, "delta": 1.0}
     defaults = {"alpha": (0, 1), "rho": (-2, 1), "sigma": (-3, 2), "delta": (1.5, 2)}
     priors = {name: Prior.around(units[name] * np.exp(mean), sd) for name, (mean, sd) in defaults.items()}
-    priors = with_defaults(parse_priors(options.prior), priors)
+    chosen = parse_priors(options.prior)
+    priors = with_defaults(chosen, priors)
     data = stan_data(residuals, whitener, groups, t, cyclic, np.random.default_rng(run.seed))
+    data["rho_floor"] = rho_floor(np.linalg.norm(np.diff(data["place"], axis=0), axis=1), "rho" in chosen)
     data["prior"] = [priors[name].for_stan(units[name]) for name in SCALES]
-    drawn = sample("adaptive", data, {"log_alpha": 0.0, "log_rho": -2.3, "log_sigma": -2.0, "log_delta": 1.5}, run)
-    scales = np.exp(np.hstack(list(drawn.draws.values())))
+    drawn = sample("adaptive", data, {"log_total": 0.0, "log_excess": -2.5, "log_ratio": -1.0, "log_delta": 1.5}, run)
+    scales = kernel_scales(drawn.draws, data["rho_floor"])
 
     channel_root = channel_root.reshape(*residuals.shape[1:3], -1)
     errors = UnitErrors(t, cyclic, None, design.between_rows, design.group, residuals, channel_root, scales, observed)
@@ -71,7 +73,10 @@ def stan_data(
 ) -> dict[str, Any]:
     """A few channels at a few points: any subset follows the same model, so the cost need not grow with the data."""
     whitener = whitener[evenly(len(whitener), MOST_SEEN_CHANNELS)]
-    points = evenly(len(t), int(np.clip(96 // len(whitener), 12, 32)))
+    points = evenly(len(t), MOST_SEEN_POINTS)
+    if (n_pairs := max(MOST_SEEN_VALUES // len(whitener) // 2, 6)) < len(points) // 2:
+        # Neighbouring pairs show a short length scale, which as few points spread evenly would not.
+        points = points[np.unique(evenly(len(points) - 1, n_pairs)[:, None] + [0, 1])]
     roots = []
     for group in groups:
         thinned = residuals[..., points][group.units].reshape(len(group.units), -1, len(points))

@@ -11,6 +11,7 @@ from funcreg.errors import InputError
 from funcreg.journal import Journal
 from funcreg.limits import check_limit
 from funcreg.matrices.design import Design
+from funcreg.matrices.kernels import kernel_scales, rho_floor
 from funcreg.matrices.linear import chunks, scatter_root
 from funcreg.matrices.splines import SplineBasis
 from funcreg.models.estimate import stride_for
@@ -81,21 +82,22 @@ def _fit_channel(
     prior_mean = np.linalg.lstsq(rows, np.full(len(rows), priors["a"].first))[0]
 
     times = trajectories.on_unit_axis(trajectories.times)
-    grid = np.unique(times[~np.isnan(times)])
+    grid, steps = np.unique(times[~np.isnan(times)]), np.diff(times)
     scaled = (values - (rows @ prior_mean)[:, None]) / unit
     arguments = (times, scaled, rows, basis.at(grid) @ rotation, grid, basis.cyclic)
     batches = batches_of(*arguments, merge=True)
     units = {"alpha": unit, "rho": trajectories.span, "sigma": unit, "tau": unit}
     data = stan_data(batches, rng) | {
+        "rho_floor": rho_floor(steps[~np.isnan(steps)], "rho" in parse_priors(options.prior)),
         "n_tau": n_columns * is_penalised,
         "coefficient_sd": coefficient_sd,
         "tau_of": tau_of,
         "prior": [priors.get(name, priors["alpha"]).for_stan(size) for name, size in units.items()],
         "prior_only": options.prior_only,
     }
-    start = {"log_alpha": -0.3, "log_rho": -2.0, "log_sigma": -1.5, "log_tau": np.zeros(data["n_tau"])}
+    start = {"log_total": 0.0, "log_excess": -2.0, "log_ratio": -1.0, "log_tau": np.zeros(data["n_tau"])}
     drawn = sample("kernel", data, start, run)
-    scales = np.exp(np.hstack(list(drawn.draws.values())))
+    scales = kernel_scales(drawn.draws, data["rho_floor"])
     prior_sd = coefficient_sd * np.c_[np.ones(N_DRAWS), scales[:, 3:]][:, tau_of]
 
     def as_splines(weights: np.ndarray) -> np.ndarray:

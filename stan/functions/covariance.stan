@@ -20,3 +20,13 @@ matrix block_root(data matrix gram, int size, vector variance, real noise_varian
 real half_log_det(matrix root) {
   return sum(log(diagonal(root)));
 }
+
+/**
+ * log(alpha), from the logs of total = sqrt(alpha^2 + sigma^2) and ratio = sigma / alpha.
+ *
+ * Noisy curves fix the total and little else, which is a bent ridge in alpha and sigma but a straight one here.
+ * The Jacobian is 1.
+ */
+real log_smooth_sd(real log_total, real log_ratio) {
+  return log_total - 0.5 * log1p_exp(2 * log_ratio);
+}
