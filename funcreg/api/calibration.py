@@ -110,7 +110,7 @@ def _shuffled_fit(problem: CurveProblem, design: Design, variable: Variable, num
         options = replace(problem.options, seed=int(rng.integers(2**31)))
         try:
             own = replace(problem, dataset=replace(problem.dataset, covariates=shuffled), options=options)
-            fit = solve(own, run_of(options, cores=1), Journal(quiet=True))
+            fit = solve(own, run_of(options, one_of_many=True), Journal(quiet=True))
             break
         except InputError:
             # A shuffle can empty a cell of a small design by chance.

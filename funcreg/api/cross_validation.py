@@ -98,7 +98,7 @@ def _held_out(problem: ScalarProblem, fold: np.ndarray, offset: np.ndarray, numb
     try:
         if not np.ptp(training.y):
             raise InputError("the response is constant.")
-        fit = solve(training, run_of(problem.options, cores=1), Journal(quiet=True))
+        fit = solve(training, run_of(problem.options, one_of_many=True), Journal(quiet=True))
         table = fit.predictions(problem.dataset.take(test), y)[["mean", "lower", "upper", "log_density", "unfamiliar"]]
     except InputError as error:
         raise InputError(f"Without fold {number + 1}: {error}") from None

@@ -12,8 +12,9 @@ from funcreg.options import FitOptions
 from funcreg.results.folder import check_folder
 
 
-def run_of(options: FitOptions, cores: int | None = None) -> Run:
-    return Run(options.method, int(options.seed), cores or available_cores())
+def run_of(options: FitOptions, one_of_many: bool = False) -> Run:
+    """A fold or a shuffle keeps to one core, as others run beside it."""
+    return Run(options.method, int(options.seed), 1 if one_of_many else available_cores(), quiet=one_of_many)
 
 
 def check_out(data: object, options: FitOptions, kind: str) -> None:

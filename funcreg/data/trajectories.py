@@ -136,7 +136,7 @@ def _normalised(
     t: np.ndarray, values: np.ndarray, coverage: Coverage, n_rotation: int, dataset: Dataset, options: CurveOptions
 ) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
     shares = shares_of_time(t, coverage, dataset)
-    extents = {"duration": coverage.end - coverage.start}
+    extents = {with_unit("duration", next(iter(dataset.series.values())).axis_unit): coverage.end - coverage.start}
     if options.normalise == "distance":
         # Positions measure the path where there are any; a quaternion moves by half the angle.
         path = values[:, n_rotation:] if values.shape[1] > n_rotation else values * 2 * 180 / np.pi

@@ -20,8 +20,8 @@ LARGEST_RHAT = 1.02
 SMALLEST_ESS = 300
 MOST_DIVERGENT_SHARE = 0.005
 LARGEST_DENSE_METRIC = 400
-# Each try: warm-up iterations, thinning, and the acceptance rate that sets the step size.
-TRIES = ((75, 1, 0.8), (300, 2, 0.9), (1000, 6, 0.98))
+TRIES = ((75, 1), (200, 3), (500, 15))  # warm-up iterations, and thinning
+ACCEPTANCE_RATES = (0.8, 0.95, 0.99)  # each try that diverges moves on to the next, for smaller steps
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Run:
     method: str
     seed: int
     cores: int
+    quiet: bool = False
 
 
 @dataclass(frozen=True)
@@ -115,16 +116,18 @@ class _Job:
         rng = np.random.default_rng(self.run.seed)
         # Wide priors give flat directions, where a full step from the mode could overflow.
         starts = mode + (rng.standard_normal((N_CHAINS, len(mode))) @ root.T).clip(-1, 1)
-        covariance = root @ root.T
-        for number, (warmup, thin, acceptance) in enumerate(TRIES, 1):
-            chains = self._chains(starts, covariance, warmup, thin, acceptance, number)
+        covariance, n_diverged = root @ root.T, 0
+        for number, (warmup, thin) in enumerate(TRIES, 1):
+            chains = self._chains(starts, covariance, warmup, thin, ACCEPTANCE_RATES[n_diverged], number)
             table = chains.draws().transpose(1, 0, 2).reshape(N_DRAWS, -1)
             draws = self._named(table, chains.column_names)
             sampled = np.hstack([draws[name] for name in self.start])
             verdict = _judge(sampled, int(chains.divergences.sum()), number, _version(chains))
             if verdict.converged or number == len(TRIES):
                 break
-            LOGGER.debug("The sampler has not converged yet, and runs longer.")
+            if not self.run.quiet:
+                LOGGER.info("The sampler has not converged yet, and runs longer.")
+            n_diverged += verdict.divergences > MOST_DIVERGENT_SHARE * N_DRAWS / 2
             starts = sampled[N_DRAWS // N_CHAINS - 1 :: N_DRAWS // N_CHAINS]
             covariance = 0.95 * np.atleast_2d(np.cov(sampled.T)) + 0.05 * covariance
         return Sample(draws, verdict)

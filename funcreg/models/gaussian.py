@@ -236,6 +236,8 @@ def _held_out(
     rotated: Rotated, kept: np.ndarray, parts: list[np.ndarray], scales: np.ndarray, sigma: np.ndarray
 ) -> HeldOut:
     """Exact given the scales:  with P the precision of y, row i left out is off by (P y)_i / P_ii, of variance 1 / P_ii."""
+    from scipy.special import ndtr, ndtri
+
     basis, y = rotated.basis[:, kept], rotated.y
     some = evenly(N_DRAWS, int(np.clip(2e9 / max(basis.size * basis.shape[1], 1), 20, 200)))
     grams = np.array([part @ part.T for part in parts])
@@ -248,4 +250,5 @@ def _held_out(
         precision = (freedom / noise**2 + (white**2).sum(1)).clip(1e-12)
         errors[:, number], sds[:, number] = (outside / noise**2 + white @ (y @ white)) / precision, precision**-0.5
     density, weights = leave_one_out(log_density("gaussian", errors, 0 * errors, sds))
-    return HeldOut(density - np.log(rotated.y_scale), (weights * errors / sds).sum(1))
+    tail = (weights * ndtr(errors / sds)).sum(1)
+    return HeldOut(density - np.log(rotated.y_scale), ndtri(tail.clip(1e-15, 1 - 1e-15)))

@@ -12,7 +12,7 @@ from funcreg.journal import Journal
 from funcreg.limits import check_limit
 from funcreg.matrices.design import Design
 from funcreg.matrices.kernels import kernel_scales, rho_floor
-from funcreg.matrices.linear import chunks, scatter_root
+from funcreg.matrices.linear import chunks, evenly
 from funcreg.matrices.splines import SplineBasis
 from funcreg.models.estimate import stride_for
 from funcreg.models.kernel_checks import check_lack_of_fit, kernel_basis
@@ -22,6 +22,7 @@ from funcreg.models.outcome import Outcome
 from funcreg.options import CurveOptions
 
 SCALES = ("alpha", "rho", "sigma")
+MOST_KEPT_UNITS = 5000
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ def fit_kernel(
     influence = None
     if channels[0].influence is not None:
         stacked = np.stack([np.asarray(channel.influence) for channel in channels], axis=2)
-        influence = scatter_root(stacked.reshape(len(stacked), -1)).reshape(-1, *stacked.shape[1:])
+        kept = evenly(len(stacked), MOST_KEPT_UNITS)
+        influence = stacked[kept] * np.sqrt(len(stacked) / len(kept))
     scales = np.array([[channel.parameters[name] for name in SCALES] for channel in channels]).transpose(2, 0, 1)
     posterior = KernelPosterior(
         trajectories.on_unit_axis(trajectories.t),
@@ -56,6 +58,7 @@ def fit_kernel(
         scales / [1, trajectories.span, 1],
         influence,
         design.n_units - design.between_rows.shape[1],
+        trajectories.own_t is not None,
     )
     if trajectories.own_t is None and not options.prior_only:
         check_lack_of_fit(posterior, trajectories, design, journal)

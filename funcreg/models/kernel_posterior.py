@@ -8,6 +8,9 @@ import numpy as np
 from funcreg.matrices.kernels import kernel_root
 from funcreg.matrices.splines import SplineBasis
 from funcreg.models.estimate import Estimate, posterior_estimates
+from funcreg.models.smoothing import orthonormal
+
+UNRESOLVED_SHARE = 0.75
 
 
 @dataclass(frozen=True)
@@ -16,8 +19,9 @@ class KernelPosterior:
     basis: SplineBasis
     coefficients: np.ndarray  # draws x design columns x channels x splines
     scales: np.ndarray  # draws x channels x 3: alpha and sigma in the user's units, and rho on the unit axis
-    influence: np.ndarray | None  # rows x design columns x channels x splines: a root of the sandwich covariance
-    dof: float  # of the sandwich
+    influence: np.ndarray | None  # units x design columns x channels x splines: their scatter is the sandwich
+    dof: float  # of the sandwich, at most
+    is_sparse: bool
 
     @cached_property
     def _splines(self) -> np.ndarray:
@@ -28,13 +32,13 @@ class KernelPosterior:
         return np.tensordot(weights.reshape(*weights.shape[:-2], -1), self.coefficients.mean(0), 1) @ self._splines
 
     def draws(self, weights: np.ndarray, seed: int = 0) -> np.ndarray:
-        """Draws x channels x points, widened to the sandwich's standard error wherever that is larger."""
+        """Draws x channels x points, widened where the model is known to be too sure."""
         draws = self._curves(self.coefficients, weights)
         if self.influence is None:
             return draws
+        mean, sd = draws.mean(0), draws.std(0).clip(1e-300)
         sandwich = np.sqrt((self._curves(self.influence, weights) ** 2).sum(0))
-        mean = draws.mean(0)
-        return mean + (draws - mean) * np.maximum(1, sandwich / draws.std(0).clip(1e-300))
+        return mean + (draws - mean) * np.hypot(np.maximum(sd, sandwich), self._unresolved(mean)) / sd
 
     def estimates(self, family: list[np.ndarray], level: float, rng: np.random.Generator) -> list[Estimate]:
         from scipy.special import ndtr, stdtrit
@@ -42,11 +46,13 @@ class KernelPosterior:
         estimates = posterior_estimates([self.draws(weights) for weights in family], level)
         if self.influence is None:
             return estimates
-        # The sandwich is itself estimated, so normal quantiles become Student's.
+        # The sandwich is itself estimated, from fewer units where a few dominate: normal quantiles become Student's.
         widened = []
-        for estimate in estimates:
+        for weights, estimate in zip(family, estimates):
+            pulls = self._curves(self.influence, weights) / estimate.sd.clip(1e-300)
+            dof = np.median(3 * (pulls**2).sum(0) ** 2 / (pulls**4).sum(0).clip(1e-300)).clip(2, self.dof)
             normal = np.median((estimate.band_upper - estimate.mean) / estimate.sd.clip(1e-300))
-            interval, band = stdtrit(self.dof, [(1 + level) / 2, ndtr(normal)])
+            interval, band = stdtrit(dof, [(1 + level) / 2, ndtr(normal)])
             widened.append(Estimate.about(estimate.mean, estimate.sd, interval * estimate.sd, band * estimate.sd))
         return widened
 
@@ -62,3 +68,13 @@ class KernelPosterior:
 
     def _curves(self, coefficients: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return np.tensordot(np.tensordot(coefficients, weights.ravel(), (1, 0)), self._splines, 1)
+
+    def _unresolved(self, mean: np.ndarray) -> np.ndarray:
+        """An allowance for detail finer than the basis: most of what, nearby, a third of the basis would miss."""
+        if not self.is_sparse:
+            return np.zeros(mean.shape)
+        coarse = orthonormal(
+            SplineBasis.of_size(max(self.basis.size // 3, min(6, self.basis.size)), self.t, self.basis.cyclic), self.t
+        )
+        is_near = np.abs(self.t[:, None] - self.t) <= 1 / self.basis.size
+        return UNRESOLVED_SHARE * (np.abs(mean - mean @ coarse @ coarse.T)[:, None] * is_near).max(2)

@@ -5,18 +5,19 @@ a family: one with normal errors, and one that resamples the units, which answer
 quantile.
 """
 
-import os
 from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
 from funcreg.matrices.linear import column_space, scatter_root
-from funcreg.models.unit_errors import Group, Share, UnitErrors
+from funcreg.models.unit_errors import Share, UnitErrors
 
 N_SIMULATIONS = 4000
 BATCH_VALUES = 500_000
 MOST_SUMMED_FIELDS = 16
+# As the sandwich's variance goes from this to that many times the classical one, the model's loses its credit.
+TRUSTED_RATIO, DISTRUSTED_RATIO = 0.8, 1.2
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,8 @@ class _Source:
     contrast: int
     share: Share
     scale: np.ndarray  # values: 1 / spread
-    dof: float
-    prior: np.ndarray  # values
+    dof: float  # of its sandwich variance
+    prior: np.ndarray  # values: the kernel's term in the model's variance
     contributions: np.ndarray  # units x values, centred
     squares: np.ndarray  # units x values: each unit's term in the model's variance
 
@@ -35,58 +36,75 @@ class _Source:
 def band_multiplier(
     errors: UnitErrors, family: list[list[Share]], spreads: list[np.ndarray], level: float, rng: np.random.Generator
 ) -> float:
+    sources = [
+        [_source(errors, contrast, share, spread) for share in shares]
+        for contrast, (shares, spread) in enumerate(zip(family, spreads))
+    ]
     by_group: dict[int, list[_Source]] = defaultdict(list)
-    for contrast, (shares, spread) in enumerate(zip(family, spreads)):
-        for share in shares:
-            by_group[id(share.group)].append(_source(errors, contrast, share, spread))
+    for source in (source for own in sources for source in own):
+        by_group[id(source.share.group)].append(source)
     if not by_group:
         return 0.0
     shape = (len(family), max(250, min(N_SIMULATIONS // 4, BATCH_VALUES // spreads[0].size)), spreads[0].size)
-    n_batches = -(-N_SIMULATIONS // shape[1])
-    simulations = [[_NormalErrors(errors, sources) for sources in by_group.values()]]
-    simulations.append([_Resampling(errors, sources) for sources in by_group.values()])  # type: ignore[misc]
-    quantiles = []
-    for groups in simulations:
-        largest = []
-        for _ in range(n_batches):
-            error, model, sandwich = np.zeros((3, *shape), np.float32)
-            for group in groups:
-                group.add(error, model, sandwich, rng)
-            np.maximum(model, sandwich, out=model)
-            largest.append((np.square(error, out=error) / np.maximum(model, 1e-12, out=model)).max((0, 2)))
-        quantiles.append(np.sqrt(np.quantile(np.concatenate(largest), level)))
-    if os.environ.get("TRACE"):
-        TRACE.append(quantiles)
-    return float(max(quantiles))
+    alone, floored = _quantiles([_NormalErrors(errors, own) for own in by_group.values()], shape, level, rng)
+    _, resampled = _quantiles([_Resampling(errors, own) for own in by_group.values()], shape, level, rng)
+    credit = min(_credit(errors, own) for own in sources)
+    return float(max(credit * floored + (1 - credit) * alone, resampled))
 
 
-TRACE: list = []
+def _quantiles(
+    groups: "list[_NormalErrors] | list[_Resampling]",
+    shape: tuple[int, int, int],
+    level: float,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """The multiplier for the sandwich's standard error alone, and for the larger of it and the model's."""
+    largest = []
+    for _ in range(-(-N_SIMULATIONS // shape[1])):
+        error, model, sandwich = np.zeros((3, *shape), np.float32)
+        for group in groups:
+            group.add(error, model, sandwich, rng)
+        np.square(error, out=error)
+        np.maximum(model, np.maximum(sandwich, 1e-12, out=sandwich), out=model)
+        largest.append([np.divide(error, variance, out=variance).max((0, 2)) for variance in (sandwich, model)])
+    return np.sqrt(np.quantile(np.hstack(largest), level, axis=1))
+
+
+def _credit(errors: UnitErrors, sources: list[_Source]) -> float:
+    """How far the normal simulation may count on the model's variance to keep the spread from being too small.
+
+    Not at all for a mean, which needs the slack against skew. Wholly for a difference between groups, where skew
+    largely cancels. For a slope, as far as the influential units vary no more than the others.
+    """
+    weights = np.vstack([source.share.spread_over @ source.share.within for source in sources] or [np.zeros(1)])
+    if np.abs(weights.sum(0)).max() > 1e-6 * np.abs(weights).sum():
+        return 0.0
+    if all(source.dof > source.share.group.nu - 0.01 for source in sources):
+        return 1.0
+    sandwich = np.sum([(source.contributions**2).sum(0) for source in sources], axis=0)
+    classical = [s.squares.sum(0) * (errors.delta + s.share.group.nu) / len(s.share.group.units) for s in sources]
+    ratio = np.mean((sandwich + 1e-12) / (np.sum(classical, axis=0) + 1e-12))
+    return float(np.interp(ratio, [TRUSTED_RATIO, DISTRUSTED_RATIO], [1, 0]))
 
 
 def _source(errors: UnitErrors, contrast: int, share: Share, spread: np.ndarray) -> _Source:
-    group = share.group
-    scale = 1 / spread.ravel()
+    group, scale = share.group, 1 / spread.ravel()
     parts = errors.parts(share, group.few) * np.sqrt(len(group.units) / len(group.few))
     contributions = errors.contributions(share, parts, group.few).reshape(len(group.few), -1) * scale
     squares = (parts**2).sum(0).reshape(len(group.few), -1) * (group.inflation[group.few, None] * scale) ** 2
-    return _Source(
-        contrast,
-        share,
-        scale,
-        group.sandwich_dof(share.spread_over[:, 0]),
-        (errors.prior_variance(share).ravel() * scale**2).astype(np.float32),
-        (contributions - contributions.mean(0)).astype(np.float32),
-        (squares / (errors.delta + group.nu)).astype(np.float32),
-    )
+    prior = errors.prior_variance(share).ravel() * scale**2
+    arrays = prior, contributions - contributions.mean(0), squares / (errors.delta + group.nu)
+    dof = group.sandwich_dof(share.spread_over[:, 0])
+    return _Source(contrast, share, scale, dof, *(array.astype(np.float32) for array in arrays))
 
 
 class _NormalErrors:
     """One group's errors drawn from its C, and the variances that a sample of its size would estimate."""
 
     def __init__(self, errors: UnitErrors, sources: list[_Source]) -> None:
-        self.sources, self.centre = sources, errors.centre
-        group: Group = sources[0].share.group
-        self.data_share = group.nu / (errors.delta + group.nu)
+        group = sources[0].share.group
+        self.sources, self.centre, self.nu = sources, errors.centre, group.nu
+        self.data_share = np.float32(group.nu / (errors.delta + group.nu))
         # The contrasts share their random numbers, in as few dimensions as they span together.
         span = column_space(np.hstack([source.share.spread_over for source in sources]))
         residuals = errors.residuals[group.units[group.few]] * np.sqrt(len(group.units) / len(group.few))
@@ -106,24 +124,23 @@ class _NormalErrors:
     def add(self, error: np.ndarray, model: np.ndarray, sandwich: np.ndarray, rng: np.random.Generator) -> None:
         size = error.shape[1]
         own = rng.standard_normal((size, len(self.roots[0])), np.float32)
-        kernel = self.centre.curves(
-            rng.standard_normal((self.mixings[0].shape[1], size, self.centre.n_normals), np.float32)
-        )
+        normals = rng.standard_normal((self.mixings[0].shape[1], size, self.centre.n_normals), np.float32)
+        kernel = self.centre.curves(normals)
         # Each variance is a mean of squares of other simulated errors, which saves drawing more.
-        others = [
-            (np.arange(size) + shift) % size for shift in 1 + rng.choice(size - 1, MOST_SUMMED_FIELDS, replace=False)
-        ]
+        others = (np.arange(size) + 1 + rng.choice(size - 1, (MOST_SUMMED_FIELDS, 1), replace=False)) % size
         for source, root, mixing, widening in zip(self.sources, self.roots, self.mixings, self.widenings):
             field = np.tensordot(mixing, kernel, 1).swapaxes(0, 1).reshape(size, -1) * widening
             field += own @ root
             error[source.contrast] += field
-            variance = _sample_variance(np.square(field, out=field), source.dof, others)
+            squares = np.square(field, out=field)
+            variance = _sample_variance(squares, source.dof, others)
             sandwich[source.contrast] += variance
-            if not os.environ.get("NOFLOOR"):
-                model[source.contrast] += source.prior + np.float32(self.data_share) * variance
+            if source.dof < self.nu - 0.01:
+                variance = _sample_variance(squares, self.nu, others)
+            model[source.contrast] += source.prior + self.data_share * variance
 
 
-def _sample_variance(squares: np.ndarray, dof: float, others: list[np.ndarray]) -> np.ndarray:
+def _sample_variance(squares: np.ndarray, dof: float, others: np.ndarray) -> np.ndarray:
     """Means of other rows of `squares`, with the mean and variance of a chi-square on `dof` degrees of freedom."""
     n_whole = min(int(dof + 1e-6), MOST_SUMMED_FIELDS)
     total = squares[others[0]]

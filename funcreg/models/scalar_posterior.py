@@ -14,7 +14,7 @@ class HeldOut:
     """How each training row fares when it is left out."""
 
     log_density: np.ndarray  # rows
-    surprise: np.ndarray  # rows: its standardised residual, or the normal score of its tail probability
+    surprise: np.ndarray  # rows: the normal score of its tail probability
 
 
 @dataclass(frozen=True)

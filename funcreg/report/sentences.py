@@ -23,6 +23,11 @@ def number(value: float, error: float | None = None) -> str:
     return f"{float(text):.0f}" if "e+" in text and abs(value) < 1e9 else text
 
 
+def place(t: float) -> str:
+    """A point on the axis."""
+    return f"{t:.3g}" if abs(t) < 1 else f"{t:.6g}"
+
+
 def percent(share: float) -> str:
     return f"{100 * share:.3g}%"
 
@@ -72,7 +77,7 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
             shown[column] = [number(value, sd) for value, sd in zip(table[column], table["sd"])]
         else:
             style = {"rhat": "{:.3f}".format, "ess": "{:.0f}".format, "sd": number, "peak": number}.get(
-                column, "{:.5g}".format
+                column, "{!s}".format
             )
             shown[column] = table[column].map(style, na_action="ignore").astype(object).fillna("")
     return shown
@@ -124,11 +129,11 @@ def _mean_sentence(fit: Fit, term: Term) -> str:
     for channel in range(3 * is_rotation, min(len(channels), 12)):
         mean, width = estimate.mean[channel], (estimate.band_upper - estimate.mean)[channel]
         low, high = (
-            f"{number(mean[point], width[point])} at {t[point]:.5g}" for point in (mean.argmin(), mean.argmax())
+            f"{number(mean[point], width[point])} at {place(t[point])}" for point in (mean.argmin(), mean.argmax())
         )
         subject = channels[channel] if len(channels) > 1 else "It"
         parts.append(
-            f"{subject} is lowest ({low}) and highest ({high}), with a {percent(fit.record.level)} band of "
+            f"{subject} runs from a low of {low} to a high of {high}, with a {percent(fit.record.level)} band of "
             f"±{number(width.mean())} on average."
         )
     return " ".join(parts)
@@ -141,14 +146,14 @@ def _effect_sentence(fit: Fit, term: Term, regions: pd.DataFrame) -> str:
         above, below = f"{high} is higher than {low}", f"{high} is lower than {low}"
     elif len(term.effects) == 1:
         above, below = (f"the curves {way} with {term.effects[0][0]}" for way in ("rise", "fall"))
-    elif term.kind == "coefficient":
+    elif term.kind == "coefficient" and fit.summary["measure"] == "curves":
         above, below = (f"more {term.name} predicts a {way} {fit.summary['response']}" for way in ("higher", "lower"))
     margin = f"any effect is smaller than {fit.record.equivalent_within or 0:g}"
     has_channels, clauses = len(fit.axes(term)[0]) > 1, []
     for kind, words in {"above": above, "below": below, "equivalent": margin}.items():
         spans = [
             (f"in {row.channel} " if has_channels else "")
-            + (f"at {row.start:.5g}" if row.start == row.end else f"from {row.start:.5g} to {row.end:.5g}")
+            + (f"at {place(row.start)}" if row.start == row.end else f"from {place(row.start)} to {place(row.end)}")
             for row in regions[regions["kind"] == kind].itertuples()
         ]
         clauses += [f"{words} {listing(spans, 4)}"] * bool(spans)
@@ -161,5 +166,5 @@ def _effect_sentence(fit: Fit, term: Term, regions: pd.DataFrame) -> str:
         )
     else:
         peak = clear.loc[clear["peak"].abs().idxmax()]
-        clauses.append(f"the largest effect is {number(peak['peak'])} at {peak['peak_t']:.5g}")
+        clauses.append(f"the largest effect is {number(peak['peak'])} at {place(peak['peak_t'])}")
     return "; ".join(clauses) + "."
