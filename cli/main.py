@@ -1,5 +1,6 @@
 """The `funcreg` command."""
 
+import io
 import logging
 import signal
 import sys
@@ -96,6 +97,8 @@ def _run(function: str, suffix: str, files: tuple[str, ...], out: str | None, **
 def _print_table(table: Any) -> None:
     from funcreg.results.tables import write_csv
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     write_csv(table, sys.stdout)
 
 

@@ -1,6 +1,7 @@
 """Cells as numbers, labels or missing values."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -66,7 +67,8 @@ class Table:
         values, wrong = parse_numbers(cells, self.decimal)
         is_code = cells.dtype.kind == "O" and any(map(is_padded_code, cells.drop_duplicates().head(1000)))
         if wrong.any() or is_code or cells.dtype.kind == "b":
-            labels = cells.map(label_of, na_action="ignore").astype("str")
+            codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+            labels = pd.Series(pd.array([label_of(cell) for cell in distinct], "str").take(codes))
             return labels.mask(labels.str.lower().isin(MISSING_LABELS))
         is_whole = bool((np.abs(values) < 2**53).all() and (values == np.round(values)).all())
         return pd.Series(values.astype(np.int64) if is_whole else values)
@@ -89,7 +91,7 @@ def _with_point(cell: object, decimal: str) -> str:
     """A cell as the text that Python would write for its number."""
     if not isinstance(cell, str):
         return "" if pd.isna(cell) else str(cell)
-    text = cell.strip().lower().replace("−", "-")
+    text = unicodedata.normalize("NFKC", cell).strip().lower().replace("−", "-")
     if not _NUMBER.fullmatch(text):
         return text
     text = text.rstrip(" %")
@@ -117,7 +119,7 @@ def decimal_mark(cells: Iterable[object], separator: str, source: str) -> str:
 
 def is_number(cell: object) -> bool:
     if isinstance(cell, str):
-        return bool(_NUMBER.fullmatch(cell.strip()))
+        return bool(_NUMBER.fullmatch(unicodedata.normalize("NFKC", cell).strip()))
     return isinstance(cell, int | float | np.number) and not isinstance(cell, bool) and not pd.isna(cell)
 
 
@@ -130,4 +132,6 @@ def label_of(cell: object) -> str:
     """A cell as text, with whole numbers free of a trailing .0."""
     if isinstance(cell, float | np.floating):
         return "" if np.isnan(cell) else str(int(cell)) if float(cell).is_integer() else repr(float(cell))
-    return "" if cell is None or cell is pd.NA or cell is pd.NaT else " ".join(str(cell).split())
+    if cell is None or cell is pd.NA or cell is pd.NaT:
+        return ""
+    return unicodedata.normalize("NFC", " ".join(str(cell).split()))

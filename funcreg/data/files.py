@@ -20,7 +20,7 @@ from funcreg.limits import check_limit, check_size
 from funcreg.options import ReadOptions
 
 HEAD_ROWS = 200
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]  # of those that fit a file, the first is taken
 
 
 def read_file(path: Path, options: ReadOptions, journal: Journal) -> Table | Curves:
@@ -77,10 +77,9 @@ def _text(path: Path, options: ReadOptions, journal: Journal) -> Table:
 def _encoding(path: Path) -> str:
     from charset_normalizer import from_path
 
-    found = from_path(path, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False).best()
-    if found is None:
-        raise UnicodeError
-    return "utf_8_sig" if found.encoding == "utf_8" else found.encoding
+    matches = from_path(path, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False)
+    fitting = [name for match in matches for name in match.could_be_from_charset]
+    return min(fitting, key=ENCODINGS.index, default="utf_8").replace("utf_8", "utf_8_sig")
 
 
 def _separator(lines: list[str]) -> str:

@@ -74,15 +74,22 @@ def _count_titles(rows: list[Row]) -> int:
         is_narrow = _n_filled(row) < max(min(2, usual_width), 0.6 * usual_width) and _n_numbers(row) < FEWEST_POINTS
         words_follow = _n_numbers(following) == 0 and not _is_units(following, rows[position + 2 :])
         is_above_words = words_follow and _n_numbers(row) < FEWEST_POINTS and _n_numbers(rows[-1]) > 0
-        is_above_words &= all(cell.lower() not in MISSING_NUMBERS for cell in following if cell)
+        is_above_words &= not _has_data_cells(following, rows[position + 2 :])
         if not (is_comment or is_narrow or (is_above_words and len(following) >= len(row))):
             return position
     return 0 if len(rows) < 3 else len(rows) - 1
 
 
+def _has_data_cells(row: Row, below: list[Row]) -> bool:
+    """Whether a row without numbers holds a date, a missing value, or a label that recurs below it."""
+    recurs = any(cell and cell == under for other in below for cell, under in zip(row, other))
+    return recurs or any(cell and (cell.lower() in MISSING_NUMBERS or is_stamp(cell)) for cell in row)
+
+
 def _is_units(row: Row, below: list[Row]) -> bool:
     over_numbers = [cell for cell, under in zip(row, below[0] if below else []) if cell and is_number(under)]
     has_text = any(cell.lower() not in MISSING_NUMBERS for cell in over_numbers)
+    has_text |= set(row) <= {"", "-"}
     n_known = sum(bool(_UNIT.fullmatch(cell)) for cell in over_numbers)
     is_uniform = len(over_numbers) >= FEWEST_POINTS and len(set(over_numbers)) <= len(over_numbers) / 2
     return _n_numbers(row) == 0 and has_text and (n_known > len(over_numbers) / 2 or is_uniform)
@@ -96,7 +103,7 @@ def _is_data(first: Row, below: list[Row], source: str) -> bool:
         is_number(cell) and not is_number(name) and name.lower() not in MISSING_NUMBERS
         for name, cell in zip(first, under)
     )
-    if names_numbers or len(columns) < min(FEWEST_POINTS, len(first)) or any(map(is_stamp, first[1:])):
+    if len(columns) < min(FEWEST_POINTS, len(first)) or any(map(is_stamp, first[1:])):
         return False
     own = _floats(first, columns)
     others = np.array([_floats(row, columns) for row in below[:50]]).reshape(-1, len(columns))
@@ -107,7 +114,7 @@ def _is_data(first: Row, below: list[Row], source: str) -> bool:
     if not ((steps > 0).all() or (steps < 0).all()):
         # An axis with one slip in it is still an axis, and gets its own message.
         return resembles or min((steps <= 0).sum(), (steps >= 0).sum()) > 1 or len(columns) < FEWEST_POINTS
-    if resembles:
+    if resembles and not names_numbers:
         raise InputError(
             f"{source}: the first row rises or falls like an axis, but also resembles the curves below it. "
             "Use --header yes if it is the axis, or --header no if it is a curve."

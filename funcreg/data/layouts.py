@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from funcreg.data.axis import FEWEST_POINTS, HeaderAxis, column_axis, could_be_axis, header_axes
-from funcreg.data.cells import Table, is_number, parse_numbers
+from funcreg.data.cells import MISSING_NUMBERS, Table, is_number, parse_numbers
 from funcreg.data.dataset import Dataset, Series
 from funcreg.data.long import curve_columns, read_long
 from funcreg.data.names import TIME, plain, resolve, special
@@ -111,21 +111,30 @@ def _named(table: Table, options: ReadOptions) -> Table:
 
 def _read_wide(table: Table, axes: dict[str, HeaderAxis]) -> Dataset:
     on_axis = {column: name for name, axis in axes.items() for column in axis.columns}
-    columns = table.columns
-    for before, column, after in zip(columns, columns[1:], columns[2:]):
-        is_inside = column not in on_axis and before in on_axis and on_axis[before] == on_axis.get(after)
-        if is_inside and re.search(r"\d|unnamed_", column) and could_be_axis(table, column):
-            raise table.error(
-                f"this header stands inside the axis, after '{before}', but is unlike the others. Correct it.",
-                column=column,
-            )
+    _refuse_damaged_headers(table, on_axis)
     series = {}
     for name, axis in axes.items():
         check_size(len(table.frame), len(axis.t))
         series[name] = Series(axis.t, table.matrix(axis.columns), "t", axis.unit, table.unit(axis.columns[0]))
-    covariates = table.covariates(column for column in columns if column not in on_axis)
+    covariates = table.covariates(column for column in table.columns if column not in on_axis)
     places = np.array([f"row {row}" for row in table.frame.index], object)
     return Dataset(table.source, series, covariates, places, units={c: table.unit(c) for c in covariates})
+
+
+def _refuse_damaged_headers(table: Table, on_axis: dict[str, str]) -> None:
+    """A slip in one header would quietly turn that time into a covariate."""
+    functions = [None, *map(on_axis.get, table.columns), None]
+    for before, column, own, after in zip(functions, table.columns, functions[1:], functions[2:]):
+        if own or not (before or after):
+            continue
+        is_nameless = bool(re.match(r"unnamed_|#\w|-?inf$", column)) or column.lower() in MISSING_NUMBERS
+        is_suspect = is_nameless or (before == after and bool(re.search(r"\d", column)))
+        if (
+            is_suspect
+            and could_be_axis(table, column)
+            and (before == after or table.covariate(column).dtype.kind == "f")
+        ):
+            raise table.error("this header stands with the axis, but is unlike the others. Correct it.", column=column)
 
 
 def _read_columns(table: Table, time: str, options: ReadOptions, journal: Journal) -> Dataset:

@@ -10,6 +10,7 @@ from funcreg.data.cells import Table, label_of, parse_numbers
 from funcreg.data.dataset import Dataset, Series
 from funcreg.data.names import CHANNEL, CURVE, SUBJECT, TIME, resolve, special, split_unit
 from funcreg.data.rotations import quaternion_columns
+from funcreg.data.subjects import refuse_case_twins
 from funcreg.errors import listing
 from funcreg.journal import Journal
 from funcreg.limits import check_size
@@ -39,6 +40,8 @@ def read_long(table: Table, time: str, options: ReadOptions, journal: Journal) -
     channel = _channel(rest, keys)
     candidates = [column for column in rest if column not in (*keys, *chosen, *counters, channel)]
     keys += _further_keys(rest, [*keys, *filter(None, [channel])], candidates, t)
+    for key in keys:
+        refuse_case_twins(rest[key], key)
     curve = _numbered(rest, keys)
     _refuse_repeats(table, rest, keys, channel, time, t)
 

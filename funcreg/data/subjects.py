@@ -45,10 +45,11 @@ def subject_column(dataset: Dataset, stated: str | None, used: set[str], journal
 def refuse_case_twins(labels: pd.Series, column: str) -> None:
     """`Fast` beside `fast` is a slip more often than a second level. Single letters may differ on purpose."""
     distinct = pd.Series(labels.dropna().unique()).astype(str)
-    twins = distinct[distinct.str.lower().duplicated(keep=False) & (distinct.str.len() > 1)]
+    folded = distinct.str.normalize("NFKC").str.casefold().str.rstrip(".")
+    twins = folded[folded.duplicated(keep=False) & (distinct.str.len() > 1)]
     if len(twins):
-        pair = twins[twins.str.lower() == twins.iloc[0].lower()]
+        pair = distinct[folded == twins.iloc[0]]
         raise InputError(
-            f"Column '{column}' has both '{pair.iloc[0]}' and '{pair.iloc[1]}', which differ only in letter case. "
+            f"Column '{column}' has both '{pair.iloc[0]}' and '{pair.iloc[1]}', which differ only in case or form. "
             "Spell them alike, or give them different names."
         )

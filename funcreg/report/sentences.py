@@ -76,9 +76,7 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
         if column in ("mean", "lower", "upper"):
             shown[column] = [number(value, sd) for value, sd in zip(table[column], table["sd"])]
         else:
-            style = {"rhat": "{:.3f}".format, "ess": "{:.0f}".format, "sd": number, "peak": number}.get(
-                column, "{!s}".format
-            )
+            style = {"rhat": "{:.3f}".format, "ess": "{:.0f}".format, "sd": number, "peak": number}.get(column, place)
             shown[column] = table[column].map(style, na_action="ignore").astype(object).fillna("")
     return shown
 
