@@ -34,6 +34,8 @@ reading = together(
     option("value", "A column, function or array that holds the values. Repeats.", "COL", multiple=True),
     option("layout", "A curve a row, an observation a row, or a curve a column."),
     option("header", "Whether the first row is a header."),
+    option("skip", "The number of lines above the table.", "N", type=int),
+    option("axes", "The order of an array's three axes. [default: curve,time,channel]", "ORDER"),
     option("sheet", "The sheet of a workbook.", "NAME"),
     option("separator", "The character between cells, or tab or space.", "CHAR"),
     option("decimal", "The decimal mark."),
@@ -61,6 +63,7 @@ curve_response = together(
     option("normalise", "Compare curves at equal shares of their duration or path; none keeps the axis."),
     option("rotation", "The columns w, x, y, z are a rotation."),
     option("angle", "The values are angles that wrap."),
+    option("angle-channel", "A channel that is an angle, where not all are. Repeats.", "COL", multiple=True),
     option("residual", "The covariance model. [default: adaptive; kernel for sparse curves]"),
     option("knots", "The spline's interior knots, or none for no smoothing. [default: chosen from the data]", "N|none"),
 )

@@ -15,7 +15,8 @@ class ToolchainError(RuntimeError):
 def listing(items: Iterable[object], most: int = 6) -> str:
     """The first few items, and how many more there are."""
     words = [str(item) for item in items]
-    return ", ".join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")
+    separator = "; " if any("," in word for word in words[:most]) else ", "
+    return separator.join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")
 
 
 def counted(number: int, noun: str) -> str:

@@ -23,7 +23,7 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "measure": ("curves", "matrix", "points", "intervals", "fourier"),
     "smoothness": ("local", "uniform"),
 }
-REPEATABLE = ("curve", "value", "missing", "key", "prior")
+REPEATABLE = ("curve", "value", "missing", "key", "prior", "angle_channel")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +33,8 @@ class ReadOptions:
     value: tuple[str, ...] = ()
     layout: str | None = None
     header: str | None = None
+    skip: int | None = None
+    axes: str | None = None
     sheet: str | None = None
     separator: str | None = None
     decimal: str | None = None
@@ -65,6 +67,10 @@ class ReadOptions:
         for name, choices in CHOICES.items():
             if getattr(self, name, None) not in (None, *choices):
                 raise _wrong(name, getattr(self, name), f"one of {listing(choices)}")
+        if self.skip is not None:
+            check_count("skip", self.skip, 0, 150)
+        if self.axes is not None and sorted(self.axes.split(",")) != ["channel", "curve", "time"]:
+            raise _wrong("axes", self.axes, "curve, time and channel in some order, as in time,channel,curve")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +88,7 @@ class FitOptions(ReadOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_count("seed", self.seed, 0, 2**32 - 1)
-        if not (_is_number(self.level) and 0.5 <= self.level <= 0.999):
+        if not (is_finite(self.level) and 0.5 <= self.level <= 0.999):
             raise _wrong("level", self.level, "a share from 0.5 to 0.999, such as 0.95")
         _check_positive("period", self.period)
 
@@ -94,6 +100,7 @@ class CurveOptions(FitOptions):
     normalise: str | None = None
     rotation: str | None = None
     angle: str | None = None
+    angle_channel: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -121,10 +128,10 @@ class ScalarOptions(FitOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.noise_sd is not None and not (_is_number(self.noise_sd) and self.noise_sd >= 0):
+        if self.noise_sd is not None and not (is_finite(self.noise_sd) and self.noise_sd >= 0):
             raise _wrong("noise_sd", self.noise_sd, "zero or a positive number")
         ends = self.domain
-        if ends is not None and not (len(ends) == 2 and all(map(_is_number, ends)) and ends[0] < ends[1]):
+        if ends is not None and not (len(ends) == 2 and all(map(is_finite, ends)) and ends[0] < ends[1]):
             raise _wrong("domain", ends, "two numbers, the lower one first")
 
 
@@ -133,12 +140,12 @@ def check_count(name: str, value: object, least: int, most: int) -> None:
         raise _wrong(name, value, f"a whole number from {least} to {most:,}")
 
 
-def _is_number(value: object) -> bool:
+def is_finite(value: object) -> bool:
     return isinstance(value, numbers.Real) and math.isfinite(value)
 
 
 def _check_positive(name: str, value: float | None) -> None:
-    if value is not None and not (_is_number(value) and value > 0):
+    if value is not None and not (is_finite(value) and value > 0):
         raise _wrong(name, value, "a positive number")
 
 

@@ -3,9 +3,9 @@
 //   y = sum over blocks of scale[b] F_b u_b + sigma e,   u_b and e standard normal
 //
 // with every u_b integrated out. A block is a coefficient curve, one window of it, or the subjects.
-// y arrives rotated into three sets of directions, with the unpenalised terms projected out:
-// coupled ones, which keep their whole covariance; separate ones, which keep their variances;
-// and those that no block reaches, of which only the sum of squares matters.
+// y arrives rotated into three kinds of directions, with the unpenalised terms projected out:
+// coupled ones, which keep their whole covariance within each of a few sets; separate ones, which
+// keep their variances; and those that no block reaches, of which only the sum of squares matters.
 functions {
   #include functions/priors.stan
   #include functions/covariance.stan
@@ -17,9 +17,11 @@ data {
   matrix[n_blocks, n_tau + n_windows] loading;  // log scale = loading * [log_tau, window]
   matrix[n_tau, 3] tau_prior;
 
-  int<lower=0> n_coupled;
-  matrix[n_coupled * n_coupled, n_blocks] gram;  // F_b F_b'
-  vector[n_coupled] y_coupled;
+  int<lower=0> n_sets;
+  array[n_sets] int<lower=1> set_size;
+  int<lower=0> n_pairs;  // the sum of the squared sizes
+  matrix[n_pairs, n_blocks] gram;  // F_b F_b' within each set, set after set
+  vector[sum(set_size)] y_coupled;
   int<lower=0> n_separate;
   matrix[n_separate, n_blocks] power;  // the diagonal of F_b F_b'
   vector[n_separate] y_separate;
@@ -44,9 +46,13 @@ model {
   if (!prior_only) {
     vector[n_blocks] variance = exp(2 * (loading * append_row(log_tau, window)));
     real noise_variance = known_variance + sum(exp(2 * log_sigma));
-    if (n_coupled > 0) {
-      matrix[n_coupled, n_coupled] root = block_root(gram, n_coupled, variance, noise_variance);
-      target += -half_log_det(root) - 0.5 * dot_self(mdivide_left_tri_low(root, y_coupled));
+    int pair = 1;
+    int first = 1;
+    for (size in set_size) {
+      matrix[size, size] root = block_root(block(gram, pair, 1, size * size, n_blocks), size, variance, noise_variance);
+      target += -half_log_det(root) - 0.5 * dot_self(mdivide_left_tri_low(root, segment(y_coupled, first, size)));
+      pair += size * size;
+      first += size;
     }
     if (n_separate > 0) y_separate ~ normal(0, sqrt(power * variance + noise_variance));
     if (n_sigma) target += -0.5 * (n_unreached * log(noise_variance) + unreached_squares / noise_variance);

@@ -101,7 +101,9 @@ def _held_out(problem: ScalarProblem, fold: np.ndarray, offset: np.ndarray, numb
         fit = solve(training, run_of(problem.options, one_of_many=True), Journal(quiet=True))
         table = fit.predictions(problem.dataset.take(test), y)[["mean", "lower", "upper", "log_density", "unfamiliar"]]
     except InputError as error:
-        raise InputError(f"Without fold {number + 1}: {error}") from None
+        raise InputError(
+            f"Without fold {number + 1}, the other rows are not enough; merge any rare levels. {error}"
+        ) from None
     family, mean = problem.response.family, training.y.mean()
     if family == "poisson":
         baseline = np.log(training.y.sum() / np.exp(offset[train]).sum()) + offset[test]
@@ -120,6 +122,7 @@ def _summary(problem: ScalarProblem, results: pd.DataFrame) -> dict[str, Any]:
     if family == "bernoulli":
         # An interval for a probability cannot be held against a single yes or no.
         scores |= {"accuracy": ((results["mean"] > 0.5) == y).mean(), "coverage": None}
+        scores["baseline_accuracy"] = max(y.mean(), 1 - y.mean())
     else:
         scores |= {
             "rmse": root_mean_square(results["mean"] - y),

@@ -11,7 +11,7 @@ from funcreg.data.cells import parse_numbers
 from funcreg.data.dataset import Dataset
 from funcreg.data.names import CURVE, SUBJECT, special
 from funcreg.data.reading import Source, read
-from funcreg.data.subjects import subject_column
+from funcreg.data.subjects import is_constant_within, subject_column, subject_means
 from funcreg.data.trajectories import without_empty_curves
 from funcreg.engine.sampling import Run
 from funcreg.errors import InputError, listing
@@ -87,8 +87,14 @@ def scalar_problem(
     response = learn_response(str(formula.response), dataset, options, journal)
     if response.family != "gaussian" and options.noise_sd is not None:
         raise InputError(f"--noise-sd is for a Gaussian response, and the family here is {response.family}.")
-    y = response.coded(response.variable.values(dataset.covariates, dataset))
     subject = subject_column(dataset, options.subject, set(columns), journal)
+    if subject and is_constant_within(dataset, subject, response.variable.columns):
+        journal.warn(
+            f"'{response.variable.name}' has one value for each {subject}, so each one's curves are averaged into one "
+            "row. Average new curves in the same way before you predict from them."
+        )
+        dataset, subject = subject_means(dataset, subject, columns), None
+    y = response.coded(response.variable.values(dataset.covariates, dataset))
     return ScalarProblem(dataset, text, formula, measure, response, y, subject, options)
 
 
@@ -144,7 +150,11 @@ def _whole_formula(
     functions = ["x"] if measure in HEADERS else list(dataset.series)
     right = text.rpartition("~")[2].strip() if text else " + ".join(f"A({_written(name)})" for name in functions)
     taken = special(dataset.covariates.columns, (*CURVE, *SUBJECT, *(name.lower() for name in reserved if name)))
-    taken += [*reserved, *dataset.naming, *(measurement_columns(dataset, measure) if measure in HEADERS else [])]
+    taken += [
+        *filter(None, reserved),
+        *dataset.naming,
+        *(measurement_columns(dataset, measure) if measure in HEADERS else []),
+    ]
     others = dataset.covariates.drop(columns=taken, errors="ignore").dropna(axis=1, how="all")
     # A column with a typo in it still counts, and gets its own message later.
     numeric = [name for name, cells in others.items() if parse_numbers(cells.dropna())[1].mean() < 0.2]

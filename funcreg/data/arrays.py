@@ -1,5 +1,6 @@
 """Arrays, from a file or from Python, as curves."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -24,14 +25,24 @@ def curves_from_arrays(variables: dict[str, Any], source: str, options: ReadOpti
     blocks = {name: array for name, array in arrays.items() if array.ndim > 1 and array.dtype.kind in "fiu"}
     names = [resolve(name, blocks, "array") for name in options.value] or list(blocks)
     if not names:
-        raise InputError(f"{source} holds no array of curves x time. One curve alone is too few.")
+        raise InputError(f"{source} holds no array of real numbers that is curves x time, with more than one curve.")
     if len({blocks[name].shape for name in names}) > 1 or (len(names) > 1 and not options.value):
         raise InputError(f"{source} holds several arrays ({listing(names)}). Choose with --value.")
     values = blocks[names[0]] if len(names) == 1 else np.stack([blocks[name] for name in names], axis=2)
     vectors = {name: array for name, array in arrays.items() if array.ndim == 1}
-    axis = resolve(options.time, vectors, "array") if options.time else next(iter(special(vectors, TIME)), None)
+    likely = special(vectors, TIME) + [
+        name for name, v in vectors.items() if re.match("(?i)t(ime|vec|_|s$|t$)|wl|wave|freq", name) and _is_axis(v)
+    ]
+    axis = resolve(options.time, vectors, "array") if options.time else next(iter(likely), None)
     t = vectors.pop(axis) if axis else None
-    if options.layout == "columns" or (t is not None and values.shape[0] == len(t) != values.shape[1]):
+    has_time_first = options.layout == "columns" or (t is not None and values.shape[0] == len(t) != values.shape[1])
+    if values.ndim == 3 and len(names) == 1 and (options.axes or has_time_first or values.shape[1] < 4):
+        if not options.axes:
+            raise InputError(
+                f"{source}: say what the axes of the {values.shape} array are, as in --axes time,channel,curve."
+            )
+        values = values.transpose([options.axes.split(",").index(name) for name in ("curve", "time", "channel")])
+    elif has_time_first:
         values = values.swapaxes(0, 1)
     covariates = {name: vector for name, vector in vectors.items() if len(vector) == len(values)}
     if unused := vectors.keys() - covariates.keys():
@@ -39,11 +50,15 @@ def curves_from_arrays(variables: dict[str, Any], source: str, options: ReadOpti
     return Curves(values, t, covariates, names if options.value and len(names) == (*values.shape, 1)[2] else None)
 
 
+def _is_axis(vector: np.ndarray) -> bool:
+    return vector.dtype.kind in "fiu" and abs(np.sign(np.diff(vector.astype(float))).sum()) == len(vector) - 1
+
+
 def dataset_from_curves(curves: Curves, source: str, options: ReadOptions, journal: Journal) -> Dataset:
     try:
         shape = np.shape(curves.values)
         check_size(*(*shape, 1, 1, 1)[:3])
-        values = np.ma.filled(np.ma.asarray(curves.values, dtype=float), np.nan)
+        values: np.ndarray = np.ma.filled(np.ma.asarray(curves.values, dtype=float), np.nan)
         t = np.arange(shape[1], dtype=float) if curves.t is None and len(shape) > 1 else np.asarray(curves.t, float)
         covariates = pd.DataFrame(curves.covariates)
     except InputError:

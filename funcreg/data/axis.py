@@ -16,7 +16,7 @@ _HEADER = re.compile(
     r"(?P<prefix>.*?)(?P<sign>[-−+]?)(?P<number>\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?)"
     r"[ _.]?[(\[]?(?P<unit>(?:[^\W\d_]|[%°])[^\d()\[\]]*(?:(?<=[-^])\d)?)?[)\]]?"
 )
-_CLOCK = re.compile(r"\d{1,3}:\d\d(:\d\d([.,]\d+)?)?")
+_CLOCK = re.compile(r"\d{1,3}:\d\d(:\d\d)?([.,]\d+)?")
 _DATE = re.compile(
     r"(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{4}-\d\d|(\d{1,2}[-. ]*)?[A-Za-z]{3,9}\.?[- ](\d{1,2},? )?\d{4}"
     r"|\d{1,2}-[A-Za-z]{3}-\d\d)([ T]\d{1,2}:.*)?|\d{1,2}:\d\d(:\d\d)? ?[AaPp][Mm]"
@@ -97,7 +97,9 @@ def _elapsed(table: Table, cells: pd.Series, dates: str | None, column: str | No
     if cells.dtype.kind == "m":
         return cells.dt.total_seconds().to_numpy(), "s"
     if _CLOCK.fullmatch(text.dropna().iloc[0]):
-        with_seconds = text.where(text.str.count(":") != 1, text + ":00").str.replace(",", ".")
+        is_stopwatch = text.str.fullmatch(r"\d+:\d\d[.,]\d+").any()
+        with_seconds = text.where(text.str.count(":") != 1, "0:" + text if is_stopwatch else text + ":00")
+        with_seconds = with_seconds.str.replace(",", ".")
         moments, origin = pd.to_timedelta(with_seconds, errors="coerce"), pd.Timedelta(0)
     else:
         moments = _dates(table, text, dates, column)
@@ -107,11 +109,20 @@ def _elapsed(table: Table, cells: pd.Series, dates: str | None, column: str | No
         raise table.error(message, cells.index[position] if column else None, column)
     seconds = (moments - origin).dt.total_seconds().to_numpy()
     if isinstance(origin, pd.Timedelta):
-        return seconds / 3600, "hours"
+        return (seconds, "s") if is_stopwatch else (_past_midnight(seconds / 3600), "hours")
     unit, length = next(
         pair for pair in (("days", 86400), ("hours", 3600), ("s", 1), ("s", 0)) if 3 * pair[1] <= np.nanmax(seconds)
     )
     return seconds / max(length, 1), f"{unit} since {origin:%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00")
+
+
+def _past_midnight(hours: np.ndarray) -> np.ndarray:
+    """A night's clock times with 24 added to the morning's, if they run through midnight and pause by day."""
+    distinct = np.unique(hours[~np.isnan(hours)])
+    steps = np.diff(distinct, append=distinct[0] + 24)
+    if 0 < steps[-1] < steps.max() / 2 and steps[-1] <= 2 * np.median(steps):
+        return np.where(hours <= distinct[steps.argmax()], hours + 24, hours)
+    return hours
 
 
 def _dates(table: Table, text: pd.Series, dates: str | None, column: str | None) -> pd.Series:

@@ -66,6 +66,8 @@ class Table:
             return cells.cat.rename_categories(label_of).cat.remove_unused_categories()
         values, wrong = parse_numbers(cells, self.decimal)
         is_code = cells.dtype.kind == "O" and any(map(is_padded_code, cells.drop_duplicates().head(1000)))
+        # Subjects 1.1 and 1.10 are two.
+        is_code = is_code or (cells.dtype.kind == "O" and _merges(cells[~np.isnan(values)], values[~np.isnan(values)]))
         if wrong.any() or is_code or cells.dtype.kind == "b":
             codes, distinct = pd.factorize(cells, use_na_sentinel=False)
             labels = pd.Series(pd.array([label_of(cell) for cell in distinct], "str").take(codes))
@@ -75,6 +77,12 @@ class Table:
 
     def covariates(self, columns: Iterable[str]) -> pd.DataFrame:
         return pd.DataFrame({column: self.covariate(column) for column in columns}, index=range(len(self.frame)))
+
+
+def _merges(cells: pd.Series, values: np.ndarray) -> bool:
+    """Whether cells with decimals that are written differently are equal as numbers."""
+    has_decimals = values % 1 != 0
+    return bool(cells[has_decimals].map(label_of).nunique() > len(np.unique(values[has_decimals])))
 
 
 def parse_numbers(cells: pd.Series, decimal: str = ".") -> tuple[np.ndarray, np.ndarray]:
@@ -110,6 +118,12 @@ def decimal_mark(cells: Iterable[object], separator: str, source: str) -> str:
     n_sure = sum(not grouped.fullmatch(number) for number in with_comma)
     if n_sure:
         return "," if len(with_comma) >= n_with_point else "."
+    with_point = [number for number in numbers if "." in number]
+    point_may_group = all(re.fullmatch(_GROUPED.format(mark=r"\.", decimal=","), number) for number in with_point)
+    if separator == ";" and with_point and point_may_group and any(re.fullmatch(r"-?\d{3}", n) for n in numbers):
+        raise InputError(
+            f"{source}: the point in '{with_point[0]}' may mark decimals or thousands. Use --decimal . or ,"
+        )
     if not with_comma or n_with_point:
         return "."
     if separator == ";":

@@ -32,13 +32,15 @@ class Series:
     axis_name: str = "t"
     axis_unit: str = ""
     unit: str = ""
+    spans: np.ndarray | None = None  # curves x 2: in a long table, the first and last stamp, with or without a value
 
     @property
     def axis_label(self) -> str:
         return with_unit(self.axis_name, self.axis_unit)
 
     def take(self, rows: np.ndarray) -> "Series":
-        return replace(self, t=self.t if self.t.ndim == 1 else self.t[rows], values=self.values[rows])
+        spans = None if self.spans is None else self.spans[rows]
+        return replace(self, t=self.t if self.t.ndim == 1 else self.t[rows], values=self.values[rows], spans=spans)
 
 
 @dataclass(frozen=True)

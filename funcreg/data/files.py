@@ -1,6 +1,8 @@
 """Each file format, as a table or as arrays."""
 
 import csv
+import re
+from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,7 @@ from funcreg.data.arrays import curves_from_arrays
 from funcreg.data.cells import Table, decimal_mark, is_padded_code
 from funcreg.data.dataset import Curves
 from funcreg.data.header import find_header
-from funcreg.data.names import resolve
+from funcreg.data.names import CURVE, SUBJECT, resolve, special
 from funcreg.data.tables import table_from_body, table_from_frame
 from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal
@@ -37,7 +39,8 @@ def read_file(path: Path, options: ReadOptions, journal: Journal) -> Table | Cur
     except UnicodeError as error:
         raise InputError(f"{path} is not text in the expected encoding. Name its own with --encoding.") from error
     except Exception as error:  # every library has errors of its own for a damaged file
-        raise InputError(f"{path} cannot be read ({str(error).strip()}). Correct it, or save it again.") from error
+        reason = str(error).strip().split(". ")[0]
+        raise InputError(f"{path} cannot be read ({reason}). Correct it, or save it again.") from error
 
 
 def _text(path: Path, options: ReadOptions, journal: Journal) -> Table:
@@ -48,13 +51,25 @@ def _text(path: Path, options: ReadOptions, journal: Journal) -> Table:
     separator = separator or _separator(lines)
     stripped = [line.replace("\t", " ").strip() for line in lines] if separator == " " else lines
     head: list[Any] = list(csv.reader(stripped, delimiter=separator, skipinitialspace=True))
-    header = find_header(head, str(path), options.header)
+    header = find_header(head, str(path), options)
     top = head[header.first_data_row :]
     decimal = options.decimal or decimal_mark((cell for row in top for cell in row[:400]), separator, str(path))
     width = max(map(len, head[max(header.first_data_row - 1, 0) :]))
+    with path.open(encoding=encoding) as file:
+        rows = islice(file, header.first_data_row, None)
+        lengths = np.array([len(line.split()) if separator == " " else line.count(separator) + 1 for line in rows], int)
     if header.names is None:
-        with path.open(encoding=encoding) as file:
-            width = max(width, *(line.count(separator) + 1 for line in file)) if separator != " " else width
+        width = max(width, lengths.max())
+    elif re.search(r"\d", header.names[-1]) and not getattr(options, "normalise", None):
+        for row in np.flatnonzero((lengths > len(header.names) / 3) & (lengths > 1) & (lengths < len(header.names)))[
+            :1
+        ]:
+            raise InputError(
+                f"{path}, row {header.first_data_row + row + 1}: it has {lengths[row]} cells for {len(header.names)} "
+                "headers, so its values may be shifted. Mark each missing value; or, if the curves differ in length, "
+                "use --normalise."
+            )
+    labels = special(header.names or [], (*SUBJECT, *CURVE, "file"))
     check_limit("points a curve", width - 1000)
     body = pd.read_csv(
         path,
@@ -69,7 +84,8 @@ def _text(path: Path, options: ReadOptions, journal: Journal) -> Table:
         skipinitialspace=True,
         keep_default_na=False,
         na_values=["", "NA", "NaN", "nan"],
-        dtype={column: str for row in top[:20] for column, cell in enumerate(row[:50]) if is_padded_code(cell)},
+        dtype={column: str for row in top[:20] for column, cell in enumerate(row[:50]) if is_padded_code(cell)}
+        | {column: str for column, name in enumerate(header.names or []) if name in labels},
     )
     return table_from_body(str(path), header, body, decimal, options, journal)
 
@@ -99,7 +115,7 @@ def _spreadsheet(path: Path, options: ReadOptions, journal: Journal) -> Table:
     if len(tables) > 1 and not options.sheet:
         raise InputError(f"{path} has {counted(len(tables), 'sheet')} ({listing(tables)}). Choose one with --sheet.")
     cells = sheets[resolve(options.sheet, sheets, "sheet") if options.sheet else tables[0]]
-    header = find_header(cells.head(HEAD_ROWS).to_numpy().tolist(), str(path), options.header)
+    header = find_header(cells.head(HEAD_ROWS).to_numpy().tolist(), str(path), options)
     body = cells.iloc[header.first_data_row :].map(lambda cell: np.nan if cell == "" else cell).infer_objects()
     decimal = options.decimal or decimal_mark(body.head(HEAD_ROWS).to_numpy().ravel(), "", str(path))
     return table_from_body(str(path), header, body, decimal, options, journal)
@@ -126,14 +142,14 @@ def _numpy(path: Path, options: ReadOptions, journal: Journal) -> Curves:
 def _matlab(path: Path, options: ReadOptions, journal: Journal) -> Curves:
     from pymatreader import read_mat
 
-    variables = {}
+    variables: dict[str, Any] = {}
     for name, value in read_mat(path).items():
         if not name.startswith("__"):
             variables.update(value if isinstance(value, dict) else {name: value})
     return curves_from_arrays(variables, str(path), options, journal)
 
 
-READERS = {
+READERS: dict[str, Callable[[Path, ReadOptions, Journal], Table | Curves]] = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), _spreadsheet),
     **dict.fromkeys((".parquet", ".pq"), _parquet),
     **dict.fromkeys((".npy", ".npz"), _numpy),

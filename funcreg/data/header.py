@@ -9,6 +9,7 @@ import numpy as np
 from funcreg.data.axis import FEWEST_POINTS, is_stamp
 from funcreg.data.cells import MISSING_NUMBERS, is_number, label_of
 from funcreg.errors import InputError
+from funcreg.options import ReadOptions
 
 Row = list[str]
 _UNIT = re.compile(
@@ -25,18 +26,21 @@ class Header:
     n_title_rows: int
 
 
-def find_header(head: list[list[object]], source: str, stated: str | None) -> Header:
+def find_header(head: list[list[object]], source: str, options: ReadOptions) -> Header:
     rows = [(number, _trimmed(row)) for number, row in enumerate(head)]
-    rows = [(number, row) for number, row in rows if row]
+    rows, stated = [(number, row) for number, row in rows[options.skip or 0 :] if row], options.header
     if not rows:
         raise InputError(f"{source} is empty. It needs a row or a column for each curve.")
-    n_titles = _count_titles([row for _, row in rows])
+    n_titles = 0 if options.skip is not None else _count_metadata(rows) or _count_titles([row for _, row in rows])
     (number, first), below = rows[n_titles], [row for _, row in rows[n_titles + 1 :]]
     if stated == "no" or (stated is None and _is_data(first, below, source)):
         return Header(None, number, [], n_titles)
     units: Row = []
     if len(below) > 1 and _is_units(below[0], below[1:]):
         number, units = rows[n_titles + 1]
+    # NumPy starts a header with "# ".
+    if first[0].startswith("# ") or (first[0] == "#" and len(first) > max(map(len, below), default=0)):
+        first = [first[0][2:], *first[1:]] if first[0] != "#" else first[1:]
     return Header(first, number + 1, units, n_titles)
 
 
@@ -67,10 +71,29 @@ def _n_numbers(row: Row) -> int:
     return sum(map(is_number, row))
 
 
+def _count_metadata(numbered: list[tuple[int, Row]]) -> int:
+    """The lines such as "Rate, 100" above a header of words, where they are narrower or an empty line follows them."""
+    rows = [row for _, row in numbered]
+    for position, row in enumerate(rows[:-2][:40]):
+        if _n_numbers(row) >= FEWEST_POINTS:
+            break
+        is_words = position and not _n_numbers(row) and len(row) >= len(rows[-1]) and _n_numbers(rows[position + 2])
+        if (
+            is_words
+            and row != rows[0]
+            and not _is_units(row, rows[position + 1 :])
+            and not _has_data_cells(row, rows[position + 1 :])
+        ):
+            is_apart = numbered[position][0] > numbered[position - 1][0] + 1
+            return position if is_apart or max(map(len, rows[:position])) < len(row) else 0
+    return 0
+
+
 def _count_titles(rows: list[Row]) -> int:
     usual_width = np.median([_n_filled(row) for row in rows[len(rows) // 2 :]])
     for position, (row, following) in enumerate(zip(rows, rows[1:])):
-        is_comment = row[0].startswith(("#", "//")) and len(row[0]) > 1 and _n_numbers(row) < FEWEST_POINTS
+        names_columns = len(row) - (row[0] == "#") == usual_width > 1 and _n_numbers(following) > 0
+        is_comment = row[0].startswith(("#", "//")) and not names_columns and _n_numbers(row) < FEWEST_POINTS
         is_narrow = _n_filled(row) < max(min(2, usual_width), 0.6 * usual_width) and _n_numbers(row) < FEWEST_POINTS
         words_follow = _n_numbers(following) == 0 and not _is_units(following, rows[position + 2 :])
         is_above_words = words_follow and _n_numbers(row) < FEWEST_POINTS and _n_numbers(rows[-1]) > 0

@@ -5,11 +5,11 @@ import re
 import numpy as np
 import pandas as pd
 
-from funcreg.data.axis import FEWEST_POINTS, HeaderAxis, column_axis, could_be_axis, header_axes
+from funcreg.data.axis import FEWEST_POINTS, HeaderAxis, column_axis, could_be_axis, header_axes, holds_stamps
 from funcreg.data.cells import MISSING_NUMBERS, Table, is_number, parse_numbers
 from funcreg.data.dataset import Dataset, Series
 from funcreg.data.long import curve_columns, read_long
-from funcreg.data.names import TIME, plain, resolve, special
+from funcreg.data.names import CURVE, SUBJECT, TIME, plain, resolve, special
 from funcreg.data.tables import SUMMARY
 from funcreg.errors import counted, listing
 from funcreg.journal import Journal
@@ -21,6 +21,7 @@ LAYOUT_WORDS = {
     "long": "a row for each observation",
     "columns": "a column for each curve",
 }
+_REPEAT = re.compile("(?i)trial|curve|rep(etition)?|cycle|stride|run|subj(ect)?|participant|patient|spectrum")
 _COORDINATE = re.compile(r"(?i)(.*[ _.]|[pqrafv]|pos)?[wxyz]")
 
 
@@ -30,6 +31,8 @@ def read_table(table: Table, options: ReadOptions, journal: Journal, needs_curve
         table = _named(table, options)
     axes = header_axes(table, options.dates)
     time = time_column(table, options)
+    if time is None and options.layout != "wide":
+        time = _unnamed_time(table, axes, options)
     layout = options.layout or _layout(table, axes, time, options, needs_curves)
     if layout in (None, "wide") and not (axes or needs_curves):
         return _read_wide(table, {})
@@ -56,7 +59,30 @@ def time_column(table: Table, options: ReadOptions) -> str | None:
 def holds_trials(table: Table, time: str) -> bool:
     """Whether the columns beside the time are named like repeats of one thing: `trial 1`, `trial 2`."""
     stems = {re.sub(r"\d+", "", plain(column)) for column in table.columns if column != time}
-    return len(stems) == 1 and bool(re.fullmatch("trial|curve|rep(etition)?|cycle|stride|step|run|", stems.pop()))
+    return len(stems) == 1 and bool(_REPEAT.fullmatch(stems.pop() or "trial"))
+
+
+def _unnamed_time(table: Table, axes: dict[str, HeaderAxis], options: ReadOptions) -> str | None:
+    """A first column such as `Seconds`, beside `Trial1`, `Trial2`, ..., which would pass for a wide table's axis."""
+    first = table.columns[0]
+    prefixed = [name for name, axis in axes.items() if not axis.is_bare and (np.diff(axis.t) == 1).all()]
+    if special([first], (*CURVE, *SUBJECT, "y")) or not could_be_axis(table, first):
+        return None
+    t = (
+        column_axis(table, first, options.dates)[0]
+        if not holds_stamps(table.frame[first])
+        else np.arange(len(table.frame)) / 2
+    )
+    if len(t) < FEWEST_POINTS or not ((np.diff(t) > 0).all() or (np.diff(t) < 0).all()):
+        return None
+    if options.layout == "columns" or any(_REPEAT.fullmatch(name) for name in prefixed):
+        return first
+    if prefixed and np.ptp(np.diff(t)) <= 0.05 * abs(t[1] - t[0]) and not (t[0] in (0, 1) and t[1] - t[0] == 1):
+        raise table.error(
+            f"the column '{first}' and the numbered headers could each be the axis. Use --layout wide if each row is "
+            "a curve, or --layout columns if each column is."
+        )
+    return None
 
 
 def _layout(
@@ -104,6 +130,7 @@ def _named(table: Table, options: ReadOptions) -> Table:
         frame = frame if has_axis else pd.concat([pd.Series(range(len(frame)), frame.index), frame], axis=1)
         names = ["t", *(f"column {number}" for number in range(1 + has_axis, frame.shape[1] + has_axis))]
     else:
+        is_numeric[0] &= not (has_axis and first[0] in (0, 1) and steps[0] == 1)
         is_label = ~np.maximum.accumulate(is_numeric) | (~np.array(is_numeric) & frame.notna().any().to_numpy())
         names = [old if label else str(n - 1) for old, label, n in zip(frame, is_label, np.cumsum(~is_label))]
     return Table(table.source, frame.set_axis(names, axis=1), table.decimal)
@@ -128,7 +155,7 @@ def _refuse_damaged_headers(table: Table, on_axis: dict[str, str]) -> None:
         if own or not (before or after):
             continue
         is_nameless = bool(re.match(r"unnamed_|#\w|-?inf$", column)) or column.lower() in MISSING_NUMBERS
-        is_suspect = is_nameless or (before == after and bool(re.search(r"\d", column)))
+        is_suspect = is_nameless or column[0].isdigit() or (before == after and bool(re.search(r"\d", column)))
         if (
             is_suspect
             and could_be_axis(table, column)

@@ -35,7 +35,11 @@ def read_long(table: Table, time: str, options: ReadOptions, journal: Journal) -
     rest = table.covariates(column for column in table.columns if column != time)
     for column, is_missing in [(time, np.isnan(t)), *((key, rest[key].isna().to_numpy()) for key in keys)]:
         for row in table.frame.index[is_missing][:1]:
-            raise table.error("the cell is empty, so the row has no place. Fill it in, or remove the row.", row, column)
+            raise table.error(
+                "the cell is empty or says missing, so the row has no place. Fill it in, or remove the row.",
+                row,
+                column,
+            )
     chosen = [resolve(name, rest.columns) for name in options.value if name in rest or not _channel(rest, keys)]
     channel = _channel(rest, keys)
     candidates = [column for column in rest if column not in (*keys, *chosen, *counters, channel)]
@@ -59,8 +63,10 @@ def read_long(table: Table, time: str, options: ReadOptions, journal: Journal) -
             for level in sorted(rest[channel].dropna().unique())
         }
     axis, grids = _arrange(curve, t, values)
+    spans = pd.Series(t).groupby(curve).agg(["min", "max"]).to_numpy()
     series = {
-        name: Series(axis, grid, split_unit(time)[0], axis_unit, table.unit(name)) for name, grid in grids.items()
+        name: Series(axis, grid, split_unit(time)[0], axis_unit, table.unit(name), spans)
+        for name, grid in grids.items()
     }
     constant = [column for column in rest if not varying[column] and column not in names]
     covariates = rest[constant].groupby(curve).first().reset_index(drop=True)
@@ -80,7 +86,7 @@ def _channel(rest: pd.DataFrame, keys: list[str]) -> str | None:
 
 def _further_keys(rest: pd.DataFrame, keys: list[str], candidates: list[str], t: np.ndarray) -> list[str]:
     """Columns that split what would be one curve into several that cover the same times."""
-    times, found = pd.Series(t), []
+    times, found = pd.Series(t), list[str]()
     for column in sorted(candidates, key=lambda column: rest[column].nunique()):
         is_text = rest[column].dtype.kind == "O"
         if rest[column].dtype.kind == "f" or rest[column].nunique() > len(rest) / 3:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from funcreg.data.dataset import Curves, Dataset, Series
 from funcreg.data.files import read_file
 from funcreg.data.layouts import holds_trials, read_table, time_column
 from funcreg.data.long import curve_columns
+from funcreg.data.missing_codes import refuse_missing_codes
 from funcreg.data.names import plain, resolve
 from funcreg.data.tables import table_from_frame
 from funcreg.errors import InputError, counted, listing
@@ -22,8 +24,7 @@ from funcreg.journal import Journal
 from funcreg.options import ReadOptions
 
 Location = str | os.PathLike[str]
-Source = Location | Sequence[Location] | pd.DataFrame | Curves
-MISSING_CODES = (-999, -9999, -99999, 9999, 99999)
+Source: TypeAlias = Location | Sequence[Location] | pd.DataFrame | Curves
 
 
 def read(data: Source, options: ReadOptions, journal: Journal, needs_curves: bool = True) -> Dataset:
@@ -40,7 +41,7 @@ def read(data: Source, options: ReadOptions, journal: Journal, needs_curves: boo
     if options.value and set(options.value) != set(dataset.series) and not _names_long_values(options, dataset):
         names = [resolve(name, dataset.series, "function or value column") for name in options.value]
         dataset = replace(dataset, series={name: dataset.series[name] for name in names})
-    _refuse_missing_codes(dataset)
+    refuse_missing_codes(dataset)
     return dataset if options.covariates is None else _joined(dataset, options, journal)
 
 
@@ -51,7 +52,7 @@ def paths_of(data: object) -> list[Path]:
     for name in named:
         if isinstance(name, str | os.PathLike):
             matches = [] if Path(name).exists() else sorted(glob.glob(os.fspath(name)))  # noqa: PTH207
-            paths += [Path(match) for match in matches or [name]]
+            paths += [Path(match) for match in matches] or [Path(name)]
     return paths
 
 
@@ -66,7 +67,7 @@ def _read_one(path: Path, options: ReadOptions, journal: Journal, needs_curves: 
     content = read_file(path, options, journal)
     if isinstance(content, Curves):
         return dataset_from_curves(content, str(path), options, journal)
-    if path.suffix.lower() in (".mot", ".sto") and not options.layout:
+    if _is_opensim(path) and not options.layout:
         return read_table(_with_file(content, path.stem), options, journal)
     return read_table(content, options, journal, needs_curves)
 
@@ -79,6 +80,7 @@ def _read_many(paths: list[Path], options: ReadOptions, journal: Journal) -> Dat
     if len(set(stems)) < len(stems):
         shared = os.path.commonpath([path.absolute() for path in paths])
         stems = [path.absolute().relative_to(shared).with_suffix("").as_posix() for path in paths]
+    _refuse_mixed_angle_units(paths)
     own = Journal(quiet=True)
     contents = [read_file(path, options, own) for path in paths]
     source = f"The set of {len(paths)} files"
@@ -103,6 +105,16 @@ def _read_many(paths: list[Path], options: ReadOptions, journal: Journal) -> Dat
     return dataset
 
 
+def _refuse_mixed_angle_units(paths: list[Path]) -> None:
+    in_degrees = {b"indegrees=yes" in path.read_bytes()[:2000].lower(): path for path in paths if _is_opensim(path)}
+    if len(in_degrees) > 1:
+        raise InputError(f"{in_degrees[True]} is in degrees, but {in_degrees[False]} is not. Export them alike.")
+
+
+def _is_opensim(path: Path) -> bool:
+    return path.suffix.lower() in (".mot", ".sto")
+
+
 def _with_file(table: Table, stem: str) -> Table:
     return replace(table, frame=table.frame.copy().assign(file=stem))
 
@@ -121,9 +133,7 @@ def _stacked(tables: list[Table], source: str) -> Table:
 def _concatenated(parts: list[Dataset], stems: list[str], source: str) -> Dataset:
     for part in parts:
         if part.series.keys() != parts[0].series.keys():
-            raise InputError(
-                f"{part.source} holds {listing(part.series)}, but {parts[0].source} {listing(parts[0].series)}."
-            )
+            raise InputError(f"{part.source} holds {listing(part.series)}, unlike {parts[0].source}.")
     series = {name: _concatenated_series([part.series[name] for part in parts]) for name in parts[0].series}
     covariates = pd.concat([part.covariates.assign(file=stem) for part, stem in zip(parts, stems)], ignore_index=True)
     places = np.concatenate([part.places + f" of {part.source}" for part in parts])
@@ -142,20 +152,6 @@ def _concatenated_series(parts: list[Series]) -> Series:
 
     times = [np.broadcast_to(part.t, part.values.shape) for part in parts]
     return replace(parts[0], t=padded(times), values=padded([part.values for part in parts]))
-
-
-def _refuse_missing_codes(dataset: Dataset) -> None:
-    """-999 far beyond all other values is no measurement."""
-    for series in dataset.series.values():
-        for extreme in (np.fmin.reduce(series.values, axis=None), np.fmax.reduce(series.values, axis=None)):
-            if extreme in MISSING_CODES:
-                is_code = series.values == extreme
-                others = series.values[~is_code & ~np.isnan(series.values)]
-                if others.size and np.abs(others - extreme).min() > 2 * np.ptp(others):
-                    raise InputError(
-                        f"{dataset.source}, {dataset.label(int(is_code.any(1).argmax()))}: {extreme:g} lies far from all "
-                        f"other values, like a code for a missing one. Use --missing={extreme:g}, or correct it."
-                    )
 
 
 def _joined(dataset: Dataset, options: ReadOptions, journal: Journal) -> Dataset:

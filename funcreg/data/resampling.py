@@ -7,6 +7,8 @@ import numpy as np
 from funcreg.data.dataset import Dataset
 from funcreg.errors import InputError
 
+LONGEST_GAP, LONGEST_END_GAP = 0.25, 0.05  # shares of its duration that a path may lack
+
 
 @dataclass(frozen=True)
 class Coverage:
@@ -32,6 +34,10 @@ class Coverage:
         shortfall = np.maximum(self.start - low, high - self.end)
         return bool((shortfall > max(0.02 * (high - low), 1.01 * self.longest_step)).mean() >= 0.5)
 
+    def fits_only_when_folded(self, period: float) -> bool:
+        """Each curve lies within one period, but they start at different times."""
+        return bool((self.end - self.start).max() <= period < (self.end.max() - self.start.min()) * (1 - 1e-9))
+
 
 def coverage_of(t: np.ndarray, values: np.ndarray) -> Coverage:
     """`t` is points or curves x points, and `values` curves x channels x points."""
@@ -46,17 +52,30 @@ def coverage_of(t: np.ndarray, values: np.ndarray) -> Coverage:
     return Coverage(start, end, seen.sum(1), int(n_pooled), longest, usual)
 
 
-def shares_of_time(t: np.ndarray, coverage: Coverage, dataset: Dataset) -> np.ndarray:
-    for row in np.flatnonzero(coverage.n_points < 2)[:1]:
+def folded(t: np.ndarray, values: np.ndarray, period: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each curve's own times within the cycle, in order, with its values."""
+    times = np.where(np.isnan(values).all(1), np.nan, t % period)
+    order = np.argsort(times, axis=1)
+    return np.take_along_axis(times, order, axis=1), np.take_along_axis(values, order[:, None], axis=2)
+
+
+def shares_of_time(t: np.ndarray, start: np.ndarray, end: np.ndarray, dataset: Dataset) -> np.ndarray:
+    for row in np.flatnonzero(start == end)[:1]:
         raise InputError(f"{dataset.source}, {dataset.label(row)}: one point has no duration to normalise. Remove it.")
-    return (t - coverage.start[:, None]) / (coverage.end - coverage.start)[:, None]
+    return (t - start[:, None]) / (end - start)[:, None]
 
 
-def shares_of_distance(values: np.ndarray, dataset: Dataset) -> tuple[np.ndarray, np.ndarray]:
+def shares_of_distance(values: np.ndarray, time_shares: np.ndarray, dataset: Dataset) -> tuple[np.ndarray, np.ndarray]:
     """The share of its path that each curve has covered at each point, and each path's length."""
     shares, lengths = np.full(values[:, 0].shape, np.nan), np.zeros(len(values))
     for row, curve in enumerate(values):
         seen = np.flatnonzero(~np.isnan(curve).any(0))
+        unseen = np.diff(np.r_[0, time_shares[row, seen], 1])
+        if max(unseen[0], unseen[-1]) > LONGEST_END_GAP or (unseen.max() > LONGEST_GAP and len(seen) > 8):
+            raise InputError(
+                f"{dataset.source}, {dataset.label(row)}: a long gap leaves the length of its path unknown. "
+                "Use --normalise time, which takes gaps, or remove the curve."
+            )
         covered = np.r_[0, np.linalg.norm(np.diff(curve[:, seen]), axis=0).cumsum()]
         if covered[-1] == 0:
             raise InputError(

@@ -1,5 +1,7 @@
 """Which column names the subjects."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -42,11 +44,33 @@ def subject_column(dataset: Dataset, stated: str | None, used: set[str], journal
     return column
 
 
+def is_constant_within(dataset: Dataset, subject: str, columns: list[str]) -> bool:
+    return bool((dataset.covariates.groupby(subject, observed=True)[columns].nunique() <= 1).all(axis=None))
+
+
+def subject_means(dataset: Dataset, subject: str, needed: list[str]) -> Dataset:
+    """A row for each subject, with their mean curves and the covariates that they have one value of."""
+    covariates = dataset.covariates
+    constant = [name for name in covariates if name == subject or is_constant_within(dataset, subject, [name])]
+    if set(needed) - set(constant) or not dataset.series or any(own.t.ndim > 1 for own in dataset.series.values()):
+        raise InputError(
+            f"The response has one value for each {subject}, but their rows cannot be averaged, since they differ in "
+            "a covariate or in their axis. Give each one a single row."
+        )
+    unit = pd.factorize(covariates[subject])[0]
+    first = dataset.take(np.unique(unit, return_index=True)[1])
+    series = {
+        name: replace(first.series[name], values=pd.DataFrame(own.values).groupby(unit).mean().to_numpy())
+        for name, own in dataset.series.items()
+    }
+    return replace(first, series=series, covariates=first.covariates[constant])
+
+
 def refuse_case_twins(labels: pd.Series, column: str) -> None:
-    """`Fast` beside `fast` is a slip more often than a second level. Single letters may differ on purpose."""
+    """`Fast` beside `fast` is a slip more often than a second level."""
     distinct = pd.Series(labels.dropna().unique()).astype(str)
     folded = distinct.str.normalize("NFKC").str.casefold().str.rstrip(".")
-    twins = folded[folded.duplicated(keep=False) & (distinct.str.len() > 1)]
+    twins = folded[folded.duplicated(keep=False)]
     if len(twins):
         pair = distinct[folded == twins.iloc[0]]
         raise InputError(

@@ -5,13 +5,16 @@ import re
 import numpy as np
 import pandas as pd
 
-from funcreg.data.cells import Table, is_number, label_of
+from funcreg.data.cells import Table, is_number, label_of, parse_numbers
 from funcreg.data.header import Header, unique_names
 from funcreg.errors import InputError, counted
 from funcreg.journal import Journal
 from funcreg.options import ReadOptions
 
-SUMMARY = re.compile(r"(?i)(grand )?(total|sum|mean|average|avg|median|sd|std|stdev|sem)s?:?")
+SUMMARY = re.compile(
+    r"(?i)(grand )?(total|sum|mean|average|avg|median|min|max"
+    r"|s\.?[de]\.?m?|st(d|andard)?\.? ?(dev|deviation|err|error)?)s?[.:]?"
+)
 _INDEX = re.compile(r"unnamed_[A-Z]+|Unnamed: \d+|index|X|\.\.\.1|#")
 
 
@@ -38,13 +41,30 @@ def table_from_body(
     names = [*names, *[""] * (width - len(names))]
     body = body.iloc[:, :width].set_axis(unique_names(names, source), axis=1)
     body = body.loc[:, is_filled[:width] | np.array([bool(name) for name in names], bool)] if header.names else body
+    if header.names and (repeats := _header_repeats(body, decimal)).any():
+        journal.note(f"{source}: {counted(repeats.sum(), 'row')} that repeat the header skipped.")
+        body = body[~repeats]
     units = tuple((name, unit.strip("()[]")) for name, unit in zip(names, header.units) if unit)
     return _tidy(Table(source, body, decimal, units, header.names is not None), options, journal)
 
 
+def _header_repeats(body: pd.DataFrame, decimal: str) -> np.ndarray:
+    """Files that were pasted one under another each bring their header."""
+    same = np.ones(len(body), bool)
+    for name in reversed(body.columns):
+        cells = body[name][same]
+        if is_number(name):
+            same[same] = parse_numbers(cells, decimal)[0] == parse_numbers(pd.Series([name]), decimal)[0]
+        elif not name.startswith("unnamed_"):
+            same[same] = cells.dtype.kind == "O" and (cells == name).to_numpy()
+        if not same.any():
+            break
+    return same
+
+
 def table_from_frame(source: str, frame: pd.DataFrame, options: ReadOptions, journal: Journal) -> Table:
-    if any(frame.index.names) or frame.index.dtype.kind in "OMm":
-        default = "time" if frame.index.dtype.kind in "Mm" else "label"
+    if any(frame.index.names) or frame.index.dtype.kind in "OMmf":
+        default = "time" if frame.index.dtype.kind in "Mmf" else "label"
         names = [name or default for name in frame.index.names]
         frame = frame.reset_index(drop=any(name in frame.columns for name in names), names=names)
     frame = frame.set_axis(unique_names([label_of(name) for name in frame.columns], source), axis=1)
@@ -54,7 +74,10 @@ def table_from_frame(source: str, frame: pd.DataFrame, options: ReadOptions, jou
 def _tidy(table: Table, options: ReadOptions, journal: Journal) -> Table:
     frame = table.frame
     if options.missing:
-        codes = [*options.missing, *(float(code) for code in options.missing if re.fullmatch(r"-?\d+\.?\d*", code))]
+        codes = [
+            *options.missing,
+            *(float(code) for code in options.missing if re.fullmatch(r"-?\d+\.?\d*([eE][-+]?\d+)?", code)),
+        ]
         frame = frame.mask(frame.isin(codes))
     n_filled = frame.notna().sum(axis=1)
     for row in frame.index[n_filled == 1]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from funcreg.data import angles, rotations
-from funcreg.data.dataset import Dataset, with_unit
-from funcreg.data.resampling import Coverage, coverage_of, resample, shares_of_distance, shares_of_time
+from funcreg.data.dataset import Dataset, Series, with_unit
+from funcreg.data.names import resolve
+from funcreg.data.resampling import Coverage, coverage_of, folded, resample, shares_of_distance, shares_of_time
 from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal
 from funcreg.limits import check_size
@@ -56,43 +57,46 @@ def trajectories_of(dataset: Dataset, options: CurveOptions, journal: Journal) -
     channels = _ordered_channels(dataset, options)
     first = dataset.series[channels[0]]
     t, values = first.t, _stacked(dataset, channels)
-    n_rotation = 4 if options.rotation == "quaternion" else 0
-    turn = angles.FULL_TURN.get(options.angle or "")
+    is_normalised, n_rotation = options.normalise in ("time", "distance"), 4 * (options.rotation == "quaternion")
+    period = 1.0 if is_normalised and options.period else options.period
+    coverage = coverage_of(t, values)
+    if period and not is_normalised and coverage.fits_only_when_folded(period):
+        t, values = folded(t, values, period)
+        coverage = coverage_of(t, values)
+        journal.note(f"The curves start at different times, which are taken modulo the period of {period:g}.")
+    is_sparse = coverage.is_sparse and not is_normalised
     if n_rotation:
         values = np.concatenate([rotations.with_continuous_sign(values[:, :4], dataset), values[:, 4:]], axis=1)
-    _refuse_wraps(values[:, n_rotation:], channels[n_rotation:], options)
+    wrapping = _wrapping_channels(t, values[:, n_rotation:], channels[n_rotation:], is_sparse, options, journal)
+    positions, turn = [channels.index(name) for name in wrapping], angles.FULL_TURN.get(options.angle or "", 0)
+    recorded, values = values, values.copy() if wrapping else values
+    for channel in positions:
+        values[:, channel] = angles.continuous(values[:, channel], turn)
 
-    coverage = coverage_of(t, values)
-    is_normalised = options.normalise in ("time", "distance")
-    if turn and not coverage.is_sparse:
-        values = np.stack(
-            [part if c < n_rotation else angles.continuous(part, turn) for c, part in enumerate(values.swapaxes(0, 1))],
-            1,
-        )
-    extents, own_t = {}, None
+    extents: dict[str, np.ndarray] = {}
+    own_t = None
     if is_normalised:
-        t, values, extents = _normalised(t, values, coverage, n_rotation, dataset, options)
-        journal.note(f"Each curve is resampled at {len(t)} equal shares of its {options.normalise}.")
-    elif coverage.is_sparse:
+        t, values, extents = _normalised(first, values, coverage, n_rotation, dataset, options, journal)
+    elif is_sparse:
         t, own_t, values = _sparse(t, values, n_rotation, dataset)
         journal.note(f"The curves are sparse: the median one has {np.median(coverage.n_points):g} points.")
     else:
         t, values = _on_one_axis(t, values, coverage, dataset, options, journal)
     if own_t is None:
         t, values = _without_unobserved_times(t, values, journal)
-    _check_axis(t, options.period, dataset)
+    _check_axis(t, period, dataset)
 
-    labels = [with_unit(name, dataset.series[name].unit) for name in channels]
-    if turn:
-        for channel in range(n_rotation, len(channels)):
-            values[:, channel] = angles.unwrapped(np.array(values[:, channel]), turn, own_t is not None)
-    centre = None
+    for channel in positions:
+        values[:, channel] = angles.on_one_branch(values[:, channel], own_t, turn, np.nanmin(recorded[:, channel]))
+    labels, centre = [with_unit(name, dataset.series[name].unit) for name in channels], None
     if n_rotation:
         vectors, centre = rotations.about_the_mean(values[:, :4], dataset)
         values, channels = np.concatenate([vectors, values[:, 4:]], axis=1), channels[1:]
         labels = [f"turn about {name} (degrees)" for name in channels[:3]] + labels[4:]
+    if period and own_t is None:
+        _check_closure(t, values, period, journal)
     axis_label = f"share of the {options.normalise}" if is_normalised else first.axis_label
-    return Trajectories(t, values, channels, axis_label, labels, own_t, options.period, centre, extents)
+    return Trajectories(t, values, channels, axis_label, labels, own_t, period, centre, extents)
 
 
 def _ordered_channels(dataset: Dataset, options: CurveOptions) -> list[str]:
@@ -101,7 +105,7 @@ def _ordered_channels(dataset: Dataset, options: CurveOptions) -> list[str]:
     quaternion = rotations.quaternion_columns(names)
     if options.rotation == "quaternion":
         if quaternion is None:
-            raise InputError(f"--rotation needs the columns w, x, y, z, and {dataset.source} has {listing(names)}.")
+            raise InputError(f"{dataset.source}: --rotation needs the columns w, x, y, z, not {listing(names)}.")
         return [*quaternion, *(name for name in names if name not in quaternion)]
     suspects = list(quaternion or (names if len(names) == 4 else ()))
     if suspects and options.rotation is None and rotations.has_unit_length(_stacked(dataset, suspects)):
@@ -119,30 +123,59 @@ def _stacked(dataset: Dataset, channels: list[str]) -> np.ndarray:
     for name, part in zip(channels, series):
         if np.isnan(part.values).all():
             raise InputError(f"{dataset.source}: '{name}' holds no values. Choose the others with --value.")
-    check_size(*series[0].values.shape, len(series))
+    check_size(len(dataset), series[0].values.shape[1], len(series))
     return series[0].values[:, None] if len(series) == 1 else np.stack([part.values for part in series], axis=1)
 
 
-def _refuse_wraps(values: np.ndarray, channels: list[str], options: CurveOptions) -> None:
-    for channel, name in enumerate(channels):
-        if options.angle is None and (unit := angles.apparent_wrap(values[:2000, channel])):
+def _wrapping_channels(
+    t: np.ndarray, values: np.ndarray, channels: list[str], is_sparse: bool, options: CurveOptions, journal: Journal
+) -> list[str]:
+    """The channels to unwrap. Without --angle there are none, and one that plainly wraps is refused."""
+    if options.angle in angles.FULL_TURN and channels:
+        stated = [resolve(name, channels, "channel") for name in options.angle_channel]
+        chosen = stated or angles.angle_channels(values, channels, str(options.angle), is_sparse)
+        journal.note(f"Unwrapped as angles in {options.angle}: {listing(chosen)}.")
+        return chosen
+    if options.angle_channel:
+        raise InputError("--angle-channel needs --angle degrees or --angle radians.")
+    for name, curves in zip(channels, values[:2000].swapaxes(0, 1)) if options.angle is None else ():
+        seen = ~np.isnan(curves)
+        # Sparse points show a jump only when they are pooled in order of time.
+        pooled = (
+            curves[seen][np.argsort(np.broadcast_to(t, values[:, 0].shape)[:2000][seen])][None] if is_sparse else curves
+        )
+        if unit := angles.apparent_wrap(pooled):
             raise InputError(
                 f"The values of '{name}' jump by a full turn, like an angle that wraps, and cannot be averaged as "
                 f"they are. Use --angle {unit}, or --angle none if they are no angle."
             )
+    return []
 
 
 def _normalised(
-    t: np.ndarray, values: np.ndarray, coverage: Coverage, n_rotation: int, dataset: Dataset, options: CurveOptions
+    series: Series,
+    values: np.ndarray,
+    coverage: Coverage,
+    n_rotation: int,
+    dataset: Dataset,
+    options: CurveOptions,
+    journal: Journal,
 ) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
-    shares = shares_of_time(t, coverage, dataset)
-    extents = {with_unit("duration", next(iter(dataset.series.values())).axis_unit): coverage.end - coverage.start}
+    start, end, spans = coverage.start, coverage.end, series.spans
+    # Stamps that are the same for every curve say nothing of its length: the empty cells are then padding.
+    if spans is not None and np.ptp(spans, axis=0).any():
+        start, end = spans.T
+    elif series.t.ndim == 1 and coverage.n_points.min() < len(series.t):
+        journal.note("Each curve is taken to last from its first value to its last.")
+    shares = shares_of_time(series.t, start, end, dataset)
+    extents = {with_unit("duration", series.axis_unit): end - start}
     if options.normalise == "distance":
         # Positions measure the path where there are any; a quaternion moves by half the angle.
         path = values[:, n_rotation:] if values.shape[1] > n_rotation else values * 2 * 180 / np.pi
-        shares, extents["path length"] = shares_of_distance(path, dataset)
+        shares, extents["path length"] = shares_of_distance(path, shares, dataset)
     grid = np.linspace(0, 1, max(coverage.n_points.max(), 4))
-    return grid, resample(t, shares, values, grid, 1e-9), extents
+    journal.note(f"Each curve is resampled at {len(grid)} equal shares of its {options.normalise}.")
+    return grid, resample(series.t, shares, values, grid, 1e-9), extents
 
 
 def _sparse(
@@ -151,7 +184,7 @@ def _sparse(
     """The axis for the results, and each curve's own times and values, packed to the left."""
     if n_rotation:
         raise InputError(
-            f"{dataset.source}: the curves have too few points to follow a rotation. Try --normalise time."
+            f"{dataset.source}: the curves have too few points to follow a rotation. Rotations need dense curves."
         )
     seen = ~np.isnan(values).all(1)
     order = np.argsort(~seen, axis=1, kind="stable")[:, : seen.sum(1).max()]
@@ -171,10 +204,10 @@ def _on_one_axis(
     if coverage.spans_differ and options.normalise is None:
         lengths = coverage.end - coverage.start
         raise InputError(
-            f"{dataset.source}: the curves cover different spans (they start from {coverage.start.min():g} to "
-            f"{coverage.start.max():g}, and last from {lengths.min():g} to {lengths.max():g}). Use --normalise time to "
-            "compare them at equal shares of their durations, --normalise distance at equal shares of their paths, or "
-            "--normalise none to keep the axis and take the missing ends as gaps."
+            f"{dataset.source}: the curves cover different spans (their starts differ by up to "
+            f"{np.ptp(coverage.start):g}, and they last from {lengths.min():g} to {lengths.max():g}). "
+            "Use --normalise time to compare them at equal shares of their durations, --normalise distance at equal "
+            "shares of their paths, or --normalise none to keep the axis and take the missing ends as gaps."
         )
     # Two clocks that alternate fill half of one axis each: those are different stamps, and no gaps.
     if t.ndim == 1 and coverage.usual_step < 1.5 * np.median(np.diff(t, append=2 * t[-1] - t[0] + 1)):
@@ -204,6 +237,14 @@ def _check_axis(t: np.ndarray, period: float | None, dataset: Dataset) -> None:
     if len(t) < 4:
         raise InputError(f"{dataset.source}: the curves have {counted(len(t), 'time point')}, and need at least 4.")
     check_period(t, period)
+
+
+def _check_closure(t: np.ndarray, values: np.ndarray, period: float, journal: Journal) -> None:
+    mean = np.nanmean(values[:2000], axis=0)
+    largest_slope = np.abs(np.diff(mean) / np.diff(t)).max(1)
+    room = max(period - (t[-1] - t[0]), np.diff(t).max())
+    if (np.abs(mean[:, -1] - mean[:, 0]) > 3 * largest_slope * room + 1e-9 * np.abs(mean).max(1)).any():
+        journal.warn("The mean ends far from where it starts, so these curves may not be cycles. Check --period.")
 
 
 def check_period(t: np.ndarray, period: float | None) -> None:

@@ -61,4 +61,6 @@ def _parse(text: str) -> tuple[str, Prior]:
     shape_is_wrong = prior.family.endswith("gamma") and prior.first <= 0
     if not math.isfinite(prior.first + prior.second) or prior.second <= 0 or shape_is_wrong:
         raise InputError(f"The prior '{text}' needs finite numbers, and a positive scale, shape and rate.")
+    if found["name"] != "a" and prior.family == "normal" and prior.first + 2 * prior.second < 0:
+        raise InputError(f"The prior '{text}' lies below zero. For a prior on the logarithm, use lognormal.")
     return found["name"], prior

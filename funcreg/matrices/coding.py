@@ -35,6 +35,9 @@ class Coding:
         triangle = np.linalg.qr(self.rows(values, n_rows), mode="r")
         return replace(self, standardiser=np.linalg.inv(triangle) * np.sign(np.diag(triangle)) * np.sqrt(n_rows))
 
+    def with_columns(self, name: str, width: int) -> "Coding":
+        return replace(self, blocks=[*self.blocks, {name: np.eye(width)}], names=[*self.names, *[name] * width])
+
     def owners(self) -> list[str]:
         """The term that each column belongs to."""
         sizes = [int(np.prod([code.shape[1] for code in block.values()])) for block in self.blocks]

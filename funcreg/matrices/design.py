@@ -15,7 +15,7 @@ from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal
 from funcreg.matrices.coding import Coding, coding_of, refuse_confounding, refuse_empty_cells
 from funcreg.matrices.formula import Formula
-from funcreg.matrices.linear import row_products, sums_by
+from funcreg.matrices.linear import column_space, project_out, row_products, sums_by
 from funcreg.matrices.variables import Values, Variable, learn_variable, values_of
 
 FEWEST_FREE_UNITS = 2
@@ -55,7 +55,7 @@ class Design:
 
     def values_at(self, new: Dataset) -> Values:
         values = values_of(self.variables, self.training, new)
-        return {name: value - self.origins.get(name, 0) for name, value in values.items()}
+        return self.typical | {name: value - self.origins.get(name, 0) for name, value in values.items()}
 
     def group_at(self, settings: Values) -> int:
         """The group of the unit that is most like these settings."""
@@ -72,11 +72,12 @@ def design_of(formula: Formula, dataset: Dataset, subject: str | None, journal: 
     first_rows = np.unique(unit, return_index=True)[1]
 
     within_names = [name for name, value in values.items() if _varies_within(unit, value).any()]
-    typical, origins = {}, {}
+    typical, origins, usual = {}, {}, {}
     for variable in variables:
         name, means = variable.name, sums_by(unit, values[variable.name]) / np.bincount(unit)[:, None]
         typical[name] = np.full(means[:1].shape, 1 / len(variable.levels)) if variable.levels else means.mean(0)[None]
         if name in within_names and not variable.levels:
+            usual[f"each subject's mean {name}"] = means
             # Uncentred, a difference between subjects would pass for a slope within them.
             values[name], origins[name], typical[name] = values[name] - means[unit], typical[name], 0 * typical[name]
     if within_names:
@@ -85,6 +86,7 @@ def design_of(formula: Formula, dataset: Dataset, subject: str | None, journal: 
     factors = [variable for variable in variables if variable.levels]
     for term in terms:
         refuse_empty_cells([factor for factor in factors if factor.name in term], values)
+    _warn_of_thin_terms(terms, variables, values, unit, journal)
     intercept = formula.intercept or bool(within_names) or not terms
     between_terms = [part for term in terms if (part := tuple(name for name in term if name not in within_names))]
     within_terms = [part for term in terms if (part := tuple(name for name in term if name in within_names))]
@@ -93,6 +95,11 @@ def design_of(formula: Formula, dataset: Dataset, subject: str | None, journal: 
     _refuse_too_few(len(first_rows), len(between.names), subject)
     for coding in (between, within):
         refuse_confounding(coding.rows(values, n_curves), coding.owners())
+    _refuse_confounded_slopes(within, list(origins), values, unit)
+    for name, means in usual.items() if between_terms else ():
+        if _can_adjust(between.rows(values, n_curves)[first_rows], means, name, journal):
+            values[name], typical[name] = means[unit], means.mean(0)[None]
+            between = between.with_columns(name, means.shape[1])
     unit_values = {name: value[first_rows] for name, value in values.items()}
     if between_terms and within_terms:
         _refuse_unseen_products(between, within, factors, within_names, values, n_curves)
@@ -116,14 +123,16 @@ def _units(
         varies = _varies_within(unit, values[variable.name])
         if not varies.any():
             continue
-        recurring = f"{counted(varies.sum(), 'subject label')} ({listing(labels[varies], 4)}) with more than one '{variable.name}'"
+        which = f"{counted(varies.sum(), 'subject label')} ({listing(labels[varies], 4)})"
+        recurring = f"{which} with more than one '{variable.name}'"
         if varies.sum() < 3 and varies.mean() < 0.5:
             if not variable.levels:
                 raise InputError(
                     f"There is only {recurring}: too few for a slope within subjects. Give each subject one value."
                 )
             journal.warn(
-                f"Found {recurring}. That is too few for a comparison within subjects, so each is taken as separate people."
+                f"Found {recurring}. That is too few for a comparison within subjects, "
+                "so each is taken as separate people, who add to the units."
             )
             labels = np.array([f"{label}" for label in labels], object)[unit]
             unit = _cells([unit, values[variable.name].argmax(1)], len(unit))
@@ -153,6 +162,54 @@ def _refuse_too_few(n_units: int, n_columns: int, subject: str | None) -> None:
             f"There are too few independent units: {units}, where this model needs at least "
             f"{n_columns + FEWEST_FREE_UNITS} to tell how much curves vary.{remedy}"
         )
+
+
+def _warn_of_thin_terms(
+    terms: list[tuple[str, ...]], variables: list[Variable], values: Values, unit: np.ndarray, journal: Journal
+) -> None:
+    for variable in variables:
+        counts = (sums_by(unit, values[variable.name]) > 0).sum(0)
+        if thin := [
+            level for level, count in zip(variable.levels or (), counts) if count <= FEWEST_FREE_UNITS_IN_A_GROUP
+        ]:
+            journal.warn(
+                f"Only 3 or fewer independent units have {variable.name} = {listing(thin)}, "
+                "so those bands are very wide."
+            )
+        for term in terms:
+            others = [name for name in term if name != variable.name]
+            if variable.name in term and others and not variable.levels and set(others) not in map(set, terms):
+                journal.warn(
+                    f"'{':'.join(term)}' forces the curves to meet where {variable.name} is 0. "
+                    "Write * for : to free them."
+                )
+
+
+def _refuse_confounded_slopes(within: Coding, numbers: list[str], values: Values, unit: np.ndarray) -> None:
+    """Within each subject, a covariate may be a factor in disguise, as age at each visit is."""
+    rows, owners = within.rows(values, len(unit)), within.owners()
+    changes = rows - (sums_by(unit, rows) / np.bincount(unit)[:, None])[unit]
+    is_slope = np.array([any(name in owner.split(":") for name in numbers) for owner in owners])
+    if is_slope.any():
+        levels = column_space(changes[:, ~is_slope])
+        factors = " + ".join(dict.fromkeys(np.array(owners)[~is_slope][1:]))
+        refuse_confounding(
+            np.c_[levels, changes[:, is_slope]], [factors] * levels.shape[1] + np.array(owners)[is_slope].tolist()
+        )
+
+
+def _can_adjust(between_rows: np.ndarray, means: np.ndarray, name: str, journal: Journal) -> bool:
+    """Whether the terms between subjects can be adjusted for the subjects' means of a covariate that was centred."""
+    centred = means - means.mean(0)
+    if np.abs(centred).max() <= 1e-9 * np.abs(means).max():
+        return False
+    remaining = project_out(column_space(between_rows / np.abs(between_rows).max(0)), centred / np.abs(centred).max())
+    n_free = len(means) - between_rows.shape[1] - means.shape[1]
+    if n_free < FEWEST_FREE_UNITS or np.linalg.matrix_rank(remaining, tol=1e-6) < means.shape[1]:
+        journal.warn(f"Differences between subjects cannot be adjusted for {name}, and include its effect.")
+        return False
+    journal.note(f"Differences between subjects are adjusted for {name}.")
+    return True
 
 
 def _refuse_unseen_products(

@@ -99,6 +99,10 @@ class Expression:
             case ast.Call(args=[first, *_]) if _function_name(node) in ALLOWED and _function_name(node) != "Q":
                 self._check_settings(node)
                 children = [first]
+            case ast.BinOp(op=ast.BitOr()):
+                raise InputError("Leave random effects out of the formula: name the subjects' column with --subject.")
+            case ast.BinOp(op=ast.BitXor()):
+                raise InputError("Write a power with ** in place of ^, as in I(age ** 2).")
             case _:
                 what = ast.unparse(node.func if isinstance(node, ast.Call) else node)
                 raise InputError(

@@ -7,7 +7,8 @@ from funcreg.data.cells import Table
 from funcreg.data.dataset import Dataset
 from funcreg.data.names import plain, special
 from funcreg.errors import InputError, listing
-from funcreg.limits import check_size
+from funcreg.limits import check_limit, check_size
+from funcreg.matrices.linear import evenly
 from funcreg.matrices.quadrature import fourier_rows, interval_rows, point_rows
 
 # For each kind, the names that each of its columns may have.
@@ -19,6 +20,7 @@ HEADERS = {
 WORDS = {"fourier": "Fourier measurements", "intervals": "interval averages", "points": "point samples"}
 FEWEST_GRID_POINTS = 201
 POINTS_A_CYCLE = 12
+CROWDED, MOST_ADDED_POINTS = 5, 1000
 
 
 def measure_of(dataset: Dataset) -> str:
@@ -72,8 +74,21 @@ def grid_for(
         raise InputError("All measurements are at one place, so they span no axis. Give one with --domain.")
     cycles = np.abs(settings[0]).max() * (high - low) if measure == "fourier" else 0
     n_points = max(FEWEST_GRID_POINTS, int(np.ceil(POINTS_A_CYCLE * cycles)) + 1)
-    check_size(settings.shape[1], n_points)
-    return np.linspace(low, high, n_points)
+    check_limit("points a curve", n_points, f"The domain is {low:g} to {high:g}; give the signal's own with --domain.")
+    grid = np.linspace(low, high, n_points)
+    if measure != "fourier":
+        grid = _refined(grid, np.unique(settings[(settings > low) & (settings < high)]))
+    check_size(settings.shape[1], len(grid))
+    return grid
+
+
+def _refined(grid: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The grid with the measured places added wherever they crowd into one of its cells."""
+    cell = np.searchsorted(grid, places)
+    crowded = places[np.bincount(cell, minlength=1)[cell] >= CROWDED]
+    crowded = crowded[evenly(len(crowded), MOST_ADDED_POINTS)]
+    nearest = grid[np.round((crowded - grid[0]) / (grid[1] - grid[0])).astype(int)]
+    return np.union1d(grid, crowded[np.abs(crowded - nearest) > 1e-6 * (grid[1] - grid[0])])
 
 
 def measurement_rows(dataset: Dataset, measure: str, grid: np.ndarray, period: float | None) -> np.ndarray:

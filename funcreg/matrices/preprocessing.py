@@ -33,7 +33,10 @@ class Step:
             from scipy.signal import savgol_filter
 
             window, order, deriv = (self.settings[name] for name in SAVGOL_DEFAULTS)
-            return savgol_filter(values, window, order, deriv=deriv, delta=np.diff(t).mean(), axis=1)
+            # A flat curve that an earlier step could not scale stays NaN, and is named later.
+            is_whole = np.isfinite(values).all(1, keepdims=True)
+            filtered = savgol_filter(np.where(is_whole, values, 0), window, order, deriv, np.diff(t).mean(), axis=1)
+            return np.where(is_whole, filtered, np.nan)
         centred = values - values.mean(1, keepdims=True)
         with np.errstate(all="ignore"):
             if self.reference is None:

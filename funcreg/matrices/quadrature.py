@@ -11,19 +11,21 @@ def trapezoid_weights(t: np.ndarray, period: float | None = None) -> np.ndarray:
 
 
 def point_rows(grid: np.ndarray, t: np.ndarray) -> np.ndarray:
-    """beta(t), on an even grid."""
-    return (1 - np.abs(t[:, None] - grid) / (grid[1] - grid[0])).clip(0)
+    """beta(t)."""
+    position = np.interp(t, grid, np.arange(len(grid)))
+    return (1 - np.abs(position[:, None] - np.arange(len(grid)))).clip(0)
 
 
 def interval_rows(grid: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """The average of beta from start to end, on an even grid."""
-    step = grid[1] - grid[0]
+    """The average of beta from start to end."""
+    steps = np.diff(grid)
 
     def area_below(t: np.ndarray) -> np.ndarray:
-        x = ((t[:, None] - grid) / step).clip(-1, 1)
-        return step * (x - x * np.abs(x) / 2)
+        covered = ((t[:, None] - grid[:-1]) / steps).clip(0, 1)
+        to_the_right = steps * covered**2 / 2
+        return np.pad(steps * covered - to_the_right, ((0, 0), (0, 1))) + np.pad(to_the_right, ((0, 0), (1, 0)))
 
-    is_point = end - start < 1e-7 * step
+    is_point = end - start < 1e-7 * steps.min()
     averages = (area_below(end) - area_below(start)) / np.where(is_point, 1, end - start)[:, None]
     return np.where(is_point[:, None], point_rows(grid, start), averages)
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from funcreg.data.cells import MISSING_NUMBERS, parse_numbers
 from funcreg.data.dataset import Dataset
+from funcreg.data.missing_codes import refuse_missing_code
 from funcreg.data.names import resolve
 from funcreg.data.subjects import refuse_case_twins
 from funcreg.errors import InputError, counted, listing, not_found
@@ -43,7 +44,8 @@ class Variable:
         values = expression.values(table)
         if self.levels is None:
             for row in np.flatnonzero(~np.isfinite(values).all(1))[:1]:
-                raise InputError(f"{new.source}, {new.label(row)}: '{self.name}' is not a finite number. Correct it.")
+                given = listing(f"{column} = {table[column][row]}" for column in self.columns)
+                raise InputError(f"{new.source}, {new.label(row)}: '{self.name}' is not a finite number for {given}.")
             return values
         codes = pd.Index(self.levels).get_indexer(values)
         for row in np.flatnonzero(codes < 0)[:1]:
@@ -66,16 +68,22 @@ def complete_rows(dataset: Dataset, columns: list[str], journal: Journal) -> Dat
     if len(rows) == len(dataset):
         raise InputError(f"{dataset.source}: no row is complete in {lacking}. Fill it in, or change the formula.")
     journal.warn(
-        f"Left out {counted(len(rows), 'row')} of {len(dataset):,} with no value for {lacking}: {dataset.labels(rows, 3)}."
+        f"Left out {counted(len(rows), 'row')} of {len(dataset):,} with no value for {lacking}: "
+        f"{dataset.labels(rows, 3)}."
     )
     return dataset.take(np.flatnonzero(~is_missing.any(axis=1)))
 
 
 def learn_variable(code: str, dataset: Dataset) -> Variable:
     expression = Expression(code, dataset.covariates)
-    if not re.match(r"C\s*\(", code):
-        for column in expression.columns:
-            _refuse_stray_text(dataset, dataset.covariates[column])
+    # C(...) is how a user says that the labels are meant as they are.
+    for column in expression.columns if not re.match(r"C\s*\(", code) else ():
+        cells = dataset.covariates[column]
+        if cells.dtype.kind == "O":
+            _refuse_stray_text(dataset, cells)
+            refuse_case_twins(cells, column)
+        else:
+            refuse_missing_code(cells.to_numpy(float)[:, None], dataset, column)
     values = expression.values(dataset.covariates)
     levels = _levels(expression, values, dataset.covariates) if values.dtype == object else None
     if (values == values[0]).all():
@@ -97,7 +105,6 @@ def level_order(level: str) -> tuple[int, list[tuple[float, str]]]:
 
 
 def _levels(expression: Expression, labels: np.ndarray, covariates: pd.DataFrame) -> list[str]:
-    refuse_case_twins(pd.Series(labels), expression.name)
     present = sorted(sorted(set(labels)), key=level_order)
     check_limit("columns of the design", len(present), f"'{expression.name}' has that many levels; is it a label?")
     column = covariates.get(expression.name)

@@ -135,13 +135,17 @@ def _basis(
         return None
     curves = [raw.raw_curve(np.asarray(terms[number].weights)) for number in evenly(len(terms), MOST_JUDGED_TERMS)]
     if options.knots is None:
+        # A spline would carry the error of a mostly empty stretch to points whose band is not widened.
+        observed = raw.errors.observed
+        if observed is not None and any(observed[group.units].mean(0).min() < 0.5 for group in raw.errors.groups):
+            return None
         return choose_basis(curves, t, cyclic)
     basis = stated_basis(int(options.knots), t, cyclic)
     projector = orthonormal(basis, t)
     misfits = [np.abs(c.mean - c.mean @ projector @ projector.T) / c.error for c in curves if not c.fits(projector)]
     if misfits and (worst := max(misfit.max() for misfit in misfits)) > 1:
         journal.warn(
-            f"With {options.knots} knots the spline misses the data by up to {worst:.1f} standard errors, which the "
+            f"With --knots {options.knots} the spline misses the data by up to {worst:.1f} standard errors, which the "
             "band does not allow for. Leave out --knots to have the size chosen."
         )
     return basis

@@ -8,7 +8,7 @@ from funcreg.matrices.kernels import kernel_root
 from funcreg.matrices.linear import scatter_root
 from funcreg.matrices.splines import SplineBasis
 from funcreg.models.estimate import Estimate
-from funcreg.models.multipliers import band_multiplier
+from funcreg.models.multipliers import band_multipliers
 from funcreg.models.smoothing import RawCurve
 from funcreg.models.unit_errors import VARIANCE_FLOOR, Share, UnitErrors
 
@@ -37,12 +37,12 @@ class AdaptivePosterior:
 
         shares = [self.errors.shares(self.errors.unit_weights(weights)) for weights in family]
         spreads, _, dofs = zip(*(self._spread(weights, own) for weights, own in zip(family, shares)))
-        multiplier = band_multiplier(self.errors, shares, list(spreads), level, rng)
+        multipliers = band_multipliers(self.errors, shares, list(spreads), level, rng)
         return [
             Estimate.about(
                 self.mean(weights), spread * _sd_of_t(dof), spread * stdtrit(dof, (1 + level) / 2), spread * multiplier
             )
-            for weights, spread, dof in zip(family, spreads, dofs)
+            for weights, spread, dof, multiplier in zip(family, spreads, dofs, multipliers)
         ]
 
     def raw_curve(self, weights: np.ndarray) -> RawCurve:
@@ -89,7 +89,7 @@ class AdaptivePosterior:
         left_out = np.maximum((model * total_dof - squares) / (total_dof - 1), (sandwich * n - squares) / (n - 1))
         scores = np.sort(np.sqrt(squares / left_out.clip(self.rounding[:, None] ** 2)).max((1, 2)))
         seen = scores[min(int(np.ceil(level * (len(scores) + 1))), len(scores)) - 1]
-        multiplier = max(seen, band_multiplier(errors, [[share]], [spread], level, rng))
+        multiplier = max(seen, *band_multipliers(errors, [[share]], [spread], level, rng))
         spread = np.hypot(spread, self._spread(weights, self.errors.shares(errors.unit_weights(weights)))[0])
         interval = spread * stdtrit(total_dof, (1 + level) / 2)
         return Estimate.about(self.mean(weights), spread * _sd_of_t(total_dof), interval, spread * multiplier)

@@ -24,7 +24,7 @@ class Blocks:
 
     @staticmethod
     def of(fields: list[Field], is_local: bool, n_subjects: int = 0) -> "Blocks":
-        sizes, owners = [], []
+        sizes, owners = list[int](), list[int]()
         for number, field in enumerate(fields):
             window = np.minimum(field.walk.t * N_WINDOWS, N_WINDOWS - 1).astype(int) * is_local
             counts = np.unique(window, return_counts=True)[1].tolist()

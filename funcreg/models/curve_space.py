@@ -19,6 +19,7 @@ class GapFiller:
     mean: np.ndarray  # points
     components: np.ndarray  # rank x points
     remainder: float  # its variance at a point, from held-out curves
+    n_curves: int
 
     @staticmethod
     def learn(values: np.ndarray, t: np.ndarray) -> "GapFiller":
@@ -26,13 +27,15 @@ class GapFiller:
         seen = ~np.isnan(values)
         is_known = seen.any(0)
         mean = np.interp(t, t[is_known], np.nanmean(values[:, is_known], axis=0))
-        filler = GapFiller(mean, np.empty((0, len(t))), 1.0)
+        filler = GapFiller(mean, np.empty((0, len(t))), 1.0, len(values))
         for _ in range(1 if seen.all() else 4):
             filled = filler.fill(values, t)
             rank = min(MOST_COMPONENTS, len(values) // 2, len(t) // 2)
             remainder = np.mean(_held_out(filled, rank)[0] ** 2) / (len(t) - rank)
             mean, directions, sd = _components(filled, rank)
-            filler = GapFiller(mean, sd[:, None] * directions, max(remainder, 1e-10 * (sd**2).sum() / len(t), 1e-300))
+            filler = GapFiller(
+                mean, sd[:, None] * directions, max(remainder, 1e-10 * (sd**2).sum() / len(t), 1e-300), len(values)
+            )
         return filler
 
     def fill(self, values: np.ndarray, t: np.ndarray) -> np.ndarray:
@@ -43,13 +46,15 @@ class GapFiller:
             filled[row] = self._conditional(values[row], t)[0]
         return filled
 
-    def imputations(self, curve: np.ndarray, t: np.ndarray, n_draws: int = 100) -> np.ndarray:
+    def imputations(self, curve: np.ndarray, t: np.ndarray, n_draws: int) -> np.ndarray:
         """Draws of one curve, given the points that were seen."""
         mean, score_root = self._conditional(curve, t)
         rng = np.random.default_rng(0)
         deviations = rng.standard_normal((n_draws, len(score_root))) @ score_root @ self.components
         deviations += np.sqrt(self.remainder) * rng.standard_normal(deviations.shape)
-        return mean + deviations * np.isnan(curve)
+        # The components are fitted to the training curves, and so promise more than they keep on new ones.
+        n_fitted = len(score_root) - (score_root**2).sum()
+        return mean + deviations * np.isnan(curve) * (self.n_curves + 1) / max(self.n_curves - 1 - n_fitted, 1)
 
     def _conditional(self, curve: np.ndarray, t: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         seen = ~np.isnan(curve)

@@ -56,7 +56,7 @@ def learn_response(code: str, dataset: Dataset, options: ScalarOptions, journal:
                 f"{dataset.source}, {dataset.label(row)}: '{variable.name}' is {values[row, 0]:g}, which is no count. "
                 "For rates, give the counts and add offset(log(exposure)) to the formula."
             )
-    elif len(distinct) == 2:
+    elif len(distinct) == 2 < len(dataset):
         journal.warn(f"'{variable.name}' is binary, but is fitted as Gaussian. --family bernoulli suits it better.")
     return Response(variable, family)
 
@@ -84,6 +84,14 @@ def log_density(family: str, y: np.ndarray, eta: np.ndarray, sd: np.ndarray | fl
     if family == "poisson":
         return y * eta - inverse_link(family, eta) - gammaln(y + 1)
     return -0.5 * (((y - eta) / sd) ** 2 + np.log(2 * np.pi)) - np.log(sd)
+
+
+def separates(score: np.ndarray, y: np.ndarray, slack: float = 0.1) -> bool:
+    """Whether a cut in the score sorts the outcomes, but for a share `slack` of the rarer one."""
+    order = np.argsort(score)
+    is_cut = np.diff(score[order]) > 0
+    wrong = (y[order].cumsum() + ((1 - y).sum() - (1 - y[order]).cumsum()))[:-1][is_cut]
+    return bool(np.minimum(wrong, len(y) - wrong).min(initial=len(y)) <= slack * min(y.sum(), (1 - y).sum()))
 
 
 def leave_one_out(densities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

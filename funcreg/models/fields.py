@@ -57,14 +57,13 @@ class Field:
         return values * self.weights
 
     def gap_variance(self, dataset: Dataset, beta: np.ndarray) -> np.ndarray:
-        """For each row, the variance that its gaps leave in the integral."""
+        """For each row, the variance that its gaps leave in the integral, given some draws of beta."""
         variance = np.zeros(len(dataset))
         if self.filler is not None:
             recorded = self.recorded(dataset)
             for row in np.flatnonzero(np.isnan(recorded).any(1)):
-                variance[row] = (
-                    self._preprocessed(self.filler.imputations(recorded[row], self.t)) @ (self.weights * beta)
-                ).var()
+                drawn = self._preprocessed(self.filler.imputations(recorded[row], self.t, len(beta)))
+                variance[row] = np.mean((((drawn - drawn.mean(0)) * beta) @ self.weights) ** 2)
         return variance
 
     def is_unfamiliar(self, rows: np.ndarray) -> np.ndarray:
@@ -84,8 +83,8 @@ class Field:
             if is_absent.any() or has_other_unit:
                 lacks = f" It lacks {listing(f'{time:g}' for time in self.t[is_absent])}." * bool(is_absent.any())
                 raise InputError(
-                    f"{dataset.source}: the axis of '{self.function}' is {_span(series.t, series.axis_unit)}, but the fit "
-                    f"was made on {_span(self.t, self.axis_unit)}.{lacks} Resample the curves to the fitted axis."
+                    f"{dataset.source}: the axis of '{self.function}' is {_span(series.t, series.axis_unit)}, "
+                    f"but the fit was made on {_span(self.t, self.axis_unit)}.{lacks} Resample the curves to that."
                 )
             values = series.values if len(series.t) == len(self.t) else series.values[:, nearest]
         for row in np.flatnonzero(np.isnan(values).all(1))[:1]:
@@ -130,9 +129,9 @@ def recorded_field(
     filler = GapFiller.learn(values, field.t)
     values, learned = filler.fill(values, field.t), []
     for step in steps:
-        learned.append(step.learned(np.nan_to_num(values), field.t))
+        learned.append(step.learned(np.nan_to_num(values, posinf=0, neginf=0), field.t))
         values = learned[-1].apply(values, field.t)
-    familiarity = Familiarity.learn(np.nan_to_num(values)) if measure == "curves" else None
+    familiarity = Familiarity.learn(np.nan_to_num(values, posinf=0, neginf=0)) if measure == "curves" else None
     return replace(field, steps=learned, filler=filler, familiarity=familiarity)
 
 

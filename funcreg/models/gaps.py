@@ -8,13 +8,15 @@ from funcreg.journal import Journal
 from funcreg.matrices.design import Design
 from funcreg.matrices.linear import members, sums_by
 
+MOST_REFITS = 200
+
 
 def fill_gaps(trajectories: Trajectories, design: Design, journal: Journal) -> tuple[np.ndarray, np.ndarray | None]:
     """Complete curves, and the share of each unit that was observed (units x channels x points), if any is missing.
 
-    A gap gets the fit to the curves that were seen there, plus the curve's own interpolated residual.
+    A gap gets the fitted mean plus the curve's own interpolated residual.
     """
-    values, t = trajectories.values, trajectories.t
+    values = trajectories.values
     is_missing = np.isnan(values)
     if not is_missing.any():
         return values, None
@@ -23,27 +25,51 @@ def fill_gaps(trajectories: Trajectories, design: Design, journal: Journal) -> t
         f"{counted(len(gapped), 'curve')} with gaps ({is_missing.mean():.1%} of all values): "
         "they are filled, and the band is widened there."
     )
-    rows, filled = design.rows, np.nan_to_num(values)
-    gram = rows.T @ rows
+    filled = np.empty(values.shape)
     for channel, name in enumerate(trajectories.channels):
-        lacking = is_missing[:, channel]
-        moments = rows.T @ filled[:, channel]
-        coefficients = np.linalg.solve(gram, moments)
-        for point in np.flatnonzero(lacking.any(0)):
-            lost = rows[lacking[:, point]]
-            seen = gram - lost.T @ lost
-            if np.linalg.eigvalsh(seen)[0] < 1e-9 * len(rows):
-                raise InputError(
-                    f"At {t[point]:g}, '{name}' is missing from every curve of some condition, so that condition has "
-                    "no mean there. Remove that stretch of the axis, or use --normalise if the curves differ in length."
-                )
-            coefficients[:, point] = np.linalg.solve(seen, moments[:, point])
-        for row in np.flatnonzero(lacking.any(1)):
-            gap, fit = lacking[row], rows[row] @ coefficients
-            residual = (values[row, channel] - fit)[~gap]
-            own = np.interp(t[gap], t[~gap], residual, period=trajectories.period) if len(residual) else 0
-            filled[row, channel, gap] = fit[gap] + own
+        filled[:, channel] = _filled(values[:, channel], trajectories.t, design.rows, name)
     return filled, _observed_share(is_missing, design)
+
+
+def _filled(values: np.ndarray, t: np.ndarray, rows: np.ndarray, name: str) -> np.ndarray:
+    lacking, filled = np.isnan(values), np.nan_to_num(values)
+    gram, moments = rows.T @ rows, rows.T @ filled
+    coefficients = np.linalg.solve(gram, moments)
+    for column in np.flatnonzero(lacking.any(0)):
+        lost = rows[lacking[:, column]]
+        if np.linalg.eigvalsh(seen := gram - lost.T @ lost)[0] < 1e-9 * len(rows):
+            raise InputError(
+                f"At {t[column]:g}, '{name}' is missing from every curve of some condition, so that condition has "
+                "no mean there. Remove that stretch of the axis, or use --normalise if the curves differ in length."
+            )
+        coefficients[:, column] = np.linalg.solve(seen, moments[:, column])
+
+    curve, point = np.nonzero(lacking)
+    left, right, share, has_values = _neighbours(lacking, t)
+    X = rows[curve]
+    # Refitting until nothing moves stops the level of the few curves seen in a gap from passing for a step in the mean.
+    for _ in range(MOST_REFITS):
+        fit, at_left, at_right = (np.einsum("mp,pm->m", X, coefficients[:, where]) for where in (point, left, right))
+        own = (1 - share) * (filled[curve, left] - at_left) + share * (filled[curve, right] - at_right)
+        guess = fit + has_values * own
+        added = np.array([np.bincount(point, column * guess, len(t)) for column in X.T])
+        before, coefficients = coefficients, np.linalg.solve(gram, moments + added)
+        if np.abs(coefficients - before).max() <= 1e-4 * np.abs(own).mean():
+            break
+    filled[lacking] = guess
+    return filled
+
+
+def _neighbours(lacking: np.ndarray, t: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """For each missing value: the points seen before and after it, how far it lies between, and whether any exist."""
+    gaps = lacking[lacking.any(1)]
+    points = np.arange(len(t), dtype=np.int32)
+    left = np.maximum.accumulate(np.where(gaps, -1, points), axis=1)[gaps]
+    right = np.minimum.accumulate(np.where(gaps, len(t), points)[:, ::-1], axis=1)[:, ::-1][gaps]
+    has_values = (left >= 0) | (right < len(t))
+    left, right = (np.where(left < 0, right, left) * has_values, np.where(right == len(t), left, right) * has_values)
+    distance = t[right] - t[left]
+    return left, right, (t[np.nonzero(gaps)[1]] - t[left]) / np.where(distance, distance, np.inf), has_values
 
 
 def _observed_share(is_missing: np.ndarray, design: Design) -> np.ndarray:

@@ -29,6 +29,7 @@ TAU_LOG_SD = 4.0
 LINE_PRIOR_WIDTH = 10
 NOISE_FLOOR = 1e-6
 FEWEST_COUPLED, MOST_COUPLED, MOST_COUPLED_IN_ALL = 10, 32, 48
+MOST_FURTHER_SETS, FURTHER_SET_SIZE = 8, 28
 
 
 @dataclass(frozen=True)
@@ -135,17 +136,20 @@ def stan_data(
     """Stan's data and start. It sees nothing along the lines, so adding a line to beta changes no scale."""
     columns, y = rotated.columns[rotated.n_lines :], rotated.y @ rotated.basis[:, rotated.n_lines :]
     tau, sigma = _rough_scales((columns**2).sum(1), y, rotated, known_sd)
-    n_coupled = 0
+    sets: list[int] = []
     if len(blocks.sizes) > 1 and len(y):
-        rotation, n_coupled = _coupled_first(columns, field_sizes, tau / sigma)
+        rotation, sets = _coupled_first(columns, field_sizes, tau / sigma)
         columns, y = rotation.T @ columns, y @ rotation
+    n_coupled, parts = sum(sets), np.split(columns, np.cumsum(sets, dtype=int))[:-1]
     data = {
         "n_blocks": len(blocks.sizes),
         "n_tau": blocks.n_tau,
         "n_windows": blocks.n_windows,
         "loading": blocks.loading,
-        "n_coupled": n_coupled,
-        "gram": blocks.grams(columns[:n_coupled]),
+        "n_sets": len(sets),
+        "set_size": sets,
+        "n_pairs": sum(size**2 for size in sets),
+        "gram": np.vstack([blocks.grams(part) for part in parts or [columns[:0]]]),
         "y_coupled": y[:n_coupled],
         "n_separate": len(y) - n_coupled,
         "power": blocks.powers(columns[n_coupled:]),
@@ -190,8 +194,8 @@ def _rough_scales(power: np.ndarray, y: np.ndarray, rotated: Rotated, known_sd: 
     return float(np.exp(log_tau[best_tau, 0])), float(np.exp(log_sigma[best_sigma]))
 
 
-def _coupled_first(columns: np.ndarray, field_sizes: list[int], signal_to_noise: float) -> tuple[np.ndarray, int]:
-    """A rotation that puts first the few directions whose whole covariance Stan keeps, and how many those are."""
+def _coupled_first(columns: np.ndarray, field_sizes: list[int], signal_to_noise: float) -> tuple[np.ndarray, list[int]]:
+    """A rotation that puts first the sets of directions whose whole covariance Stan keeps, and their sizes."""
     *fields, subjects = np.split(columns, np.cumsum(field_sizes), axis=1)
     most = max(FEWEST_COUPLED, min(MOST_COUPLED, MOST_COUPLED_IN_ALL // (len(fields) * (1 + bool(subjects.size)))))
     leading = []
@@ -206,7 +210,13 @@ def _coupled_first(columns: np.ndarray, field_sizes: list[int], signal_to_noise:
     coupled = column_space(np.hstack(leading), 1e-6)
     rest = np.linalg.qr(coupled, mode="complete")[0][:, coupled.shape[1] :]
     others = rest.T @ columns
-    return np.c_[coupled, rest @ np.linalg.eigh(others @ others.T)[1]], coupled.shape[1]
+    # Variances alone do not say where on the axis a signal lies, so strong directions that are left get further sets.
+    directions = np.linalg.eigh(others @ others.T)[1]
+    of_fields = ((directions.T @ others[:, : sum(field_sizes)]) ** 2).sum(1)
+    order = np.argsort(-of_fields)
+    n_strong = min(int((of_fields * signal_to_noise**2 > 0.3).sum()), MOST_FURTHER_SETS * FURTHER_SET_SIZE)
+    further = np.array_split(order[:n_strong], -(-n_strong // FURTHER_SET_SIZE)) if n_strong > 4 else []
+    return np.c_[coupled, rest @ directions[:, order]], [coupled.shape[1], *map(len, further)]
 
 
 def _betas(steps: np.ndarray, rotated: Rotated, predictors: Predictors) -> tuple[list[np.ndarray], np.ndarray]:
@@ -235,7 +245,7 @@ def _coefficients(
 def _held_out(
     rotated: Rotated, kept: np.ndarray, parts: list[np.ndarray], scales: np.ndarray, sigma: np.ndarray
 ) -> HeldOut:
-    """Exact given the scales:  with P the precision of y, row i left out is off by (P y)_i / P_ii, of variance 1 / P_ii."""
+    """Exact given the scales:  with P the precision of y, row i is off by (P y)_i / P_ii, of variance 1 / P_ii."""
     from scipy.special import ndtr, ndtri
 
     basis, y = rotated.basis[:, kept], rotated.y

@@ -1,4 +1,4 @@
-"""Binary outcomes and counts on curves:  link(mean) = offset + X gamma + sum of A (N line + tau Z u) + effect[subject]."""
+"""Binary outcomes and counts:  link(mean) = offset + X gamma + sum of A (N line + tau Z u) + effect[subject]."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +9,7 @@ from funcreg.engine.priors import Prior
 from funcreg.engine.sampling import N_DRAWS, Run, sample
 from funcreg.matrices.linear import chunks, evenly, project_out, root_mean_square, sums_by
 from funcreg.models.blocks import Blocks, draw_steps, refuse_uninformative, row_length, scalar_priors, tau_names
-from funcreg.models.families import inverse_link, leave_one_out, log_density
+from funcreg.models.families import inverse_link, leave_one_out, log_density, separates
 from funcreg.models.outcome import Outcome
 from funcreg.models.predictors import Predictors, Rows
 from funcreg.models.scalar_posterior import HeldOut, ScalarPosterior
@@ -44,6 +44,9 @@ def fit_glm(
     blocks = Blocks.of(fields, is_local)
     units = dict(zip(tau_names(fields), columns.walk_scales))
     defaults = {name: Prior.around(unit, TAU_LOG_SD) for name, unit in units.items()}
+    if family == "bernoulli" and separates(working.eta, y):
+        # The likelihood then sets no upper limit on tau, so the prior holds it near the working fit's.
+        defaults = {name: Prior.around(unit * tau, 0.25) for (name, unit), tau in zip(units.items(), working.taus)}
     if subject is not None:
         units["subject_sd"], defaults["subject_sd"] = 1.0, Prior("gamma", 1, 1)
     priors = scalar_priors(options.prior, defaults)
@@ -106,6 +109,7 @@ def _stan_data(
     is_coupled = len(blocks.sizes) > 1
     # A direction is left to the prior if even a tenfold step size would move the likelihood little.
     n_strong = np.clip((strength > 0.02).sum(), FEWEST_DIRECTIONS, MOST_COUPLED if is_coupled else MOST_DIRECTIONS)
+    n_strong = max(n_strong, min((strength > 0.3).sum(), MOST_DIRECTIONS))
     size = max(1, min(n_strong, (strength > 1e-4 * min(strength[0], 1)).sum()))
     strength = strength[:size].clip(1e-12)
     directions = strength[:, None] * right[:size] / taus

@@ -1,6 +1,7 @@
 """The kernel model: y_i ~ Normal(B_i a, S_i), with a squared-exponential S. Channels are fitted one by one."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -90,7 +91,7 @@ def _fit_channel(
     arguments = (times, scaled, rows, basis.at(grid) @ rotation, grid, basis.cyclic)
     batches = batches_of(*arguments, merge=True)
     units = {"alpha": unit, "rho": trajectories.span, "sigma": unit, "tau": unit}
-    data = stan_data(batches, rng) | {
+    data: dict[str, Any] = stan_data(batches, rng) | {
         "rho_floor": rho_floor(steps[~np.isnan(steps)], "rho" in parse_priors(options.prior)),
         "n_tau": n_columns * is_penalised,
         "coefficient_sd": coefficient_sd,

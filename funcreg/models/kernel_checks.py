@@ -11,7 +11,7 @@ from funcreg.matrices.linear import evenly, row_products
 from funcreg.matrices.splines import LADDER, SplineBasis
 from funcreg.models.gaps import fill_gaps
 from funcreg.models.kernel_posterior import KernelPosterior
-from funcreg.models.smoothing import RawCurve, choose_basis, stated_basis
+from funcreg.models.smoothing import RawCurve, choose_basis, orthonormal, stated_basis
 
 LARGEST_BASIS = 60
 FALSE_ALARM_RATE = 0.005
@@ -26,10 +26,7 @@ def kernel_basis(trajectories: Trajectories, design: Design, knots: int | str | 
     most = max(4, min(len(t) - 1, LARGEST_BASIS, LIMITS["coefficients in the kernel model"] // design.rows.shape[1]))
     if trajectories.own_t is not None:
         return SplineBasis.of_size(min(_sparse_size(trajectories, design, most), most), t, cyclic)
-    coefficients, residuals, dof = _least_squares(trajectories, design)
-    contributions = residuals[evenly(len(residuals), 300)] / np.sqrt(min(len(residuals), 300) * dof)
-    error = np.sqrt((contributions**2).sum(0))
-    basis = choose_basis([RawCurve(mean, error, contributions, dof) for mean in coefficients], t, cyclic)
+    basis = choose_basis(_raw_curves(*_least_squares(trajectories, design)), t, cyclic)
     return basis if basis and basis.size <= most else SplineBasis.of_size(most, t, cyclic)
 
 
@@ -41,11 +38,17 @@ def check_lack_of_fit(posterior: KernelPosterior, trajectories: Trajectories, de
     variance = (residuals**2).sum(0) / dof
     tail = FALSE_ALARM_RATE / variance.size
     fitted = posterior.mean(np.eye(len(coefficients))[:, None])
-    miss = (np.abs(fitted - coefficients) / np.sqrt(variance / len(residuals)).clip(1e-300)).max()
+    error = np.sqrt(np.maximum(variance, 0.01 * variance.mean(1, keepdims=True)) / len(residuals))
+    miss = (np.abs(fitted - coefficients) / error).max()
     ratio = variance / variance.mean(1, keepdims=True)
     faults = []
     if miss > -stdtrit(dof, tail / len(coefficients)):
         faults.append(f"its mean lies up to {miss:.3g} standard errors from the plain average")
+    projector = orthonormal(posterior.basis, posterior.t)
+    if (outside := (np.abs(coefficients - coefficients @ projector @ projector.T) / error).max()) > 1 and not all(
+        curve.fits(projector, FALSE_ALARM_RATE) for curve in _raw_curves(coefficients, residuals, dof)
+    ):
+        faults.append(f"its spline has too few knots, and misses the data by {outside:.3g} standard errors")
     if ratio.max() > chdtri(dof, tail) / dof or ratio.min() < chdtri(dof, 1 - tail) / dof:
         faults.append(
             f"the curves' spread changes {np.sqrt(ratio.max() / max(ratio.min(), 1e-6)):.3g}-fold along the axis"
@@ -63,6 +66,12 @@ def _least_squares(trajectories: Trajectories, design: Design) -> tuple[np.ndarr
     values, rows = fill_gaps(trajectories, design, Journal(quiet=True))[0], design.rows
     coefficients = np.tensordot(np.linalg.pinv(rows), values, 1)
     return coefficients, values - np.tensordot(rows, coefficients, 1), max(len(rows) - rows.shape[1], 1)
+
+
+def _raw_curves(coefficients: np.ndarray, residuals: np.ndarray, dof: int) -> list[RawCurve]:
+    some = residuals[evenly(len(residuals), 300)]
+    contributions = some / np.sqrt(len(some) * dof)
+    return [RawCurve(mean, np.sqrt((contributions**2).sum(0)), contributions, dof) for mean in coefficients]
 
 
 def _sparse_size(trajectories: Trajectories, design: Design, most: int) -> int:

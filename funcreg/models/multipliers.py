@@ -33,7 +33,22 @@ class _Source:
     squares: np.ndarray  # units x values: each unit's term in the model's variance
 
 
-def band_multiplier(
+def band_multipliers(
+    errors: UnitErrors, family: list[list[Share]], spreads: list[np.ndarray], level: float, rng: np.random.Generator
+) -> np.ndarray:
+    """One multiplier for a family. Contrasts that rest on very few units get another, so as not to widen the rest."""
+    dofs = [sum(share.group.sandwich_dof(share.spread_over[:, 0]) for share in shares) for shares in family]
+    is_thin, multipliers = np.array(dofs) < max(dofs) / 3, np.empty(len(family))
+    for part in filter(np.any, (is_thin, ~is_thin)):
+        own = np.flatnonzero(part)
+        share_of_risk = (1 - level) * part.mean()
+        multipliers[own] = _multiplier(
+            errors, [family[c] for c in own], [spreads[c] for c in own], 1 - share_of_risk, rng
+        )
+    return multipliers
+
+
+def _multiplier(
     errors: UnitErrors, family: list[list[Share]], spreads: list[np.ndarray], level: float, rng: np.random.Generator
 ) -> float:
     sources = [
@@ -94,7 +109,8 @@ def _source(errors: UnitErrors, contrast: int, share: Share, spread: np.ndarray)
     squares = (parts**2).sum(0).reshape(len(group.few), -1) * (group.inflation[group.few, None] * scale) ** 2
     prior = errors.prior_variance(share).ravel() * scale**2
     arrays = prior, contributions - contributions.mean(0), squares / (errors.delta + group.nu)
-    dof = group.sandwich_dof(share.spread_over[:, 0])
+    # On one degree of freedom the sandwich says nothing, and the spread is the model's.
+    dof = max(group.sandwich_dof(share.spread_over[:, 0]), 2)
     return _Source(contrast, share, scale, dof, *(array.astype(np.float32) for array in arrays))
 
 

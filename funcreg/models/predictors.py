@@ -42,6 +42,11 @@ class Predictors:
     subject: str | None
     subjects: list[str]
 
+    def rows_of_covariates(self) -> np.ndarray:
+        """The training rows' intercept and covariates."""
+        training = Dataset("", {}, self.training, np.arange(len(self.training)))
+        return self.coding.rows(values_of(self.variables, self.training, training), len(training))
+
     def rows(self, dataset: Dataset) -> Rows:
         fixed = self.coding.rows(values_of(self.variables, self.training, dataset), len(dataset))
         offset = sum(

@@ -7,6 +7,7 @@ from funcreg.errors import counted
 from funcreg.journal import Journal
 from funcreg.matrices.linear import project_out
 from funcreg.matrices.measurements import settings_of
+from funcreg.models.families import separates
 from funcreg.models.fields import Field
 from funcreg.models.predictors import Predictors, Rows
 from funcreg.models.scalar_posterior import HeldOut, ScalarPosterior
@@ -62,11 +63,12 @@ def check_rows(
         2 / len(y)
     ):
         journal.warn(
-            f"The counts vary {dispersion:.1f} times as much as Poisson counts do, so the intervals are too narrow."
+            f"The counts vary {dispersion:.1f} times as much as Poisson counts do, "
+            "so neither the regions nor the intervals can be trusted. Fit sqrt(counts) as Gaussian instead."
         )
-    if family == "bernoulli" and any(_separates(score, y) for score in (fitted, *rows.fixed.T)):
+    if family == "bernoulli" and (separates(fitted, y) or any(_has_a_pure_end(x, y) for x in rows.fixed.T)):
         journal.warn(
-            "The predictors separate the two outcomes perfectly, or in part of the data. The direction of the effect "
+            "The predictors separate the two outcomes wholly or nearly. The direction of the effect "
             "is clear, but under separation its size is set by the prior."
         )
     outliers = np.flatnonzero(np.abs(held_out.surprise) > -ndtri(OUTLIER_ALARM_RATE / 2 / len(y)))
@@ -77,6 +79,6 @@ def check_rows(
         )
 
 
-def _separates(score: np.ndarray, y: np.ndarray) -> bool:
+def _has_a_pure_end(score: np.ndarray, y: np.ndarray) -> bool:
     events, others = score[y == 1], score[y == 0]
     return bool(np.ptp(score) > 0 and (events.min() >= others.max() or others.min() >= events.max()))

@@ -21,7 +21,7 @@ class RawCurve:
     contributions: np.ndarray  # units x channels x points: their squares sum to about its variance
     dof: float
 
-    def fits(self, basis: np.ndarray) -> bool:
+    def fits(self, basis: np.ndarray, test_size: float = TEST_SIZE) -> bool:
         """Whether the misfit to an orthonormal basis is negligible, or no more than the residuals' own explains."""
         from scipy.special import fdtri, stdtrit
 
@@ -35,8 +35,8 @@ class RawCurve:
         variance = np.lib.stride_tricks.sliding_window_view(padded, WINDOW, axis=1).mean(2)
         ratio = (misfit**2 / variance.clip(1e-300))[is_large.any(1)]
         n_free = len(ratio) * (basis.shape[0] - basis.shape[1])
-        passes_on_average = ratio.mean() <= fdtri(n_free, self.dof * n_free, 1 - TEST_SIZE)
-        return bool(passes_on_average and ratio.max() <= stdtrit(WINDOW * self.dof, TEST_SIZE / 2 / ratio.size) ** 2)
+        passes_on_average = ratio.mean() <= fdtri(n_free, self.dof * n_free, 1 - test_size)
+        return bool(passes_on_average and ratio.max() <= stdtrit(WINDOW * self.dof, test_size / 2 / ratio.size) ** 2)
 
 
 def orthonormal(basis: SplineBasis, t: np.ndarray) -> np.ndarray:

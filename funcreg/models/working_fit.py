@@ -15,6 +15,7 @@ MOST_DIRECTIONS = 80
 class WorkingFit:
     """Near the mode, `response` is about normal around eta less its offset, with precision `weights`."""
 
+    eta: np.ndarray  # rows
     response: np.ndarray  # rows
     weights: np.ndarray  # rows
     taus: np.ndarray  # fields
@@ -49,7 +50,7 @@ def working_fit(
     for _ in range(MOST_STEPS):
         mean = inverse_link(family, eta)
         weights = (mean * (1 - mean) if family == "bernoulli" else mean).clip(1e-6)
-        fit = WorkingFit(eta - offset + (y - mean) / weights, weights, taus, subject, subject_sd)
+        fit = WorkingFit(eta, eta - offset + (y - mean) / weights, weights, taus, subject, subject_sd)
         white, penalty = fit.whiten(np.c_[design, fit.response]), np.r_[taus, 1][owner] ** -2.0
         products = white.T @ white
         covariance = np.linalg.inv(products[:-1, :-1] + np.diag(penalty))

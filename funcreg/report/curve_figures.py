@@ -57,7 +57,7 @@ def _cut_short(fit: CurveFit) -> str:
 
 
 def _conditions(fit: CurveFit) -> list[tuple[str, np.ndarray, Term]]:
-    """Each condition that has a reported mean, with some of its curves: the finest cells first, else the first factor."""
+    """The finest cells that have a reported mean, each with some of its curves."""
     means = [term for term in fit.reported if term.kind == "mean"]
     finest = max(means, key=lambda term: len(term.given))
     chosen = [term for term in means if [name for name, _ in term.given] == [name for name, _ in finest.given]]
@@ -95,7 +95,8 @@ def _effects(fit: CurveFit) -> Iterator[Drawing]:
             draw_effect(axes, trajectories.t, fit.estimate(term), channel, fit.record.equivalent_within)
             per = f" per unit {term.effects[0][0]}" if term.kind == "slope" else ""
             label(axes, trajectories.axis_label, f"change in {trajectories.channel_labels[channel]}{per}", term.name)
-        caption = f"{terms[0].kind.capitalize()} for {terms[0].family}. {band_words(fit.record.level)} Orange marks where it excludes zero."
+        caption = f"{terms[0].kind.capitalize()} for {terms[0].family}. {band_words(fit.record.level)}"
+        caption += " Orange marks where it excludes zero."
         caption += " Hatching marks where it lies within the margin of equivalence." * bool(
             fit.record.equivalent_within
         )

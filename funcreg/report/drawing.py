@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -44,15 +45,15 @@ def label(axes: Axes, x: str, y: str, title: str = "") -> None:
     axes.set(xlabel=x, ylabel=textwrap.fill(y, 28), title=textwrap.fill(title, 80 // n_columns))
 
 
-def style_of(number: int) -> dict[str, str]:
+def style_of(number: int) -> dict[str, Any]:
     return {"color": COLOURS[number % len(COLOURS)], "linestyle": DASHES[number // len(COLOURS) % len(DASHES)]}
 
 
-def legend(figure: Figure, handles: Iterable[object], names: Iterable[str]) -> None:
+def legend(figure: Figure, handles: Iterable[Any], names: Iterable[str]) -> None:
     # Given explicitly, since matplotlib hides a label that starts with an underscore.
     words = [f" {name}" for name in names]
     n_columns = int(np.clip(75 // (max(map(len, words)) + 7), 1, len(words)))
-    figure.legend(list(handles), words, loc="outside upper center", ncols=n_columns)  # type: ignore[arg-type]
+    figure.legend(list(handles), words, loc="outside upper center", ncols=n_columns)
 
 
 def thin_lines(axes: Axes, t: np.ndarray, curves: np.ndarray, colour: object, opacity: float | None = None) -> None:

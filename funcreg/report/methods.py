@@ -35,8 +35,9 @@ def methods_paragraph(fit: Fit) -> str:
     )
     if verdict.method == "nuts":
         sampling = (
-            f"The posterior was sampled with the No-U-Turn sampler in {N_CHAINS} chains ({N_DRAWS:,} draws; R-hat at most "
-            f"{verdict.rhat:.3f}, effective sample size at least {verdict.ess:,.0f}, {verdict.divergences} divergent)."
+            f"The posterior was sampled with the No-U-Turn sampler in {N_CHAINS} chains ({N_DRAWS:,} draws; "
+            f"R-hat at most {verdict.rhat:.3f}, effective sample size at least {verdict.ess:,.0f}, "
+            f"{verdict.divergences} divergent)."
         )
     if fit.outcome.model == "adaptive":
         band = (
@@ -46,7 +47,8 @@ def methods_paragraph(fit: Fit) -> str:
     else:
         band = "bands hold the whole curve at once, from the posterior's largest standardised deviation"
     effect = " An effect is reported where its band excludes zero." * (record.kind != "mean")
-    return f"{model_description(fit)} {sampling} {percent(record.level)} {band}.{effect} Software: {versions}; seed {record.seed}."
+    software = f"Software: {versions}; seed {record.seed}."
+    return f"{model_description(fit)} {sampling} {percent(record.level)} {band}.{effect} {software}"
 
 
 def _curve_model(fit: CurveFit) -> str:
@@ -77,6 +79,13 @@ def _curve_model(fit: CurveFit) -> str:
             f"The {record.n_units} subjects were the independent units"
             + (f", with random intercepts and random slopes for {listing(slopes, 20)}." if slopes else ".")
         )
+    if fit.design.origins:
+        sentences.append(f"{listing(fit.design.origins, 20)} entered as deviations from each subject's own mean.")
+    if fit.design.within_names and len(fit.design.between.names) > 1:
+        between = listing(dict.fromkeys(fit.design.between.owners()[1:]), 20)
+        sentences.append(
+            f"Every effect within subjects could depend on {between}, and is averaged over it unless stated."
+        )
     cyclic = "cyclic " * bool(trajectories.period)
     sentences.append(
         f"Estimates are {cyclic}cubic splines with {basis.n_interior} interior knots."
@@ -100,7 +109,8 @@ def _scalar_model(fit: ScalarFit) -> str:
         else "step size was constant"
     )
     sentences = [
-        f"{record.n_curves:,} {rows} were fitted by scalar-on-function regression ({record.formula}) with {likelihood}.",
+        f"{record.n_curves:,} {rows} were fitted by scalar-on-function regression ({record.formula})",
+        f"with {likelihood}.",
         f"Each coefficient curve had a second-order random-walk prior whose {step}.",
     ]
     if record.subject:

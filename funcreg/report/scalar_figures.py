@@ -30,7 +30,7 @@ def assessment_drawings(assessment: Any) -> Iterator[Drawing]:
         yield "held-out", *_agreement(table, "mean", summary["response"], summary["family"], "Held-out")
         return
     figure, (axes,) = panels(1)
-    axes.hist(table["reach"], bins=np.arange(0, max(1.2, table["reach"].max()) + 0.05, 0.05), color=BLUE)
+    axes.hist(table["reach"], bins=np.arange(0, max(1.2, table["reach"].max()) + 0.05, 0.05).tolist(), color=BLUE)
     axes.axvline(1, color=ORANGE)
     label(axes, "largest effect, as a share of the band's half-width", "shuffles")
     yield "shuffles", "Shuffles to the right of the line claimed a difference.", figure
@@ -90,7 +90,8 @@ def _reliability(axes: Axes, probability: np.ndarray, y: np.ndarray) -> None:
     axes.plot(probability[some], y[some], "|", color="0.4", alpha=0.4)
     bins = np.array_split(np.argsort(probability), int(np.clip(len(y) // 20, 2, 10)))
     centre, share = np.array([[probability[rows].mean(), y[rows].mean()] for rows in bins]).T
-    axes.errorbar(centre, share, np.sqrt(centre * (1 - centre) / len(bins[0])), fmt="o", color=BLUE)
+    error = np.sqrt(centre * (1 - centre) / len(bins[0]))
+    axes.errorbar(centre, share, np.minimum(error, [share, 1 - share]), fmt="o", color=BLUE)
     axes.plot([0, 1], [0, 1], color="0.3", lw=0.8)
 
 
@@ -99,7 +100,7 @@ def _observation_matrices(fit: ScalarFit) -> Drawing:
     figure, grid = panels(len(fields), height=2.8)
     is_centred = fields[0].measure == "curves"
     for axes, field, A in zip(grid, fields, fit.observations):
-        order = np.argsort(fit.in_sample["observed"], kind="stable").to_numpy() if is_centred else np.arange(len(A))
+        order = fit.in_sample["observed"].to_numpy().argsort(kind="stable") if is_centred else np.arange(len(A))
         rows, points = evenly(len(A), 400), evenly(len(field.t), 1000)
         shown = A[np.ix_(order[rows], points)] - is_centred * A.mean(0)[points]
         limit = np.quantile(np.abs(shown[shown != 0]), 0.99)

@@ -25,7 +25,7 @@ def number(value: float, error: float | None = None) -> str:
 
 def place(t: float) -> str:
     """A point on the axis."""
-    return f"{t:.3g}" if abs(t) < 1 else f"{t:.6g}"
+    return f"{t:.3g}" if abs(t) < 1 else f"{t:.6g}" if abs(t) < 1e4 else f"{t:.12g}"
 
 
 def percent(share: float) -> str:
@@ -46,6 +46,11 @@ def heading(fit: Fit) -> str:
 def answers(fit: Fit) -> list[tuple[str, str]]:
     """Each term with its sentence. Where there are effects, the means behind them are left to the figures."""
     effects, regions = [term for term in fit.reported if term.kind != "mean"], fit.regions()
+    if fit.record.prior_only:
+        return [
+            (term.name, f"The prior has a standard deviation of about {number(fit.estimate(term).sd.mean())}.")
+            for term in fit.reported
+        ]
     if not effects:
         return [(term.name, _mean_sentence(fit, term)) for term in fit.reported]
     return [(term.name, _effect_sentence(fit, term, regions[regions["term"] == term.name])) for term in effects]
@@ -59,6 +64,8 @@ def further_facts(fit: Fit) -> list[str]:
             f"mean {number(row.mean)}, sd {number(row.sd)}, from {number(row.min)} to {number(row.max)}."
             for row in fit.durations().itertuples()
         ]
+    if fit.record.prior_only:
+        return []
     loo = summary["loo"]
     facts = [
         f"The data determine {counted(count, 'direction')} of beta for {name}."
@@ -112,7 +119,10 @@ def assessment_text(summary: dict[str, Any]) -> str:
         f"Held-out {name}: {number(summary[score])}, against {number(summary['baseline'])} for predicting the mean.",
     ]
     if summary["coverage"] is None:
-        return "\n".join([*lines, f"The more probable outcome was right in {percent(summary['accuracy'])} of rows."])
+        right, commoner = percent(summary["accuracy"]), percent(summary["baseline_accuracy"])
+        return "\n".join(
+            [*lines, f"The more probable outcome was right in {right} of rows; the commoner in {commoner}."]
+        )
     return "\n".join(
         [*lines, f"{percent(summary['level'])} intervals held {percent(summary['coverage'])} of the rows."]
     )
@@ -131,8 +141,8 @@ def _mean_sentence(fit: Fit, term: Term) -> str:
         )
         subject = channels[channel] if len(channels) > 1 else "It"
         parts.append(
-            f"{subject} runs from a low of {low} to a high of {high}, with a {percent(fit.record.level)} band of "
-            f"±{number(width.mean())} on average."
+            f"{subject} runs from a low of {low} to a high of {high}, "
+            f"with a {percent(fit.record.level)} band of ±{number(width.mean())} on average."
         )
     return " ".join(parts)
 
@@ -146,7 +156,8 @@ def _effect_sentence(fit: Fit, term: Term, regions: pd.DataFrame) -> str:
         above, below = (f"the curves {way} with {term.effects[0][0]}" for way in ("rise", "fall"))
     elif term.kind == "coefficient" and fit.summary["measure"] == "curves":
         above, below = (f"more {term.name} predicts a {way} {fit.summary['response']}" for way in ("higher", "lower"))
-    margin = f"any effect is smaller than {fit.record.equivalent_within or 0:g}"
+    per_unit = f" for each unit of {term.effects[0][0]}" if term.kind == "slope" else ""
+    margin = f"any effect is smaller than {fit.record.equivalent_within or 0:g}{per_unit}"
     has_channels, clauses = len(fit.axes(term)[0]) > 1, []
     for kind, words in {"above": above, "below": below, "equivalent": margin}.items():
         spans = [
@@ -158,11 +169,9 @@ def _effect_sentence(fit: Fit, term: Term, regions: pd.DataFrame) -> str:
     clear = regions[regions["kind"] != "equivalent"]
     if clear.empty:
         widest = np.abs([fit.estimate(term).band_lower, fit.estimate(term).band_upper]).max()
-        clauses.insert(
-            0,
-            f"the {percent(fit.record.level)} band includes zero everywhere, and allows effects up to {number(widest)}",
-        )
+        allowed = f"allows effects up to {number(widest)}{per_unit}"
+        clauses.insert(0, f"the {percent(fit.record.level)} band includes zero everywhere, and {allowed}")
     else:
         peak = clear.loc[clear["peak"].abs().idxmax()]
-        clauses.append(f"the largest effect is {number(peak['peak'])} at {place(peak['peak_t'])}")
+        clauses.append(f"the largest effect is {number(peak['peak'])}{per_unit} at {place(peak['peak_t'])}")
     return "; ".join(clauses) + "."

@@ -20,7 +20,7 @@ from funcreg.matrices.terms import Term
 from funcreg.models.adaptive_posterior import AdaptivePosterior
 from funcreg.models.estimate import Estimate
 from funcreg.models.kernel_posterior import KernelPosterior
-from funcreg.options import ReadOptions
+from funcreg.options import ReadOptions, is_finite
 from funcreg.results.fit import Fit
 from funcreg.results.tables import beside_labels
 
@@ -48,8 +48,8 @@ class CurveFit(Fit):
 
     def contrast(self, weights: Mapping[str, float]) -> pd.DataFrame:
         """Any weighted sum of terms, with its own band: {"speed=normal": 1, "speed=slow": -0.5, "speed=fast": -0.5}."""
-        if not weights:
-            raise InputError("A contrast needs at least one term.")
+        if not (isinstance(weights, Mapping) and weights and all(map(is_finite, weights.values()))):
+            raise InputError('A contrast maps terms to finite numbers, as in {"speed=fast": 1, "speed=slow": -1}.')
         found = {name: self._find(name) for name in weights}
         total = sum(weights[name] * sign * np.asarray(term.weights) for name, (term, sign) in found.items())
         name = " ".join(f"{weight:+g} ({name})" for name, weight in weights.items())
@@ -116,14 +116,15 @@ class CurveFit(Fit):
         )
 
     def predict(self, new: Any = None, **options: Any) -> pd.DataFrame:
-        """For each row of covariates: the mean curve with its band, and the interval and band for a new subject's curve."""
+        """For each row of covariates: the mean curve with its band, and the band for a new subject's curve."""
         if new is None:
             dataset = Dataset("The table", {}, pd.DataFrame(index=[0]), np.array(["row 1"]))
         else:
+            new = pd.DataFrame(new) if isinstance(new, Mapping) else new
             dataset = read(new, replace(ReadOptions.of(options), header="yes"), Journal(), needs_curves=False)
         values, done, tables = self.design.values_at(dataset), dict[bytes, pd.DataFrame](), []
         for row in range(len(dataset)):
-            settings = {name: value[[row]] for name, value in values.items()}
+            settings = {name: value[[row % len(value)]] for name, value in values.items()}
             key = b"".join(value.tobytes() for value in settings.values())
             if key not in done:
                 done[key] = self._prediction(settings)

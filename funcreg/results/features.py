@@ -21,11 +21,13 @@ FEATURES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
 def feature_draws(
     feature: Feature, t: np.ndarray, draws: np.ndarray, between: tuple[float, float] | None
 ) -> np.ndarray:
-    inside = np.ones(len(t), bool) if between is None else (t >= between[0]) & (t <= between[1])
-    if not inside.any():
-        raise InputError(f"No time point lies between {between}: the axis runs from {t[0]:g} to {t[-1]:g}.")
+    if between is not None:
+        if not t[0] <= between[0] < between[1] <= t[-1]:
+            raise InputError(f"`between` is {between}, but must be a start and a later end from {t[0]:g} to {t[-1]:g}.")
+        part = np.r_[between[0], t[(t > between[0]) & (t < between[1])], between[1]]
+        t, draws = part, np.array([np.interp(part, t, curve) for curve in draws])
     if callable(feature):
-        return np.array([feature(t[inside], curve) for curve in draws[:, inside]])
+        return np.array([feature(t, curve) for curve in draws])
     if feature not in FEATURES:
         raise not_found("feature", feature, FEATURES)
-    return FEATURES[feature](t[inside], draws[:, inside])
+    return FEATURES[feature](t, draws)

@@ -158,7 +158,7 @@ class Fit(ABC):
             import arviz
         except ImportError:
             raise ImportError('to_arviz needs ArviZ: pip install "arviz<1"') from None
-        draws, dims, coords = dict(self.outcome.parameters), {}, {}
+        draws, dims, coords = dict(self.outcome.parameters), {}, dict[str, Any]()
         for name in self.terms if terms is None else terms:
             term = self._find(name)[0]
             label = name if name not in draws else f"{name} (curve)"

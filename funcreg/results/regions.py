@@ -11,7 +11,7 @@ def regions_of(
     term: str, estimate: Estimate, channels: list[str], t: np.ndarray, equivalent_within: float | None
 ) -> list[tuple[object, ...]]:
     """Rows of regions.csv. The peak is where the mean is furthest from zero."""
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for channel, mean, low, high in zip(channels, estimate.mean, estimate.band_lower, estimate.band_upper):
         kinds = {"above": low > 0, "below": high < 0}
         if equivalent_within is not None:

@@ -101,27 +101,5 @@ def _decode(value: Any, arrays: dict[str, np.ndarray], classes: dict[str, type])
 
 def _classes() -> dict[str, type]:
     """All that a saved fit can name. They are plain records, so building one runs nothing."""
-    from funcreg.data.trajectories import Trajectories
-    from funcreg.engine.priors import Prior
-    from funcreg.engine.sampling import Verdict
-    from funcreg.matrices.coding import Coding
-    from funcreg.matrices.design import Design
-    from funcreg.matrices.preprocessing import Step
-    from funcreg.matrices.splines import SplineBasis
-    from funcreg.matrices.terms import Term
-    from funcreg.matrices.variables import Variable
-    from funcreg.models.adaptive_posterior import AdaptivePosterior
-    from funcreg.models.curve_space import Familiarity, GapFiller
-    from funcreg.models.estimate import Estimate
-    from funcreg.models.families import Response
-    from funcreg.models.fields import Field
-    from funcreg.models.kernel_posterior import KernelPosterior
-    from funcreg.models.outcome import Outcome
-    from funcreg.models.predictors import Predictors
-    from funcreg.models.scalar_posterior import HeldOut, ScalarPosterior
-    from funcreg.models.unit_errors import UnitErrors
-    from funcreg.results.curve_fit import CurveFit
-    from funcreg.results.fit import Record
-    from funcreg.results.scalar_fit import ScalarFit
 
     return {name: value for name, value in locals().items() if isinstance(value, type)}

@@ -53,7 +53,7 @@ class ScalarFit(Fit):
         table = self.predictions(dataset)
         if len(unfamiliar := np.flatnonzero(table["unfamiliar"])):
             journal.warn(
-                f"{counted(len(unfamiliar), 'curve')} unlike the training ones, whose intervals are too confident: "
+                f"{counted(len(unfamiliar), 'row')} unlike the training ones, whose intervals are too confident: "
                 f"{dataset.labels(unfamiliar)}."
             )
         return table
@@ -62,6 +62,9 @@ class ScalarFit(Fit):
         rows, fields = self.predictors.rows(dataset), self.predictors.fields
         columns = predict_rows(self.posterior, fields, rows, dataset, self.record.level, y)
         unfamiliar = np.any([field.is_unfamiliar(A) for field, A in zip(fields, rows.observations)], axis=0)
+        fitted = self.predictors.rows_of_covariates()
+        low, high = fitted.min(0), fitted.max(0)
+        unfamiliar |= (np.abs(rows.fixed - (low + high) / 2) > high - low).any(1)
         return beside_labels(dataset.covariates, columns | {"unfamiliar": unfamiliar})
 
     def axes(self, term: Term) -> tuple[list[str], np.ndarray]:
@@ -100,5 +103,5 @@ def predict_rows(
     level: float,
     y: np.ndarray | None = None,
 ) -> dict[str, np.ndarray]:
-    gaps = np.sum([field.gap_variance(dataset, beta.mean(0)) for field, beta in zip(fields, posterior.betas)], axis=0)
+    gaps = np.sum([field.gap_variance(dataset, beta[::10]) for field, beta in zip(fields, posterior.betas)], axis=0)
     return posterior.predict(rows, gaps, level, y)

@@ -1,0 +1,105 @@
+import numpy as np
+import pandas as pd
+import patsy
+import pytest
+
+import funcreg
+from funcreg.data.dataset import Dataset
+from funcreg.journal import Journal
+from funcreg.matrices.design import design_of
+from funcreg.matrices.formula import parse_formula
+from funcreg.matrices.terms import find_term, terms_of
+from tests.helpers import curves, noise, quick_comparison, quick_regression
+
+
+@pytest.fixture
+def table(rng):
+    levels = {"g": rng.choice(list("abc"), 60), "h": rng.choice(["pre", "post"], 60), "k": rng.integers(3, size=60)}
+    return pd.DataFrame({**levels, "age": rng.uniform(20, 70, 60), "Body mass (kg)": rng.uniform(50, 90, 60)})
+
+
+def design(formula, table):
+    dataset = Dataset("test", {}, table, np.arange(len(table)))
+    return design_of(parse_formula(formula, table.columns), dataset, None, Journal())
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "g * h",
+        "g + g:age",
+        "0 + g",
+        "C(k) + np.log(age)",
+        "bs(age, df=4) + h",
+        "center(age):h + I(age ** 2)",
+        "I(age > 40)",
+        "(g + h + age) ** 2",
+    ],
+)
+def test_the_design_spans_what_patsy_builds(table, formula):
+    ours, theirs = design(formula, table).rows, np.asarray(patsy.dmatrix(formula, table))
+    np.testing.assert_allclose(ours @ np.linalg.pinv(ours), theirs @ np.linalg.pinv(theirs), atol=1e-8)
+
+
+@pytest.mark.parametrize("written", ["Body mass (kg)", "`Body mass (kg)`", "Q('Body mass (kg)')", "body_mass"])
+def test_awkward_names(table, written):
+    assert [variable.name for variable in design(f"{written} + G", table).variables] == ["Body mass (kg)", "g"]
+
+
+def test_terms_are_the_cell_means_and_their_differences(table, rng):
+    y, built = rng.standard_normal(60), design("g * h", table)
+    cells = pd.Series(y).groupby([table["g"], table["h"]]).mean()
+    change = cells.xs("post", level=1) - cells.xs("pre", level=1)
+    expected = {
+        "g=b": cells["b"].mean(),
+        "h=pre, g=c": cells["c", "pre"],
+        "h: post - pre": change.mean(),
+        "h: pre - post | g=a": -change["a"],
+        "h: post - pre | g: c - a": change["c"] - change["a"],
+    }
+    for name, value in expected.items():
+        term, sign = find_term(name, terms_of(built))
+        assert sign * term.weights.ravel() @ np.linalg.lstsq(built.rows, y)[0] == pytest.approx(value)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "open('{}', 'w')",
+        "I(open('{}', 'w'))",
+        "np.save('{}', age)",
+        "I(age.tofile('{}'))",
+        "bs(age, df=open('{}', 'w'))",
+        "C(age, open('{}', 'w'))",
+        "I([open('{}', 'w') for a in age])",
+        "Q(open('{}', 'w'))",
+    ],
+)
+def test_a_formula_never_runs_code(rng, tmp_path, code):
+    data, code = curves(noise(rng, 20), age=np.arange(20.0), y=rng.standard_normal(20)), code.format(tmp_path / "ran")
+    for attempt in (
+        lambda: quick_comparison(data, code),
+        lambda: quick_regression(data, f"y ~ A({code})"),
+        lambda: quick_regression(data, f"y ~ A(x) + offset({code})"),
+        lambda: quick_regression(data, f"{code} ~ A(x)"),
+    ):
+        with pytest.raises(funcreg.InputError):
+            attempt()
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("formula", "change", "message"),
+    [
+        ("aeg", {}, "Did you mean 'age'"),
+        ("g + twin", {"twin": lambda table: table["g"] + "2"}, "'twin' is confounded with 'g'"),
+        ("g * h", {"h": lambda table: table["h"].mask(table["g"] == "b", "pre")}, "g=b and h=post is empty"),
+        ("log(k)", {}, "'log\\(k\\)' is not a finite number"),
+        ("age", {"age": lambda table: table["age"].astype(str).mask(table.index == 3, "4O")}, "'4O' is not a number"),
+        ("h", {"h": lambda table: table["h"].mask(table.index == 3, "Pre")}, "differ only in case"),
+        ("g +", {}, "cannot be read"),
+    ],
+)
+def test_wrong_designs_name_their_cause(table, formula, change, message):
+    with pytest.raises(funcreg.InputError, match=message):
+        design(formula, table.assign(**change))
