@@ -81,6 +81,7 @@ def _count_metadata(numbered: list[tuple[int, Row]]) -> int:
         if (
             is_words
             and row != rows[0]
+            and not row[0].startswith("#")
             and not _is_units(row, rows[position + 1 :])
             and not _has_data_cells(row, rows[position + 1 :])
         ):
@@ -131,7 +132,7 @@ def _is_data(first: Row, below: list[Row], source: str) -> bool:
     own = _floats(first, columns)
     others = np.array([_floats(row, columns) for row in below[:50]]).reshape(-1, len(columns))
     steps = np.diff(own)
-    if _is_even(own) and not any(map(_is_even, others)):
+    if _is_even(own) and (_is_monotone(own) or len(own) >= 8) and not any(map(_is_even, others)):
         return False
     resembles = len(others) > 0 and _resembles(own, others)
     if not ((steps > 0).all() or (steps < 0).all()):

@@ -41,13 +41,12 @@ def read_table(table: Table, options: ReadOptions, journal: Journal, needs_curve
             f"no axis was found among the columns {listing(table.columns)}. A wide table needs four or more headers "
             "that are numbers; any other needs a column called t or time, or one named with --time."
         )
-    journal.note(f"{table.source} has {LAYOUT_WORDS[str(layout)]}.")
     if layout == "wide":
-        return _read_wide(table, axes)
-    assert time is not None
-    return (
-        read_long(table, time, options, journal) if layout == "long" else _read_columns(table, time, options, journal)
-    )
+        dataset = _read_wide(table, axes)
+    else:
+        dataset = (read_long if layout == "long" else _read_columns)(table, str(time), options, journal)
+    journal.note(f"{table.source} has {LAYOUT_WORDS[str(layout)]}.")
+    return dataset
 
 
 def time_column(table: Table, options: ReadOptions) -> str | None:

@@ -27,6 +27,7 @@ class Trajectories:
     period: float | None = None
     rotation_centre: np.ndarray | None = None  # points x 4; the first three channels are then rotation vectors
     extents: dict[str, np.ndarray] = field(default_factory=dict)  # each curve's duration or length, if normalised
+    origin: float = 0.0  # of a cycle: where the unit axis, and so the first knot, lies
 
     @property
     def times(self) -> np.ndarray:
@@ -38,7 +39,7 @@ class Trajectories:
         return self.period or float(self.t[-1] - self.t[0])
 
     def on_unit_axis(self, t: np.ndarray) -> np.ndarray:
-        return (t - self.t[0]) / self.span
+        return ((t - self.origin) / self.span).round(12) % 1 if self.period else (t - self.t[0]) / self.span
 
 
 def without_empty_curves(dataset: Dataset, journal: Journal, names: list[str] | None = None) -> Dataset:
@@ -95,8 +96,9 @@ def trajectories_of(dataset: Dataset, options: CurveOptions, journal: Journal) -
         labels = [f"turn about {name} (degrees)" for name in channels[:3]] + labels[4:]
     if period and own_t is None:
         _check_closure(t, values, period, journal)
+    origin = _crest(t, values, period) if period and own_t is None else t[0]
     axis_label = f"share of the {options.normalise}" if is_normalised else first.axis_label
-    return Trajectories(t, values, channels, axis_label, labels, own_t, period, centre, extents)
+    return Trajectories(t, values, channels, axis_label, labels, own_t, period, centre, extents, origin)
 
 
 def _ordered_channels(dataset: Dataset, options: CurveOptions) -> list[str]:
@@ -237,6 +239,12 @@ def _check_axis(t: np.ndarray, period: float | None, dataset: Dataset) -> None:
     if len(t) < 4:
         raise InputError(f"{dataset.source}: the curves have {counted(len(t), 'time point')}, and need at least 4.")
     check_period(t, period)
+
+
+def _crest(t: np.ndarray, values: np.ndarray, period: float) -> float:
+    """The time nearest the top of the mean's first harmonic, which moves with the data when the origin is shifted."""
+    mean, wave = np.nanmean(values[:2000, 0], axis=0), np.exp(2j * np.pi * t / period)
+    return float(t[(wave * np.conj(np.nansum((mean - np.nanmean(mean)) * wave))).real.argmax()])
 
 
 def _check_closure(t: np.ndarray, values: np.ndarray, period: float, journal: Journal) -> None:

@@ -20,7 +20,7 @@ LARGEST_RHAT = 1.02
 SMALLEST_ESS = 300
 MOST_DIVERGENT_SHARE = 0.005
 LARGEST_DENSE_METRIC = 400
-TRIES = ((75, 1), (200, 3), (500, 15))  # warm-up iterations, and thinning
+TRIES = ((75, 1), (200, 4), (500, 15))  # warm-up iterations, and thinning
 ACCEPTANCE_RATES = (0.8, 0.95, 0.99)  # each try that diverges moves on to the next, for smaller steps
 
 
@@ -66,11 +66,19 @@ class Sample:
     verdict: Verdict
 
 
-def sample(name: str, data: dict[str, Any], start: dict[str, Any], run: Run, derived: tuple[str, ...] = ()) -> Sample:
+def sample(
+    name: str,
+    data: dict[str, Any],
+    start: dict[str, Any],
+    run: Run,
+    derived: tuple[str, ...] = (),
+    least_thinning: int = 1,
+) -> Sample:
     """Draw from `stan/<name>.stan`.
 
     `start` names every parameter in the order of declaration; all are unconstrained.
     `derived` names the transformed parameters that are wanted too.
+    `least_thinning` spares a posterior that is known to mix slowly a first try that would fall short.
     """
     from cmdstanpy import write_stan_json
 
@@ -80,7 +88,7 @@ def sample(name: str, data: dict[str, Any], start: dict[str, Any], run: Run, der
         folder = tempfile.mkdtemp(prefix="funcreg-")
         with stopping_children(folder):
             write_stan_json(str(Path(folder, "data.json")), data)
-            job = _Job(model, Path(folder), start, run, derived)
+            job = _Job(model, Path(folder), start, run, derived, least_thinning)
             return job.laplace() if run.method == "laplace" else job.nuts()
     except ToolchainError:
         raise
@@ -100,6 +108,7 @@ class _Job:
     start: dict[str, Any]
     run: Run
     derived: tuple[str, ...]
+    least_thinning: int
 
     def laplace(self) -> Sample:
         mode, root, proper, approximation = self._approximate(N_DRAWS if self.derived else 1)
@@ -118,6 +127,7 @@ class _Job:
         starts = mode + (rng.standard_normal((N_CHAINS, len(mode))) @ root.T).clip(-1, 1)
         covariance, n_diverged = root @ root.T, 0
         for number, (warmup, thin) in enumerate(TRIES, 1):
+            thin = max(thin, self.least_thinning)
             chains = self._chains(starts, covariance, warmup, thin, ACCEPTANCE_RATES[n_diverged], number)
             table = chains.draws().transpose(1, 0, 2).reshape(N_DRAWS, -1)
             draws = self._named(table, chains.column_names)

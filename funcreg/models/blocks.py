@@ -26,7 +26,7 @@ class Blocks:
     def of(fields: list[Field], is_local: bool, n_subjects: int = 0) -> "Blocks":
         sizes, owners = list[int](), list[int]()
         for number, field in enumerate(fields):
-            window = np.minimum(field.walk.t * N_WINDOWS, N_WINDOWS - 1).astype(int) * is_local
+            window = np.linspace(0, N_WINDOWS - 1e-9, len(field.t)).astype(int) * is_local
             counts = np.unique(window, return_counts=True)[1].tolist()
             sizes, owners = sizes + counts, owners + [number] * len(counts)
         n_windows = len(sizes) * is_local

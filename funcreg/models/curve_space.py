@@ -30,7 +30,7 @@ class GapFiller:
         filler = GapFiller(mean, np.empty((0, len(t))), 1.0, len(values))
         for _ in range(1 if seen.all() else 4):
             filled = filler.fill(values, t)
-            rank = min(MOST_COMPONENTS, len(values) // 2, len(t) // 2)
+            rank = min(MOST_COMPONENTS, len(values) // 2, 3 * len(t) // 4)
             remainder = np.mean(_held_out(filled, rank)[0] ** 2) / (len(t) - rank)
             mean, directions, sd = _components(filled, rank)
             filler = GapFiller(

@@ -86,7 +86,7 @@ def _fit_channel(
     prior_mean = np.linalg.lstsq(rows, np.full(len(rows), priors["a"].first))[0]
 
     times = trajectories.on_unit_axis(trajectories.times)
-    grid, steps = np.unique(times[~np.isnan(times)]), np.diff(times)
+    grid, steps = np.unique(times[~np.isnan(times)]), np.abs(np.diff(times))
     scaled = (values - (rows @ prior_mean)[:, None]) / unit
     arguments = (times, scaled, rows, basis.at(grid) @ rotation, grid, basis.cyclic)
     batches = batches_of(*arguments, merge=True)

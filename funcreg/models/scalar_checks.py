@@ -45,6 +45,13 @@ def check_measurements(field: Field, A: np.ndarray, dataset: Dataset, noise_is_k
             journal.warn(
                 "All measurements have one phase, so half of the signal may be unmeasured; the band is wide for it."
             )
+    if field.measure in ("points", "intervals"):
+        low, high = np.quantile(settings_of(dataset, field.measure), [0, 0.5])
+        if high - low < 0.02 * np.ptp(field.t):
+            journal.warn(
+                "Half of the measurements crowd into the start of the axis, where a quick change may pass for noise. "
+                "Give the logarithm of the axis instead."
+            )
     if field.measure in ("fourier", "matrix") and not noise_is_known:
         strength = np.linalg.svd(A, compute_uv=False)
         if len(A) - (strength > 1e-3 * strength[0]).sum() < 3:

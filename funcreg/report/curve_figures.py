@@ -216,7 +216,7 @@ def _basis(fit: CurveFit) -> Drawing:
     assert basis is not None
     figure, (axes,) = panels(1)
     figure.set_figheight(2.2)
-    fine = np.linspace(0, 1, 600)
-    thin_lines(axes, trajectories.t[0] + trajectories.span * fine, basis.at(fine).T, BLUE, 1.0)
+    fine = trajectories.t[0] + trajectories.span * np.linspace(0, 1, 600)
+    thin_lines(axes, fine, basis.at(trajectories.on_unit_axis(fine)).T, BLUE, 1.0)
     label(axes, trajectories.axis_label, "basis function")
     return "basis", f"The {basis.size} cubic B-splines that the estimates are made of.", figure

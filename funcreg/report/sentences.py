@@ -109,8 +109,9 @@ def assessment_text(summary: dict[str, Any]) -> str:
         promised = 1 - summary["level"]
         verdict = "The bands claim too much on these data." if low > promised else "That is in keeping with it."
         return (
-            f"With '{summary['term']}' shuffled, a difference was claimed in {percent(summary['false_positive_rate'])} of "
-            f"{counted(summary['repeats'], 'fit')} (95% interval {percent(low)} to {percent(high)}).\n"
+            f"With '{summary['term']}' shuffled, a difference was claimed in "
+            f"{percent(summary['false_positive_rate'])} of {counted(summary['repeats'], 'fit')} "
+            f"(95% interval {percent(low)} to {percent(high)}).\n"
             f"The bands promise at most {percent(promised)}. {verdict}"
         )
     name, score = ("log loss", "log_loss") if summary["family"] == "bernoulli" else ("root mean square error", "rmse")

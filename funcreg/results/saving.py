@@ -1,6 +1,6 @@
 """A fit as JSON and arrays. docs/saved-fits.md describes the format.
 
-The format is the fields of the classes that `_classes` lists. To change one, raise FORMAT and add a migration that
+The format is the fields of the classes in CLASSES. To change one, raise FORMAT and add a migration that
 rewrites the older JSON; the fits in tests/saved must keep opening.
 """
 
@@ -9,6 +9,7 @@ import json
 import zipfile
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,31 @@ from funcreg.errors import InputError
 FORMAT = 1
 # For each older format, the step that turns its content into that of the next.
 MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {}
+# All that a saved fit can name, by module. They are plain records, so building one runs nothing.
+CLASSES = {
+    "data.trajectories": ["Trajectories"],
+    "engine.priors": ["Prior"],
+    "engine.sampling": ["Verdict"],
+    "matrices.coding": ["Coding"],
+    "matrices.design": ["Design"],
+    "matrices.preprocessing": ["Step"],
+    "matrices.splines": ["SplineBasis"],
+    "matrices.terms": ["Term"],
+    "matrices.variables": ["Variable"],
+    "models.adaptive_posterior": ["AdaptivePosterior"],
+    "models.curve_space": ["Familiarity", "GapFiller"],
+    "models.estimate": ["Estimate"],
+    "models.families": ["Response"],
+    "models.fields": ["Field"],
+    "models.kernel_posterior": ["KernelPosterior"],
+    "models.outcome": ["Outcome"],
+    "models.predictors": ["Predictors"],
+    "models.scalar_posterior": ["HeldOut", "ScalarPosterior"],
+    "models.unit_errors": ["UnitErrors"],
+    "results.curve_fit": ["CurveFit"],
+    "results.fit": ["Record"],
+    "results.scalar_fit": ["ScalarFit"],
+}
 
 
 def write_fit(fit: Any, folder: Path) -> None:
@@ -100,6 +126,4 @@ def _decode(value: Any, arrays: dict[str, np.ndarray], classes: dict[str, type])
 
 
 def _classes() -> dict[str, type]:
-    """All that a saved fit can name. They are plain records, so building one runs nothing."""
-
-    return {name: value for name, value in locals().items() if isinstance(value, type)}
+    return {name: getattr(import_module(f"funcreg.{home}"), name) for home, names in CLASSES.items() for name in names}

@@ -68,8 +68,8 @@ def test_shifting_the_origin_of_a_cycle_shifts_the_answer(rng):
     hours = np.arange(24)
     values = np.sin(2 * np.pi * hours / 24) + 0.3 * rng.standard_normal((20, 24))
     plain, shifted = (quick_mean(funcreg.Curves(np.roll(values, by, 1), hours), period=24).curve() for by in (0, 7))
-    assert np.abs(np.roll(plain["mean"], 7) - shifted["mean"]).max() < 0.5 * plain["sd"].mean()
-    np.testing.assert_allclose(np.roll(width(plain), 7), width(shifted), rtol=0.2)
+    np.testing.assert_allclose(np.roll(plain["mean"], 7), shifted["mean"], atol=1e-9)
+    np.testing.assert_allclose(np.roll(width(plain), 7), width(shifted), rtol=0.1)
 
 
 def test_unequal_durations_ask_and_are_then_reported(rng):
@@ -105,3 +105,53 @@ def test_a_gap_widens_the_band_where_it_is(rng):
     ratio = width(fit.curve()) / width(quick_mean(curves(values), knots="none").curve())
     assert fit.summary["n_curves"] == 12
     assert ratio[10:18].min() > 1.2 > ratio[22:].max()
+
+
+def test_a_dropout_at_the_end_is_no_shorter_trial(rng):
+    pairs = []
+    for trial, n in enumerate(rng.integers(60, 120, 16)):
+        share = np.linspace(0, 1, n)
+        values = 10 * np.sin(2 * np.pi * share) + rng.normal() + 0.1 * rng.standard_normal(n)
+        pairs.append((np.arange(n) / 100, np.where((share > 0.85) & (trial < 6), np.nan, values)[:, None]))
+    table = long_table(pairs, ["x"])
+    curve = quick_mean(table, normalise="time").curve()
+    assert holds(curve, 10 * np.sin(2 * np.pi * curve["t"]))
+    with pytest.raises(funcreg.InputError, match="long gap"):
+        quick_mean(table, normalise="distance")
+
+
+def test_the_level_of_the_few_curves_in_a_gap_is_no_step_in_the_mean(rng):
+    values = T + 5 * rng.standard_normal((10, 1)) + 0.01 * noise(rng, 10)
+    values[2:, 10:20] = np.nan
+    assert np.ptp(quick_mean(curves(values)).curve()["mean"] - T) < 0.1
+
+
+def test_only_angles_are_unwrapped(rng):
+    angle, force = (170 + 40 * T + 3 * noise(rng, 10) + 180) % 360 - 180, 800 * (T > 0.3) + 10 * noise(rng, 10)
+    data = funcreg.Curves(np.stack([angle, force], axis=2), T, channels=["angle", "force"])
+    with pytest.raises(funcreg.InputError, match="--angle-channel"):
+        quick_mean(data, angle="degrees")
+    assert holds(quick_mean(data, angle="degrees", angle_channel="angle").curve(), np.r_[170 + 40 * T, 800 * (T > 0.3)])
+
+
+def test_opposite_directions_stay_on_one_branch_each(rng):
+    for _ in range(5):
+        values = (np.tile([0, 180], 10)[:, None] + 10 * noise(rng, 20) + 180) % 360 - 180
+        curve = quick_comparison(curves(values, g=["a", "b"] * 10), "g", angle="degrees").curve("g: b - a")
+        np.testing.assert_allclose(curve["mean"].abs(), 180, atol=20)
+
+
+def test_sparse_angles_follow_a_whole_turn(rng):
+    stamps = np.sort(rng.uniform(size=(60, 4)))
+    table = long_table([(t, (360 * t + rng.normal(0, 5, 4) + 180)[:, None] % 360 - 180) for t in stamps], ["x"])
+    with pytest.raises(funcreg.InputError, match="--angle degrees"):
+        quick_mean(table)
+    curve = quick_mean(table, angle="degrees").curve()
+    np.testing.assert_allclose(curve["mean"], 360 * curve["t"], atol=6)
+
+
+def test_days_that_start_at_different_hours_are_folded(rng):
+    stamps = np.arange(24) + rng.integers(0, 24, (12, 1))
+    pairs = [(t, (np.sin(2 * np.pi * t / 24) + 0.1 * rng.standard_normal(24))[:, None]) for t in stamps]
+    curve = quick_mean(long_table(pairs, ["x"]), period=24).curve()
+    assert holds(curve, np.sin(2 * np.pi * np.arange(24) / 24))

@@ -112,3 +112,35 @@ def test_trial_numbers_that_recur_in_each_condition_are_told_apart():
 def test_levels_that_look_missing_are_kept():
     levels = ["[masked]", "none", "007"]
     assert read_with(pd.DataFrame(VALUES, columns=T).assign(prime=levels)).covariates["prime"].tolist() == levels
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Seconds,Trial1,Trial2,Trial3,Trial4\n0,5,6,4,5\n1,1,2,1,0\n2,4,5,3,4\n3,2,1,3,2\n",
+        "# 0 1 2 3\n5 1 4 2\n6 2 5 1\n4 1 3 3\n5 0 4 2\n",
+        "id,0,1,2,3\na,5,1,4,2\nb,6,2,5,1\nid,0,1,2,3\nc,4,1,3,3\nd,5,0,4,2\n",
+        "id,0,1,2,3\na,5,1,4,2\nb,6,2,5,1\nc,4,1,3,3\nd,5,0,4,2\nMean,5,1,4,2\nStd. Dev.,1,1,1,1\n",
+        "Device,XYZ\nRate,100\nid,t,x\n"
+        + "".join(
+            f"{i},{t},{x}\n"
+            for i, row in zip(["1.1", "1.10", "2", "3"], ["5142", "6251", "4133", "5042"])
+            for t, x in enumerate(row)
+        ),
+    ],
+)
+def test_files_as_people_have_them(tmp_path, text):
+    (tmp_path / "in.csv").write_text(text)
+    assert_same(read_with(tmp_path / "in.csv"), [[5, 1, 4, 2], [6, 2, 5, 1], [4, 1, 3, 3], [5, 0, 4, 2]], range(4))
+
+
+def test_a_night_runs_through_midnight():
+    night = pd.DataFrame(VALUES, columns=["23:00", "23:30", "00:00", "00:30", "01:30"])
+    assert_same(read_with(night), t=23 + T)
+
+
+def test_the_order_of_three_axes_is_asked_for(tmp_path):
+    np.save(tmp_path / "in.npy", np.stack([VALUES.T, VALUES.T], axis=1))
+    with pytest.raises(funcreg.InputError, match="--axes"):
+        read_with(tmp_path / "in.npy")
+    np.testing.assert_allclose(read_with(tmp_path / "in.npy", axes="time,channel,curve").series["x2"].values, VALUES)

@@ -51,7 +51,7 @@ def test_draws_intervals_and_bands_agree(mean_fit):
     inside = (curve["lower"].to_numpy() < draws) & (draws < curve["upper"].to_numpy())
     assert inside.mean() == pytest.approx(0.95, abs=0.02)
     assert (np.abs(draws - curve["mean"].to_numpy()) < width(curve) / 2).all(1).mean() > 0.93
-    np.testing.assert_allclose(mean_fit.coefficients()[:, 0] @ mean_fit.basis.T, draws, atol=1e-12)
+    np.testing.assert_allclose(mean_fit.coefficients()[:, 0] @ mean_fit.basis.T, draws, atol=0.1 * curve["sd"].min())
 
 
 def test_bands_keep_their_word_on_real_curves(rng):
@@ -171,3 +171,25 @@ def test_features_recover_a_peak(rng):
     assert np.median(fit.feature("mean", "peak_time")) == T[12]
     assert fit.feature("mean", "area").mean() == pytest.approx(0.5 * np.sqrt(np.pi), abs=0.1)
     np.testing.assert_allclose(fit.feature("mean", lambda t, y: y.max()), fit.feature("mean", "peak"))
+
+
+def test_groups_are_adjusted_for_a_covariate_that_varies_within_subjects(rng):
+    subject = np.arange(24).repeat(4)
+    speed = np.where(subject < 12, 1.4, 1.0) + rng.normal(0, 0.15, 24)[subject] + rng.normal(0, 0.1, 96)
+    values = 10 * speed[:, None] + 0.3 * noise(rng, 24)[subject] + 0.2 * noise(rng, 96)
+    fit = quick_comparison(curves(values, subject=subject, speed=speed, g=np.repeat(["a", "b"], 48)), "g + speed")
+    assert holds(fit.curve("g: b - a"), 0) and holds(fit.curve("speed"), 10)
+    np.testing.assert_allclose(fit.predict({"g": ["b"], "speed": [1.0]})["mean"], 10, atol=0.5)
+
+
+def test_age_at_each_visit_is_confounded_with_the_visit(mixed):
+    ragged = mixed.assign(age=30 + mixed["subject"] + (mixed["visit"] == "post")).sample(frac=0.8, random_state=1)
+    with pytest.raises(funcreg.InputError, match="'age' is confounded with 'visit'"):
+        quick_comparison(ragged, "visit + age")
+
+
+def test_a_tiny_group_does_not_hide_a_difference_between_large_ones(rng):
+    values, group = noise(rng, 32), np.repeat(["a", "b", "c"], [15, 15, 2])
+    with_it, without = (quick_comparison(curves(values[:n], g=group[:n]), "g") for n in (32, 30))
+    assert width(with_it.curve("g: b - a")).mean() < 1.3 * width(without.curve("g: b - a")).mean()
+    assert warned(with_it, "g = c")

@@ -148,11 +148,11 @@ def test_gaps_are_filled_and_widen_their_predictions(rng):
     for row in range(0, 100, 4):
         gapped[row, row // 4 : row // 4 + 4] = np.nan
     fit = quick_regression(curves(gapped, y=integral(values) + 0.05 * rng.standard_normal(100)))
-    new = noise(rng, 60, 0.06)
+    new = noise(rng, 300, 0.06)
     whole, lacking = fit.predict(curves(new)), fit.predict(curves(np.where((T > 0.1) & (T < 0.4), np.nan, new)))
     assert fit.summary["n_curves"] == 100
     assert ((lacking["upper"] - lacking["lower"]) > 2 * (whole["upper"] - whole["lower"])).all()
-    assert ((lacking["lower"] < integral(new)) & (integral(new) < lacking["upper"])).mean() > 0.85
+    assert ((lacking["lower"] < integral(new)) & (integral(new) < lacking["upper"])).mean() > 0.88
 
 
 def test_preprocessing_is_scipys_and_is_replayed(rng):
@@ -186,3 +186,30 @@ def test_wrong_rows_are_named(rng):
         fit.predict(curves(values[:1], lab=["c"]))
     with pytest.raises(funcreg.InputError, match="'y' is constant"):
         quick_regression(curves(values, y=np.ones(40)))
+
+
+def test_a_score_for_each_subject_is_fitted_to_their_mean_curves(rng):
+    own, subject = noise(rng, 40, 0.05), np.arange(40).repeat(5)
+    y = (integral(own) + 0.2 * rng.standard_normal(40))[subject]
+    fit = quick_regression(curves(own[subject] + 0.1 * noise(rng, 200), y=y, subject=subject))
+    assert fit.summary["n_units"] == 40 and warned(fit, "averaged")
+    assert holds(fit.curve(), BETA)
+
+
+def test_a_signal_of_many_cycles_is_followed(rng):
+    t = np.linspace(0, 1, 600)
+    table = pd.DataFrame({"t": t, "y": np.sin(40 * np.pi * t) + 0.02 * rng.standard_normal(600)})
+    assert quick_regression(table, smoothness="local").fitted()["residual"].std() < 0.03
+
+
+def test_the_grid_follows_crowded_points(rng):
+    t = np.geomspace(0.01, 1000, 40)
+    fit = funcreg.fit_scalar_on_function(pd.DataFrame({"t": t, "y": np.log10(t) + 0.02 * rng.standard_normal(40)}))
+    assert fit.fitted()["residual"].std() < 0.3 and warned(fit, "logarithm")
+
+
+def test_a_flat_curve_is_named_after_any_preprocessing(rng):
+    values = noise(rng, 20)
+    values[3] = 1
+    with pytest.raises(funcreg.InputError, match="curve 4: the curve is flat"):
+        quick_regression(curves(values, y=rng.standard_normal(20)), "y ~ A(savgol(snv(x), 7))")
