@@ -70,6 +70,20 @@ def two_groups_of_ten(name: str, rng: np.random.Generator) -> dict[str, float]:
     }
 
 
+def ten_pairs(name: str, rng: np.random.Generator) -> dict[str, float]:
+    population = populations()[name]
+    own, before, after = rng.choice(population, (3, 10))
+    a, b = own + 0.3 * before, own + 0.3 * after
+    data = funcreg.Curves(np.vstack([a, b]), None, {"visit": ["a"] * 10 + ["b"] * 10, "subject": [*range(10)] * 2})
+    curve = funcreg.fit_function_on_scalar(data, "visit", method="laplace").curve("visit: b - a")
+    statistic, threshold = _spm1d_threshold("ttest", b - a)
+    return {
+        "false difference": not _holds(curve, 0),
+        "spm1d false": np.abs(statistic).max() > threshold,
+        "width / spm1d's": _half_width(curve) / (threshold * (b - a).std(0, ddof=1).mean() / np.sqrt(10)),
+    }
+
+
 def slopes(name: str, rng: np.random.Generator) -> dict[str, float]:
     population = populations()[name]
     deviations, x, dose = (
@@ -132,6 +146,7 @@ def _one(trial: Trial, task: tuple[int, str]) -> dict[str, float]:
 STUDIES: dict[str, tuple[Trial, int]] = {
     "mean": (mean_of_ten, 300),
     "groups": (two_groups_of_ten, 200),
+    "pairs": (ten_pairs, 200),
     "slopes": (slopes, 200),
     "sparse": (sparse, 100),
     "smoothness": (smoothness, 20),

@@ -20,7 +20,7 @@ LARGEST_RHAT = 1.02
 SMALLEST_ESS = 300
 MOST_DIVERGENT_SHARE = 0.005
 LARGEST_DENSE_METRIC = 400
-TRIES = ((75, 1), (200, 4), (500, 15))  # warm-up iterations, and thinning
+TRIES = ((60, 1.0), (200, 4.0), (500, 15.0))  # warm-up iterations, and thinning
 ACCEPTANCE_RATES = (0.8, 0.95, 0.99)  # each try that diverges moves on to the next, for smaller steps
 
 
@@ -39,6 +39,7 @@ class Verdict:
     rhat: float | None = None  # the worst over all sampled parameters
     ess: float | None = None
     divergences: int = 0
+    n_draws: int = N_DRAWS  # distinct ones
     tries: int = 1
     stan_version: str = ""
 
@@ -50,7 +51,7 @@ class Verdict:
             return "The Laplace approximation found no proper mode: do not trust this fit, and use --method nuts."
         figures = (
             f"R-hat at most {self.rhat:.3f}, effective sample size at least {self.ess:,.0f}, "
-            f"{self.divergences} of {N_DRAWS:,} draws divergent"
+            f"{self.divergences} of {self.n_draws:,} draws divergent"
         )
         if self.converged:
             return f"The sampler converged ({figures})."
@@ -72,13 +73,14 @@ def sample(
     start: dict[str, Any],
     run: Run,
     derived: tuple[str, ...] = (),
-    least_thinning: int = 1,
+    effort: float = 1,
 ) -> Sample:
     """Draw from `stan/<name>.stan`.
 
     `start` names every parameter in the order of declaration; all are unconstrained.
     `derived` names the transformed parameters that are wanted too.
-    `least_thinning` spares a posterior that is known to mix slowly a first try that would fall short.
+    `effort` scales the first try: 2 where the posterior mixes slowly, and 0.5, which uses each draw twice, where it
+    mixes well but is costly.
     """
     from cmdstanpy import write_stan_json
 
@@ -88,7 +90,7 @@ def sample(
         folder = tempfile.mkdtemp(prefix="funcreg-")
         with stopping_children(folder):
             write_stan_json(str(Path(folder, "data.json")), data)
-            job = _Job(model, Path(folder), start, run, derived, least_thinning)
+            job = _Job(model, Path(folder), start, run, derived, effort)
             return job.laplace() if run.method == "laplace" else job.nuts()
     except ToolchainError:
         raise
@@ -108,7 +110,7 @@ class _Job:
     start: dict[str, Any]
     run: Run
     derived: tuple[str, ...]
-    least_thinning: int
+    effort: float
 
     def laplace(self) -> Sample:
         mode, root, proper, approximation = self._approximate(N_DRAWS if self.derived else 1)
@@ -127,12 +129,12 @@ class _Job:
         starts = mode + (rng.standard_normal((N_CHAINS, len(mode))) @ root.T).clip(-1, 1)
         covariance, n_diverged = root @ root.T, 0
         for number, (warmup, thin) in enumerate(TRIES, 1):
-            thin = max(thin, self.least_thinning)
+            thin = thin if number > 1 else self.effort
             chains = self._chains(starts, covariance, warmup, thin, ACCEPTANCE_RATES[n_diverged], number)
-            table = chains.draws().transpose(1, 0, 2).reshape(N_DRAWS, -1)
+            table = chains.draws().repeat(max(1, round(1 / thin)), axis=0).transpose(1, 0, 2).reshape(N_DRAWS, -1)
             draws = self._named(table, chains.column_names)
             sampled = np.hstack([draws[name] for name in self.start])
-            verdict = _judge(sampled, int(chains.divergences.sum()), number, _version(chains))
+            verdict = _judge(sampled, chains, number)
             if verdict.converged or number == len(TRIES):
                 break
             if not self.run.quiet:
@@ -158,7 +160,7 @@ class _Job:
         return mode, directions / np.sqrt(np.abs(curvature).clip(0.02)), proper, approximation
 
     def _chains(
-        self, starts: np.ndarray, covariance: np.ndarray, warmup: int, thin: int, acceptance: float, number: int
+        self, starts: np.ndarray, covariance: np.ndarray, warmup: int, thin: float, acceptance: float, number: int
     ) -> Any:
         dense = len(covariance) <= LARGEST_DENSE_METRIC
         return self.model.sample(
@@ -172,8 +174,8 @@ class _Job:
             inv_metric=(covariance + covariance.T) / 2 if dense else np.diag(covariance),
             step_size=0.5,
             iter_warmup=warmup,
-            iter_sampling=thin * N_DRAWS // N_CHAINS,
-            thin=thin,
+            iter_sampling=round(thin * N_DRAWS / N_CHAINS),
+            thin=max(1, round(thin)),
             adapt_delta=acceptance,
             # The metric is given, so the whole warm-up tunes the step size.
             adapt_init_phase=0,
@@ -196,12 +198,13 @@ class _Job:
         return {name: part.reshape(np.shape(self.start[name])) for name, part in self._split(point[None]).items()}
 
 
-def _judge(sampled: np.ndarray, divergences: int, tries: int, stan_version: str) -> Verdict:
+def _judge(sampled: np.ndarray, result: Any, tries: int) -> Verdict:
+    divergences, n_draws = int(result.divergences.sum()), N_CHAINS * len(result.draws())
     chains = [column.reshape(N_CHAINS, -1) for column in sampled.T]
     worst_rhat, least_ess = max(map(rhat, chains)), min(map(effective_size, chains))
     converged = worst_rhat <= LARGEST_RHAT and least_ess >= SMALLEST_ESS
-    converged &= divergences <= MOST_DIVERGENT_SHARE * N_DRAWS
-    return Verdict("nuts", bool(converged), worst_rhat, least_ess, divergences, tries, stan_version)
+    converged &= divergences <= MOST_DIVERGENT_SHARE * n_draws
+    return Verdict("nuts", bool(converged), worst_rhat, least_ess, divergences, n_draws, tries, _version(result))
 
 
 def _version(result: Any) -> str:

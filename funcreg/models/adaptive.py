@@ -74,9 +74,9 @@ def stan_data(
     """A few channels at a few points: any subset follows the same model, so the cost need not grow with the data."""
     whitener = whitener[evenly(len(whitener), MOST_SEEN_CHANNELS)]
     points = evenly(len(t), MOST_SEEN_POINTS)
-    if (n_pairs := max(MOST_SEEN_VALUES // len(whitener) // 2, 6)) < len(points) // 2:
-        # Neighbouring pairs show a short length scale, which as few points spread evenly would not.
-        points = points[np.unique(evenly(len(points) - 1, n_pairs)[:, None] + [0, 1])]
+    if (n_runs := max(MOST_SEEN_VALUES // len(whitener) // 4, 3)) < len(points) // 4:
+        # Runs of four neighbours tell a short length scale from noise, which as few points spread evenly would not.
+        points = points[np.unique(evenly(len(points) - 3, n_runs)[:, None] + np.arange(4))]
     roots = []
     for group in groups:
         thinned = residuals[..., points][group.units].reshape(len(group.units), -1, len(points))

@@ -80,7 +80,7 @@ def fit_gaussian(
     data, start = stan_data(rotated, blocks, [len(field.t) for field in fields], known_sd)
     data["tau_prior"] = [priors[name].for_stan(unit) for name, unit in units.items()]
     data["sigma_prior"] = priors.get("sigma", Prior("gamma", 1, 1)).for_stan(rotated.y_scale)
-    drawn = sample("regression", data | {"prior_only": options.prior_only}, start, run, least_thinning=1 + is_local)
+    drawn = sample("regression", data | {"prior_only": options.prior_only}, start, run, effort=1 + is_local)
     scales = np.c_[blocks.scales(drawn.draws), np.ones(N_DRAWS)]
     sigma = np.sqrt(data["known_variance"] + np.exp(2 * drawn.draws["log_sigma"]).sum(1))
 

@@ -100,7 +100,7 @@ def _fit_channel(
         "prior_only": options.prior_only,
     }
     start = {"log_total": 0.0, "log_excess": -2.0, "log_ratio": -1.0, "log_tau": np.zeros(data["n_tau"])}
-    drawn = sample("kernel", data, start, run)
+    drawn = sample("kernel", data, start, run, effort=0.5 if data["table"].size > 10_000 else 1)
     scales = kernel_scales(drawn.draws, data["rho_floor"])
     prior_sd = coefficient_sd * np.c_[np.ones(N_DRAWS), scales[:, 3:]][:, tau_of]
 
@@ -147,7 +147,7 @@ def draw_coefficients(
     """a | scales ~ Normal(P^-1 b, P^-1), with P and b as in stan/kernel.stan."""
     size = prior_sd.shape[1]
     cost = sum(batch.table[..., 0].size * (batch.table.shape[1] + size) ** 2 for batch in batches) + size**3
-    stride = stride_for(cost, budget=2e8)
+    stride = stride_for(cost, budget=3e7)
     scales, prior_sd = scales[::stride], prior_sd[::stride]
     draws = rng.standard_normal((len(scales), size, stride))
     for held in chunks(len(scales), sum(b.table.size + b.place.size * b.place.shape[1] for b in batches) + size**2):

@@ -88,11 +88,12 @@ def _quantiles(
 def _credit(errors: UnitErrors, sources: list[_Source]) -> float:
     """How far the normal simulation may count on the model's variance to keep the spread from being too small.
 
-    Not at all for a mean, which needs the slack against skew. Wholly for a difference between groups, where skew
-    largely cancels. For a slope, as far as the influential units vary no more than the others.
+    Not at all for a mean, which needs the slack against skew. Wholly for a difference, where skew largely cancels.
+    For a slope between units, as far as the influential ones vary no more than the others.
     """
     weights = np.vstack([source.share.spread_over @ source.share.within for source in sources] or [np.zeros(1)])
-    if np.abs(weights.sum(0)).max() > 1e-6 * np.abs(weights).sum():
+    # The first within-unit column is the constant, so its total weight is 1 for a mean and 0 for any comparison.
+    if np.abs(weights[:, 0].sum()) > 1e-6 * np.abs(weights).sum():
         return 0.0
     if all(source.dof > source.share.group.nu - 0.01 for source in sources):
         return 1.0

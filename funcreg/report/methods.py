@@ -35,7 +35,7 @@ def methods_paragraph(fit: Fit) -> str:
     )
     if verdict.method == "nuts":
         sampling = (
-            f"The posterior was sampled with the No-U-Turn sampler in {N_CHAINS} chains ({N_DRAWS:,} draws; "
+            f"The posterior was sampled with the No-U-Turn sampler in {N_CHAINS} chains ({verdict.n_draws:,} draws; "
             f"R-hat at most {verdict.rhat:.3f}, effective sample size at least {verdict.ess:,.0f}, "
             f"{verdict.divergences} divergent)."
         )

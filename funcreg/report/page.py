@@ -1,12 +1,14 @@
 """report.html, and a fit's summary in a notebook. Jinja escapes every value that goes into them."""
 
+import math
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
+from funcreg.engine.priors import Prior
 from funcreg.report.methods import MEANINGS, methods_paragraph, model_description
-from funcreg.report.sentences import answers, further_facts, heading, readable
+from funcreg.report.sentences import answers, further_facts, heading, number, readable
 from funcreg.results.fit import Fit
 
 _TEMPLATES = jinja2.Environment(
@@ -23,7 +25,9 @@ def write_report(fit: Fit, folder: Path, figure_format: str) -> None:
         source=Path(fit.record.source).name,
         notes=[note.replace(fit.record.source, Path(fit.record.source).name) for note in fit.record.notes],
         model=model_description(fit),
-        priors=[(name, prior, MEANINGS[name.partition("[")[0]]) for name, prior in fit.outcome.priors.items()],
+        priors=[
+            (name, _in_words(prior), MEANINGS[name.partition("[")[0]]) for name, prior in fit.outcome.priors.items()
+        ],
         methods=methods_paragraph(fit),
     )
     (folder / "report.html").write_text(page, encoding="utf-8")
@@ -31,6 +35,13 @@ def write_report(fit: Fit, folder: Path, figure_format: str) -> None:
 
 def notebook_summary(fit: Fit) -> str:
     return _TEMPLATES.get_template("notebook.html").render(**_answer(fit))
+
+
+def _in_words(prior: Prior) -> str:
+    if prior.family != "lognormal":
+        return str(prior)
+    low, high = (number(math.exp(prior.first + 1.96 * side * prior.second)) for side in (-1, 1))
+    return f"{prior}: 95% from {low} to {high}"
 
 
 def _answer(fit: Fit) -> dict[str, Any]:

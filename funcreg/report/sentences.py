@@ -1,5 +1,6 @@
 """A result in words: a sentence for each term, and the text that a command prints."""
 
+import re
 import textwrap
 from typing import Any
 
@@ -175,4 +176,6 @@ def _effect_sentence(fit: Fit, term: Term, regions: pd.DataFrame) -> str:
     else:
         peak = clear.loc[clear["peak"].abs().idxmax()]
         clauses.append(f"the largest effect is {number(peak['peak'])}{per_unit} at {place(peak['peak_t'])}")
-    return "; ".join(clauses) + "."
+    sentence = "; ".join(clauses) + "."
+    # A level's name keeps its own case.
+    return re.sub(r"^(the|more|above|below) ", lambda found: found[0].capitalize(), sentence)
