@@ -56,7 +56,9 @@ class CurveProblem:
 
 
 def curve_problem(data: Source, text: str | None, options: CurveOptions, journal: Journal) -> CurveProblem:
-    dataset = read(data, options, journal)
+    dataset = read(data, options, journal).with_covariates_named_in(text or "")
+    if not dataset.series:
+        raise InputError("The formula names a column of the curves themselves, which are the response.")
     journal.note(what_was_read(dataset))
     formula = _formula(text, dataset)
     if formula.response in dataset.series:
@@ -77,7 +79,8 @@ def solve(problem: CurveProblem, run: Run, journal: Journal) -> CurveFit:
     terms = terms_of(design)
     if len(wild := wild_curves(trajectories, design)):
         journal.warn(
-            f"{counted(len(wild), 'wild curve')}, far from all others, may hide real effects: {dataset.labels(wild)}."
+            f"{counted(len(wild), 'wild curve')}, far from the typical one, may hide real effects: "
+            f"{dataset.labels(wild)}."
         )
     posterior: Any
     if _residual(trajectories, options, journal) == "kernel":

@@ -66,6 +66,7 @@ def scalar_problem(
     dataset = read(
         data, replace(options, layout="wide") if options.measure in HEADERS else options, journal, needs_curves=False
     )
+    dataset = dataset.with_covariates_named_in(text or "")
     journal.note(what_was_read(dataset))
     measure = options.measure or measure_of(dataset)
     if measure in HEADERS:

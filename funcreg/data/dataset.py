@@ -1,5 +1,6 @@
 """Curves as users pass them, and as the readers hand them on."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -33,6 +34,7 @@ class Series:
     axis_unit: str = ""
     unit: str = ""
     spans: np.ndarray | None = None  # curves x 2: in a long table, the first and last stamp, with or without a value
+    headers: tuple[str, ...] = ()  # in a wide table, the columns that it was made of, if they have a prefix
 
     @property
     def axis_label(self) -> str:
@@ -64,6 +66,14 @@ class Dataset:
             covariates=self.covariates.iloc[rows].reset_index(drop=True),
             places=self.places[rows],
         )
+
+    def with_covariates_named_in(self, text: str) -> "Dataset":
+        """Columns such as q1 to q5 look like a curve, until a formula names one of them."""
+        words = set(re.findall(r"\w+", text))
+        named = {name: series for name, series in self.series.items() if words & set(series.headers)}
+        columns = [pd.DataFrame(series.values, columns=list(series.headers)) for series in named.values()]
+        series = {name: series for name, series in self.series.items() if name not in named}
+        return replace(self, series=series, covariates=pd.concat([self.covariates, *columns], axis=1))
 
     def label(self, row: int) -> str:
         """A curve as a message names it: its place, and its text columns."""

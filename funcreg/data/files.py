@@ -1,9 +1,6 @@
 """Each file format, as a table or as arrays."""
 
-import csv
-import re
 from collections.abc import Callable
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +8,16 @@ import numpy as np
 import pandas as pd
 
 from funcreg.data.arrays import curves_from_arrays
-from funcreg.data.cells import Table, decimal_mark, is_padded_code
+from funcreg.data.cells import Table, decimal_mark
 from funcreg.data.dataset import Curves
-from funcreg.data.header import find_header
-from funcreg.data.names import CURVE, SUBJECT, resolve, special
+from funcreg.data.header import HEAD_ROWS, find_header
+from funcreg.data.names import resolve
 from funcreg.data.tables import table_from_body, table_from_frame
+from funcreg.data.text_files import read_text
 from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal
 from funcreg.limits import check_limit, check_size
 from funcreg.options import ReadOptions
-
-HEAD_ROWS = 200
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]  # of those that fit a file, the first is taken
 
 
 def read_file(path: Path, options: ReadOptions, journal: Journal) -> Table | Curves:
@@ -31,7 +26,7 @@ def read_file(path: Path, options: ReadOptions, journal: Journal) -> Table | Cur
     if path.stat().st_size == 0:
         raise InputError(f"{path} is empty. It needs a row or a column for each curve.")
     check_limit("bytes in a file", path.stat().st_size)
-    reader = READERS.get(path.suffix.lower(), _text)
+    reader = READERS.get(path.suffix.lower(), read_text)
     try:
         return reader(path, options, journal)
     except (InputError, MemoryError):
@@ -41,71 +36,6 @@ def read_file(path: Path, options: ReadOptions, journal: Journal) -> Table | Cur
     except Exception as error:  # every library has errors of its own for a damaged file
         reason = str(error).strip().split(". ")[0]
         raise InputError(f"{path} cannot be read ({reason}). Correct it, or save it again.") from error
-
-
-def _text(path: Path, options: ReadOptions, journal: Journal) -> Table:
-    encoding = options.encoding or _encoding(path)
-    with path.open(encoding=encoding) as file:
-        lines = list(islice(file, HEAD_ROWS))
-    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.separator or "", options.separator)
-    separator = separator or _separator(lines)
-    stripped = [line.replace("\t", " ").strip() for line in lines] if separator == " " else lines
-    head: list[Any] = list(csv.reader(stripped, delimiter=separator, skipinitialspace=True))
-    header = find_header(head, str(path), options)
-    top = head[header.first_data_row :]
-    decimal = options.decimal or decimal_mark((cell for row in top for cell in row[:400]), separator, str(path))
-    width = max(map(len, head[max(header.first_data_row - 1, 0) :]))
-    with path.open(encoding=encoding) as file:
-        rows = islice(file, header.first_data_row, None)
-        lengths = np.array([len(line.split()) if separator == " " else line.count(separator) + 1 for line in rows], int)
-    if header.names is None:
-        width = max(width, lengths.max())
-    elif re.search(r"\d", header.names[-1]) and not getattr(options, "normalise", None):
-        for row in np.flatnonzero((lengths > len(header.names) / 3) & (lengths > 1) & (lengths < len(header.names)))[
-            :1
-        ]:
-            raise InputError(
-                f"{path}, row {header.first_data_row + row + 1}: it has {lengths[row]} cells for {len(header.names)} "
-                "headers, so its values may be shifted. Mark each missing value; or, if the curves differ in length, "
-                "use --normalise."
-            )
-    labels = special(header.names or [], (*SUBJECT, *CURVE, "file"))
-    check_limit("points a curve", width - 1000)
-    body = pd.read_csv(
-        path,
-        encoding=encoding,
-        sep=r"\s+" if separator == " " else separator,
-        decimal=decimal,
-        header=None,
-        names=range(width),
-        index_col=False,
-        skiprows=header.first_data_row,
-        skip_blank_lines=False,
-        skipinitialspace=True,
-        keep_default_na=False,
-        na_values=["", "NA", "NaN", "nan"],
-        dtype={column: str for row in top[:20] for column, cell in enumerate(row[:50]) if is_padded_code(cell)}
-        | {column: str for column, name in enumerate(header.names or []) if name in labels},
-    )
-    return table_from_body(str(path), header, body, decimal, options, journal)
-
-
-def _encoding(path: Path) -> str:
-    from charset_normalizer import from_path
-
-    matches = from_path(path, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False)
-    fitting = [name for match in matches for name in match.could_be_from_charset]
-    return min(fitting, key=ENCODINGS.index, default="utf_8").replace("utf_8", "utf_8_sig")
-
-
-def _separator(lines: list[str]) -> str:
-    from clevercsv import Detector
-
-    # The later lines, which a title has left behind.
-    filled = [line for line in lines if line.strip()]
-    sample = "".join(filled[len(filled) // 2 :][: max(2, min(12, 20_000 // max(map(len, filled), default=1)))])
-    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", " ", "|"], method="consistency")
-    return (dialect and dialect.delimiter) or ","
 
 
 def _spreadsheet(path: Path, options: ReadOptions, journal: Journal) -> Table:

@@ -11,6 +11,7 @@ from funcreg.data.cells import MISSING_NUMBERS, is_number, label_of
 from funcreg.errors import InputError
 from funcreg.options import ReadOptions
 
+HEAD_ROWS = 200  # in which the header is looked for
 Row = list[str]
 _UNIT = re.compile(
     r"(?i)[(\[].*[)\]]|\S+/\S+|[kmcnuµμ]?(s|m|g|n|v|hz|nm|w|j|pa|l)|sec(ond)?s?|min(ute)?s?|h(ours?)?|days?|months?"

@@ -21,7 +21,12 @@ LAYOUT_WORDS = {
     "long": "a row for each observation",
     "columns": "a column for each curve",
 }
-_REPEAT = re.compile("(?i)trial|curve|rep(etition)?|cycle|stride|run|subj(ect)?|participant|patient|spectrum")
+AXIS_NAMES = {"nm": "wavelength", "cm-1": "wavenumber", "Hz": "frequency", "s": "time", "ms": "time"}  # by unit
+_REPEAT = re.compile(
+    "(?i)trial|curve|rep(etition)?|cycle|stride|run|subj(ect)?|participant|patient|spectrum"
+    "|plant|mouse|rat|animal|child|well|cell|sample"
+)
+_AXIS_LIKE = re.compile("(second|sec|minute|min|hour|day|week|month|year)s?|ms|age|x|dose|distance|depth|position")
 _COORDINATE = re.compile(r"(?i)(.*[ _.]|[pqrafv]|pos)?[wxyz]")
 
 
@@ -31,7 +36,7 @@ def read_table(table: Table, options: ReadOptions, journal: Journal, needs_curve
         table = _named(table, options)
     axes = header_axes(table, options.dates)
     time = time_column(table, options)
-    if time is None and options.layout != "wide":
+    if time is None and options.layout != "wide" and (needs_curves or options.layout):
         time = _unnamed_time(table, axes, options)
     layout = options.layout or _layout(table, axes, time, options, needs_curves)
     if layout in (None, "wide") and not (axes or needs_curves):
@@ -74,9 +79,10 @@ def _unnamed_time(table: Table, axes: dict[str, HeaderAxis], options: ReadOption
     )
     if len(t) < FEWEST_POINTS or not ((np.diff(t) > 0).all() or (np.diff(t) < 0).all()):
         return None
+    is_counter = t[0] in (0, 1) and t[1] - t[0] == 1 and not _AXIS_LIKE.fullmatch(plain(first))
     if options.layout == "columns" or any(_REPEAT.fullmatch(name) for name in prefixed):
         return first
-    if prefixed and np.ptp(np.diff(t)) <= 0.05 * abs(t[1] - t[0]) and not (t[0] in (0, 1) and t[1] - t[0] == 1):
+    if prefixed and np.ptp(np.diff(t)) <= 0.05 * abs(t[1] - t[0]) and not is_counter:
         raise table.error(
             f"the column '{first}' and the numbered headers could each be the axis. Use --layout wide if each row is "
             "a curve, or --layout columns if each column is."
@@ -97,7 +103,9 @@ def _layout(
         is_covariate |= (
             not has_curve_column and not _is_monotone(column_axis(table, time, options.dates)[0]) and is_bare
         )
-        if is_covariate or (plain(time) in ("date", "datetime", "timestamp") and not needs_curves):
+        # Curves are numbered with whole numbers, and a regression needs its response in each curve's row.
+        is_covariate |= is_bare and any((axis.t % 1).any() for axis in axes.values())
+        if is_covariate or not (needs_curves or has_curve_column):
             return "wide"
         if is_bare:
             raise table.error(
@@ -141,7 +149,15 @@ def _read_wide(table: Table, axes: dict[str, HeaderAxis]) -> Dataset:
     series = {}
     for name, axis in axes.items():
         check_size(len(table.frame), len(axis.t))
-        series[name] = Series(axis.t, table.matrix(axis.columns), "t", axis.unit, table.unit(axis.columns[0]))
+        values, unit = table.matrix(axis.columns), table.unit(axis.columns[0])
+        series[name] = Series(
+            axis.t,
+            values,
+            AXIS_NAMES.get(axis.unit, "t"),
+            axis.unit,
+            unit,
+            headers=() if axis.is_bare else tuple(axis.columns),
+        )
     covariates = table.covariates(column for column in table.columns if column not in on_axis)
     places = np.array([f"row {row}" for row in table.frame.index], object)
     return Dataset(table.source, series, covariates, places, units={c: table.unit(c) for c in covariates})

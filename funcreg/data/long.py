@@ -121,7 +121,7 @@ def _value_columns(table: Table, rest: pd.DataFrame, varying: list[str], keys: l
     names = [
         column
         for column in varying
-        if column not in keys and parse_numbers(rest[column].dropna(), table.decimal)[1].mean() < 0.5
+        if column not in keys and parse_numbers(table.frame[column].dropna(), table.decimal)[1].mean() < 0.5
     ]
     names = [name for name in names if not re.fullmatch("(?i)sample", name)] or names
     # A turn about one axis leaves two of a quaternion's columns constant.

@@ -7,6 +7,7 @@ import pandas as pd
 
 from funcreg.data.cells import Table, is_number, label_of, parse_numbers
 from funcreg.data.header import Header, unique_names
+from funcreg.data.names import CURVE, SUBJECT, plain
 from funcreg.errors import InputError, counted
 from funcreg.journal import Journal
 from funcreg.options import ReadOptions
@@ -63,12 +64,21 @@ def _header_repeats(body: pd.DataFrame, decimal: str) -> np.ndarray:
 
 
 def table_from_frame(source: str, frame: pd.DataFrame, options: ReadOptions, journal: Journal) -> Table:
+    frame = frame.set_axis(_flat_names(frame.columns), axis=1)
     if any(frame.index.names) or frame.index.dtype.kind in "OMmf":
         default = "time" if frame.index.dtype.kind in "Mmf" else "label"
         names = [name or default for name in frame.index.names]
         frame = frame.reset_index(drop=any(name in frame.columns for name in names), names=names)
-    frame = frame.set_axis(unique_names([label_of(name) for name in frame.columns], source), axis=1)
+    frame = frame.set_axis(unique_names(list(frame.columns), source), axis=1)
     return _tidy(Table(source, frame.set_axis(np.arange(len(frame)) + 1), options.decimal or "."), options, journal)
+
+
+def _flat_names(columns: pd.Index) -> list[str]:
+    """A pivot's headers: levels that never change are dropped, and numbers that count subjects say so."""
+    levels = [columns.get_level_values(level) for level in range(columns.nlevels)]
+    levels = [level for level in levels if level.nunique() > 1] or levels[-1:]
+    prefix = f"{levels[0].name} " if plain(str(levels[0].name)) in (*SUBJECT, *CURVE) else ""
+    return [prefix + " ".join(filter(None, map(label_of, parts))) for parts in zip(*levels)]
 
 
 def _tidy(table: Table, options: ReadOptions, journal: Journal) -> Table:

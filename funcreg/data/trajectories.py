@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from funcreg.data import angles, rotations
-from funcreg.data.dataset import Dataset, Series, with_unit
+from funcreg.data.alignment import normalised, on_one_axis, sparse, without_unobserved_times
+from funcreg.data.cycles import check_closure, check_period, crest
+from funcreg.data.dataset import Dataset, with_unit
 from funcreg.data.names import resolve
-from funcreg.data.resampling import Coverage, coverage_of, folded, resample, shares_of_distance, shares_of_time
+from funcreg.data.resampling import coverage_of, folded
 from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal
 from funcreg.limits import check_size
 from funcreg.options import CurveOptions
-
-MOST_SPARSE_GRID_POINTS = 201
 
 
 @dataclass(frozen=True)
@@ -77,14 +77,14 @@ def trajectories_of(dataset: Dataset, options: CurveOptions, journal: Journal) -
     extents: dict[str, np.ndarray] = {}
     own_t = None
     if is_normalised:
-        t, values, extents = _normalised(first, values, coverage, n_rotation, dataset, options, journal)
+        t, values, extents = normalised(first, values, coverage, n_rotation, dataset, options, journal)
     elif is_sparse:
-        t, own_t, values = _sparse(t, values, n_rotation, dataset)
+        t, own_t, values = sparse(t, values, n_rotation, dataset)
         journal.note(f"The curves are sparse: the median one has {np.median(coverage.n_points):g} points.")
     else:
-        t, values = _on_one_axis(t, values, coverage, dataset, options, journal)
+        t, values = on_one_axis(t, values, coverage, dataset, options, journal)
     if own_t is None:
-        t, values = _without_unobserved_times(t, values, journal)
+        t, values = without_unobserved_times(t, values, journal)
     _check_axis(t, period, dataset)
 
     for channel in positions:
@@ -93,10 +93,10 @@ def trajectories_of(dataset: Dataset, options: CurveOptions, journal: Journal) -
     if n_rotation:
         vectors, centre = rotations.about_the_mean(values[:, :4], dataset)
         values, channels = np.concatenate([vectors, values[:, 4:]], axis=1), channels[1:]
-        labels = [f"turn about {name} (degrees)" for name in channels[:3]] + labels[4:]
+        labels = [f"turn about {axis} (degrees)" for axis in "xyz"] + labels[4:]
     if period and own_t is None:
-        _check_closure(t, values, period, journal)
-    origin = _crest(t, values, period) if period and own_t is None else t[0]
+        check_closure(t, values, period, journal)
+    origin = crest(t, values, period) if period and own_t is None else t[0]
     axis_label = f"share of the {options.normalise}" if is_normalised else first.axis_label
     return Trajectories(t, values, channels, axis_label, labels, own_t, period, centre, extents, origin)
 
@@ -154,110 +154,7 @@ def _wrapping_channels(
     return []
 
 
-def _normalised(
-    series: Series,
-    values: np.ndarray,
-    coverage: Coverage,
-    n_rotation: int,
-    dataset: Dataset,
-    options: CurveOptions,
-    journal: Journal,
-) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
-    start, end, spans = coverage.start, coverage.end, series.spans
-    # Stamps that are the same for every curve say nothing of its length: the empty cells are then padding.
-    if spans is not None and np.ptp(spans, axis=0).any():
-        start, end = spans.T
-    elif series.t.ndim == 1 and coverage.n_points.min() < len(series.t):
-        journal.note("Each curve is taken to last from its first value to its last.")
-    shares = shares_of_time(series.t, start, end, dataset)
-    extents = {with_unit("duration", series.axis_unit): end - start}
-    if options.normalise == "distance":
-        # Positions measure the path where there are any; a quaternion moves by half the angle.
-        path = values[:, n_rotation:] if values.shape[1] > n_rotation else values * 2 * 180 / np.pi
-        shares, extents["path length"] = shares_of_distance(path, shares, dataset)
-    grid = np.linspace(0, 1, max(coverage.n_points.max(), 4))
-    journal.note(f"Each curve is resampled at {len(grid)} equal shares of its {options.normalise}.")
-    return grid, resample(series.t, shares, values, grid, 1e-9), extents
-
-
-def _sparse(
-    t: np.ndarray, values: np.ndarray, n_rotation: int, dataset: Dataset
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The axis for the results, and each curve's own times and values, packed to the left."""
-    if n_rotation:
-        raise InputError(
-            f"{dataset.source}: the curves have too few points to follow a rotation. Rotations need dense curves."
-        )
-    seen = ~np.isnan(values).all(1)
-    order = np.argsort(~seen, axis=1, kind="stable")[:, : seen.sum(1).max()]
-    own_t = np.take_along_axis(np.where(seen, t, np.nan), order, axis=1)
-    pooled = np.unique(own_t[~np.isnan(own_t)])
-    grid = (
-        pooled
-        if len(pooled) <= MOST_SPARSE_GRID_POINTS
-        else np.linspace(pooled[0], pooled[-1], MOST_SPARSE_GRID_POINTS)
-    )
-    return grid, own_t, np.take_along_axis(values, order[:, None], axis=2)
-
-
-def _on_one_axis(
-    t: np.ndarray, values: np.ndarray, coverage: Coverage, dataset: Dataset, options: CurveOptions, journal: Journal
-) -> tuple[np.ndarray, np.ndarray]:
-    if coverage.spans_differ and options.normalise is None:
-        lengths = coverage.end - coverage.start
-        raise InputError(
-            f"{dataset.source}: the curves cover different spans (their starts differ by up to "
-            f"{np.ptp(coverage.start):g}, and they last from {lengths.min():g} to {lengths.max():g}). "
-            "Use --normalise time to compare them at equal shares of their durations, --normalise distance at equal "
-            "shares of their paths, or --normalise none to keep the axis and take the missing ends as gaps."
-        )
-    # Two clocks that alternate fill half of one axis each: those are different stamps, and no gaps.
-    if t.ndim == 1 and coverage.usual_step < 1.5 * np.median(np.diff(t, append=2 * t[-1] - t[0] + 1)):
-        return t, values
-    low, high = coverage.start.min(), coverage.end.max()
-    if not coverage.spans_differ:
-        low, high = np.median(coverage.start), np.median(coverage.end)
-    n_points = max(
-        coverage.n_points.max(), round((high - low) / np.median((coverage.end - coverage.start) / coverage.n_points))
-    )
-    check_size(len(values), n_points, values.shape[1])
-    grid = np.linspace(low, high, n_points)
-    journal.note(f"The curves have different time stamps, and are resampled at {n_points} even points.")
-    return grid, resample(t, t, values, grid, coverage.usual_step)
-
-
-def _without_unobserved_times(t: np.ndarray, values: np.ndarray, journal: Journal) -> tuple[np.ndarray, np.ndarray]:
-    is_unobserved = np.isnan(values).all(0).any(0)
-    if not is_unobserved.any():
-        return t, values
-    times = listing(f"{time:g}" for time in t[is_unobserved])
-    journal.warn(f"Left out {counted(is_unobserved.sum(), 'time point')} at which no curve has a value: {times}.")
-    return t[~is_unobserved], values[:, :, ~is_unobserved]
-
-
 def _check_axis(t: np.ndarray, period: float | None, dataset: Dataset) -> None:
     if len(t) < 4:
         raise InputError(f"{dataset.source}: the curves have {counted(len(t), 'time point')}, and need at least 4.")
     check_period(t, period)
-
-
-def _crest(t: np.ndarray, values: np.ndarray, period: float) -> float:
-    """The time nearest the top of the mean's first harmonic, which moves with the data when the origin is shifted."""
-    mean, wave = np.nanmean(values[:2000, 0], axis=0), np.exp(2j * np.pi * t / period)
-    return float(t[(wave * np.conj(np.nansum((mean - np.nanmean(mean)) * wave))).real.argmax()])
-
-
-def _check_closure(t: np.ndarray, values: np.ndarray, period: float, journal: Journal) -> None:
-    mean = np.nanmean(values[:2000], axis=0)
-    largest_slope = np.abs(np.diff(mean) / np.diff(t)).max(1)
-    room = max(period - (t[-1] - t[0]), np.diff(t).max())
-    if (np.abs(mean[:, -1] - mean[:, 0]) > 3 * largest_slope * room + 1e-9 * np.abs(mean).max(1)).any():
-        journal.warn("The mean ends far from where it starts, so these curves may not be cycles. Check --period.")
-
-
-def check_period(t: np.ndarray, period: float | None) -> None:
-    if period and t[-1] - t[0] > period * (1 + 1e-9):
-        raise InputError(
-            f"--period is {period:g}, but the axis runs from {t[0]:g} to {t[-1]:g}. Give the length of a whole cycle, "
-            "and make each cycle a curve of its own."
-        )

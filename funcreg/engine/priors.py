@@ -32,6 +32,8 @@ class Prior:
         return [FAMILY_CODES[self.family], *arguments]
 
     def __str__(self) -> str:
+        if (self.family, self.first) == ("gamma", 1):
+            return f"exponential({self.second:.4g})"
         return f"{self.family}({self.first:.4g}, {self.second:.4g})"
 
 

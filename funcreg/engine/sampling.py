@@ -9,16 +9,11 @@ from typing import Any
 import numpy as np
 
 from funcreg.engine.compiling import program
-from funcreg.engine.diagnostics import effective_size, rhat
 from funcreg.engine.processes import stopping_children
+from funcreg.engine.verdict import MOST_DIVERGENT_SHARE, N_CHAINS, N_DRAWS, Verdict, judge, version
 from funcreg.errors import ToolchainError
 from funcreg.journal import LOGGER
 
-N_CHAINS = 4
-N_DRAWS = 2000
-LARGEST_RHAT = 1.02
-SMALLEST_ESS = 300
-MOST_DIVERGENT_SHARE = 0.005
 LARGEST_DENSE_METRIC = 400
 TRIES = ((60, 1.0), (200, 4.0), (500, 15.0))  # warm-up iterations, and thinning
 ACCEPTANCE_RATES = (0.8, 0.95, 0.99)  # each try that diverges moves on to the next, for smaller steps
@@ -30,35 +25,6 @@ class Run:
     seed: int
     cores: int
     quiet: bool = False
-
-
-@dataclass(frozen=True)
-class Verdict:
-    method: str
-    converged: bool
-    rhat: float | None = None  # the worst over all sampled parameters
-    ess: float | None = None
-    divergences: int = 0
-    n_draws: int = N_DRAWS  # distinct ones
-    tries: int = 1
-    stan_version: str = ""
-
-    @property
-    def sentence(self) -> str:
-        if self.method == "laplace":
-            if self.converged:
-                return "The Laplace approximation found a proper mode of the scales."
-            return "The Laplace approximation found no proper mode: do not trust this fit, and use --method nuts."
-        figures = (
-            f"R-hat at most {self.rhat:.3f}, effective sample size at least {self.ess:,.0f}, "
-            f"{self.divergences} of {self.n_draws:,} draws divergent"
-        )
-        if self.converged:
-            return f"The sampler converged ({figures})."
-        return (
-            f"The sampler did not converge, even when run longer ({figures}): do not trust this fit. "
-            "A simpler model or a tighter --prior usually helps."
-        )
 
 
 @dataclass(frozen=True)
@@ -114,11 +80,11 @@ class _Job:
 
     def laplace(self) -> Sample:
         mode, root, proper, approximation = self._approximate(N_DRAWS if self.derived else 1)
-        verdict = Verdict("laplace", proper, stan_version=_version(approximation))
-        if self.derived and proper:
-            return Sample(self._named(approximation.draws(), approximation.column_names), verdict)
-        if self.derived:
+        if not proper:
             return self.nuts()
+        verdict = Verdict("laplace", True, stan_version=version(approximation))
+        if self.derived:
+            return Sample(self._named(approximation.draws(), approximation.column_names), verdict)
         normal = np.random.default_rng(self.run.seed).standard_normal((N_DRAWS, len(mode)))
         return Sample(self._split(mode + normal @ root.T), verdict)
 
@@ -134,7 +100,7 @@ class _Job:
             table = chains.draws().repeat(max(1, round(1 / thin)), axis=0).transpose(1, 0, 2).reshape(N_DRAWS, -1)
             draws = self._named(table, chains.column_names)
             sampled = np.hstack([draws[name] for name in self.start])
-            verdict = _judge(sampled, chains, number)
+            verdict = judge(sampled, chains, number)
             if verdict.converged or number == len(TRIES):
                 break
             if not self.run.quiet:
@@ -196,17 +162,3 @@ class _Job:
 
     def _as_start(self, point: np.ndarray) -> dict[str, np.ndarray]:
         return {name: part.reshape(np.shape(self.start[name])) for name, part in self._split(point[None]).items()}
-
-
-def _judge(sampled: np.ndarray, result: Any, tries: int) -> Verdict:
-    divergences, n_draws = int(result.divergences.sum()), N_CHAINS * len(result.draws())
-    chains = [column.reshape(N_CHAINS, -1) for column in sampled.T]
-    worst_rhat, least_ess = max(map(rhat, chains)), min(map(effective_size, chains))
-    converged = worst_rhat <= LARGEST_RHAT and least_ess >= SMALLEST_ESS
-    converged &= divergences <= MOST_DIVERGENT_SHARE * n_draws
-    return Verdict("nuts", bool(converged), worst_rhat, least_ess, divergences, n_draws, tries, _version(result))
-
-
-def _version(result: Any) -> str:
-    config = result.config
-    return f"{config.stan_major_version}.{config.stan_minor_version}.{config.stan_patch_version}"

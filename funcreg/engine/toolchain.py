@@ -57,7 +57,7 @@ class Toolchain:
     @contextmanager
     def activated(self) -> Iterator[None]:
         """The environment that a compile needs, and the user's own again afterwards."""
-        before = os.environ.copy()
+        before = {name: os.environ.get(name) for name in ("CMDSTAN", "MAKE", "CXX", *LEAKING_VARIABLES)}
         os.environ["CMDSTAN"] = str(self.cmdstan)
         if self.prefix:
             for name in LEAKING_VARIABLES:
@@ -68,8 +68,9 @@ class Toolchain:
         try:
             yield
         finally:
-            os.environ.clear()
-            os.environ.update(before)
+            for name, value in before.items():
+                os.environ.pop(name, None)
+                os.environ.update({} if value is None else {name: value})
 
 
 def find_toolchain() -> Toolchain:

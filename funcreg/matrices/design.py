@@ -14,11 +14,17 @@ from funcreg.data.names import plain
 from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal
 from funcreg.matrices.coding import Coding, coding_of, refuse_confounding, refuse_empty_cells
+from funcreg.matrices.design_checks import (
+    can_adjust,
+    refuse_confounded_slopes,
+    refuse_too_few,
+    refuse_unseen_products,
+    warn_of_thin_terms,
+)
 from funcreg.matrices.formula import Formula
-from funcreg.matrices.linear import column_space, project_out, row_products, sums_by
+from funcreg.matrices.linear import row_products, sums_by
 from funcreg.matrices.variables import Values, Variable, learn_variable, values_of
 
-FEWEST_FREE_UNITS = 2
 FEWEST_FREE_UNITS_IN_A_GROUP = 3
 USUALLY_BETWEEN = ("group", "sex", "gender", "cohort", "diagnosis", "genotype", "arm")
 
@@ -86,23 +92,23 @@ def design_of(formula: Formula, dataset: Dataset, subject: str | None, journal: 
     factors = [variable for variable in variables if variable.levels]
     for term in terms:
         refuse_empty_cells([factor for factor in factors if factor.name in term], values)
-    _warn_of_thin_terms(terms, variables, values, unit, journal)
+    warn_of_thin_terms(terms, variables, values, unit, journal)
     intercept = formula.intercept or bool(within_names) or not terms
     between_terms = [part for term in terms if (part := tuple(name for name in term if name not in within_names))]
     within_terms = [part for term in terms if (part := tuple(name for name in term if name in within_names))]
     between = coding_of(between_terms, intercept, variables, values)
     within = coding_of(within_terms, True, variables, values)
-    _refuse_too_few(len(first_rows), len(between.names), subject)
+    refuse_too_few(len(first_rows), len(between.names), subject)
     for coding in (between, within):
         refuse_confounding(coding.rows(values, n_curves), coding.owners())
-    _refuse_confounded_slopes(within, list(origins), values, unit)
+    refuse_confounded_slopes(within, list(origins), values, unit)
     for name, means in usual.items() if between_terms else ():
-        if _can_adjust(between.rows(values, n_curves)[first_rows], means, name, journal):
+        if can_adjust(between.rows(values, n_curves)[first_rows], means, name, journal):
             values[name], typical[name] = means[unit], means.mean(0)[None]
             between = between.with_columns(name, means.shape[1])
     unit_values = {name: value[first_rows] for name, value in values.items()}
     if between_terms and within_terms:
-        _refuse_unseen_products(between, within, factors, within_names, values, n_curves)
+        refuse_unseen_products(between, within, factors, within_names, values, n_curves)
     between, within = between.standardised(unit_values, len(first_rows)), within.standardised(values, n_curves)
     between_rows = between.rows(unit_values, len(first_rows))
     group = _groups([unit_values[v.name] for v in variables if v.name not in within_names], between_rows)
@@ -152,78 +158,6 @@ def _varies_within(unit: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 def _cells(codes: list[np.ndarray], n_rows: int) -> np.ndarray:
     return np.unique(np.column_stack([np.zeros(n_rows, int), *codes]), axis=0, return_inverse=True)[1].ravel()
-
-
-def _refuse_too_few(n_units: int, n_columns: int, subject: str | None) -> None:
-    if n_units - n_columns < FEWEST_FREE_UNITS:
-        units = counted(n_units, "subject" if subject else "curve")
-        remedy = " To describe these subjects alone, use --subject none." if subject else ""
-        raise InputError(
-            f"There are too few independent units: {units}, where this model needs at least "
-            f"{n_columns + FEWEST_FREE_UNITS} to tell how much curves vary.{remedy}"
-        )
-
-
-def _warn_of_thin_terms(
-    terms: list[tuple[str, ...]], variables: list[Variable], values: Values, unit: np.ndarray, journal: Journal
-) -> None:
-    for variable in variables:
-        counts = (sums_by(unit, values[variable.name]) > 0).sum(0)
-        if thin := [
-            level for level, count in zip(variable.levels or (), counts) if count <= FEWEST_FREE_UNITS_IN_A_GROUP
-        ]:
-            journal.warn(
-                f"Only 3 or fewer independent units have {variable.name} = {listing(thin)}, "
-                "so those bands are very wide."
-            )
-        for term in terms:
-            others = [name for name in term if name != variable.name]
-            if variable.name in term and others and not variable.levels and set(others) not in map(set, terms):
-                journal.warn(
-                    f"'{':'.join(term)}' forces the curves to meet where {variable.name} is 0. "
-                    "Write * for : to free them."
-                )
-
-
-def _refuse_confounded_slopes(within: Coding, numbers: list[str], values: Values, unit: np.ndarray) -> None:
-    """Within each subject, a covariate may be a factor in disguise, as age at each visit is."""
-    rows, owners = within.rows(values, len(unit)), within.owners()
-    changes = rows - (sums_by(unit, rows) / np.bincount(unit)[:, None])[unit]
-    is_slope = np.array([any(name in owner.split(":") for name in numbers) for owner in owners])
-    if is_slope.any():
-        levels = column_space(changes[:, ~is_slope])
-        factors = " + ".join(dict.fromkeys(np.array(owners)[~is_slope][1:]))
-        refuse_confounding(
-            np.c_[levels, changes[:, is_slope]], [factors] * levels.shape[1] + np.array(owners)[is_slope].tolist()
-        )
-
-
-def _can_adjust(between_rows: np.ndarray, means: np.ndarray, name: str, journal: Journal) -> bool:
-    """Whether the terms between subjects can be adjusted for the subjects' means of a covariate that was centred."""
-    centred = means - means.mean(0)
-    if np.abs(centred).max() <= 1e-9 * np.abs(means).max():
-        return False
-    remaining = project_out(column_space(between_rows / np.abs(between_rows).max(0)), centred / np.abs(centred).max())
-    n_free = len(means) - between_rows.shape[1] - means.shape[1]
-    if n_free < FEWEST_FREE_UNITS or np.linalg.matrix_rank(remaining, tol=1e-6) < means.shape[1]:
-        journal.warn(f"Differences between subjects cannot be adjusted for {name}, and include its effect.")
-        return False
-    journal.note(f"Differences between subjects are adjusted for {name}.")
-    return True
-
-
-def _refuse_unseen_products(
-    between: Coding, within: Coding, factors: list[Variable], within_names: list[str], values: Values, n_curves: int
-) -> None:
-    for outer in (factor for factor in factors if factor.name not in within_names):
-        for inner in (factor for factor in factors if factor.name in within_names):
-            refuse_empty_cells([outer, inner], values)
-    owners = [
-        ":".join(name for name in (outer, inner) if name != "the intercept") or "the intercept"
-        for outer in between.owners()
-        for inner in within.owners()
-    ]
-    refuse_confounding(row_products(between.rows(values, n_curves), within.rows(values, n_curves)), owners)
 
 
 def _groups(between_values: list[np.ndarray], between_rows: np.ndarray) -> np.ndarray:

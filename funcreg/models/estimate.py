@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.engine.sampling import N_DRAWS
+from funcreg.engine.verdict import N_DRAWS
 from funcreg.matrices.linear import chunks
 
 

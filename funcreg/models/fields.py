@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from funcreg.data.cycles import check_period
 from funcreg.data.dataset import Dataset, Series
 from funcreg.data.names import resolve
 from funcreg.data.resampling import coverage_of, resample
-from funcreg.data.trajectories import check_period
 from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal
-from funcreg.matrices.measurements import grid_for, measurement_rows, settings_of
+from funcreg.matrices.measurements import grid_for, measurement_columns, measurement_rows, settings_of
 from funcreg.matrices.preprocessing import Step
 from funcreg.matrices.quadrature import trapezoid_weights
 from funcreg.matrices.random_walk import RandomWalk
@@ -112,7 +112,8 @@ def function_name(dataset: Dataset, name: str) -> str:
 
 def measured_field(dataset: Dataset, measure: str, options: ScalarOptions) -> Field:
     grid = grid_for(settings_of(dataset, measure), measure, options.domain, options.period)
-    return Field("x", "x", measure, grid, options.period, [])
+    axis_label = measurement_columns(dataset, measure)[0] if measure == "points" else "t"
+    return Field("x", "x", measure, grid, options.period, [], axis_label)
 
 
 def recorded_field(

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from funcreg.engine.priors import Prior
-from funcreg.engine.sampling import N_DRAWS, Run, sample
+from funcreg.engine.sampling import Run, sample
+from funcreg.engine.verdict import N_DRAWS
 from funcreg.matrices.linear import chunks, evenly, project_out, root_mean_square, sums_by
 from funcreg.models.blocks import Blocks, draw_steps, refuse_uninformative, row_length, scalar_priors, tau_names
 from funcreg.models.families import inverse_link, leave_one_out, log_density, separates

@@ -7,7 +7,8 @@ import numpy as np
 
 from funcreg.data.trajectories import Trajectories
 from funcreg.engine.priors import Prior, parse_priors, with_defaults
-from funcreg.engine.sampling import N_DRAWS, Run, Verdict, sample
+from funcreg.engine.sampling import Run, sample
+from funcreg.engine.verdict import N_DRAWS, Verdict
 from funcreg.errors import InputError
 from funcreg.journal import Journal
 from funcreg.limits import check_limit

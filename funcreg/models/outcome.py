@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from funcreg.engine.priors import Prior
-from funcreg.engine.sampling import Verdict
+from funcreg.engine.verdict import Verdict
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,7 @@ def _mean(fit: CurveFit) -> Drawing:
         thin_lines(axes, trajectories.t, draws[evenly(len(draws), 20), channel], "0.25", 0.35)
         draw_band(axes, trajectories.t, estimate, channel)
         label(axes, trajectories.axis_label, trajectories.channel_labels[channel])
-    return "mean", f"The mean, with 20 posterior draws. {band_words(fit.record.level)}{_cut_short(fit)}", figure
+    return "mean", f"The mean, with 20 of its draws. {band_words(fit.record.level)}{_cut_short(fit)}", figure
 
 
 def _effects(fit: CurveFit) -> Iterator[Drawing]:

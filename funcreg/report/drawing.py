@@ -82,7 +82,8 @@ def draw_effect(axes: Axes, t: np.ndarray, estimate: Estimate, channel: int, mar
     edges = np.r_[t[0], (t[1:] + t[:-1]) / 2, t[-1]]
     for start, stop in runs(low > 0) + runs(high < 0):
         axes.axvspan(edges[start], edges[stop], color="#E69F00", alpha=0.2, lw=0)
-    if margin:
+    # A margin far beyond the band would flatten the curve.
+    if margin and margin < 4 * np.abs([low, high]).max():
         for start, stop in runs((low > -margin) & (high < margin)):
             axes.fill_between(
                 edges[[start, stop]], -margin, margin, facecolor="none", edgecolor=GREEN, hatch="//", lw=0, alpha=0.5

@@ -1,6 +1,8 @@
 """The model of a fit, as a paragraph that could go into a paper."""
 
-from funcreg.engine.sampling import N_CHAINS, N_DRAWS
+import numpy as np
+
+from funcreg.engine.verdict import N_CHAINS, N_DRAWS
 from funcreg.errors import counted, listing
 from funcreg.matrices.measurements import WORDS
 from funcreg.models.blocks import N_WINDOWS
@@ -15,7 +17,7 @@ MEANINGS = {
     "rho": "distance along the axis over which that variation stays alike",
     "sigma": "standard deviation of the noise",
     "delta": "weight of the kernel against the curves' own covariance, in curves",
-    "tau": "size of the curve's departure from a straight line",
+    "tau": "size of a fitted curve's departure from a straight line",
     "subject_sd": "standard deviation between subjects",
 }
 
@@ -39,14 +41,19 @@ def methods_paragraph(fit: Fit) -> str:
             f"R-hat at most {verdict.rhat:.3f}, effective sample size at least {verdict.ess:,.0f}, "
             f"{verdict.divergences} divergent)."
         )
+    band = "bands hold the whole curve at once, from the largest standardised deviation of the draws"
     if fit.outcome.model == "adaptive":
         band = (
             "bands hold the whole curve at once; their width is the larger of the model's and the sandwich standard "
-            "error, times the larger of a simulated and a bootstrap-t multiplier, which all pairs of a factor share"
+            "error, times the larger of a simulated and a bootstrap-t multiplier"
         )
-    else:
-        band = "bands hold the whole curve at once, from the posterior's largest standardised deviation"
+    if any(term.kind == "difference" for term in fit.reported):
+        band += ", and they hold all pairs of a factor together"
     effect = " An effect is reported where its band excludes zero." * (record.kind != "mean")
+    if record.equivalent_within:
+        effect += f" Equivalence is reported where the band lies within ±{record.equivalent_within:g}."
+    if record.prior_only:
+        sampling = sampling.replace("The posterior", "The likelihood was left out. The prior")
     software = f"Software: {versions}; seed {record.seed}."
     return f"{model_description(fit)} {sampling} {percent(record.level)} {band}.{effect} {software}"
 
@@ -59,12 +66,6 @@ def _curve_model(fit: CurveFit) -> str:
         + (f"a functional linear model in {record.formula}" if record.formula else "a mean curve")
         + " plus a Gaussian-process residual."
     ]
-    if trajectories.extents:
-        sentences.append(
-            f"Each curve was first resampled at {len(trajectories.t)} equal steps in its {trajectories.axis_label}."
-        )
-    if trajectories.rotation_centre is not None:
-        sentences.append("Rotations were expressed as rotation vectors about the mean rotation at each time.")
     if fit.outcome.model == "adaptive":
         sentences.append(f"Its covariance had an inverse-Wishart prior centred on a {kernel} kernel with white noise.")
         if n_groups := fit.design.group.max():
@@ -72,7 +73,23 @@ def _curve_model(fit: CurveFit) -> str:
     else:
         sentences.append(f"Its covariance was a {kernel} kernel with white noise.")
         if getattr(fit.posterior, "influence", None) is not None:
-            sentences.append("Standard errors were raised to the cluster-robust ones wherever those were larger.")
+            sentences.append(
+                "Standard errors were raised to the cluster-robust ones where larger, with Student's quantiles."
+            )
+        if any(name.startswith("tau") for name in fit.outcome.priors):
+            sentences.append(
+                "The splines had a second-difference penalty, and the bands an allowance for finer detail."
+            )
+    if trajectories.extents:
+        sentences.append(
+            f"Each curve was first resampled at {len(trajectories.t)} equal steps in its {trajectories.axis_label}."
+        )
+    if trajectories.rotation_centre is not None:
+        sentences.append("Rotations were expressed as rotation vectors about the mean rotation at each time.")
+    if fit.outcome.model == "adaptive" and np.isnan(trajectories.values).any():
+        sentences.append(
+            "Gaps were filled with the mean plus the curve's interpolated residual, and bands widened there."
+        )
     if record.subject:
         slopes = fit.design.within_names if fit.outcome.model == "adaptive" else []
         sentences.append(
@@ -115,4 +132,6 @@ def _scalar_model(fit: ScalarFit) -> str:
     ]
     if record.subject:
         sentences.append(f"The {record.n_units} subjects had random intercepts.")
+    if fit.response.family == "gaussian" and "sigma" not in fit.outcome.priors:
+        sentences.append(f"The noise's standard deviation was fixed at {fit.posterior.sigma[0]:.3g}.")
     return " ".join(sentences)

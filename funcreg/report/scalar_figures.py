@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 
 from funcreg.data.dataset import Dataset
 from funcreg.matrices.linear import evenly
-from funcreg.matrices.measurements import HEADERS, settings_of
+from funcreg.matrices.measurements import HEADERS, measurement_columns, settings_of
 from funcreg.report.drawing import BLUE, ORANGE, Drawing, band_words, draw_effect, label, legend, panels
 from funcreg.results.scalar_fit import ScalarFit
 
@@ -38,22 +38,31 @@ def assessment_drawings(assessment: Any) -> Iterator[Drawing]:
 
 def _betas(fit: ScalarFit) -> Drawing:
     figure, grid = panels(len(fit.reported))
+    per_unit = ", for each unit of the curve and of the axis" * (fit.predictors.fields[0].measure == "curves")
+    scale = {"bernoulli": "the log odds of ", "poisson": "the log rate of "}.get(fit.response.family, "")
     for axes, term, field in zip(grid, fit.reported, fit.predictors.fields):
         draw_effect(axes, field.t, fit.estimate(term), 0)
         label(
             axes,
             field.axis_label,
-            "beta" if field.measure in HEADERS else f"effect of {field.name} on {fit.response.variable.name}",
+            "signal (beta)"
+            if field.measure in HEADERS
+            else f"effect of {field.name} on {scale}{fit.response.variable.name}",
         )
-    return "beta", f"The coefficient curve. {band_words(fit.record.level)} Orange marks where it excludes zero.", figure
+    return (
+        "beta",
+        f"The coefficient curve{per_unit}. {band_words(fit.record.level)} Orange marks where it excludes zero.",
+        figure,
+    )
 
 
 def _measurements(fit: ScalarFit) -> Drawing:
     field, table = fit.predictors.fields[0], fit.in_sample
-    settings = settings_of(Dataset("", {}, fit.predictors.training, np.full(len(table), "")), field.measure)
+    training = Dataset("", {}, fit.predictors.training, np.full(len(table), ""))
+    settings, columns = settings_of(training, field.measure), measurement_columns(training, field.measure)
     groups, position, name = {"": np.ones(len(table), bool)}, settings.mean(0), field.axis_label
     if field.measure == "fourier":
-        phases, position, name = np.unique(settings[1].round(3)), settings[0], "frequency"
+        phases, position, name = np.unique(settings[1].round(3)), settings[0], columns[0]
         groups = (
             {f"phase {phase + 0:.3g}": settings[1].round(3) == phase for phase in phases}
             if len(phases) <= 4

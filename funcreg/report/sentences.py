@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from funcreg.data.names import split_unit
 from funcreg.errors import counted, listing
 from funcreg.matrices.terms import Term
 from funcreg.results.curve_fit import CurveFit
 from funcreg.results.fit import Fit
+from funcreg.results.scalar_fit import ScalarFit
 
 MOST_PRINTED = 40
 
@@ -26,7 +28,7 @@ def number(value: float, error: float | None = None) -> str:
 
 def place(t: float) -> str:
     """A point on the axis."""
-    return f"{t:.3g}" if abs(t) < 1 else f"{t:.6g}" if abs(t) < 1e4 else f"{t:.12g}"
+    return f"{t:.3g}" if abs(t) < 1 else f"{t:.4g}" if abs(t) < 100 else f"{t:.6g}" if abs(t) < 1e4 else f"{t:.12g}"
 
 
 def percent(share: float) -> str:
@@ -37,11 +39,10 @@ def heading(fit: Fit) -> str:
     record = fit.record
     size = counted(record.n_curves, "row" if record.kind == "scalar-on-function" else "curve")
     size += f" from {counted(record.n_units, 'subject')}" if record.subject else ""
+    formula = str(record.formula).replace("`", "")
     if record.kind == "mean":
-        return f"The mean of {size}"
-    return (
-        f"{record.formula}, on {size}" if record.kind == "scalar-on-function" else f"Curves on {record.formula}: {size}"
-    )
+        return f"The {'prior for the ' * record.prior_only}mean of {size}"
+    return f"{formula}, on {size}" if record.kind == "scalar-on-function" else f"Curves on {formula}: {size}"
 
 
 def answers(fit: Fit) -> list[tuple[str, str]]:
@@ -74,12 +75,25 @@ def further_facts(fit: Fit) -> list[str]:
     ]
     if summary["event"] is not None:
         facts.append(f"Effects are on the log odds that {summary['response']} is '{summary['event']}'.")
+    elif summary["family"] == "poisson":
+        facts.append(f"Effects are on the log rate of {summary['response']}.")
+    covariates = (
+        readable(fit.parameters())
+        .set_index("name")
+        .drop(index=[*summary["priors"], "sigma", "intercept"], errors="ignore")
+    )
+    facts[:0] = [
+        f"The coefficient of {name} is {row['mean']} "
+        f"({percent(fit.record.level)} interval {row['lower']} to {row['upper']})."
+        for name, row in covariates.head(12).iterrows()
+    ]
     return [*facts, f"Leave-one-out score (elpd): {loo['elpd']:.1f}, standard error {loo['se']:.1f}; higher is better."]
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
     """A table of regions or parameters with its numbers rounded for reading."""
-    shown = table.copy()
+    has_one_channel = "channel" in table and set(table["channel"]) <= {"x"}
+    shown = table.drop(columns="channel") if has_one_channel else table.copy()
     for column in table.select_dtypes("number"):
         if column in ("mean", "lower", "upper"):
             shown[column] = [number(value, sd) for value, sd in zip(table[column], table["sd"])]
@@ -130,52 +144,73 @@ def assessment_text(summary: dict[str, Any]) -> str:
     )
 
 
+def _labels(fit: Fit, term: Term) -> tuple[dict[str, str], str]:
+    """Each channel's name with its unit, and the axis' unit with a space before it."""
+    if isinstance(fit, CurveFit):
+        labels, axis = (
+            dict(zip(fit.trajectories.channels, fit.trajectories.channel_labels)),
+            fit.trajectories.axis_label,
+        )
+    else:
+        assert isinstance(fit, ScalarFit)
+        field = fit.predictors.fields[fit.terms.index(term.name)]
+        labels, axis = {field.function: field.function}, field.axis_label
+    return labels, f" {split_unit(axis)[1].partition(' since')[0]}".rstrip()
+
+
 def _mean_sentence(fit: Fit, term: Term) -> str:
-    estimate, (channels, t), parts = fit.estimate(term), fit.axes(term), []
+    estimate, t, (labels, unit), parts = fit.estimate(term), fit.axes(term)[1], _labels(fit, term), []
     is_rotation = isinstance(fit, CurveFit) and fit.trajectories.rotation_centre is not None
     if isinstance(fit, CurveFit) and is_rotation:
-        band = fit.rotations(term.name)["band_angle"]
-        parts.append(f"The mean rotation is known to within {number(band.min())} to {number(band.max())} degrees.")
-    for channel in range(3 * is_rotation, min(len(channels), 12)):
+        widest = number(fit.rotations(term.name)["band_angle"].max())
+        parts.append(f"The mean rotation is known to within {widest} degrees at all times.")
+    for channel, label in list(enumerate(labels.values()))[3 * is_rotation : 12]:
         mean, width = estimate.mean[channel], (estimate.band_upper - estimate.mean)[channel]
-        low, high = (
-            f"{number(mean[point], width[point])} at {place(t[point])}" for point in (mean.argmin(), mean.argmax())
-        )
-        subject = channels[channel] if len(channels) > 1 else "It"
+        low, high = (f"{number(mean[at], width[at])} at {place(t[at])}{unit}" for at in (mean.argmin(), mean.argmax()))
         parts.append(
-            f"{subject} runs from a low of {low} to a high of {high}, "
+            f"The mean of {label} runs from a low of {low} to a high of {high}, "
             f"with a {percent(fit.record.level)} band of ±{number(width.mean())} on average."
         )
     return " ".join(parts)
 
 
-def _effect_sentence(fit: Fit, term: Term, regions: pd.DataFrame) -> str:
-    above, below = "above zero", "below zero"
+def _directions(fit: Fit, term: Term) -> tuple[str, str]:
+    """What it means for a term to lie above zero, and below."""
     if len(term.effects) == 1 and len(term.effects[0]) == 3:
         _, high, low = term.effects[0]
-        above, below = f"{high} is higher than {low}", f"{high} is lower than {low}"
-    elif len(term.effects) == 1:
-        above, below = (f"the curves {way} with {term.effects[0][0]}" for way in ("rise", "fall"))
-    elif term.kind == "coefficient" and fit.summary["measure"] == "curves":
-        above, below = (f"more {term.name} predicts a {way} {fit.summary['response']}" for way in ("higher", "lower"))
+        return f"{high} is higher than {low}", f"{high} is lower than {low}"
+    if len(term.effects) == 1:
+        return f"the curves rise with {term.effects[0][0]}", f"the curves fall with {term.effects[0][0]}"
+    if isinstance(fit, ScalarFit) and fit.predictors.fields[0].measure == "curves":
+        outcome = fit.response.variable.name
+        outcome = outcome if fit.response.event is None else f"chance that {outcome} is '{fit.response.event}'"
+        return f"more {term.name} predicts a higher {outcome}", f"more {term.name} predicts a lower {outcome}"
+    return "above zero", "below zero"
+
+
+def _effect_sentence(fit: Fit, term: Term, regions: pd.DataFrame) -> str:
+    (labels, unit), clauses = _labels(fit, term), []
+    where = {channel: f"in {label} " * (len(labels) > 1) for channel, label in labels.items()}
     per_unit = f" for each unit of {term.effects[0][0]}" if term.kind == "slope" else ""
     margin = f"any effect is smaller than {fit.record.equivalent_within or 0:g}{per_unit}"
-    has_channels, clauses = len(fit.axes(term)[0]) > 1, []
-    for kind, words in {"above": above, "below": below, "equivalent": margin}.items():
+    for kind, words in zip(("above", "below", "equivalent"), (*_directions(fit, term), margin)):
         spans = [
-            (f"in {row.channel} " if has_channels else "")
-            + (f"at {place(row.start)}" if row.start == row.end else f"from {place(row.start)} to {place(row.end)}")
+            where[row.channel]
+            + (f"at {place(row.end)}" if row.start == row.end else f"between {place(row.start)} and {place(row.end)}")
+            + unit
             for row in regions[regions["kind"] == kind].itertuples()
         ]
         clauses += [f"{words} {listing(spans, 4)}"] * bool(spans)
     clear = regions[regions["kind"] != "equivalent"]
     if clear.empty:
-        widest = np.abs([fit.estimate(term).band_lower, fit.estimate(term).band_upper]).max()
-        allowed = f"allows effects up to {number(widest)}{per_unit}"
+        widest = number(np.abs([fit.estimate(term).band_lower, fit.estimate(term).band_upper]).max())
+        allowed = f"allows effects up to {widest}{per_unit}"
         clauses.insert(0, f"the {percent(fit.record.level)} band includes zero everywhere, and {allowed}")
     else:
         peak = clear.loc[clear["peak"].abs().idxmax()]
-        clauses.append(f"the largest effect is {number(peak['peak'])}{per_unit} at {place(peak['peak_t'])}")
-    sentence = "; ".join(clauses) + "."
+        on = f" on {labels[peak['channel']]}" * (
+            term.kind != "coefficient" and peak["channel"] != "x" or len(labels) > 1
+        )
+        clauses.append(f"the largest effect{on} is {number(peak['peak'])}{per_unit} at {place(peak['peak_t'])}{unit}")
     # A level's name keeps its own case.
-    return re.sub(r"^(the|more|above|below) ", lambda found: found[0].capitalize(), sentence)
+    return re.sub(r"^(the|more|above|below) ", lambda found: found[0].capitalize(), "; ".join(clauses) + ".")

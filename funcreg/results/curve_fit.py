@@ -122,6 +122,7 @@ class CurveFit(Fit):
         else:
             new = pd.DataFrame(new) if isinstance(new, Mapping) else new
             dataset = read(new, replace(ReadOptions.of(options), header="yes"), Journal(), needs_curves=False)
+        dataset = dataset.with_covariates_named_in(self.record.formula or "")
         values, done, tables = self.design.values_at(dataset), dict[bytes, pd.DataFrame](), []
         for row in range(len(dataset)):
             settings = {name: value[[row % len(value)]] for name, value in values.items()}

@@ -13,7 +13,7 @@ import pandas as pd
 
 from funcreg.data.names import resolve
 from funcreg.engine.diagnostics import effective_size, rhat
-from funcreg.engine.sampling import N_CHAINS
+from funcreg.engine.verdict import N_CHAINS
 from funcreg.errors import InputError, listing
 from funcreg.journal import Journal
 from funcreg.matrices.terms import Term, find_term

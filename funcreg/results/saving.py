@@ -25,7 +25,7 @@ MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {}
 CLASSES = {
     "data.trajectories": ["Trajectories"],
     "engine.priors": ["Prior"],
-    "engine.sampling": ["Verdict"],
+    "engine.verdict": ["Verdict"],
     "matrices.coding": ["Coding"],
     "matrices.design": ["Design"],
     "matrices.preprocessing": ["Step"],

@@ -50,6 +50,7 @@ class ScalarFit(Fit):
         if self.predictors.fields[0].measure in HEADERS:
             reading = replace(reading, layout="wide")
         dataset = read(new, reading, journal, needs_curves=False)
+        dataset = dataset.with_covariates_named_in(str(self.record.formula))
         table = self.predictions(dataset)
         if len(unfamiliar := np.flatnonzero(table["unfamiliar"])):
             journal.warn(

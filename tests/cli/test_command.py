@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from funcreg.cli.main import commands, main
-from funcreg.engine import sampling
+from funcreg.engine import sampling, verdict
 from funcreg.options import ComparisonOptions, CurveOptions, ScalarOptions
 from tests.helpers import DATA, contents
 
@@ -58,7 +58,7 @@ def test_wrong_input_exits_with_2_and_writes_nothing(tmp_path, capsys, arguments
 
 
 def test_no_convergence_exits_with_3_and_marks_the_results(tmp_path, monkeypatch):
-    monkeypatch.setattr(sampling, "SMALLEST_ESS", 10**6)
+    monkeypatch.setattr(verdict, "SMALLEST_ESS", 10**6)
     monkeypatch.setattr(sampling, "TRIES", sampling.TRIES[:1])
     with pytest.raises(SystemExit, match="3"):
         main(["fit-mean", str(DATA / "trajectories.csv"), "--no-plots", "--out", str(tmp_path)])

@@ -144,3 +144,26 @@ def test_the_order_of_three_axes_is_asked_for(tmp_path):
     with pytest.raises(funcreg.InputError, match="--axes"):
         read_with(tmp_path / "in.npy")
     np.testing.assert_allclose(read_with(tmp_path / "in.npy", axes="time,channel,curve").series["x2"].values, VALUES)
+
+
+def test_pivots_read_back():
+    table = laid_out("long", VALUES, T, [1, 2, 3]).rename(columns={"ID": "subject"})
+    assert_same(read_with(table.pivot_table(index="subject", columns="Time", values=["x"])))
+    assert_same(read_with(table.pivot(index="Time", columns="subject", values="x")))
+
+
+def test_a_lab_sheet_of_days_is_never_transposed(rng):
+    values, days = rng.standard_normal((5, 6)), np.arange(1, 7)
+    mice, wells = (
+        pd.DataFrame({"day": days, **{f"{name}{i}": v for i, v in enumerate(values)}}) for name in ("mouse ", "W")
+    )
+    assert_same(read_with(mice), values, days)
+    with pytest.raises(funcreg.InputError, match="--layout columns"):
+        read_with(wells)
+
+
+def test_numbered_covariates_are_no_curve_once_a_formula_names_one():
+    dataset = read_with(pd.DataFrame(VALUES, columns=T).assign(q1=1, q2=[4, 5, 6], q3=2, q4=3))
+    dataset = dataset.with_covariates_named_in("q2 + age")
+    assert_same(dataset)
+    assert dataset.covariates["q2"].tolist() == [4, 5, 6]

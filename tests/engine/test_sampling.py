@@ -5,7 +5,7 @@ from scipy import stats
 from scipy.signal import lfilter
 
 import funcreg
-from funcreg.engine import sampling
+from funcreg.engine import sampling, verdict
 from funcreg.engine.diagnostics import effective_size, rhat
 from tests.helpers import DATA, warned
 
@@ -43,7 +43,7 @@ def test_wrong_priors(written):
 
 
 def test_a_fit_runs_longer_before_it_gives_up(monkeypatch):
-    monkeypatch.setattr(sampling, "SMALLEST_ESS", 10**6)
+    monkeypatch.setattr(verdict, "SMALLEST_ESS", 10**6)
     monkeypatch.setattr(sampling, "TRIES", ((75, 1), (100, 2)))
     fit = funcreg.fit_mean(DATA / "trajectories.csv")
     assert (fit.summary["converged"], fit.summary["sampler"]["tries"]) == (False, 2)

@@ -144,7 +144,7 @@ def test_warnings_name_their_rows(mixed):
     mixed.loc[[20, 21], "visit"] = None
     mixed.loc[mixed["subject"] == 15, "subject"] = 0
     fit = quick_comparison(mixed, "visit + group")
-    assert warned(fit, "wild curve, far from all others, may hide real effects: row 8")
+    assert warned(fit, "wild curve, far from the typical one, may hide real effects: row 8")
     assert warned(fit, "Left out 2 rows of 96")
     assert warned(fit, "1 subject label (0) with more than one 'group'")
     assert fit.summary["n_units"] == 16

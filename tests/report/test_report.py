@@ -37,7 +37,7 @@ def test_the_report_answers_first_and_needs_no_network(spectra_fit, tmp_path):
         "Sampler",
         "Methods",
     ]
-    assert "more x predicts a higher moisture" in page and "seed 1" in page
+    assert "More x predicts a higher moisture" in page and "seed 1" in page
     assert set(re.findall(r'(?:src|href)="(\w+):', page)) == {"data"}
     assert (tmp_path / "figures" / "beta.pdf").read_bytes().startswith(b"%PDF")
 
