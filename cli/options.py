@@ -77,7 +77,7 @@ scalar_response = together(
     option("formula", 'As in "y ~ A(cca) + A(rcst) + sex". [default: y, or the only number, on all curves]', "TEXT"),
     option("family", "The likelihood. [default: bernoulli for a response with two values, else gaussian]"),
     option("event", "The value of a binary response whose probability is modelled.", "VALUE"),
-    option("smoothness", "A step size that varies along the axis, or just one. [default: local if gaussian]"),
+    option("smoothness", "A step size that varies along the axis, or just one. [default: local, unless binary]"),
     option("measure", "What a row records. [default: told from the headers]"),
     option("domain", "The axis of a measured signal.", "LOW HIGH", type=float, nargs=2),
     option("noise-sd", "The standard deviation of the noise, where it is known.", "SD", type=float),

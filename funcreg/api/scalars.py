@@ -31,7 +31,7 @@ from funcreg.options import ScalarOptions
 from funcreg.results.fit import Record
 from funcreg.results.scalar_fit import ScalarFit, predict_rows
 
-DEFAULT_SMOOTHNESS = {"gaussian": "local", "bernoulli": "uniform", "poisson": "uniform"}
+DEFAULT_SMOOTHNESS = {"gaussian": "local", "bernoulli": "uniform", "poisson": "local"}
 
 
 def fit_scalar_on_function(data: Source, formula: str | None = None, **options: Any) -> ScalarFit:
