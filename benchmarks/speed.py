@@ -126,7 +126,7 @@ def against_plain_programs(spectra: pd.DataFrame) -> Iterator[Row]:
         ("regression, 60 spectra", regression, partial(plain.plain_regression, regression()), 1000),
     ]
     for name, ours, theirs, least in jobs:
-        (seconds, fit), (plain_seconds, draws) = timed(ours, 3), timed(theirs)
+        (seconds, fit), (plain_seconds, draws) = timed(ours, 5), timed(theirs)
         ess = _least_ess([fit.draws()[:, 0], *fit.outcome.parameters.values()])
         plain_ess = _least_ess(list(draws.values()))
         measured = f"ESS {ess:,.0f} in {seconds:.2f} s; plain {plain_ess:,.0f} in {plain_seconds:.0f} s"

@@ -60,11 +60,15 @@ model {
     for (s in 1:n_series) {
       int k = n_points[s];
       matrix[k, k] root = kernel_root(segment(place, row, k), alpha, rho, noise_variance);
-      white[row:(row + k - 1)] = mdivide_left_tri_low(root, block(table, row, 1, k, Q + 1));
       target += -n_curves[s] * half_log_det(root);
-      if (n_spare[s] > 0) {
+      if (n_spare[s] == 0) {
+        white[row:(row + k - 1)] = mdivide_left_tri_low(root, block(table, row, 1, k, Q + 1));
+      } else {
         int size = k * n_spare[s];
-        target += -0.5 * dot_self(to_vector(mdivide_left_tri_low(root, to_matrix(segment(spare, value, size), k, n_spare[s]))));
+        matrix[k, Q + 1 + n_spare[s]] both = mdivide_left_tri_low(
+          root, append_col(block(table, row, 1, k, Q + 1), to_matrix(segment(spare, value, size), k, n_spare[s])));
+        white[row:(row + k - 1)] = both[:, 1:(Q + 1)];
+        target += -0.5 * dot_self(to_vector(both[:, (Q + 2):]));
         value += size;
       }
       row += k;

@@ -50,13 +50,14 @@ class Table:
 
     def matrix(self, columns: list[str]) -> np.ndarray:
         values = np.empty((len(self.frame), len(columns)))
-        for first in range(0, len(columns), 64):
-            names = columns[first : first + 64]
+        step = max(64, 4_000_000 // len(values))
+        for first in range(0, len(columns), step):
+            names = columns[first : first + step]
             part = self.frame[names]
             if all(dtype == np.float64 for dtype in part.dtypes) and not np.isinf(block := part.to_numpy()).any():
-                values[:, first : first + 64] = block
+                values[:, first : first + step] = block
             else:
-                values[:, first : first + 64] = np.column_stack([self.numbers(name) for name in names])
+                values[:, first : first + step] = np.column_stack([self.numbers(name) for name in names])
         return values
 
     def covariate(self, column: str) -> pd.Series:

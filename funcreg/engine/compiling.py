@@ -36,7 +36,10 @@ def program(name: str) -> "CmdStanModel":
     logger = logging.getLogger("cmdstanpy")
     logger.addHandler(logging.NullHandler())
     logger.propagate = False
-    return cmdstanpy.CmdStanModel(exe_file=executable(SOURCES / f"{name}.stan"))
+    model = cmdstanpy.CmdStanModel(exe_file=executable(SOURCES / f"{name}.stan"))
+    # cmdstanpy would start the executable before every run, to ask how it was built.
+    model.exe_info = cache(model.exe_info)  # type: ignore[method-assign]
+    return model
 
 
 def executable(source: Path) -> Path:

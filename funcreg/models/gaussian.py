@@ -111,7 +111,7 @@ def _held_out(
     from scipy.special import ndtr, ndtri
 
     basis, y = rotated.basis[:, kept], rotated.y
-    some = evenly(N_DRAWS, int(np.clip(2e9 / max(basis.size * basis.shape[1], 1), 20, 200)))
+    some = evenly(N_DRAWS, int(np.clip(2e9 / max(basis.size * basis.shape[1], 1), 20, 100)))
     grams = np.array([part @ part.T for part in parts])
     outside = project_out(basis, y)
     freedom = (1 - (rotated.fixed_basis**2).sum(1) - (basis**2).sum(1)).clip(0)
