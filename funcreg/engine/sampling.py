@@ -15,7 +15,7 @@ from funcreg.errors import ToolchainError
 from funcreg.journal import LOGGER
 
 LARGEST_DENSE_METRIC = 400
-TRIES = ((60, 1.0), (200, 4.0), (500, 15.0))  # warm-up iterations, and thinning
+TRIES = ((60, 1), (150, 2), (300, 6), (500, 16))  # warm-up iterations, and how many times the first length
 ACCEPTANCE_RATES = (0.8, 0.95, 0.99)  # each try that diverges moves on to the next, for smaller steps
 
 
@@ -45,7 +45,7 @@ def sample(
 
     `start` names every parameter in the order of declaration; all are unconstrained.
     `derived` names the transformed parameters that are wanted too.
-    `effort` scales the first try: 2 where the posterior mixes slowly, and 0.5, which uses each draw twice, where it
+    `effort` scales the length of a try: 2 where the posterior mixes slowly, and 0.5, which uses each draw twice, where it
     mixes well but is costly.
     """
     from cmdstanpy import write_stan_json
@@ -94,8 +94,8 @@ class _Job:
         # Wide priors give flat directions, where a full step from the mode could overflow.
         starts = mode + (rng.standard_normal((N_CHAINS, len(mode))) @ root.T).clip(-1, 1)
         covariance, n_diverged = root @ root.T, 0
-        for number, (warmup, thin) in enumerate(TRIES, 1):
-            thin = thin if number > 1 else self.effort
+        for number, (warmup, length) in enumerate(TRIES, 1):
+            thin = min(length * self.effort, TRIES[-1][1]) if number > 1 else self.effort
             chains = self._chains(starts, covariance, warmup, thin, ACCEPTANCE_RATES[n_diverged], number)
             table = chains.draws().repeat(max(1, round(1 / thin)), axis=0).transpose(1, 0, 2).reshape(N_DRAWS, -1)
             draws = self._named(table, chains.column_names)
@@ -105,7 +105,8 @@ class _Job:
                 break
             if not self.run.quiet:
                 LOGGER.info("The sampler has not converged yet, and runs longer.")
-            n_diverged += verdict.divergences > MOST_DIVERGENT_SHARE * N_DRAWS / 2
+            if verdict.divergences > MOST_DIVERGENT_SHARE * N_DRAWS / 2:
+                n_diverged = min(n_diverged + 1, len(ACCEPTANCE_RATES) - 1)
             starts = sampled[N_DRAWS // N_CHAINS - 1 :: N_DRAWS // N_CHAINS]
             covariance = 0.95 * np.atleast_2d(np.cov(sampled.T)) + 0.05 * covariance
         return Sample(draws, verdict)
