@@ -16,7 +16,7 @@ from funcreg.journal import LOGGER
 
 LARGEST_DENSE_METRIC = 400
 TRIES = ((60, 1), (150, 2), (300, 6), (500, 16))  # warm-up iterations, and how many times the first length
-ACCEPTANCE_RATES = (0.8, 0.95, 0.99)  # each try that diverges moves on to the next, for smaller steps
+CAUTIOUS_RATES = (0.95, 0.99)  # of acceptance: each try that diverges moves on to the next, for smaller steps
 
 
 @dataclass(frozen=True)
@@ -40,13 +40,14 @@ def sample(
     run: Run,
     derived: tuple[str, ...] = (),
     effort: float = 1,
+    acceptance: float = 0.8,
 ) -> Sample:
     """Draw from `stan/<name>.stan`.
 
     `start` names every parameter in the order of declaration; all are unconstrained.
     `derived` names the transformed parameters that are wanted too.
     `effort` scales the length of a try: 2 where the posterior mixes slowly, and 0.5, which uses each draw twice, where it
-    mixes well but is costly.
+    mixes well but is costly. A nearly normal posterior can take the longer steps of a lower `acceptance`.
     """
     from cmdstanpy import write_stan_json
 
@@ -56,7 +57,7 @@ def sample(
         folder = tempfile.mkdtemp(prefix="funcreg-")
         with stopping_children(folder):
             write_stan_json(str(Path(folder, "data.json")), data)
-            job = _Job(model, Path(folder), start, run, derived, effort)
+            job = _Job(model, Path(folder), start, run, derived, effort, acceptance)
             return job.laplace() if run.method == "laplace" else job.nuts()
     except ToolchainError:
         raise
@@ -77,6 +78,7 @@ class _Job:
     run: Run
     derived: tuple[str, ...]
     effort: float
+    acceptance: float
 
     def laplace(self) -> Sample:
         mode, root, proper, approximation = self._approximate(N_DRAWS if self.derived else 1)
@@ -96,7 +98,9 @@ class _Job:
         covariance, n_diverged = root @ root.T, 0
         for number, (warmup, length) in enumerate(TRIES, 1):
             thin = min(length * self.effort, TRIES[-1][1]) if number > 1 else self.effort
-            chains = self._chains(starts, covariance, warmup, thin, ACCEPTANCE_RATES[n_diverged], number)
+            chains = self._chains(
+                starts, covariance, warmup, thin, (self.acceptance, *CAUTIOUS_RATES)[n_diverged], number
+            )
             table = chains.draws().repeat(max(1, round(1 / thin)), axis=0).transpose(1, 0, 2).reshape(N_DRAWS, -1)
             draws = self._named(table, chains.column_names)
             sampled = np.hstack([draws[name] for name in self.start])
@@ -106,7 +110,7 @@ class _Job:
             if not self.run.quiet:
                 LOGGER.info("The sampler has not converged yet, and runs longer.")
             if verdict.divergences > MOST_DIVERGENT_SHARE * N_DRAWS / 2:
-                n_diverged = min(n_diverged + 1, len(ACCEPTANCE_RATES) - 1)
+                n_diverged = min(n_diverged + 1, len(CAUTIOUS_RATES))
             starts = sampled[N_DRAWS // N_CHAINS - 1 :: N_DRAWS // N_CHAINS]
             covariance = 0.95 * np.atleast_2d(np.cov(sampled.T)) + 0.05 * covariance
         return Sample(draws, verdict)

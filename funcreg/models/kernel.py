@@ -101,7 +101,7 @@ def _fit_channel(
         "prior_only": options.prior_only,
     }
     start = {"log_total": 0.0, "log_excess": -2.0, "log_ratio": -1.0, "log_tau": np.zeros(data["n_tau"])}
-    drawn = sample("kernel", data, start, run, effort=0.5 if data["table"].size > 10_000 else 1)
+    drawn = sample("kernel", data, start, run, effort=0.5 if data["table"].size > 10_000 else 1, acceptance=0.7)
     scales = kernel_scales(drawn.draws, data["rho_floor"])
     prior_sd = coefficient_sd * np.c_[np.ones(N_DRAWS), scales[:, 3:]][:, tau_of]
 
