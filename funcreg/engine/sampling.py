@@ -46,8 +46,8 @@ def sample(
 
     `start` names every parameter in the order of declaration; all are unconstrained.
     `derived` names the transformed parameters that are wanted too.
-    `effort` scales the length of a try: 2 where the posterior mixes slowly, and 0.5, which uses each draw twice, where it
-    mixes well but is costly. A nearly normal posterior can take the longer steps of a lower `acceptance`.
+    `effort` scales the length of a try: 2 where the posterior mixes slowly, and 0.5, which uses each draw twice,
+    where it mixes well but is costly. A nearly normal posterior can take the longer steps of a lower `acceptance`.
     """
     from cmdstanpy import write_stan_json
 
