@@ -137,7 +137,9 @@ def _is_data(first: Row, below: list[Row], source: str) -> bool:
         return False
     resembles = len(others) > 0 and _resembles(own, others)
     if not ((steps > 0).all() or (steps < 0).all()):
-        # An axis with one slip in it is still an axis, and gets its own message.
+        # An axis that repeats a time is still an axis, and gets its own message.
+        if len(np.unique(own)) == len(own):
+            return not names_numbers or resembles or min((steps <= 0).sum(), (steps >= 0).sum()) > 1
         return resembles or min((steps <= 0).sum(), (steps >= 0).sum()) > 1 or len(columns) < FEWEST_POINTS
     if resembles and not names_numbers:
         raise InputError(

@@ -178,7 +178,9 @@ def test_groups_are_adjusted_for_a_covariate_that_varies_within_subjects(rng):
     speed = np.where(subject < 12, 1.4, 1.0) + rng.normal(0, 0.15, 24)[subject] + rng.normal(0, 0.1, 96)
     values = 10 * speed[:, None] + 0.3 * noise(rng, 24)[subject] + 0.2 * noise(rng, 96)
     fit = quick_comparison(curves(values, subject=subject, speed=speed, g=np.repeat(["a", "b"], 48)), "g + speed")
-    assert holds(fit.curve("g: b - a"), 0) and holds(fit.curve("speed"), 10)
+    # Unadjusted, the groups would differ by -4.
+    assert holds(fit.curve("g: b - a"), 0) and not holds(fit.curve("g: b - a"), -4)
+    np.testing.assert_allclose(fit.curve("speed")["mean"], 10, atol=1)
     np.testing.assert_allclose(fit.predict({"g": ["b"], "speed": [1.0]})["mean"], 10, atol=0.5)
 
 

@@ -36,7 +36,9 @@ def test_other_likelihoods_match_importance_sampling(rng, family, n_subjects):
     y = rng.poisson(np.exp(eta)) if family == "poisson" else rng.binomial(1, special.expit(eta))
     labels = {"subject": subject} if n_subjects else {}
     priors = ["tau=lognormal(1.5,0.001)", *["subject_sd=lognormal(-1,0.001)"] * bool(n_subjects)]
-    fit = funcreg.fit_scalar_on_function(curves(values, y=y, **labels), "y ~ A(x)", family=family, prior=priors)
+    fit = funcreg.fit_scalar_on_function(
+        curves(values, y=y, **labels), "y ~ A(x)", family=family, prior=priors, smoothness="uniform"
+    )
 
     walk = RandomWalk.on(T, None)
     to_beta = np.c_[40 * walk.lines, np.exp(1.5) * walk.curves(np.eye(len(T))).T]
