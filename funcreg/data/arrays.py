@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from funcreg.data.axis import is_monotone
 from funcreg.data.dataset import Curves, Dataset, Series
 from funcreg.data.names import TIME, resolve, special
 from funcreg.data.tables import table_from_frame
@@ -51,7 +52,7 @@ def curves_from_arrays(variables: dict[str, Any], source: str, options: ReadOpti
 
 
 def _is_axis(vector: np.ndarray) -> bool:
-    return vector.dtype.kind in "fiu" and abs(np.sign(np.diff(vector.astype(float))).sum()) == len(vector) - 1
+    return vector.dtype.kind in "fiu" and is_monotone(vector.astype(float), strictly=True)
 
 
 def dataset_from_curves(curves: Curves, source: str, options: ReadOptions, journal: Journal) -> Dataset:

@@ -65,6 +65,11 @@ def could_be_axis(table: Table, column: str) -> bool:
     return len(cells) > 0 and (holds_stamps(cells) or parse_numbers(cells, table.decimal)[1].mean() < 0.5)
 
 
+def is_monotone(t: np.ndarray, strictly: bool = False) -> bool:
+    steps, rises = np.diff(t), np.greater if strictly else np.greater_equal
+    return bool(rises(steps, 0).all() or rises(0, steps).all())
+
+
 def is_stamp(text: str) -> bool:
     is_date = _DATE.fullmatch(text) and (text[0].isdigit() or _MONTH.match(text))
     return bool(is_date or _CLOCK.fullmatch(text))

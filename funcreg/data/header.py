@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.data.axis import FEWEST_POINTS, is_stamp
+from funcreg.data.axis import FEWEST_POINTS, is_monotone, is_stamp
 from funcreg.data.cells import MISSING_NUMBERS, is_number, label_of
 from funcreg.errors import InputError
 from funcreg.options import ReadOptions
@@ -133,14 +133,15 @@ def _is_data(first: Row, below: list[Row], source: str) -> bool:
     own = _floats(first, columns)
     others = np.array([_floats(row, columns) for row in below[:50]]).reshape(-1, len(columns))
     steps = np.diff(own)
-    if _is_even(own) and (_is_monotone(own) or len(own) >= 8) and not any(map(_is_even, others)):
+    if _is_even(own) and (is_monotone(own) or len(own) >= 8) and not any(map(_is_even, others)):
         return False
     resembles = len(others) > 0 and _resembles(own, others)
-    if not ((steps > 0).all() or (steps < 0).all()):
+    if not is_monotone(own, strictly=True):
+        wanders = min((steps <= 0).sum(), (steps >= 0).sum()) > 1
         # An axis that repeats a time is still an axis, and gets its own message.
         if len(np.unique(own)) == len(own):
-            return not names_numbers or resembles or min((steps <= 0).sum(), (steps >= 0).sum()) > 1
-        return resembles or min((steps <= 0).sum(), (steps >= 0).sum()) > 1 or len(columns) < FEWEST_POINTS
+            return not names_numbers or resembles or wanders
+        return resembles or wanders or len(columns) < FEWEST_POINTS
     if resembles and not names_numbers:
         raise InputError(
             f"{source}: the first row rises or falls like an axis, but also resembles the curves below it. "
@@ -164,9 +165,5 @@ def _resembles(own: np.ndarray, others: np.ndarray) -> bool:
     centre = np.ma.median(np.ma.masked_invalid(others), axis=0)
     spread = np.abs(np.ma.masked_invalid(others) - centre).mean(1).max()
     return bool(np.abs(np.ma.masked_invalid(own) - centre).mean() <= 3 * spread + 0.1 * centre.std()) and bool(
-        np.ma.corrcoef(np.ma.masked_invalid(own), centre)[0, 1] > 0.9 or not _is_monotone(own)
+        np.ma.corrcoef(np.ma.masked_invalid(own), centre)[0, 1] > 0.9 or not is_monotone(own)
     )
-
-
-def _is_monotone(values: np.ndarray) -> bool:
-    return bool((np.diff(values) >= 0).all() or (np.diff(values) <= 0).all())

@@ -5,7 +5,15 @@ import re
 import numpy as np
 import pandas as pd
 
-from funcreg.data.axis import FEWEST_POINTS, HeaderAxis, column_axis, could_be_axis, header_axes, holds_stamps
+from funcreg.data.axis import (
+    FEWEST_POINTS,
+    HeaderAxis,
+    column_axis,
+    could_be_axis,
+    header_axes,
+    holds_stamps,
+    is_monotone,
+)
 from funcreg.data.cells import MISSING_NUMBERS, Table, is_number, parse_numbers
 from funcreg.data.dataset import Dataset, Series
 from funcreg.data.long import curve_columns, read_long
@@ -77,7 +85,7 @@ def _unnamed_time(table: Table, axes: dict[str, HeaderAxis], options: ReadOption
         if not holds_stamps(table.frame[first])
         else np.arange(len(table.frame)) / 2
     )
-    if len(t) < FEWEST_POINTS or not ((np.diff(t) > 0).all() or (np.diff(t) < 0).all()):
+    if len(t) < FEWEST_POINTS or not is_monotone(t, strictly=True):
         return None
     is_counter = t[0] in (0, 1) and t[1] - t[0] == 1 and not _AXIS_LIKE.fullmatch(plain(first))
     if options.layout == "columns" or any(_REPEAT.fullmatch(name) for name in prefixed):
@@ -100,9 +108,7 @@ def _layout(
     times = table.frame[time].dropna()
     if axes and not options.time:
         is_covariate = times.nunique() < FEWEST_POINTS or (has_curve_column and (is_bare or times.is_unique))
-        is_covariate |= (
-            not has_curve_column and not _is_monotone(column_axis(table, time, options.dates)[0]) and is_bare
-        )
+        is_covariate |= not has_curve_column and not is_monotone(column_axis(table, time, options.dates)[0]) and is_bare
         # Curves are numbered with whole numbers, and a regression needs its response in each curve's row.
         is_covariate |= is_bare and any((axis.t % 1).any() for axis in axes.values())
         if is_covariate or not (needs_curves or has_curve_column):
@@ -115,10 +121,6 @@ def _layout(
     if has_curve_column and (needs_curves or table.frame.duplicated(curve_columns(table, options)).any()):
         return "long"
     return "columns" if needs_curves else "wide" if axes else None
-
-
-def _is_monotone(t: np.ndarray) -> bool:
-    return bool((np.diff(t) >= 0).all() or (np.diff(t) <= 0).all())
 
 
 def _named(table: Table, options: ReadOptions) -> Table:

@@ -97,7 +97,7 @@ class _Job:
         starts = mode + (rng.standard_normal((N_CHAINS, len(mode))) @ root.T).clip(-1, 1)
         covariance, n_diverged = root @ root.T, 0
         for number, (warmup, length) in enumerate(TRIES, 1):
-            thin = min(length * self.effort, TRIES[-1][1]) if number > 1 else self.effort
+            thin = min(length * self.effort, TRIES[-1][1])
             chains = self._chains(
                 starts, covariance, warmup, thin, (self.acceptance, *CAUTIOUS_RATES)[n_diverged], number
             )
