@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from funcreg.engine.compiling import program
-from funcreg.matrices.random_walk import RandomWalk
-from funcreg.matrices.splines import SplineBasis
+from funcreg.numerics.random_walk import RandomWalk
+from funcreg.numerics.splines import SplineBasis
 
 WORKED_PRIORS = ["a=normal(0,0.1)", "alpha=normal(0,0.1)", "rho=gamma(5,15)", "sigma=gamma(2,10)"]
 WORKED_KNOTS = 10

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from funcreg.matrices.kernels import kernel_root
-from funcreg.matrices.linear import chunks
+from funcreg.numerics.kernels import kernel_root
+from funcreg.numerics.linear import chunks
 
 
 def smooth_curves(rng: np.random.Generator, n_curves: int, n_points: int, length_scale: float = 0.08) -> np.ndarray:

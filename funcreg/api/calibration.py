@@ -16,8 +16,8 @@ from funcreg.engine.processes import run_all
 from funcreg.errors import InputError, counted
 from funcreg.journal import Journal
 from funcreg.matrices.design import Design, design_of
-from funcreg.matrices.linear import members
 from funcreg.matrices.variables import Variable
+from funcreg.numerics.linear import members
 from funcreg.options import ComparisonOptions, check_count
 from funcreg.results.assessments import Assessment
 from funcreg.results.saving import FORMAT

@@ -15,10 +15,10 @@ from funcreg.data.reading import Source
 from funcreg.engine.processes import run_all
 from funcreg.errors import InputError, counted
 from funcreg.journal import Journal
-from funcreg.matrices.linear import root_mean_square
 from funcreg.matrices.measurements import HEADERS, grid_for, settings_of
 from funcreg.models.families import inverse_link, log_density
 from funcreg.models.predictors import learn_predictors
+from funcreg.numerics.linear import root_mean_square
 from funcreg.options import ScalarOptions, check_count
 from funcreg.results.assessments import Assessment
 from funcreg.results.saving import FORMAT

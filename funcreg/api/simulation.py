@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from funcreg.errors import not_found
-from funcreg.matrices.kernels import kernel_root
-from funcreg.matrices.quadrature import fourier_rows
+from funcreg.numerics.kernels import kernel_root
+from funcreg.numerics.quadrature import fourier_rows
 from funcreg.options import check_count
 
 

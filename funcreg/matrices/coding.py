@@ -10,8 +10,8 @@ import patsy
 
 from funcreg.errors import InputError, listing
 from funcreg.limits import check_limit
-from funcreg.matrices.linear import row_products
 from funcreg.matrices.variables import Values, Variable
+from funcreg.numerics.linear import row_products
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,8 @@ from funcreg.matrices.design_checks import (
     warn_of_thin_terms,
 )
 from funcreg.matrices.formula import Formula
-from funcreg.matrices.linear import row_products, sums_by
 from funcreg.matrices.variables import Values, Variable, learn_variable, values_of
+from funcreg.numerics.linear import row_products, sums_by
 
 FEWEST_FREE_UNITS_IN_A_GROUP = 3
 USUALLY_BETWEEN = ("group", "sex", "gender", "cohort", "diagnosis", "genotype", "arm")

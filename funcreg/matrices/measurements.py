@@ -8,8 +8,8 @@ from funcreg.data.dataset import Dataset
 from funcreg.data.names import plain, special
 from funcreg.errors import InputError, listing
 from funcreg.limits import check_limit, check_size
-from funcreg.matrices.linear import evenly
-from funcreg.matrices.quadrature import fourier_rows, interval_rows, point_rows
+from funcreg.numerics.linear import evenly
+from funcreg.numerics.quadrature import fourier_rows, interval_rows, point_rows
 
 # For each kind, the names that each of its columns may have.
 HEADERS = {

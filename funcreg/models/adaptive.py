@@ -11,9 +11,6 @@ from funcreg.engine.sampling import Run, sample
 from funcreg.errors import InputError
 from funcreg.journal import Journal
 from funcreg.matrices.design import Design
-from funcreg.matrices.kernels import kernel_scales, places, rho_floor
-from funcreg.matrices.linear import chunks, evenly, project_out
-from funcreg.matrices.splines import SplineBasis
 from funcreg.matrices.terms import Term
 from funcreg.models.adaptive_posterior import AdaptivePosterior
 from funcreg.models.gaps import fill_gaps
@@ -21,6 +18,9 @@ from funcreg.models.outcome import Outcome
 from funcreg.models.smoothing import choose_basis, orthonormal, stated_basis
 from funcreg.models.unit_errors import VARIANCE_FLOOR, Group, UnitErrors, channel_covariance, groups_of
 from funcreg.models.units import unit_channels
+from funcreg.numerics.kernels import kernel_scales, places, rho_floor
+from funcreg.numerics.linear import chunks, evenly, project_out
+from funcreg.numerics.splines import SplineBasis
 from funcreg.options import CurveOptions
 
 SCALES = ("alpha", "rho", "sigma", "delta")

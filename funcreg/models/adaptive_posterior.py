@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from funcreg.matrices.kernels import kernel_root
-from funcreg.matrices.linear import scatter_root
-from funcreg.matrices.splines import SplineBasis
 from funcreg.models.estimate import Estimate
 from funcreg.models.multipliers import band_multipliers
 from funcreg.models.smoothing import RawCurve
 from funcreg.models.unit_errors import VARIANCE_FLOOR, Share, UnitErrors
+from funcreg.numerics.kernels import kernel_root
+from funcreg.numerics.linear import scatter_root
+from funcreg.numerics.splines import SplineBasis
 
 N_LENGTH_SCALES = 20
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from funcreg.engine.priors import Prior, parse_priors, with_defaults
 from funcreg.errors import InputError
-from funcreg.matrices.linear import chunks
 from funcreg.models.estimate import stride_for
 from funcreg.models.fields import Field
+from funcreg.numerics.linear import chunks
 
 N_WINDOWS = 12
 WINDOW_LOG_SD = 2.0

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.matrices.linear import evenly
+from funcreg.numerics.linear import evenly
 
 MOST_CURVES = 400
 MOST_COMPONENTS = 40

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from funcreg.engine.verdict import N_DRAWS
-from funcreg.matrices.linear import chunks
+from funcreg.numerics.linear import chunks
 
 
 @dataclass(frozen=True)

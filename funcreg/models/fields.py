@@ -12,9 +12,9 @@ from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal
 from funcreg.matrices.measurements import grid_for, measurement_columns, measurement_rows, settings_of
 from funcreg.matrices.preprocessing import Step
-from funcreg.matrices.quadrature import trapezoid_weights
-from funcreg.matrices.random_walk import RandomWalk
 from funcreg.models.curve_space import Familiarity, GapFiller
+from funcreg.numerics.quadrature import trapezoid_weights
+from funcreg.numerics.random_walk import RandomWalk
 from funcreg.options import ScalarOptions
 
 

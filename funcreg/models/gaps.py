@@ -6,7 +6,7 @@ from funcreg.data.trajectories import Trajectories
 from funcreg.errors import InputError, counted
 from funcreg.journal import Journal
 from funcreg.matrices.design import Design
-from funcreg.matrices.linear import members, sums_by
+from funcreg.numerics.linear import members, sums_by
 
 MOST_REFITS = 200
 

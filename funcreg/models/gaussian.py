@@ -6,7 +6,6 @@ from funcreg.engine.priors import Prior
 from funcreg.engine.sampling import Run, sample
 from funcreg.engine.verdict import N_DRAWS
 from funcreg.journal import Journal
-from funcreg.matrices.linear import chunks, evenly, project_out
 from funcreg.models.blocks import (
     Blocks,
     balanced,
@@ -19,6 +18,7 @@ from funcreg.models.gaussian_data import NOISE_FLOOR, TAU_LOG_SD, Rotated, rotat
 from funcreg.models.outcome import Outcome
 from funcreg.models.predictors import Predictors, Rows
 from funcreg.models.scalar_posterior import HeldOut, ScalarPosterior
+from funcreg.numerics.linear import chunks, evenly, project_out
 from funcreg.options import ScalarOptions
 
 

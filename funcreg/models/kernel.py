@@ -13,14 +13,14 @@ from funcreg.errors import InputError
 from funcreg.journal import Journal
 from funcreg.limits import check_limit
 from funcreg.matrices.design import Design
-from funcreg.matrices.kernels import kernel_scales, rho_floor
-from funcreg.matrices.linear import chunks, evenly
-from funcreg.matrices.splines import SplineBasis
 from funcreg.models.estimate import stride_for
 from funcreg.models.kernel_checks import check_lack_of_fit, kernel_basis
 from funcreg.models.kernel_posterior import KernelPosterior
 from funcreg.models.kernel_series import Batch, batches_of, stan_data
 from funcreg.models.outcome import Outcome
+from funcreg.numerics.kernels import kernel_scales, rho_floor
+from funcreg.numerics.linear import chunks, evenly
+from funcreg.numerics.splines import SplineBasis
 from funcreg.options import CurveOptions
 
 SCALES = ("alpha", "rho", "sigma")

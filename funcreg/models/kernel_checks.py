@@ -7,11 +7,11 @@ from funcreg.errors import InputError
 from funcreg.journal import Journal
 from funcreg.limits import LIMITS
 from funcreg.matrices.design import Design
-from funcreg.matrices.linear import evenly, row_products
-from funcreg.matrices.splines import LADDER, SplineBasis
 from funcreg.models.gaps import fill_gaps
 from funcreg.models.kernel_posterior import KernelPosterior
 from funcreg.models.smoothing import RawCurve, choose_basis, orthonormal, stated_basis
+from funcreg.numerics.linear import evenly, row_products
+from funcreg.numerics.splines import LADDER, SplineBasis
 
 LARGEST_BASIS = 60
 FALSE_ALARM_RATE = 0.005

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from funcreg.matrices.kernels import kernel_root
-from funcreg.matrices.splines import SplineBasis
 from funcreg.models.estimate import Estimate, posterior_estimates
 from funcreg.models.smoothing import orthonormal
+from funcreg.numerics.kernels import kernel_root
+from funcreg.numerics.splines import SplineBasis
 
 UNRESOLVED_SHARE = 0.75
 

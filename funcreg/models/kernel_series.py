@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from funcreg.matrices.kernels import places, squared_distances
-from funcreg.matrices.linear import members, scatter_root
+from funcreg.numerics.kernels import places, squared_distances
+from funcreg.numerics.linear import members, scatter_root
 
 MOST_SEEN_ROWS = 2500
 

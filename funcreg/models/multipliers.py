@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.matrices.linear import column_space, scatter_root
 from funcreg.models.unit_errors import Share, UnitErrors
+from funcreg.numerics.linear import column_space, scatter_root
 
 N_SIMULATIONS = 4000
 BATCH_VALUES = 500_000

@@ -5,12 +5,12 @@ import numpy as np
 from funcreg.data.dataset import Dataset
 from funcreg.errors import counted
 from funcreg.journal import Journal
-from funcreg.matrices.linear import project_out
 from funcreg.matrices.measurements import settings_of
 from funcreg.models.families import separates
 from funcreg.models.fields import Field
 from funcreg.models.predictors import Predictors, Rows
 from funcreg.models.scalar_posterior import HeldOut, ScalarPosterior
+from funcreg.numerics.linear import project_out
 
 FEW_DIRECTIONS = 5
 OUTLIER_ALARM_RATE = 0.01

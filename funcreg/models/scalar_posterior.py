@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.matrices.linear import chunks
 from funcreg.models.families import inverse_link, log_density
 from funcreg.models.predictors import Rows
+from funcreg.numerics.linear import chunks
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from funcreg.errors import InputError
-from funcreg.matrices.splines import LADDER, SplineBasis
+from funcreg.numerics.splines import LADDER, SplineBasis
 
 NEGLIGIBLE_MISFIT = 0.25  # standard errors
 TEST_SIZE = 0.2

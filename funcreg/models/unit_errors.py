@@ -8,10 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from funcreg.matrices.kernels import kernel_root
-from funcreg.matrices.linear import chunks, column_space, evenly, members, scatter_root
-from funcreg.matrices.splines import SplineBasis
 from funcreg.models.smoothing import orthonormal
+from funcreg.numerics.kernels import kernel_root
+from funcreg.numerics.linear import chunks, column_space, evenly, members, scatter_root
+from funcreg.numerics.splines import SplineBasis
 
 VARIANCE_FLOOR = 1e-4
 MOST_SIMULATED_UNITS = 300

@@ -13,7 +13,7 @@ import numpy as np
 
 from funcreg.errors import InputError
 from funcreg.matrices.design import Design
-from funcreg.matrices.linear import evenly, members, project_out
+from funcreg.numerics.linear import evenly, members, project_out
 
 EM_STEPS = 40
 

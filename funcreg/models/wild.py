@@ -4,7 +4,7 @@ import numpy as np
 
 from funcreg.data.trajectories import Trajectories
 from funcreg.matrices.design import Design
-from funcreg.matrices.linear import chunks, evenly, members
+from funcreg.numerics.linear import chunks, evenly, members
 
 FEWEST_FOR_A_MEDIAN = 4
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.matrices.linear import sums_by
 from funcreg.models.families import inverse_link
+from funcreg.numerics.linear import sums_by
 
 MOST_STEPS = 40
 MOST_DIRECTIONS = 80

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from funcreg.matrices.linear import evenly, members
 from funcreg.matrices.terms import Term
+from funcreg.numerics.linear import evenly, members
 from funcreg.report.drawing import (
     BLUE,
     MOST_DRAWN_CURVES,

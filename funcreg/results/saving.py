@@ -29,7 +29,7 @@ CLASSES = {
     "matrices.coding": ["Coding"],
     "matrices.design": ["Design"],
     "matrices.preprocessing": ["Step"],
-    "matrices.splines": ["SplineBasis"],
+    "numerics.splines": ["SplineBasis"],
     "matrices.terms": ["Term"],
     "matrices.variables": ["Variable"],
     "models.adaptive_posterior": ["AdaptivePosterior"],

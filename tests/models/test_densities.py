@@ -7,8 +7,8 @@ from scipy import linalg, stats
 import funcreg
 from funcreg.engine import sampling
 from funcreg.engine.compiling import program
-from funcreg.matrices.random_walk import RandomWalk
 from funcreg.models import adaptive, gaussian, kernel
+from funcreg.numerics.random_walk import RandomWalk
 from tests.helpers import T, curves, noise, quick_comparison, quick_mean, quick_regression
 
 

@@ -8,8 +8,8 @@ from scipy.signal import savgol_filter
 
 import funcreg
 from funcreg.api.simulation import true_signal
-from funcreg.matrices.random_walk import RandomWalk
 from funcreg.models.blocks import draw_steps
+from funcreg.numerics.random_walk import RandomWalk
 from tests.helpers import DATA, T, curves, holds, noise, quick_regression, warned
 
 BETA = 6 * np.sin(2 * np.pi * T)

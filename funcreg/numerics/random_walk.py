@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.matrices.quadrature import trapezoid_weights
+from funcreg.numerics.quadrature import trapezoid_weights
 
 # The mean variance of twice-integrated white noise on [0, 1] about its line; and about its mean, when cyclic.
 MEAN_VARIANCE = {False: 1 / 420, True: 1 / 720}

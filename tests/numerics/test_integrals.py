@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy.integrate import quad
 from scipy.interpolate import BSpline
 
-from funcreg.matrices.kernels import kernel_root
-from funcreg.matrices.quadrature import fourier_rows, interval_rows, point_rows, trapezoid_weights
-from funcreg.matrices.random_walk import RandomWalk
-from funcreg.matrices.splines import SplineBasis
+from funcreg.numerics.kernels import kernel_root
+from funcreg.numerics.quadrature import fourier_rows, interval_rows, point_rows, trapezoid_weights
+from funcreg.numerics.random_walk import RandomWalk
+from funcreg.numerics.splines import SplineBasis
 
 grids = st.builds(
     lambda seed, n: np.random.default_rng(seed).uniform(0.1, 2, n).cumsum(), st.integers(0, 99), st.integers(4, 40)

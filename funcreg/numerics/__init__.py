@@ -1,0 +1,1 @@
+"""Splines, kernels, quadrature, random walks and linear algebra: arrays in, arrays out."""
