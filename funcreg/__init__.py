@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from funcreg.api.saved import load, predict
     from funcreg.api.scalars import fit_scalar_on_function
     from funcreg.api.simulation import simulate
-    from funcreg.data.dataset import Curves
+    from funcreg.curves.dataset import Curves
     from funcreg.engine.compiling import setup
     from funcreg.results.curve_fit import CurveFit
     from funcreg.results.fit import Fit
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # Imported at first use, so that `funcreg --help` loads no numerical library.
 _HOMES = {
     "CurveFit": "results.curve_fit",
-    "Curves": "data.dataset",
+    "Curves": "curves.dataset",
     "Fit": "results.fit",
     "ScalarFit": "results.scalar_fit",
     "calibrate": "api.calibration",

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from funcreg.api.running import check_out, run_of, save_if_asked, what_was_read
-from funcreg.data.dataset import Dataset
+from funcreg.curves.dataset import Dataset
+from funcreg.curves.subjects import subject_column
+from funcreg.curves.trajectories import Trajectories, trajectories_of, without_empty_curves
 from funcreg.data.reading import Source, read
-from funcreg.data.subjects import subject_column
-from funcreg.data.trajectories import Trajectories, trajectories_of, without_empty_curves
 from funcreg.engine.priors import parse_priors
 from funcreg.engine.sampling import Run
 from funcreg.errors import InputError, counted

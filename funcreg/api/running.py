@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from funcreg.data.dataset import Dataset
+from funcreg.curves.dataset import Dataset
 from funcreg.data.reading import paths_of
 from funcreg.engine.processes import available_cores
 from funcreg.engine.sampling import Run

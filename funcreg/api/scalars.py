@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from funcreg.api.running import check_out, run_of, save_if_asked, what_was_read
+from funcreg.curves.dataset import Dataset
+from funcreg.curves.names import CURVE, SUBJECT, special
+from funcreg.curves.subjects import is_constant_within, subject_column, subject_means
+from funcreg.curves.trajectories import without_empty_curves
 from funcreg.data.cells import parse_numbers
-from funcreg.data.dataset import Dataset
-from funcreg.data.names import CURVE, SUBJECT, special
 from funcreg.data.reading import Source, read
-from funcreg.data.subjects import is_constant_within, subject_column, subject_means
-from funcreg.data.trajectories import without_empty_curves
 from funcreg.engine.sampling import Run
 from funcreg.errors import InputError, listing
 from funcreg.journal import Journal

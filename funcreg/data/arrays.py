@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from funcreg.curves.dataset import Curves, Dataset, Series
+from funcreg.curves.names import TIME, resolve, special
 from funcreg.data.axis import is_monotone
-from funcreg.data.dataset import Curves, Dataset, Series
-from funcreg.data.names import TIME, resolve, special
 from funcreg.data.tables import table_from_frame
 from funcreg.errors import InputError, listing
 from funcreg.journal import Journal

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from funcreg.curves.names import split_unit
 from funcreg.data.cells import Table, parse_numbers
-from funcreg.data.names import split_unit
 
 FEWEST_POINTS = 4
 _HEADER = re.compile(

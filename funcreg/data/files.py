@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from funcreg.curves.dataset import Curves
+from funcreg.curves.names import resolve
 from funcreg.data.arrays import curves_from_arrays
 from funcreg.data.cells import Table, decimal_mark
-from funcreg.data.dataset import Curves
 from funcreg.data.header import HEAD_ROWS, find_header
-from funcreg.data.names import resolve
 from funcreg.data.tables import table_from_body, table_from_frame
 from funcreg.data.text_files import read_text
 from funcreg.errors import InputError, counted, listing

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from funcreg.curves.dataset import Curves, Dataset
+from funcreg.curves.names import plain, resolve
 from funcreg.data.cells import Table, label_of
-from funcreg.data.dataset import Curves, Dataset
 from funcreg.data.files import read_file
-from funcreg.data.names import plain, resolve
 from funcreg.data.tables import table_from_frame
 from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal

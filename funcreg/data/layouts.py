@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
+from funcreg.curves.dataset import Dataset, Series
+from funcreg.curves.names import CURVE, SUBJECT, TIME, plain, resolve, special
 from funcreg.data.axis import (
     FEWEST_POINTS,
     HeaderAxis,
@@ -15,9 +17,7 @@ from funcreg.data.axis import (
     is_monotone,
 )
 from funcreg.data.cells import MISSING_NUMBERS, Table, is_number, parse_numbers
-from funcreg.data.dataset import Dataset, Series
 from funcreg.data.long import curve_columns, read_long
-from funcreg.data.names import CURVE, SUBJECT, TIME, plain, resolve, special
 from funcreg.data.tables import SUMMARY
 from funcreg.errors import counted, listing
 from funcreg.journal import Journal

@@ -5,12 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
+from funcreg.curves.dataset import Dataset, Series
+from funcreg.curves.names import CHANNEL, CURVE, SUBJECT, TIME, resolve, special, split_unit
+from funcreg.curves.steps.rotations import quaternion_columns
+from funcreg.curves.subjects import refuse_case_twins
 from funcreg.data.axis import column_axis
 from funcreg.data.cells import Table, label_of, parse_numbers
-from funcreg.data.dataset import Dataset, Series
-from funcreg.data.names import CHANNEL, CURVE, SUBJECT, TIME, resolve, special, split_unit
-from funcreg.data.rotations import quaternion_columns
-from funcreg.data.subjects import refuse_case_twins
 from funcreg.errors import listing
 from funcreg.journal import Journal
 from funcreg.limits import check_size

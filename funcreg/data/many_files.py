@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from funcreg.curves.dataset import Dataset, Series
 from funcreg.data.arrays import dataset_from_curves
 from funcreg.data.cells import Table
-from funcreg.data.dataset import Dataset, Series
 from funcreg.data.files import read_file
 from funcreg.data.layouts import holds_trials, read_table, time_column
 from funcreg.data.long import curve_columns

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from funcreg.data.dataset import Dataset
+from funcreg.curves.dataset import Dataset
 from funcreg.errors import InputError
 
 USUAL_CODES = (-99, -999, -9999, -99999, 999, 9999, 99999)

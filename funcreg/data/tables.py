@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
+from funcreg.curves.names import CURVE, SUBJECT, plain
 from funcreg.data.cells import Table, is_number, label_of, parse_numbers
 from funcreg.data.header import Header, unique_names
-from funcreg.data.names import CURVE, SUBJECT, plain
 from funcreg.errors import InputError, counted
 from funcreg.journal import Journal
 from funcreg.options import ReadOptions

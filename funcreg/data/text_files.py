@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from funcreg.curves.names import CURVE, SUBJECT, special
 from funcreg.data.cells import Table, decimal_mark, is_padded_code
 from funcreg.data.header import HEAD_ROWS, find_header
-from funcreg.data.names import CURVE, SUBJECT, special
 from funcreg.data.tables import table_from_body
 from funcreg.errors import InputError
 from funcreg.journal import Journal

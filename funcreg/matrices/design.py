@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from funcreg.data.dataset import Dataset
-from funcreg.data.names import plain
+from funcreg.curves.dataset import Dataset
+from funcreg.curves.names import plain
 from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal
 from funcreg.matrices.coding import Coding, coding_of, refuse_confounding, refuse_empty_cells

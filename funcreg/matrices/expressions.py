@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import patsy
 
+from funcreg.curves.names import resolve
 from funcreg.data.cells import label_of
-from funcreg.data.names import resolve
 from funcreg.errors import InputError, listing
 from funcreg.limits import check_limit
 from funcreg.matrices.formula import parse_code, written_name

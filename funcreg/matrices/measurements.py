@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from funcreg.curves.dataset import Dataset
+from funcreg.curves.names import plain, special
 from funcreg.data.cells import Table
-from funcreg.data.dataset import Dataset
-from funcreg.data.names import plain, special
 from funcreg.errors import InputError, listing
 from funcreg.limits import check_limit, check_size
 from funcreg.numerics.linear import evenly

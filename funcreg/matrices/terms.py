@@ -7,7 +7,7 @@ from itertools import combinations, permutations, product
 import numpy as np
 import pandas as pd
 
-from funcreg.data.dataset import Dataset
+from funcreg.curves.dataset import Dataset
 from funcreg.errors import not_found
 from funcreg.limits import check_limit
 from funcreg.matrices.design import Design

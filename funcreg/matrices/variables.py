@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from funcreg.curves.dataset import Dataset
+from funcreg.curves.names import resolve
+from funcreg.curves.subjects import refuse_case_twins
 from funcreg.data.cells import MISSING_NUMBERS, parse_numbers
-from funcreg.data.dataset import Dataset
 from funcreg.data.missing_codes import refuse_missing_code
-from funcreg.data.names import resolve
-from funcreg.data.subjects import refuse_case_twins
 from funcreg.errors import InputError, counted, listing, not_found
 from funcreg.journal import Journal
 from funcreg.limits import check_limit

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from funcreg.data.trajectories import Trajectories
+from funcreg.curves.trajectories import Trajectories
 from funcreg.engine.priors import Prior, parse_priors, with_defaults
 from funcreg.engine.sampling import Run, sample
 from funcreg.errors import InputError

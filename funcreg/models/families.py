@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from funcreg.curves.dataset import Dataset
 from funcreg.data.cells import label_of
-from funcreg.data.dataset import Dataset
 from funcreg.errors import InputError, listing, not_found
 from funcreg.journal import Journal
 from funcreg.matrices.variables import Variable, learn_variable

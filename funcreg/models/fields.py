@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from funcreg.data.cycles import check_period
-from funcreg.data.dataset import Dataset, Series
-from funcreg.data.names import resolve
-from funcreg.data.resampling import coverage_of, resample
+from funcreg.curves.dataset import Dataset, Series
+from funcreg.curves.names import resolve
+from funcreg.curves.resampling import coverage_of, resample
+from funcreg.curves.steps.cycles import check_period
 from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal
 from funcreg.matrices.measurements import grid_for, measurement_columns, measurement_rows, settings_of

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from funcreg.data.trajectories import Trajectories
+from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import InputError, counted
 from funcreg.journal import Journal
 from funcreg.matrices.design import Design

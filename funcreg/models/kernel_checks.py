@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from funcreg.data.trajectories import Trajectories
+from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import InputError
 from funcreg.journal import Journal
 from funcreg.limits import LIMITS

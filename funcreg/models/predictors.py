@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from funcreg.curves.dataset import Dataset
+from funcreg.curves.names import plain
 from funcreg.data.cells import label_of
-from funcreg.data.dataset import Dataset
-from funcreg.data.names import plain
 from funcreg.errors import InputError
 from funcreg.journal import Journal
 from funcreg.limits import check_limit

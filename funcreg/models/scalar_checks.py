@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from funcreg.data.dataset import Dataset
+from funcreg.curves.dataset import Dataset
 from funcreg.errors import counted
 from funcreg.journal import Journal
 from funcreg.matrices.measurements import settings_of

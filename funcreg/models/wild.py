@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from funcreg.data.trajectories import Trajectories
+from funcreg.curves.trajectories import Trajectories
 from funcreg.matrices.design import Design
 from funcreg.numerics.linear import chunks, evenly, members
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from funcreg.data.dataset import Dataset
+from funcreg.curves.dataset import Dataset
 from funcreg.matrices.measurements import HEADERS, measurement_columns, settings_of
 from funcreg.numerics.linear import evenly
 from funcreg.report.drawing import BLUE, ORANGE, Drawing, band_words, draw_effect, label, legend, panels

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from funcreg.data.names import split_unit
+from funcreg.curves.names import split_unit
 from funcreg.errors import counted, listing
 from funcreg.matrices.terms import Term
 from funcreg.results.curve_fit import CurveFit

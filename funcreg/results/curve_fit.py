@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from funcreg.data.dataset import Dataset
-from funcreg.data.names import resolve
+from funcreg.curves.dataset import Dataset
+from funcreg.curves.names import resolve
+from funcreg.curves.steps.rotations import as_quaternions
+from funcreg.curves.trajectories import Trajectories
 from funcreg.data.reading import read
-from funcreg.data.rotations import as_quaternions
-from funcreg.data.trajectories import Trajectories
 from funcreg.errors import InputError
 from funcreg.journal import Journal
 from funcreg.matrices.design import Design

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from funcreg.data.names import resolve
+from funcreg.curves.names import resolve
 from funcreg.engine.diagnostics import effective_size, rhat
 from funcreg.engine.verdict import N_CHAINS
 from funcreg.errors import InputError, listing

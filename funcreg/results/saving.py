@@ -23,7 +23,7 @@ FORMAT = 1
 MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {}
 # All that a saved fit can name, by module. They are plain records, so building one runs nothing.
 CLASSES = {
-    "data.trajectories": ["Trajectories"],
+    "curves.trajectories": ["Trajectories"],
     "engine.priors": ["Prior"],
     "engine.verdict": ["Verdict"],
     "matrices.coding": ["Coding"],

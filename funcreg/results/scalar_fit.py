@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from funcreg.data.dataset import Dataset
-from funcreg.data.names import resolve
+from funcreg.curves.dataset import Dataset
+from funcreg.curves.names import resolve
 from funcreg.data.reading import read
 from funcreg.errors import counted
 from funcreg.journal import Journal

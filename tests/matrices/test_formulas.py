@@ -4,7 +4,7 @@ import patsy
 import pytest
 
 import funcreg
-from funcreg.data.dataset import Dataset
+from funcreg.curves.dataset import Dataset
 from funcreg.journal import Journal
 from funcreg.matrices.design import design_of
 from funcreg.matrices.formula import parse_formula

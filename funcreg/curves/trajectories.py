@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from funcreg.data import angles, rotations
-from funcreg.data.alignment import normalised, on_one_axis, sparse, without_unobserved_times
-from funcreg.data.cycles import check_closure, check_period, crest
-from funcreg.data.dataset import Dataset, with_unit
-from funcreg.data.names import resolve
-from funcreg.data.resampling import coverage_of, folded
+from funcreg.curves.dataset import Dataset, with_unit
+from funcreg.curves.names import resolve
+from funcreg.curves.resampling import coverage_of, folded
+from funcreg.curves.steps import angles, rotations
+from funcreg.curves.steps.alignment import normalised, on_one_axis, sparse, without_unobserved_times
+from funcreg.curves.steps.cycles import check_closure, check_period, crest
 from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal
 from funcreg.limits import check_size

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from funcreg.data.dataset import Dataset
-from funcreg.data.names import plain
+from funcreg.curves.dataset import Dataset
+from funcreg.curves.names import plain
 from funcreg.errors import InputError
 
 LENGTH_TOLERANCE = 0.05

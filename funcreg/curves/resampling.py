@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.data.dataset import Dataset
+from funcreg.curves.dataset import Dataset
 from funcreg.errors import InputError
 
 LONGEST_GAP, LONGEST_END_GAP = 0.25, 0.05  # shares of its duration that a path may lack

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from funcreg.data.dataset import Dataset, Series, with_unit
-from funcreg.data.resampling import Coverage, resample, shares_of_distance, shares_of_time
+from funcreg.curves.dataset import Dataset, Series, with_unit
+from funcreg.curves.resampling import Coverage, resample, shares_of_distance, shares_of_time
 from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal
 from funcreg.limits import check_size

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from funcreg.data.dataset import Dataset
-from funcreg.data.names import SUBJECT, resolve, special
+from funcreg.curves.dataset import Dataset
+from funcreg.curves.names import SUBJECT, resolve, special
 from funcreg.errors import InputError
 from funcreg.journal import Journal
 

@@ -1,0 +1,1 @@
+"""Curves with their covariates, and the steps that prepare them."""
