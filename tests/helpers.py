@@ -7,7 +7,7 @@ import pandas as pd
 
 import funcreg
 from benchmarks.workloads import smooth_curves
-from funcreg.data.reading import read
+from funcreg.io.reading import read
 from funcreg.journal import Journal
 from funcreg.options import ReadOptions
 

@@ -11,9 +11,9 @@ import pandas as pd
 from funcreg.api.curves import CurveProblem, curve_problem, solve
 from funcreg.api.running import check_out, run_of, save_if_asked
 from funcreg.curves.names import resolve
-from funcreg.data.reading import Source
 from funcreg.engine.processes import run_all
 from funcreg.errors import InputError, counted
+from funcreg.io.reading import Source
 from funcreg.journal import Journal
 from funcreg.matrices.design import Design, design_of
 from funcreg.matrices.variables import Variable

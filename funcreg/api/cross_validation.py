@@ -11,9 +11,9 @@ import pandas as pd
 from funcreg.api.running import check_out, run_of, save_if_asked
 from funcreg.api.scalars import ScalarProblem, scalar_problem, solve
 from funcreg.curves.names import resolve
-from funcreg.data.reading import Source
 from funcreg.engine.processes import run_all
 from funcreg.errors import InputError, counted
+from funcreg.io.reading import Source
 from funcreg.journal import Journal
 from funcreg.matrices.measurements import HEADERS, grid_for, settings_of
 from funcreg.models.families import inverse_link, log_density

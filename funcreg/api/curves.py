@@ -11,10 +11,10 @@ from funcreg.api.running import check_out, run_of, save_if_asked, what_was_read
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.subjects import subject_column
 from funcreg.curves.trajectories import Trajectories, trajectories_of, without_empty_curves
-from funcreg.data.reading import Source, read
 from funcreg.engine.priors import parse_priors
 from funcreg.engine.sampling import Run
 from funcreg.errors import InputError, counted
+from funcreg.io.reading import Source, read
 from funcreg.journal import Journal
 from funcreg.matrices.design import design_of
 from funcreg.matrices.formula import Formula, parse_formula

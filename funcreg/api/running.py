@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from funcreg.curves.dataset import Dataset
-from funcreg.data.reading import paths_of
 from funcreg.engine.processes import available_cores
 from funcreg.engine.sampling import Run
 from funcreg.errors import counted, listing
+from funcreg.io.reading import paths_of
 from funcreg.options import FitOptions
 from funcreg.results.folder import check_folder
 

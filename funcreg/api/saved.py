@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from funcreg.data.reading import Location, Source
 from funcreg.errors import InputError
+from funcreg.io.reading import Location, Source
 from funcreg.results.fit import Fit
 from funcreg.results.saving import read_fit
 

@@ -11,10 +11,10 @@ from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import CURVE, SUBJECT, special
 from funcreg.curves.subjects import is_constant_within, subject_column, subject_means
 from funcreg.curves.trajectories import without_empty_curves
-from funcreg.data.cells import parse_numbers
-from funcreg.data.reading import Source, read
 from funcreg.engine.sampling import Run
 from funcreg.errors import InputError, listing
+from funcreg.io.cells import parse_numbers
+from funcreg.io.reading import Source, read
 from funcreg.journal import Journal
 from funcreg.matrices.formula import Formula, parse_formula
 from funcreg.matrices.measurements import HEADERS, WORDS, measure_of, measurement_columns

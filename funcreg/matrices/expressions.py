@@ -10,8 +10,8 @@ import pandas as pd
 import patsy
 
 from funcreg.curves.names import resolve
-from funcreg.data.cells import label_of
 from funcreg.errors import InputError, listing
+from funcreg.io.cells import label_of
 from funcreg.limits import check_limit
 from funcreg.matrices.formula import parse_code, written_name
 

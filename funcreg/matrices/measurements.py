@@ -5,8 +5,8 @@ import pandas as pd
 
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import plain, special
-from funcreg.data.cells import Table
 from funcreg.errors import InputError, listing
+from funcreg.io.cells import Table
 from funcreg.limits import check_limit, check_size
 from funcreg.numerics.linear import evenly
 from funcreg.numerics.quadrature import fourier_rows, interval_rows, point_rows

@@ -9,9 +9,9 @@ import pandas as pd
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import resolve
 from funcreg.curves.subjects import refuse_case_twins
-from funcreg.data.cells import MISSING_NUMBERS, parse_numbers
-from funcreg.data.missing_codes import refuse_missing_code
 from funcreg.errors import InputError, counted, listing, not_found
+from funcreg.io.cells import MISSING_NUMBERS, parse_numbers
+from funcreg.io.missing_codes import refuse_missing_code
 from funcreg.journal import Journal
 from funcreg.limits import check_limit
 from funcreg.matrices.expressions import Expression

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from funcreg.curves.dataset import Dataset
-from funcreg.data.cells import label_of
 from funcreg.errors import InputError, listing, not_found
+from funcreg.io.cells import label_of
 from funcreg.journal import Journal
 from funcreg.matrices.variables import Variable, learn_variable
 from funcreg.options import ScalarOptions

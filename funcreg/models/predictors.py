@@ -7,8 +7,8 @@ import pandas as pd
 
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import plain
-from funcreg.data.cells import label_of
 from funcreg.errors import InputError
+from funcreg.io.cells import label_of
 from funcreg.journal import Journal
 from funcreg.limits import check_limit
 from funcreg.matrices.coding import Coding, coding_of, refuse_confounding, refuse_empty_cells

@@ -12,8 +12,8 @@ from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import resolve
 from funcreg.curves.steps.rotations import as_quaternions
 from funcreg.curves.trajectories import Trajectories
-from funcreg.data.reading import read
 from funcreg.errors import InputError
+from funcreg.io.reading import read
 from funcreg.journal import Journal
 from funcreg.matrices.design import Design
 from funcreg.matrices.terms import Term

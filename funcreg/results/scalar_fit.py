@@ -8,8 +8,8 @@ import pandas as pd
 
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import resolve
-from funcreg.data.reading import read
 from funcreg.errors import counted
+from funcreg.io.reading import read
 from funcreg.journal import Journal
 from funcreg.matrices.measurements import HEADERS
 from funcreg.matrices.terms import Term

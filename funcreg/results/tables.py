@@ -7,7 +7,7 @@ from typing import Any, TextIO
 import numpy as np
 import pandas as pd
 
-from funcreg.data.cells import is_number
+from funcreg.io.cells import is_number
 
 LONG_TABLE = 10_000
 

@@ -8,9 +8,9 @@ import pandas as pd
 
 from funcreg.curves.dataset import Curves, Dataset, Series
 from funcreg.curves.names import TIME, resolve, special
-from funcreg.data.axis import is_monotone
-from funcreg.data.tables import table_from_frame
 from funcreg.errors import InputError, listing
+from funcreg.io.axis import is_monotone
+from funcreg.io.tables import table_from_frame
 from funcreg.journal import Journal
 from funcreg.limits import check_size
 from funcreg.options import ReadOptions

@@ -9,9 +9,9 @@ from funcreg.curves.dataset import Dataset, Series
 from funcreg.curves.names import CHANNEL, CURVE, SUBJECT, TIME, resolve, special, split_unit
 from funcreg.curves.steps.rotations import quaternion_columns
 from funcreg.curves.subjects import refuse_case_twins
-from funcreg.data.axis import column_axis
-from funcreg.data.cells import Table, label_of, parse_numbers
 from funcreg.errors import listing
+from funcreg.io.axis import column_axis
+from funcreg.io.cells import Table, label_of, parse_numbers
 from funcreg.journal import Journal
 from funcreg.limits import check_size
 from funcreg.options import ReadOptions

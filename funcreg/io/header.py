@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.data.axis import FEWEST_POINTS, is_monotone, is_stamp
-from funcreg.data.cells import MISSING_NUMBERS, is_number, label_of
 from funcreg.errors import InputError
+from funcreg.io.axis import FEWEST_POINTS, is_monotone, is_stamp
+from funcreg.io.cells import MISSING_NUMBERS, is_number, label_of
 from funcreg.options import ReadOptions
 
 HEAD_ROWS = 200  # in which the header is looked for

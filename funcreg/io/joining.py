@@ -8,10 +8,10 @@ import pandas as pd
 
 from funcreg.curves.dataset import Curves, Dataset
 from funcreg.curves.names import plain, resolve
-from funcreg.data.cells import Table, label_of
-from funcreg.data.files import read_file
-from funcreg.data.tables import table_from_frame
 from funcreg.errors import InputError, counted, listing
+from funcreg.io.cells import Table, label_of
+from funcreg.io.files import read_file
+from funcreg.io.tables import table_from_frame
 from funcreg.journal import Journal
 from funcreg.options import ReadOptions
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.dataset import Dataset, Series
-from funcreg.data.arrays import dataset_from_curves
-from funcreg.data.cells import Table
-from funcreg.data.files import read_file
-from funcreg.data.layouts import holds_trials, read_table, time_column
-from funcreg.data.long import curve_columns
 from funcreg.errors import InputError, listing
+from funcreg.io.arrays import dataset_from_curves
+from funcreg.io.cells import Table
+from funcreg.io.files import read_file
+from funcreg.io.layouts.detection import holds_trials, read_table, time_column
+from funcreg.io.layouts.long import curve_columns
 from funcreg.journal import Journal
 from funcreg.options import ReadOptions
 

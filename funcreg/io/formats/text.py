@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.names import CURVE, SUBJECT, special
-from funcreg.data.cells import Table, decimal_mark, is_padded_code
-from funcreg.data.header import HEAD_ROWS, find_header
-from funcreg.data.tables import table_from_body
 from funcreg.errors import InputError
+from funcreg.io.cells import Table, decimal_mark, is_padded_code
+from funcreg.io.header import HEAD_ROWS, find_header
+from funcreg.io.tables import table_from_body
 from funcreg.journal import Journal
 from funcreg.limits import check_limit
 from funcreg.options import ReadOptions

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.names import CURVE, SUBJECT, plain
-from funcreg.data.cells import Table, is_number, label_of, parse_numbers
-from funcreg.data.header import Header, unique_names
 from funcreg.errors import InputError, counted
+from funcreg.io.cells import Table, is_number, label_of, parse_numbers
+from funcreg.io.header import Header, unique_names
 from funcreg.journal import Journal
 from funcreg.options import ReadOptions
 

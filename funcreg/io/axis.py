@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.names import split_unit
-from funcreg.data.cells import Table, parse_numbers
+from funcreg.io.cells import Table, parse_numbers
 
 FEWEST_POINTS = 4
 _HEADER = re.compile(

@@ -9,12 +9,12 @@ import pandas as pd
 
 from funcreg.curves.dataset import Curves
 from funcreg.curves.names import resolve
-from funcreg.data.arrays import curves_from_arrays
-from funcreg.data.cells import Table, decimal_mark
-from funcreg.data.header import HEAD_ROWS, find_header
-from funcreg.data.tables import table_from_body, table_from_frame
-from funcreg.data.text_files import read_text
 from funcreg.errors import InputError, counted, listing
+from funcreg.io.arrays import curves_from_arrays
+from funcreg.io.cells import Table, decimal_mark
+from funcreg.io.formats.text import read_text
+from funcreg.io.header import HEAD_ROWS, find_header
+from funcreg.io.tables import table_from_body, table_from_frame
 from funcreg.journal import Journal
 from funcreg.limits import check_limit, check_size
 from funcreg.options import ReadOptions

@@ -7,7 +7,8 @@ import pandas as pd
 
 from funcreg.curves.dataset import Dataset, Series
 from funcreg.curves.names import CURVE, SUBJECT, TIME, plain, resolve, special
-from funcreg.data.axis import (
+from funcreg.errors import counted, listing
+from funcreg.io.axis import (
     FEWEST_POINTS,
     HeaderAxis,
     column_axis,
@@ -16,10 +17,9 @@ from funcreg.data.axis import (
     holds_stamps,
     is_monotone,
 )
-from funcreg.data.cells import MISSING_NUMBERS, Table, is_number, parse_numbers
-from funcreg.data.long import curve_columns, read_long
-from funcreg.data.tables import SUMMARY
-from funcreg.errors import counted, listing
+from funcreg.io.cells import MISSING_NUMBERS, Table, is_number, parse_numbers
+from funcreg.io.layouts.long import curve_columns, read_long
+from funcreg.io.tables import SUMMARY
 from funcreg.journal import Journal
 from funcreg.limits import check_size
 from funcreg.options import ReadOptions

@@ -11,14 +11,14 @@ import pandas as pd
 
 from funcreg.curves.dataset import Curves, Dataset
 from funcreg.curves.names import plain, resolve
-from funcreg.data.arrays import dataset_from_curves
-from funcreg.data.files import read_file
-from funcreg.data.joining import joined
-from funcreg.data.layouts import read_table
-from funcreg.data.many_files import is_opensim, read_many, with_file
-from funcreg.data.missing_codes import refuse_missing_codes
-from funcreg.data.tables import table_from_frame
 from funcreg.errors import InputError
+from funcreg.io.arrays import dataset_from_curves
+from funcreg.io.files import read_file
+from funcreg.io.joining import joined
+from funcreg.io.layouts.detection import read_table
+from funcreg.io.many_files import is_opensim, read_many, with_file
+from funcreg.io.missing_codes import refuse_missing_codes
+from funcreg.io.tables import table_from_frame
 from funcreg.journal import Journal
 from funcreg.options import ReadOptions
 

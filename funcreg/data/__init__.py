@@ -1,1 +1,0 @@
-"""Reading tables and turning them into curves on a common axis."""
