@@ -13,10 +13,10 @@ from funcreg.api.running import check_out, run_of, save_if_asked
 from funcreg.curves.names import resolve
 from funcreg.engine.processes import run_all
 from funcreg.errors import InputError, counted
+from funcreg.formula.design import Design, design_of
+from funcreg.formula.variables import Variable
 from funcreg.io.reading import Source
 from funcreg.journal import Journal
-from funcreg.matrices.design import Design, design_of
-from funcreg.matrices.variables import Variable
 from funcreg.numerics.linear import members
 from funcreg.options import ComparisonOptions, check_count
 from funcreg.results.assessments import Assessment

@@ -14,12 +14,12 @@ from funcreg.curves.trajectories import Trajectories, trajectories_of, without_e
 from funcreg.engine.priors import parse_priors
 from funcreg.engine.sampling import Run
 from funcreg.errors import InputError, counted
+from funcreg.formula.design import design_of
+from funcreg.formula.parsing import Formula, parse_formula
+from funcreg.formula.terms import terms_of
+from funcreg.formula.variables import columns_of, complete_rows
 from funcreg.io.reading import Source, read
 from funcreg.journal import Journal
-from funcreg.matrices.design import design_of
-from funcreg.matrices.formula import Formula, parse_formula
-from funcreg.matrices.terms import terms_of
-from funcreg.matrices.variables import columns_of, complete_rows
 from funcreg.models.adaptive import fit_adaptive
 from funcreg.models.kernel import fit_kernel
 from funcreg.models.wild import wild_curves

@@ -13,14 +13,14 @@ from funcreg.curves.subjects import is_constant_within, subject_column, subject_
 from funcreg.curves.trajectories import without_empty_curves
 from funcreg.engine.sampling import Run
 from funcreg.errors import InputError, listing
+from funcreg.formula.functions import parse_function
+from funcreg.formula.parsing import Formula, parse_formula
+from funcreg.formula.terms import Term
+from funcreg.formula.variables import columns_of, complete_rows
 from funcreg.io.cells import parse_numbers
 from funcreg.io.reading import Source, read
 from funcreg.journal import Journal
-from funcreg.matrices.formula import Formula, parse_formula
 from funcreg.matrices.measurements import HEADERS, WORDS, measure_of, measurement_columns
-from funcreg.matrices.preprocessing import parse_function
-from funcreg.matrices.terms import Term
-from funcreg.matrices.variables import columns_of, complete_rows
 from funcreg.models.families import Response, learn_response
 from funcreg.models.fields import function_name
 from funcreg.models.gaussian import fit_gaussian

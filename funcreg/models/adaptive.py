@@ -9,9 +9,9 @@ from funcreg.curves.trajectories import Trajectories
 from funcreg.engine.priors import Prior, parse_priors, with_defaults
 from funcreg.engine.sampling import Run, sample
 from funcreg.errors import InputError
+from funcreg.formula.design import Design
+from funcreg.formula.terms import Term
 from funcreg.journal import Journal
-from funcreg.matrices.design import Design
-from funcreg.matrices.terms import Term
 from funcreg.models.adaptive_posterior import AdaptivePosterior
 from funcreg.models.gaps import fill_gaps
 from funcreg.models.outcome import Outcome

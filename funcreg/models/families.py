@@ -6,9 +6,9 @@ import numpy as np
 
 from funcreg.curves.dataset import Dataset
 from funcreg.errors import InputError, listing, not_found
+from funcreg.formula.variables import Variable, learn_variable
 from funcreg.io.cells import label_of
 from funcreg.journal import Journal
-from funcreg.matrices.variables import Variable, learn_variable
 from funcreg.options import ScalarOptions
 
 EVENT_WORDS = ("yes", "y", "true", "present", "case", "patient", "positive", "correct", "hit", "success", "seen")

@@ -9,9 +9,9 @@ from funcreg.curves.names import resolve
 from funcreg.curves.resampling import coverage_of, resample
 from funcreg.curves.steps.cycles import check_period
 from funcreg.errors import InputError, counted, listing
+from funcreg.formula.functions import Step
 from funcreg.journal import Journal
 from funcreg.matrices.measurements import grid_for, measurement_columns, measurement_rows, settings_of
-from funcreg.matrices.preprocessing import Step
 from funcreg.models.curve_space import Familiarity, GapFiller
 from funcreg.numerics.quadrature import trapezoid_weights
 from funcreg.numerics.random_walk import RandomWalk

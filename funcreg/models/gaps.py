@@ -4,8 +4,8 @@ import numpy as np
 
 from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import InputError, counted
+from funcreg.formula.design import Design
 from funcreg.journal import Journal
-from funcreg.matrices.design import Design
 from funcreg.numerics.linear import members, sums_by
 
 MOST_REFITS = 200

@@ -10,9 +10,9 @@ from funcreg.engine.priors import Prior, parse_priors, with_defaults
 from funcreg.engine.sampling import Run, sample
 from funcreg.engine.verdict import N_DRAWS, Verdict
 from funcreg.errors import InputError
+from funcreg.formula.design import Design
 from funcreg.journal import Journal
 from funcreg.limits import check_limit
-from funcreg.matrices.design import Design
 from funcreg.models.estimate import stride_for
 from funcreg.models.kernel_checks import check_lack_of_fit, kernel_basis
 from funcreg.models.kernel_posterior import KernelPosterior

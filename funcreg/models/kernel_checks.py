@@ -4,9 +4,9 @@ import numpy as np
 
 from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import InputError
+from funcreg.formula.design import Design
 from funcreg.journal import Journal
 from funcreg.limits import LIMITS
-from funcreg.matrices.design import Design
 from funcreg.models.gaps import fill_gaps
 from funcreg.models.kernel_posterior import KernelPosterior
 from funcreg.models.smoothing import RawCurve, choose_basis, orthonormal, stated_basis

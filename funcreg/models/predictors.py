@@ -8,14 +8,14 @@ import pandas as pd
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import plain
 from funcreg.errors import InputError
+from funcreg.formula.coding import Coding, coding_of, refuse_confounding, refuse_empty_cells
+from funcreg.formula.expressions import Expression
+from funcreg.formula.functions import parse_function
+from funcreg.formula.parsing import Formula
+from funcreg.formula.variables import Variable, learn_variable, values_of
 from funcreg.io.cells import label_of
 from funcreg.journal import Journal
 from funcreg.limits import check_limit
-from funcreg.matrices.coding import Coding, coding_of, refuse_confounding, refuse_empty_cells
-from funcreg.matrices.expressions import Expression
-from funcreg.matrices.formula import Formula
-from funcreg.matrices.preprocessing import parse_function
-from funcreg.matrices.variables import Variable, learn_variable, values_of
 from funcreg.models.fields import Field, function_name, measured_field, recorded_field
 from funcreg.options import ScalarOptions
 

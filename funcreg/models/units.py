@@ -12,7 +12,7 @@ In a balanced design these are the subject's own least squares.
 import numpy as np
 
 from funcreg.errors import InputError
-from funcreg.matrices.design import Design
+from funcreg.formula.design import Design
 from funcreg.numerics.linear import evenly, members, project_out
 
 EM_STEPS = 40

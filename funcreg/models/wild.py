@@ -3,7 +3,7 @@
 import numpy as np
 
 from funcreg.curves.trajectories import Trajectories
-from funcreg.matrices.design import Design
+from funcreg.formula.design import Design
 from funcreg.numerics.linear import chunks, evenly, members
 
 FEWEST_FOR_A_MEDIAN = 4

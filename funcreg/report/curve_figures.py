@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from funcreg.matrices.terms import Term
+from funcreg.formula.terms import Term
 from funcreg.numerics.linear import evenly, members
 from funcreg.report.drawing import (
     BLUE,

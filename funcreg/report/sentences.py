@@ -9,7 +9,7 @@ import pandas as pd
 
 from funcreg.curves.names import split_unit
 from funcreg.errors import counted, listing
-from funcreg.matrices.terms import Term
+from funcreg.formula.terms import Term
 from funcreg.results.curve_fit import CurveFit
 from funcreg.results.fit import Fit
 from funcreg.results.scalar_fit import ScalarFit

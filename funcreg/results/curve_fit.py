@@ -13,10 +13,10 @@ from funcreg.curves.names import resolve
 from funcreg.curves.steps.rotations import as_quaternions
 from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import InputError
+from funcreg.formula.design import Design
+from funcreg.formula.terms import Term
 from funcreg.io.reading import read
 from funcreg.journal import Journal
-from funcreg.matrices.design import Design
-from funcreg.matrices.terms import Term
 from funcreg.models.adaptive_posterior import AdaptivePosterior
 from funcreg.models.estimate import Estimate
 from funcreg.models.kernel_posterior import KernelPosterior

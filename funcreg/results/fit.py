@@ -15,8 +15,8 @@ from funcreg.curves.names import resolve
 from funcreg.engine.diagnostics import effective_size, rhat
 from funcreg.engine.verdict import N_CHAINS
 from funcreg.errors import InputError, listing
+from funcreg.formula.terms import Term, find_term
 from funcreg.journal import Journal
-from funcreg.matrices.terms import Term, find_term
 from funcreg.models.estimate import Estimate
 from funcreg.models.outcome import Outcome
 from funcreg.options import FitOptions

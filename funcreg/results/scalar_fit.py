@@ -9,10 +9,10 @@ import pandas as pd
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import resolve
 from funcreg.errors import counted
+from funcreg.formula.terms import Term
 from funcreg.io.reading import read
 from funcreg.journal import Journal
 from funcreg.matrices.measurements import HEADERS
-from funcreg.matrices.terms import Term
 from funcreg.models.estimate import Estimate, posterior_estimates
 from funcreg.models.families import Response
 from funcreg.models.fields import Field

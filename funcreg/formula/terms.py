@@ -9,9 +9,9 @@ import pandas as pd
 
 from funcreg.curves.dataset import Dataset
 from funcreg.errors import not_found
+from funcreg.formula.design import Design
+from funcreg.formula.variables import Values, Variable
 from funcreg.limits import check_limit
-from funcreg.matrices.design import Design
-from funcreg.matrices.variables import Values, Variable
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from funcreg.errors import InputError, counted, listing
+from funcreg.formula.coding import Coding, refuse_confounding, refuse_empty_cells
+from funcreg.formula.variables import Values, Variable
 from funcreg.journal import Journal
-from funcreg.matrices.coding import Coding, refuse_confounding, refuse_empty_cells
-from funcreg.matrices.variables import Values, Variable
 from funcreg.numerics.linear import column_space, project_out, row_products, sums_by
 
 FEWEST_FREE_UNITS = 2

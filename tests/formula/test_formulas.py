@@ -5,10 +5,10 @@ import pytest
 
 import funcreg
 from funcreg.curves.dataset import Dataset
+from funcreg.formula.design import design_of
+from funcreg.formula.parsing import parse_formula
+from funcreg.formula.terms import find_term, terms_of
 from funcreg.journal import Journal
-from funcreg.matrices.design import design_of
-from funcreg.matrices.formula import parse_formula
-from funcreg.matrices.terms import find_term, terms_of
 from tests.helpers import curves, noise, quick_comparison, quick_regression
 
 

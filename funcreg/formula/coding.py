@@ -9,8 +9,8 @@ import pandas as pd
 import patsy
 
 from funcreg.errors import InputError, listing
+from funcreg.formula.variables import Values, Variable
 from funcreg.limits import check_limit
-from funcreg.matrices.variables import Values, Variable
 from funcreg.numerics.linear import row_products
 
 

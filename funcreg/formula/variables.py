@@ -10,11 +10,11 @@ from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import resolve
 from funcreg.curves.subjects import refuse_case_twins
 from funcreg.errors import InputError, counted, listing, not_found
+from funcreg.formula.expressions import Expression
 from funcreg.io.cells import MISSING_NUMBERS, parse_numbers
 from funcreg.io.missing_codes import refuse_missing_code
 from funcreg.journal import Journal
 from funcreg.limits import check_limit
-from funcreg.matrices.expressions import Expression
 
 # Levels that people subtract, and those that lie between. All others follow in alphabetical order.
 FIRST_LEVELS = ("pre", "before", "baseline", "control", "healthy", "placebo", "sham", "slow", "low", "small", "absent")

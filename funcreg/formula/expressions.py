@@ -11,9 +11,9 @@ import patsy
 
 from funcreg.curves.names import resolve
 from funcreg.errors import InputError, listing
+from funcreg.formula.parsing import parse_code, written_name
 from funcreg.io.cells import label_of
 from funcreg.limits import check_limit
-from funcreg.matrices.formula import parse_code, written_name
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "I": lambda values: values,

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from funcreg.errors import InputError
-from funcreg.matrices.expressions import literal_arguments
-from funcreg.matrices.formula import parse_code, written_name
+from funcreg.formula.expressions import literal_arguments
+from funcreg.formula.parsing import parse_code, written_name
 
 SAVGOL_DEFAULTS = {"window": 11, "order": 2, "deriv": 0}
 SCIPY_NAMES = {"window_length": "window", "polyorder": "order"}

@@ -12,17 +12,17 @@ import pandas as pd
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import plain
 from funcreg.errors import InputError, counted, listing
-from funcreg.journal import Journal
-from funcreg.matrices.coding import Coding, coding_of, refuse_confounding, refuse_empty_cells
-from funcreg.matrices.design_checks import (
+from funcreg.formula.coding import Coding, coding_of, refuse_confounding, refuse_empty_cells
+from funcreg.formula.design_checks import (
     can_adjust,
     refuse_confounded_slopes,
     refuse_too_few,
     refuse_unseen_products,
     warn_of_thin_terms,
 )
-from funcreg.matrices.formula import Formula
-from funcreg.matrices.variables import Values, Variable, learn_variable, values_of
+from funcreg.formula.parsing import Formula
+from funcreg.formula.variables import Values, Variable, learn_variable, values_of
+from funcreg.journal import Journal
 from funcreg.numerics.linear import row_products, sums_by
 
 FEWEST_FREE_UNITS_IN_A_GROUP = 3

@@ -1,0 +1,1 @@
+"""From a formula to variables, a design and the terms that are reported."""
