@@ -13,11 +13,11 @@ from funcreg.api.scalars import ScalarProblem, scalar_problem, solve
 from funcreg.curves.names import resolve
 from funcreg.engine.processes import run_all
 from funcreg.errors import InputError, counted
+from funcreg.families.response import inverse_link, log_density
 from funcreg.io.reading import Source
 from funcreg.journal import Journal
-from funcreg.matrices.measurements import HEADERS, grid_for, settings_of
-from funcreg.models.families import inverse_link, log_density
-from funcreg.models.predictors import learn_predictors
+from funcreg.models.scalar.measurements import HEADERS, grid_for, settings_of
+from funcreg.models.scalar.predictors import learn_predictors
 from funcreg.numerics.linear import root_mean_square
 from funcreg.options import ScalarOptions, check_count
 from funcreg.results.assessments import Assessment

@@ -20,9 +20,9 @@ from funcreg.formula.terms import terms_of
 from funcreg.formula.variables import columns_of, complete_rows
 from funcreg.io.reading import Source, read
 from funcreg.journal import Journal
-from funcreg.models.adaptive import fit_adaptive
-from funcreg.models.kernel import fit_kernel
-from funcreg.models.wild import wild_curves
+from funcreg.models.curve.adaptive.model import fit_adaptive
+from funcreg.models.curve.kernel.model import fit_kernel
+from funcreg.models.curve.wild import wild_curves
 from funcreg.options import ComparisonOptions, CurveOptions
 from funcreg.results.curve_fit import MOST_FITTED_ROWS, CurveFit
 from funcreg.results.fit import Record

@@ -13,6 +13,7 @@ from funcreg.curves.subjects import is_constant_within, subject_column, subject_
 from funcreg.curves.trajectories import without_empty_curves
 from funcreg.engine.sampling import Run
 from funcreg.errors import InputError, listing
+from funcreg.families.response import Response, learn_response
 from funcreg.formula.functions import parse_function
 from funcreg.formula.parsing import Formula, parse_formula
 from funcreg.formula.terms import Term
@@ -20,13 +21,12 @@ from funcreg.formula.variables import columns_of, complete_rows
 from funcreg.io.cells import parse_numbers
 from funcreg.io.reading import Source, read
 from funcreg.journal import Journal
-from funcreg.matrices.measurements import HEADERS, WORDS, measure_of, measurement_columns
-from funcreg.models.families import Response, learn_response
-from funcreg.models.fields import function_name
-from funcreg.models.gaussian import fit_gaussian
-from funcreg.models.glm import fit_glm
-from funcreg.models.predictors import learn_predictors
-from funcreg.models.scalar_checks import check_measurements, check_rows, determined_directions
+from funcreg.models.scalar.checks import check_measurements, check_rows, determined_directions
+from funcreg.models.scalar.fields import function_name
+from funcreg.models.scalar.gaussian.model import fit_gaussian
+from funcreg.models.scalar.glm.model import fit_glm
+from funcreg.models.scalar.measurements import HEADERS, WORDS, measure_of, measurement_columns
+from funcreg.models.scalar.predictors import learn_predictors
 from funcreg.options import ScalarOptions
 from funcreg.results.fit import Record
 from funcreg.results.scalar_fit import ScalarFit, predict_rows

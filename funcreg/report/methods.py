@@ -4,8 +4,8 @@ import numpy as np
 
 from funcreg.engine.verdict import N_CHAINS, N_DRAWS
 from funcreg.errors import counted, listing
-from funcreg.matrices.measurements import WORDS
-from funcreg.models.blocks import N_WINDOWS
+from funcreg.models.scalar.blocks import N_WINDOWS
+from funcreg.models.scalar.measurements import WORDS
 from funcreg.report.sentences import percent
 from funcreg.results.curve_fit import CurveFit
 from funcreg.results.fit import Fit

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from funcreg.curves.dataset import Dataset
-from funcreg.matrices.measurements import HEADERS, measurement_columns, settings_of
+from funcreg.models.scalar.measurements import HEADERS, measurement_columns, settings_of
 from funcreg.numerics.linear import evenly
 from funcreg.report.drawing import BLUE, ORANGE, Drawing, band_words, draw_effect, label, legend, panels
 from funcreg.results.scalar_fit import ScalarFit

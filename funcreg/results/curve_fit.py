@@ -17,9 +17,9 @@ from funcreg.formula.design import Design
 from funcreg.formula.terms import Term
 from funcreg.io.reading import read
 from funcreg.journal import Journal
-from funcreg.models.adaptive_posterior import AdaptivePosterior
+from funcreg.models.curve.adaptive.posterior import AdaptivePosterior
+from funcreg.models.curve.kernel.posterior import KernelPosterior
 from funcreg.models.estimate import Estimate
-from funcreg.models.kernel_posterior import KernelPosterior
 from funcreg.options import ReadOptions, is_finite
 from funcreg.results.fit import Fit
 from funcreg.results.tables import beside_labels

@@ -9,15 +9,15 @@ import pandas as pd
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import resolve
 from funcreg.errors import counted
+from funcreg.families.response import Response
 from funcreg.formula.terms import Term
 from funcreg.io.reading import read
 from funcreg.journal import Journal
-from funcreg.matrices.measurements import HEADERS
 from funcreg.models.estimate import Estimate, posterior_estimates
-from funcreg.models.families import Response
-from funcreg.models.fields import Field
-from funcreg.models.predictors import Predictors, Rows
-from funcreg.models.scalar_posterior import HeldOut, ScalarPosterior
+from funcreg.models.scalar.fields import Field
+from funcreg.models.scalar.measurements import HEADERS
+from funcreg.models.scalar.posterior import HeldOut, ScalarPosterior
+from funcreg.models.scalar.predictors import Predictors, Rows
 from funcreg.options import ReadOptions
 from funcreg.results.fit import Fit
 from funcreg.results.tables import beside_labels

@@ -7,7 +7,9 @@ from scipy import linalg, stats
 import funcreg
 from funcreg.engine import sampling
 from funcreg.engine.compiling import program
-from funcreg.models import adaptive, gaussian, kernel
+from funcreg.models.curve.adaptive import model as adaptive
+from funcreg.models.curve.kernel import model as kernel
+from funcreg.models.scalar.gaussian import model as gaussian
 from funcreg.numerics.random_walk import RandomWalk
 from tests.helpers import T, curves, noise, quick_comparison, quick_mean, quick_regression
 

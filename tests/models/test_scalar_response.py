@@ -8,7 +8,7 @@ from scipy.signal import savgol_filter
 
 import funcreg
 from funcreg.api.simulation import true_signal
-from funcreg.models.blocks import draw_steps
+from funcreg.models.scalar.blocks import draw_steps
 from funcreg.numerics.random_walk import RandomWalk
 from tests.helpers import DATA, T, curves, holds, noise, quick_regression, warned
 

@@ -8,12 +8,12 @@ import numpy as np
 from funcreg.engine.priors import Prior
 from funcreg.engine.sampling import Run, sample
 from funcreg.engine.verdict import N_DRAWS
-from funcreg.models.blocks import Blocks, draw_steps, refuse_uninformative, row_length, scalar_priors, tau_names
-from funcreg.models.families import inverse_link, leave_one_out, log_density, separates
+from funcreg.families.response import inverse_link, leave_one_out, log_density, separates
 from funcreg.models.outcome import Outcome
-from funcreg.models.predictors import Predictors, Rows
-from funcreg.models.scalar_posterior import HeldOut, ScalarPosterior
-from funcreg.models.working_fit import WorkingFit, working_fit
+from funcreg.models.scalar.blocks import Blocks, draw_steps, refuse_uninformative, row_length, scalar_priors, tau_names
+from funcreg.models.scalar.glm.working_fit import WorkingFit, working_fit
+from funcreg.models.scalar.posterior import HeldOut, ScalarPosterior
+from funcreg.models.scalar.predictors import Predictors, Rows
 from funcreg.numerics.linear import chunks, evenly, project_out, root_mean_square, sums_by
 from funcreg.options import ScalarOptions
 

@@ -12,12 +12,12 @@ from funcreg.errors import InputError
 from funcreg.formula.design import Design
 from funcreg.formula.terms import Term
 from funcreg.journal import Journal
-from funcreg.models.adaptive_posterior import AdaptivePosterior
-from funcreg.models.gaps import fill_gaps
+from funcreg.models.curve.adaptive.posterior import AdaptivePosterior
+from funcreg.models.curve.adaptive.unit_errors import VARIANCE_FLOOR, Group, UnitErrors, channel_covariance, groups_of
+from funcreg.models.curve.adaptive.units import unit_channels
+from funcreg.models.curve.gaps import fill_gaps
+from funcreg.models.curve.smoothing import choose_basis, orthonormal, stated_basis
 from funcreg.models.outcome import Outcome
-from funcreg.models.smoothing import choose_basis, orthonormal, stated_basis
-from funcreg.models.unit_errors import VARIANCE_FLOOR, Group, UnitErrors, channel_covariance, groups_of
-from funcreg.models.units import unit_channels
 from funcreg.numerics.kernels import kernel_scales, places, rho_floor
 from funcreg.numerics.linear import chunks, evenly, project_out
 from funcreg.numerics.splines import SplineBasis

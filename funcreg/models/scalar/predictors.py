@@ -16,7 +16,7 @@ from funcreg.formula.variables import Variable, learn_variable, values_of
 from funcreg.io.cells import label_of
 from funcreg.journal import Journal
 from funcreg.limits import check_limit
-from funcreg.models.fields import Field, function_name, measured_field, recorded_field
+from funcreg.models.scalar.fields import Field, function_name, measured_field, recorded_field
 from funcreg.options import ScalarOptions
 
 FEWEST_FREE_ROWS = 3

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from funcreg.models.smoothing import orthonormal
+from funcreg.models.curve.smoothing import orthonormal
 from funcreg.numerics.kernels import kernel_root
 from funcreg.numerics.linear import chunks, column_space, evenly, members, scatter_root
 from funcreg.numerics.splines import SplineBasis

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from funcreg.models.curve.adaptive.multipliers import band_multipliers
+from funcreg.models.curve.adaptive.unit_errors import VARIANCE_FLOOR, Share, UnitErrors
+from funcreg.models.curve.smoothing import RawCurve
 from funcreg.models.estimate import Estimate
-from funcreg.models.multipliers import band_multipliers
-from funcreg.models.smoothing import RawCurve
-from funcreg.models.unit_errors import VARIANCE_FLOOR, Share, UnitErrors
 from funcreg.numerics.kernels import kernel_root
 from funcreg.numerics.linear import scatter_root
 from funcreg.numerics.splines import SplineBasis

@@ -4,12 +4,12 @@ import numpy as np
 
 from funcreg.curves.dataset import Dataset
 from funcreg.errors import counted
+from funcreg.families.response import separates
 from funcreg.journal import Journal
-from funcreg.matrices.measurements import settings_of
-from funcreg.models.families import separates
-from funcreg.models.fields import Field
-from funcreg.models.predictors import Predictors, Rows
-from funcreg.models.scalar_posterior import HeldOut, ScalarPosterior
+from funcreg.models.scalar.fields import Field
+from funcreg.models.scalar.measurements import settings_of
+from funcreg.models.scalar.posterior import HeldOut, ScalarPosterior
+from funcreg.models.scalar.predictors import Predictors, Rows
 from funcreg.numerics.linear import project_out
 
 FEW_DIRECTIONS = 5

@@ -7,7 +7,7 @@ import numpy as np
 from funcreg.engine.priors import Prior, parse_priors, with_defaults
 from funcreg.errors import InputError
 from funcreg.models.estimate import stride_for
-from funcreg.models.fields import Field
+from funcreg.models.scalar.fields import Field
 from funcreg.numerics.linear import chunks
 
 N_WINDOWS = 12

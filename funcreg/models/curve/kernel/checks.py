@@ -7,9 +7,9 @@ from funcreg.errors import InputError
 from funcreg.formula.design import Design
 from funcreg.journal import Journal
 from funcreg.limits import LIMITS
-from funcreg.models.gaps import fill_gaps
-from funcreg.models.kernel_posterior import KernelPosterior
-from funcreg.models.smoothing import RawCurve, choose_basis, orthonormal, stated_basis
+from funcreg.models.curve.gaps import fill_gaps
+from funcreg.models.curve.kernel.posterior import KernelPosterior
+from funcreg.models.curve.smoothing import RawCurve, choose_basis, orthonormal, stated_basis
 from funcreg.numerics.linear import evenly, row_products
 from funcreg.numerics.splines import LADDER, SplineBasis
 

@@ -13,10 +13,10 @@ from funcreg.errors import InputError
 from funcreg.formula.design import Design
 from funcreg.journal import Journal
 from funcreg.limits import check_limit
+from funcreg.models.curve.kernel.checks import check_lack_of_fit, kernel_basis
+from funcreg.models.curve.kernel.posterior import KernelPosterior
+from funcreg.models.curve.kernel.series import Batch, batches_of, stan_data
 from funcreg.models.estimate import stride_for
-from funcreg.models.kernel_checks import check_lack_of_fit, kernel_basis
-from funcreg.models.kernel_posterior import KernelPosterior
-from funcreg.models.kernel_series import Batch, batches_of, stan_data
 from funcreg.models.outcome import Outcome
 from funcreg.numerics.kernels import kernel_scales, rho_floor
 from funcreg.numerics.linear import chunks, evenly

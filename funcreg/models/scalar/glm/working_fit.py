@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.models.families import inverse_link
+from funcreg.families.response import inverse_link
 from funcreg.numerics.linear import sums_by
 
 MOST_STEPS = 40

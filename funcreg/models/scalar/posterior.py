@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.models.families import inverse_link, log_density
-from funcreg.models.predictors import Rows
+from funcreg.families.response import inverse_link, log_density
+from funcreg.models.scalar.predictors import Rows
 from funcreg.numerics.linear import chunks
 
 

@@ -5,19 +5,19 @@ import numpy as np
 from funcreg.engine.priors import Prior
 from funcreg.engine.sampling import Run, sample
 from funcreg.engine.verdict import N_DRAWS
+from funcreg.families.response import leave_one_out, log_density
 from funcreg.journal import Journal
-from funcreg.models.blocks import (
+from funcreg.models.outcome import Outcome
+from funcreg.models.scalar.blocks import (
     Blocks,
     balanced,
     draw_steps,
     scalar_priors,
     tau_names,
 )
-from funcreg.models.families import leave_one_out, log_density
-from funcreg.models.gaussian_data import NOISE_FLOOR, TAU_LOG_SD, Rotated, rotate, stan_data
-from funcreg.models.outcome import Outcome
-from funcreg.models.predictors import Predictors, Rows
-from funcreg.models.scalar_posterior import HeldOut, ScalarPosterior
+from funcreg.models.scalar.gaussian.rotation import NOISE_FLOOR, TAU_LOG_SD, Rotated, rotate, stan_data
+from funcreg.models.scalar.posterior import HeldOut, ScalarPosterior
+from funcreg.models.scalar.predictors import Predictors, Rows
 from funcreg.numerics.linear import chunks, evenly, project_out
 from funcreg.options import ScalarOptions
 

@@ -11,8 +11,8 @@ from funcreg.curves.steps.cycles import check_period
 from funcreg.errors import InputError, counted, listing
 from funcreg.formula.functions import Step
 from funcreg.journal import Journal
-from funcreg.matrices.measurements import grid_for, measurement_columns, measurement_rows, settings_of
-from funcreg.models.curve_space import Familiarity, GapFiller
+from funcreg.models.scalar.curve_space import Familiarity, GapFiller
+from funcreg.models.scalar.measurements import grid_for, measurement_columns, measurement_rows, settings_of
 from funcreg.numerics.quadrature import trapezoid_weights
 from funcreg.numerics.random_walk import RandomWalk
 from funcreg.options import ScalarOptions

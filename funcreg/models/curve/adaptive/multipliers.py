@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.models.unit_errors import Share, UnitErrors
+from funcreg.models.curve.adaptive.unit_errors import Share, UnitErrors
 from funcreg.numerics.linear import column_space, scatter_root
 
 N_SIMULATIONS = 4000

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from funcreg.models.curve.smoothing import orthonormal
 from funcreg.models.estimate import Estimate, posterior_estimates
-from funcreg.models.smoothing import orthonormal
 from funcreg.numerics.kernels import kernel_root
 from funcreg.numerics.splines import SplineBasis
 

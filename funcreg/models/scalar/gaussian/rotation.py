@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from funcreg.errors import InputError
-from funcreg.models.blocks import (
+from funcreg.models.scalar.blocks import (
     Blocks,
     refuse_uninformative,
     row_length,
 )
-from funcreg.models.predictors import Predictors, Rows
+from funcreg.models.scalar.predictors import Predictors, Rows
 from funcreg.numerics.linear import column_space, project_out, root_mean_square
 
 TAU_LOG_SD = 4.0

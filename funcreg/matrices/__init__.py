@@ -1,1 +1,0 @@
-"""Splines, kernels, quadrature, the random walk and formulas."""

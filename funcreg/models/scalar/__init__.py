@@ -1,0 +1,1 @@
+"""The models with curves as predictors."""

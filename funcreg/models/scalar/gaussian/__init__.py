@@ -1,0 +1,1 @@
+"""A Gaussian response on curves."""
