@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 from funcreg.errors import InputError, ToolchainError
 
 if TYPE_CHECKING:
-    from funcreg.api.calibration import calibrate
-    from funcreg.api.cross_validation import cross_validate
     from funcreg.api.curves import fit_function_on_scalar, fit_mean
     from funcreg.api.saved import load, predict
     from funcreg.api.scalars import fit_scalar_on_function
     from funcreg.api.simulation import simulate
+    from funcreg.assess.calibration import calibrate
+    from funcreg.assess.cross_validation import cross_validate
     from funcreg.curves.dataset import Curves
     from funcreg.engine.compiling import setup
     from funcreg.results.curve_fit import CurveFit
@@ -24,8 +24,8 @@ _HOMES = {
     "Curves": "curves.dataset",
     "Fit": "results.fit",
     "ScalarFit": "results.scalar_fit",
-    "calibrate": "api.calibration",
-    "cross_validate": "api.cross_validation",
+    "calibrate": "assess.calibration",
+    "cross_validate": "assess.cross_validation",
     "fit_function_on_scalar": "api.curves",
     "fit_mean": "api.curves",
     "fit_scalar_on_function": "api.scalars",

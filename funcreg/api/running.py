@@ -9,7 +9,7 @@ from funcreg.engine.sampling import Run
 from funcreg.errors import counted, listing
 from funcreg.io.reading import paths_of
 from funcreg.options import FitOptions
-from funcreg.results.folder import check_folder
+from funcreg.store.folder import check_folder
 
 
 def run_of(options: FitOptions, one_of_many: bool = False) -> Run:

@@ -8,7 +8,7 @@ import pandas as pd
 from funcreg.errors import InputError
 from funcreg.io.reading import Location, Source
 from funcreg.results.fit import Fit
-from funcreg.results.saving import read_fit
+from funcreg.store.saving import read_fit
 
 
 def load(folder: Location) -> Fit:

@@ -22,9 +22,9 @@ from funcreg.models.outcome import Outcome
 from funcreg.options import FitOptions
 from funcreg.results import regions
 from funcreg.results.features import Feature, feature_draws
-from funcreg.results.folder import publishing
-from funcreg.results.saving import FORMAT, write_fit
 from funcreg.results.tables import write_csv, write_json
+from funcreg.store.folder import publishing
+from funcreg.store.saving import FORMAT, write_fit
 
 if TYPE_CHECKING:
     from funcreg.report.figures import Figures

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import funcreg
-from funcreg.results.saving import FORMAT
+from funcreg.store.saving import FORMAT
 from tests.saved_fits import SAVED, examples
 
 FOLDERS = sorted(SAVED.glob("*/*"))

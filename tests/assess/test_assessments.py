@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import funcreg
-from funcreg.api.calibration import shuffled_rows
+from funcreg.assess.calibration import shuffled_rows
 from tests.helpers import DATA, curves, noise, quick_comparison
 
 

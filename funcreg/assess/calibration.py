@@ -10,6 +10,7 @@ import pandas as pd
 
 from funcreg.api.curves import CurveProblem, curve_problem, solve
 from funcreg.api.running import check_out, run_of, save_if_asked
+from funcreg.assess.assessment import Assessment
 from funcreg.curves.names import resolve
 from funcreg.engine.processes import run_all
 from funcreg.errors import InputError, counted
@@ -19,8 +20,7 @@ from funcreg.io.reading import Source
 from funcreg.journal import Journal
 from funcreg.numerics.linear import members
 from funcreg.options import ComparisonOptions, check_count
-from funcreg.results.assessments import Assessment
-from funcreg.results.saving import FORMAT
+from funcreg.store.saving import FORMAT
 
 MOST_TRIES_A_SHUFFLE = 20
 

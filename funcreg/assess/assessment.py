@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from funcreg.results.folder import publishing
 from funcreg.results.tables import write_csv, write_json
+from funcreg.store.folder import publishing
 
 if TYPE_CHECKING:
     from funcreg.report.figures import Figures

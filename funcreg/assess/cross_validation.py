@@ -10,6 +10,7 @@ import pandas as pd
 
 from funcreg.api.running import check_out, run_of, save_if_asked
 from funcreg.api.scalars import ScalarProblem, scalar_problem, solve
+from funcreg.assess.assessment import Assessment
 from funcreg.curves.names import resolve
 from funcreg.engine.processes import run_all
 from funcreg.errors import InputError, counted
@@ -20,9 +21,8 @@ from funcreg.models.scalar.measurements import HEADERS, grid_for, settings_of
 from funcreg.models.scalar.predictors import learn_predictors
 from funcreg.numerics.linear import root_mean_square
 from funcreg.options import ScalarOptions, check_count
-from funcreg.results.assessments import Assessment
-from funcreg.results.saving import FORMAT
 from funcreg.results.tables import beside_labels
+from funcreg.store.saving import FORMAT
 
 DEFAULT_FOLDS = 10
 

@@ -1,0 +1,1 @@
+"""Loops of fits: cross-validation and calibration."""

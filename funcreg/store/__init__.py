@@ -1,0 +1,1 @@
+"""The saved format, its migrations, and writing a folder all at once."""
