@@ -6,12 +6,10 @@ from typing import TYPE_CHECKING, Any
 from funcreg.errors import InputError, ToolchainError
 
 if TYPE_CHECKING:
-    from funcreg.api.curves import fit_function_on_scalar, fit_mean
+    from funcreg.api.curves import calibrate, fit_function_on_scalar, fit_mean
     from funcreg.api.saved import load, predict
-    from funcreg.api.scalars import fit_scalar_on_function
+    from funcreg.api.scalars import cross_validate, fit_scalar_on_function
     from funcreg.api.simulation import simulate
-    from funcreg.assess.calibration import calibrate
-    from funcreg.assess.cross_validation import cross_validate
     from funcreg.curves.dataset import Curves
     from funcreg.engine.compiling import setup
     from funcreg.results.curve_fit import CurveFit
@@ -24,8 +22,8 @@ _HOMES = {
     "Curves": "curves.dataset",
     "Fit": "results.fit",
     "ScalarFit": "results.scalar_fit",
-    "calibrate": "assess.calibration",
-    "cross_validate": "assess.cross_validation",
+    "calibrate": "api.curves",
+    "cross_validate": "api.scalars",
     "fit_function_on_scalar": "api.curves",
     "fit_mean": "api.curves",
     "fit_scalar_on_function": "api.scalars",

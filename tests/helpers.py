@@ -9,7 +9,7 @@ import funcreg
 from benchmarks.workloads import smooth_curves
 from funcreg.io.reading import read
 from funcreg.journal import Journal
-from funcreg.options import ReadOptions
+from funcreg.options.reading import ReadOptions
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "data"

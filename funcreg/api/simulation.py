@@ -8,14 +8,14 @@ import pandas as pd
 from funcreg.errors import not_found
 from funcreg.numerics.kernels import kernel_root
 from funcreg.numerics.quadrature import fourier_rows
-from funcreg.options import check_count
+from funcreg.options.fitting import SEED
 
 
 def simulate(kind: str, seed: int = 1) -> pd.DataFrame:
     """An example table: "trajectories", "measurements", "reaches" or "spectra". data/README.md describes each."""
     if kind not in KINDS:
         raise not_found("example called", kind, KINDS)
-    check_count("seed", seed, 0, 2**32 - 1)
+    seed = SEED.read("seed", seed)
     return KINDS[kind](np.random.default_rng(seed)).round(5)
 
 

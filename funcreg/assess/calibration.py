@@ -1,129 +1,145 @@
 """How often a comparison claims a difference on the user's own curves once its labels are shuffled."""
 
 from concurrent.futures import Executor
-from dataclasses import replace
-from functools import partial
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from funcreg.api.curves import CurveProblem, curve_problem, solve
-from funcreg.api.running import check_out, run_of, save_if_asked
 from funcreg.assess.assessment import Assessment
 from funcreg.curves.names import resolve
 from funcreg.engine.processes import run_all
 from funcreg.errors import InputError, counted
 from funcreg.formula.design import Design, design_of
 from funcreg.formula.variables import Variable
-from funcreg.io.reading import Source
 from funcreg.journal import Journal
-from funcreg.numerics.linear import members
-from funcreg.options import ComparisonOptions, check_count
+from funcreg.models.curve.study import CurveStudy
+from funcreg.numerics.linear import TINY, first_of_each, members
+from funcreg.options.curves import CurveModelOptions, ShuffleOptions
+from funcreg.options.fitting import InferenceOptions
+from funcreg.results.curve_fit import CurveFit
+from funcreg.results.fitting import fit_curves
 from funcreg.store.saving import FORMAT
 
-MOST_TRIES_A_SHUFFLE = 20
+MOST_TRIES_A_SHUFFLE = 20  # a shuffle can empty a cell of a small design by chance
 
 
-def calibrate(
-    data: Source,
-    formula: str,
-    *,
-    repeats: int = 200,
-    term: str | None = None,
-    executor: Executor | None = None,
-    **options: Any,
+def calibration_of(
+    study: CurveStudy,
+    shuffling: ShuffleOptions,
+    model: CurveModelOptions,
+    inference: InferenceOptions,
+    executor: Executor | None,
+    journal: Journal,
 ) -> Assessment:
-    """Shuffle `term` (by default the formula's first) in a way that respects subjects, refit, and count the claims.
-
-    The shuffles run on any `executor` that is given. The other keywords are those of `fit_function_on_scalar`;
-    `method` is "laplace" unless stated.
-    """
-    chosen, journal = ComparisonOptions.of(options | {"method": options.get("method") or "laplace"}), Journal()
-    check_count("repeats", repeats, 1, 100_000)
-    check_out(data, chosen, "calibration")
-    problem = curve_problem(data, formula, chosen, journal)
-    design = design_of(problem.formula, problem.dataset, problem.subject, journal)
-    by_name = {variable.name: variable for variable in design.variables}
-    if not by_name:
-        raise InputError("The formula has no term to shuffle.")
-    variable = by_name[resolve(term, by_name, "term")] if term else design.variables[0]
-    where = (
-        "within each subject"
-        if variable.name in design.within_names
-        else f"between {'subjects' if problem.subject else 'curves'}"
-    )
-    journal.note(f"'{variable.name}' is shuffled {where}.")
-    table = pd.DataFrame(
-        run_all(partial(_shuffled_fit, problem, design, variable), range(repeats), executor, "shuffle")
-    )
-    if n_failed := int((~table["converged"]).sum()):
+    design = design_of(study.formula, study.dataset, study.subject, journal)
+    variable = _shuffled_variable(design, shuffling.term)
+    if variable.name in design.within_names:
+        journal.note(f"'{variable.name}' is shuffled within each subject.")
+    else:
+        journal.note(f"'{variable.name}' is shuffled between {'subjects' if study.subject else 'curves'}.")
+    shuffle = _Shuffle(study, design, variable, model, inference)
+    table = pd.DataFrame(run_all(shuffle.outcome, range(shuffling.repeats), executor, "shuffle"))
+    n_failed = int((~table["converged"]).sum())
+    if n_failed:
         journal.warn(f"{counted(n_failed, 'shuffled fit')} did not converge.")
     summary = {
         "format": FORMAT,
         "kind": "calibration",
-        "formula": formula,
+        "formula": study.formula_text,
         "term": variable.name,
-        "level": chosen.level,
-        "seed": chosen.seed,
-        "n_curves": len(problem.dataset),
+        "level": inference.level,
+        "seed": inference.seed,
+        "n_curves": len(study.dataset),
         "n_units": design.n_units,
-        "repeats": repeats,
+        "repeats": shuffling.repeats,
         "false_positive_rate": float(table["claimed"].mean()),
-        "interval": _exact_interval(int(table["claimed"].sum()), repeats),
+        "interval": _exact_interval(int(table["claimed"].sum()), shuffling.repeats),
         "converged": not n_failed,
         "notes": journal.notes,
         "warnings": journal.warnings,
     }
-    assessment = Assessment(summary, table)
-    save_if_asked(assessment, data, chosen)
-    return assessment
+    return Assessment(summary, table)
 
 
 def shuffled_rows(design: Design, variable: Variable, rng: np.random.Generator) -> np.ndarray:
     """For each curve, the curve whose value of the variable it takes."""
-    own = design.training.groupby(variable.columns, observed=True).ngroup().to_numpy()
-    source = np.arange(len(own))
     if variable.name in design.within_names:
-        # A subject's trials of one condition stay together, so what the subject does in it stays in the data.
-        for curves in members(design.unit):
-            _, first, condition = np.unique(own[curves], return_index=True, return_inverse=True)
-            source[curves] = curves[rng.permutation(first)][condition]
-        return source
-    # Whole units swap values, among those that are alike in the other between-unit factors.
-    first = np.unique(design.unit, return_index=True)[1]
-    others = [v for v in design.variables if v.levels and v is not variable and v.name not in design.within_names]
-    strata = design.training.iloc[first].groupby(
-        [c for v in others for c in v.columns] or np.zeros(len(first)), observed=True
-    )
+        return _shuffled_within_units(design, variable, rng)
+    return _shuffled_between_units(design, variable, rng)
+
+
+def _shuffled_within_units(design: Design, variable: Variable, rng: np.random.Generator) -> np.ndarray:
+    """A subject's trials of one condition stay together, so what the subject does in it stays in the data."""
+    condition = design.training.groupby(variable.columns, observed=True).ngroup().to_numpy()
+    donors = np.arange(len(condition))
+    for curves in members(design.unit):
+        _, first, own_condition = np.unique(condition[curves], return_index=True, return_inverse=True)
+        donors[curves] = curves[rng.permutation(first)][own_condition]
+    return donors
+
+
+def _shuffled_between_units(design: Design, variable: Variable, rng: np.random.Generator) -> np.ndarray:
+    """Whole units swap values, among those that are alike in the other between-unit factors."""
+    first = first_of_each(design.unit)
+    other_factors = [
+        other
+        for other in design.variables
+        if other.levels and other is not variable and other.name not in design.within_names
+    ]
+    columns = [column for factor in other_factors for column in factor.columns]
+    stratum = np.zeros(len(first), int)
+    if columns:
+        stratum = design.training.iloc[first].groupby(columns, observed=True).ngroup().to_numpy()
     donors = first.copy()
-    for units in members(strata.ngroup().to_numpy()):
+    for units in members(stratum):
         donors[units] = first[rng.permutation(units)]
     return donors[design.unit]
 
 
-def _shuffled_fit(problem: CurveProblem, design: Design, variable: Variable, number: int) -> dict[str, Any]:
-    rng, covariates = np.random.default_rng([problem.options.seed, number]), problem.dataset.covariates
-    for tries_left in reversed(range(MOST_TRIES_A_SHUFFLE)):
-        rows = shuffled_rows(design, variable, rng)
-        shuffled = covariates.assign(**{column: covariates[column].array[rows] for column in variable.columns})
-        options = replace(problem.options, seed=int(rng.integers(2**31)))
-        try:
-            own = replace(problem, dataset=replace(problem.dataset, covariates=shuffled), options=options)
-            fit = solve(own, run_of(options, one_of_many=True), Journal(quiet=True))
-            break
-        except InputError:
-            # A shuffle can empty a cell of a small design by chance.
-            if not tries_left:
-                raise
-    estimates = [fit.estimate(term) for term in fit.reported if term.family == variable.name and term.kind != "mean"]
-    reach = max((np.abs(e.mean) / (e.band_upper - e.mean).clip(1e-300)).max() for e in estimates)
-    return {
-        "shuffle": number + 1,
-        "claimed": bool(reach > 1),
-        "reach": reach,
-        "converged": fit.outcome.verdict.converged,
-    }
+def _shuffled_variable(design: Design, name: str | None) -> Variable:
+    by_name = {variable.name: variable for variable in design.variables}
+    if not by_name:
+        raise InputError("The formula has no term to shuffle.")
+    return by_name[resolve(name, by_name, "term")] if name else design.variables[0]
+
+
+@dataclass(frozen=True)
+class _Shuffle:
+    study: CurveStudy
+    design: Design
+    variable: Variable
+    model: CurveModelOptions
+    inference: InferenceOptions
+
+    def outcome(self, number: int) -> dict[str, float]:
+        """A row of shuffles.csv. The reach is the largest effect, as a share of the band's half-width."""
+        fit = self._first_possible_fit(np.random.default_rng([self.inference.seed, number]))
+        effects = [term for term in fit.reported if term.family == self.variable.name and term.kind != "mean"]
+        estimates = [fit.estimate(term) for term in effects]
+        reach = max((np.abs(own.mean) / (own.band_upper - own.mean).clip(TINY)).max() for own in estimates)
+        return {
+            "shuffle": number + 1,
+            "claimed": bool(reach > 1),
+            "reach": reach,
+            "converged": fit.outcome.verdict.converged,
+        }
+
+    def _first_possible_fit(self, rng: np.random.Generator) -> CurveFit:
+        for _ in range(MOST_TRIES_A_SHUFFLE - 1):
+            try:
+                return self._fit(rng)
+            except InputError:
+                continue
+        return self._fit(rng)
+
+    def _fit(self, rng: np.random.Generator) -> CurveFit:
+        dataset = self.study.dataset
+        donors = shuffled_rows(self.design, self.variable, rng)
+        shuffled = {column: dataset.covariates[column].array[donors] for column in self.variable.columns}
+        study = replace(self.study, dataset=replace(dataset, covariates=dataset.covariates.assign(**shuffled)))
+        inference = replace(self.inference, seed=int(rng.integers(2**31)))
+        return fit_curves(study, self.model, inference, Journal(quiet=True), one_of_many=True)
 
 
 def _exact_interval(claims: int, repeats: int) -> list[float]:
@@ -131,4 +147,5 @@ def _exact_interval(claims: int, repeats: int) -> list[float]:
     from scipy.special import betaincinv
 
     lower = betaincinv(claims, repeats - claims + 1, 0.025) if claims else 0
-    return [float(lower), float(betaincinv(claims + 1, repeats - claims, 0.975) if claims < repeats else 1)]
+    upper = betaincinv(claims + 1, repeats - claims, 0.975) if claims < repeats else 1
+    return [float(lower), float(upper)]

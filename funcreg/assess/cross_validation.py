@@ -8,73 +8,63 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from funcreg.api.running import check_out, run_of, save_if_asked
-from funcreg.api.scalars import ScalarProblem, scalar_problem, solve
 from funcreg.assess.assessment import Assessment
 from funcreg.curves.names import resolve
 from funcreg.engine.processes import run_all
 from funcreg.errors import InputError, counted
 from funcreg.families.response import inverse_link, log_density
-from funcreg.io.reading import Source
 from funcreg.journal import Journal
 from funcreg.models.scalar.measurements import HEADERS, grid_for, settings_of
 from funcreg.models.scalar.predictors import learn_predictors
+from funcreg.models.scalar.study import ScalarStudy
 from funcreg.numerics.linear import root_mean_square
-from funcreg.options import ScalarOptions, check_count
+from funcreg.options.declaring import check, whole_number
+from funcreg.options.fitting import InferenceOptions
+from funcreg.options.scalars import FoldOptions, ScalarModelOptions
+from funcreg.results.fitting import fit_scalars
 from funcreg.results.tables import beside_labels
 from funcreg.store.saving import FORMAT
 
 DEFAULT_FOLDS = 10
 
 
-def cross_validate(
-    data: Source,
-    formula: str | None = None,
-    *,
-    folds: int | None = None,
-    fold_column: str | None = None,
-    executor: Executor | None = None,
-    **options: Any,
+def cross_validation_of(
+    problem: ScalarStudy,
+    folding: FoldOptions,
+    model: ScalarModelOptions,
+    inference: InferenceOptions,
+    executor: Executor | None,
+    journal: Journal,
 ) -> Assessment:
-    """Refit without each fold and predict it. Folds keep subjects whole, and run on any `executor` that is given.
-
-    The other keywords are those of `fit_scalar_on_function`.
-    """
-    chosen, journal = ScalarOptions.of(options), Journal()
-    check_out(data, chosen, "cross-validation")
-    problem = scalar_problem(data, formula, chosen, journal, fold_column)
-    if problem.measure in HEADERS:
+    chosen = problem.predictor_options
+    if chosen.measure in HEADERS:
         # Every fold needs the whole domain, or it could not predict the outermost rows.
-        grid = grid_for(settings_of(problem.dataset, problem.measure), problem.measure, chosen.domain, chosen.period)
-        problem = replace(problem, options=replace(chosen, domain=(grid[0], grid[-1])))
-    offset = (
-        learn_predictors(problem.formula, problem.dataset, problem.measure, problem.subject, chosen, journal)
-        .rows(problem.dataset)
-        .offset
-    )
-    fold = _folds(problem, folds, fold_column)
-    parts = run_all(partial(_held_out, problem, fold, offset), list(range(fold.max() + 1)), executor, "fold")
+        grid = grid_for(settings_of(problem.dataset, chosen.measure), chosen.measure, chosen.domain, chosen.period)
+        problem = replace(problem, predictor_options=replace(chosen, domain=(grid[0], grid[-1])))
+    predictors = learn_predictors(problem.formula, problem.dataset, problem.subject, chosen, journal)
+    offset = predictors.rows(problem.dataset).offset
+    fold = _folds(problem, folding.folds, folding.fold_column, inference.seed)
+    held_out = partial(_held_out, problem, model, inference, fold, offset)
+    parts = run_all(held_out, list(range(fold.max() + 1)), executor, "fold")
     results = pd.concat(parts).sort_index()
     if n_failed := results.loc[~results["converged"], "fold"].nunique():
         journal.warn(f"The sampler did not converge in {counted(n_failed, 'fold')}.")
-    summary = _summary(problem, results) | {
+    summary = _summary(problem, inference, results) | {
         "converged": not n_failed,
         "notes": journal.notes,
         "warnings": journal.warnings,
     }
     shown = results[["fold", "observed", "mean", "lower", "upper", "unfamiliar"]]
-    assessment = Assessment(summary, beside_labels(problem.dataset.covariates, dict(shown.items())))
-    save_if_asked(assessment, data, chosen)
-    return assessment
+    return Assessment(summary, beside_labels(problem.dataset.covariates, dict(shown.items())))
 
 
-def _folds(problem: ScalarProblem, n_folds: int | None, column: str | None) -> np.ndarray:
+def _folds(problem: ScalarStudy, n_folds: int | None, column: str | None, seed: int) -> np.ndarray:
     covariates = problem.dataset.covariates
     unit = pd.factorize(covariates[problem.subject])[0] if problem.subject else np.arange(len(covariates))
     if column is None:
         n_folds = min(DEFAULT_FOLDS, unit.max() + 1) if n_folds is None else n_folds
-        check_count("folds", n_folds, 2, unit.max() + 1)
-        order = np.random.default_rng(problem.options.seed).permutation(unit.max() + 1)
+        check("folds", n_folds, whole_number(2, unit.max() + 1))
+        order = np.random.default_rng(seed).permutation(unit.max() + 1)
         if problem.response.family == "bernoulli":
             # Dealing the units out in order of their outcomes gives every fold its share of events.
             order = order[np.argsort((np.bincount(unit, problem.y) / np.bincount(unit))[order], kind="stable")]
@@ -92,13 +82,20 @@ def _folds(problem: ScalarProblem, n_folds: int | None, column: str | None) -> n
     return fold
 
 
-def _held_out(problem: ScalarProblem, fold: np.ndarray, offset: np.ndarray, number: int) -> pd.DataFrame:
+def _held_out(
+    problem: ScalarStudy,
+    model: ScalarModelOptions,
+    inference: InferenceOptions,
+    fold: np.ndarray,
+    offset: np.ndarray,
+    number: int,
+) -> pd.DataFrame:
     train, test = np.flatnonzero(fold != number), np.flatnonzero(fold == number)
     training, y = replace(problem, dataset=problem.dataset.take(train), y=problem.y[train]), problem.y[test]
     try:
         if not np.ptp(training.y):
             raise InputError("the response is constant.")
-        fit = solve(training, run_of(problem.options, one_of_many=True), Journal(quiet=True))
+        fit = fit_scalars(training, model, inference, Journal(quiet=True), one_of_many=True)
         table = fit.predictions(problem.dataset.take(test), y)[["mean", "lower", "upper", "log_density", "unfamiliar"]]
     except InputError as error:
         raise InputError(
@@ -114,7 +111,7 @@ def _held_out(problem: ScalarProblem, fold: np.ndarray, offset: np.ndarray, numb
     )
 
 
-def _summary(problem: ScalarProblem, results: pd.DataFrame) -> dict[str, Any]:
+def _summary(problem: ScalarStudy, inference: InferenceOptions, results: pd.DataFrame) -> dict[str, Any]:
     family, y, baseline = problem.response.family, problem.y, results["baseline"].to_numpy()
     scores: dict[str, Any] = {}
     if family != "gaussian":
@@ -135,8 +132,8 @@ def _summary(problem: ScalarProblem, results: pd.DataFrame) -> dict[str, Any]:
         "formula": problem.formula_text,
         "response": problem.response.variable.name,
         "family": family,
-        "level": problem.options.level,
-        "seed": problem.options.seed,
+        "level": inference.level,
+        "seed": inference.seed,
         "n_curves": len(y),
         "n_units": problem.dataset.covariates[problem.subject].nunique() if problem.subject else len(y),
         "folds": int(results["fold"].max()),

@@ -8,6 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from funcreg.errors import InputError, counted, listing
+
+MOST_WORDS_IN_A_LABEL = 4
+
 
 @dataclass(frozen=True)
 class Curves:
@@ -40,6 +44,11 @@ class Series:
     def axis_label(self) -> str:
         return with_unit(self.axis_name, self.axis_unit)
 
+    def axis_in_words(self) -> str:
+        if self.t.ndim == 2:
+            return f"up to {self.t.shape[1]:,} points each"
+        return f"{len(self.t):,} points, {self.t[0]:g} to {self.t[-1]:g} {self.axis_unit}".strip()
+
     def take(self, rows: np.ndarray) -> "Series":
         spans = None if self.spans is None else self.spans[rows]
         return replace(self, t=self.t if self.t.ndim == 1 else self.t[rows], values=self.values[rows], spans=spans)
@@ -67,25 +76,45 @@ class Dataset:
             places=self.places[rows],
         )
 
-    def with_covariates_named_in(self, text: str) -> "Dataset":
+    def with_covariates_named_in(self, formula: str) -> "Dataset":
         """Columns such as q1 to q5 look like a curve, until a formula names one of them."""
-        words = set(re.findall(r"\w+", text))
+        words = set(re.findall(r"\w+", formula))
         named = {name: series for name, series in self.series.items() if words & set(series.headers)}
         columns = [pd.DataFrame(series.values, columns=list(series.headers)) for series in named.values()]
-        series = {name: series for name, series in self.series.items() if name not in named}
-        return replace(self, series=series, covariates=pd.concat([self.covariates, *columns], axis=1))
+        others = {name: series for name, series in self.series.items() if name not in named}
+        return replace(self, series=others, covariates=pd.concat([self.covariates, *columns], axis=1))
+
+    def error(self, message: str, row: int | np.integer | None = None) -> InputError:
+        """An error that names the source, and the curve at fault if there is one."""
+        place = self.source if row is None else f"{self.source}, {self.label(int(row))}"
+        return InputError(f"{place}: {message}")
 
     def label(self, row: int) -> str:
         """A curve as a message names it: its place, and its text columns."""
-        text = (
-            self.covariates.iloc[[row]].select_dtypes(exclude="number").drop(columns=list(self.naming), errors="ignore")
-        )
-        words = text.iloc[0].dropna().astype(str).tolist()[:4]
+        text = self.covariates.iloc[[row]].select_dtypes(exclude="number")
+        text = text.drop(columns=list(self.naming), errors="ignore")
+        words = text.iloc[0].dropna().astype(str).tolist()[:MOST_WORDS_IN_A_LABEL]
         return f"{self.places[row]} ({', '.join(words)})" if words else str(self.places[row])
 
     def labels(self, rows: np.ndarray, most: int = 6) -> str:
         more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
         return "; ".join(self.label(row) for row in rows[:most]) + more
+
+    def in_words(self) -> str:
+        """Its size, axes and columns."""
+        names_by_axis: dict[str, list[str]] = {}
+        for name, series in self.series.items():
+            names_by_axis.setdefault(series.axis_in_words(), []).append(name)
+        axes = "; ".join(f"{listing(names)}: {axis}" for axis, names in names_by_axis.items())
+        size = f"{counted(len(self), 'curve')} ({axes})" if axes else counted(len(self), "row")
+        if self.covariates.shape[1] == 0:
+            return size
+        return f"{size}, with the columns {listing(self.covariates.columns, 10)}"
+
+
+def covariates_alone(covariates: pd.DataFrame) -> Dataset:
+    """Rows that were checked when they were read, and need no place in a message."""
+    return Dataset(source="", series={}, covariates=covariates, places=np.full(len(covariates), ""))
 
 
 def with_unit(name: str, unit: str) -> str:

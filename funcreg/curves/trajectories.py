@@ -13,7 +13,7 @@ from funcreg.curves.steps.cycles import check_closure, check_period, crest
 from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal
 from funcreg.limits import check_size
-from funcreg.options import CurveOptions
+from funcreg.options.curves import PreparationOptions
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def without_empty_curves(dataset: Dataset, journal: Journal, names: list[str] | 
     return dataset.take(np.flatnonzero(~is_empty))
 
 
-def trajectories_of(dataset: Dataset, options: CurveOptions, journal: Journal) -> Trajectories:
+def trajectories_of(dataset: Dataset, options: PreparationOptions, journal: Journal) -> Trajectories:
     channels = _ordered_channels(dataset, options)
     first = dataset.series[channels[0]]
     t, values = first.t, _stacked(dataset, channels)
@@ -101,7 +101,7 @@ def trajectories_of(dataset: Dataset, options: CurveOptions, journal: Journal) -
     return Trajectories(t, values, channels, axis_label, labels, own_t, period, centre, extents, origin)
 
 
-def _ordered_channels(dataset: Dataset, options: CurveOptions) -> list[str]:
+def _ordered_channels(dataset: Dataset, options: PreparationOptions) -> list[str]:
     """The channels, with any quaternion first."""
     names = list(dataset.series)
     quaternion = rotations.quaternion_columns(names)
@@ -130,7 +130,12 @@ def _stacked(dataset: Dataset, channels: list[str]) -> np.ndarray:
 
 
 def _wrapping_channels(
-    t: np.ndarray, values: np.ndarray, channels: list[str], is_sparse: bool, options: CurveOptions, journal: Journal
+    t: np.ndarray,
+    values: np.ndarray,
+    channels: list[str],
+    is_sparse: bool,
+    options: PreparationOptions,
+    journal: Journal,
 ) -> list[str]:
     """The channels to unwrap. Without --angle there are none, and one that plainly wraps is refused."""
     if options.angle in angles.FULL_TURN and channels:

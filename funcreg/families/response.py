@@ -9,7 +9,7 @@ from funcreg.errors import InputError, listing, not_found
 from funcreg.formula.variables import Variable, learn_variable
 from funcreg.io.cells import label_of
 from funcreg.journal import Journal
-from funcreg.options import ScalarOptions
+from funcreg.options.scalars import ResponseOptions
 
 EVENT_WORDS = ("yes", "y", "true", "present", "case", "patient", "positive", "correct", "hit", "success", "seen")
 
@@ -27,13 +27,15 @@ class Response:
         return values[:, 0] if self.event is None else (values[:, 0] == float(self.event)).astype(float)
 
 
-def learn_response(code: str, dataset: Dataset, options: ScalarOptions, journal: Journal) -> Response:
+def learn_response(code: str, dataset: Dataset, options: ResponseOptions, journal: Journal) -> Response:
     variable = learn_variable(code, dataset)
     values = variable.values(dataset.covariates, dataset)
     if not variable.levels and values.shape[1] > 1:
         raise InputError(f"The response '{variable.name}' has several columns, and must have one.")
     distinct = variable.levels or [label_of(value) for value in np.unique(values)[:3]]
     family = options.family or ("bernoulli" if len(distinct) == 2 and options.noise_sd is None else "gaussian")
+    if family != "gaussian" and options.noise_sd is not None:
+        raise InputError(f"--noise-sd is for a Gaussian response, and the family here is {family}.")
     if family == "bernoulli":
         if len(distinct) != 2:
             raise InputError(f"A binary response has two values, and '{variable.name}' has more: {listing(distinct)}.")

@@ -13,7 +13,7 @@ from funcreg.io.axis import is_monotone
 from funcreg.io.tables import table_from_frame
 from funcreg.journal import Journal
 from funcreg.limits import check_size
-from funcreg.options import ReadOptions
+from funcreg.options.reading import ReadOptions
 
 
 def curves_from_arrays(variables: dict[str, Any], source: str, options: ReadOptions, journal: Journal) -> Curves:

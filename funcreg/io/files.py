@@ -17,7 +17,7 @@ from funcreg.io.header import HEAD_ROWS, find_header
 from funcreg.io.tables import table_from_body, table_from_frame
 from funcreg.journal import Journal
 from funcreg.limits import check_limit, check_size
-from funcreg.options import ReadOptions
+from funcreg.options.reading import ReadOptions
 
 
 def read_file(path: Path, options: ReadOptions, journal: Journal) -> Table | Curves:

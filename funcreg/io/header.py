@@ -9,7 +9,7 @@ import numpy as np
 from funcreg.errors import InputError
 from funcreg.io.axis import FEWEST_POINTS, is_monotone, is_stamp
 from funcreg.io.cells import MISSING_NUMBERS, is_number, label_of
-from funcreg.options import ReadOptions
+from funcreg.options.reading import ReadOptions
 
 HEAD_ROWS = 200  # in which the header is looked for
 Row = list[str]

@@ -13,7 +13,7 @@ from funcreg.io.cells import Table, label_of
 from funcreg.io.files import read_file
 from funcreg.io.tables import table_from_frame
 from funcreg.journal import Journal
-from funcreg.options import ReadOptions
+from funcreg.options.reading import ReadOptions
 
 
 def joined(dataset: Dataset, options: ReadOptions, journal: Journal) -> Dataset:

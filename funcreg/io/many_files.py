@@ -15,7 +15,7 @@ from funcreg.io.files import read_file
 from funcreg.io.layouts.detection import holds_trials, read_table, time_column
 from funcreg.io.layouts.long import curve_columns
 from funcreg.journal import Journal
-from funcreg.options import ReadOptions
+from funcreg.options.reading import ReadOptions
 
 
 def read_many(paths: list[Path], options: ReadOptions, journal: Journal) -> Dataset:

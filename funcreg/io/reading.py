@@ -20,13 +20,15 @@ from funcreg.io.many_files import is_opensim, read_many, with_file
 from funcreg.io.missing_codes import refuse_missing_codes
 from funcreg.io.tables import table_from_frame
 from funcreg.journal import Journal
-from funcreg.options import ReadOptions
+from funcreg.options.reading import ReadOptions
 
 Location = str | os.PathLike[str]
 Source: TypeAlias = Location | Sequence[Location] | pd.DataFrame | Curves
 
 
-def read(data: Source, options: ReadOptions, journal: Journal, needs_curves: bool = True) -> Dataset:
+def read(
+    data: Source, options: ReadOptions, journal: Journal, *, needs_curves: bool = True, formula: str = ""
+) -> Dataset:
     if isinstance(data, pd.DataFrame):
         dataset = read_table(table_from_frame("The table", data, options, journal), options, journal, needs_curves)
     elif isinstance(data, Curves):
@@ -41,7 +43,9 @@ def read(data: Source, options: ReadOptions, journal: Journal, needs_curves: boo
         names = [resolve(name, dataset.series, "function or value column") for name in options.value]
         dataset = replace(dataset, series={name: dataset.series[name] for name in names})
     refuse_missing_codes(dataset)
-    return dataset if options.covariates is None else joined(dataset, options, journal)
+    if options.covariates is not None:
+        dataset = joined(dataset, options, journal)
+    return dataset.with_covariates_named_in(formula)
 
 
 def paths_of(data: object) -> list[Path]:

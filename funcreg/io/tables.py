@@ -10,7 +10,7 @@ from funcreg.errors import InputError, counted
 from funcreg.io.cells import Table, is_number, label_of, parse_numbers
 from funcreg.io.header import Header, unique_names
 from funcreg.journal import Journal
-from funcreg.options import ReadOptions
+from funcreg.options.reading import ReadOptions
 
 SUMMARY = re.compile(
     r"(?i)(grand )?(total|sum|mean|average|avg|median|min|max"

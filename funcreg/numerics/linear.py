@@ -4,7 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-CHUNK_VALUES = 4_000_000
+CHUNK_VALUES = 4_000_000  # 32 MB
+TINY = 1e-300  # keeps a divisor from being zero
+TINY_SD = 1e-150  # the same for one that will be squared
+RANK_TOLERANCE = 1e-9  # relative to the largest: a singular value below it is rounding error
 
 
 def chunks(n_rows: int, row_size: int) -> Iterator[slice]:
@@ -23,10 +26,25 @@ def members(codes: np.ndarray) -> list[np.ndarray]:
     return np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
 
 
+def first_of_each(codes: np.ndarray) -> np.ndarray:
+    """For codes 0, 1, ..., the first position that holds each."""
+    return np.unique(codes, return_index=True)[1]
+
+
 def sums_by(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The sum of the rows of `values` for each code 0, 1, ..., all of which occur."""
     counts = np.bincount(codes)
     return np.add.reduceat(values[np.argsort(codes, kind="stable")], counts.cumsum() - counts, axis=0)
+
+
+def means_by(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The mean of the rows of `values` for each code 0, 1, ..., all of which occur."""
+    return (sums_by(codes, values).T / np.bincount(codes)).T
+
+
+def split_columns(matrix: np.ndarray, sizes: list[int]) -> list[np.ndarray]:
+    """Views of neighbouring blocks of columns."""
+    return np.split(matrix, np.cumsum(sizes)[:-1], axis=1)
 
 
 def row_products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -34,10 +52,10 @@ def row_products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return (left[:, :, None] * right[:, None, :]).reshape(max(len(left), len(right)), -1)
 
 
-def column_space(matrix: np.ndarray, tolerance: float = 1e-9) -> np.ndarray:
+def column_space(matrix: np.ndarray, tolerance: float = RANK_TOLERANCE) -> np.ndarray:
     """An orthonormal basis of the columns."""
-    basis, values, _ = np.linalg.svd(matrix, full_matrices=False)
-    return basis[:, values > tolerance * values.max(initial=0)]
+    basis, strength, _ = np.linalg.svd(matrix, full_matrices=False)
+    return basis[:, strength > tolerance * strength.max(initial=0)]
 
 
 def project_out(basis: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -49,9 +67,19 @@ def scatter_root(rows: np.ndarray) -> np.ndarray:
     """R with R'R = rows' rows, and no more rows than columns."""
     if len(rows) <= rows.shape[1]:
         return rows
-    values, vectors = np.linalg.eigh(rows.T @ rows)
-    return np.sqrt(values.clip(0))[:, None] * vectors.T
+    squares, directions = np.linalg.eigh(rows.T @ rows)
+    return np.sqrt(squares.clip(0))[:, None] * directions.T
 
 
 def root_mean_square(values: np.ndarray) -> float:
     return float(np.sqrt(np.mean(np.square(values))))
+
+
+def row_length(*matrices: np.ndarray) -> float:
+    """The root mean square length of the rows of these matrices, side by side."""
+    return float(np.sqrt(sum(np.einsum("ij,ij->", matrix, matrix) for matrix in matrices) / len(matrices[0])))
+
+
+def tails(level: float) -> list[float]:
+    """The two quantiles that bound a central interval."""
+    return [(1 - level) / 2, (1 + level) / 2]

@@ -9,7 +9,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from funcreg.errors import not_found
-from funcreg.options import CHOICES
+from funcreg.options.fitting import FIGURE_FORMATS
 from funcreg.report.curve_figures import curve_drawings
 from funcreg.report.drawing import STYLE
 from funcreg.report.scalar_figures import assessment_drawings, scalar_drawings
@@ -28,8 +28,8 @@ class Figures(dict[str, Figure]):
 
     def save(self, folder: str | Path, figure_format: str = "png") -> dict[str, str]:
         """Write a file for each figure. Returns each as a PNG data address, for a page."""
-        if figure_format not in CHOICES["figure_format"]:
-            raise not_found("figure format", figure_format, CHOICES["figure_format"])
+        if figure_format not in FIGURE_FORMATS:
+            raise not_found("figure format", figure_format, FIGURE_FORMATS)
         Path(folder).mkdir(parents=True, exist_ok=True)
         addresses = {}
         for name, figure in self.items():

@@ -20,7 +20,8 @@ from funcreg.journal import Journal
 from funcreg.models.curve.adaptive.posterior import AdaptivePosterior
 from funcreg.models.curve.kernel.posterior import KernelPosterior
 from funcreg.models.estimate import Estimate
-from funcreg.options import ReadOptions, is_finite
+from funcreg.options.declaring import is_finite
+from funcreg.options.reading import ReadOptions
 from funcreg.results.fit import Fit
 from funcreg.results.tables import beside_labels
 
@@ -121,8 +122,13 @@ class CurveFit(Fit):
             dataset = Dataset("The table", {}, pd.DataFrame(index=[0]), np.array(["row 1"]))
         else:
             new = pd.DataFrame(new) if isinstance(new, Mapping) else new
-            dataset = read(new, replace(ReadOptions.of(options), header="yes"), Journal(), needs_curves=False)
-        dataset = dataset.with_covariates_named_in(self.record.formula or "")
+            dataset = read(
+                new,
+                replace(ReadOptions.of(options), header="yes"),
+                Journal(),
+                needs_curves=False,
+                formula=self.record.formula or "",
+            )
         values, done, tables = self.design.values_at(dataset), dict[bytes, pd.DataFrame](), []
         for row in range(len(dataset)):
             settings = {name: value[[row % len(value)]] for name, value in values.items()}

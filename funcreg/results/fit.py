@@ -19,7 +19,7 @@ from funcreg.formula.terms import Term, find_term
 from funcreg.journal import Journal
 from funcreg.models.estimate import Estimate
 from funcreg.models.outcome import Outcome
-from funcreg.options import FitOptions
+from funcreg.options.fitting import InferenceOptions
 from funcreg.results import regions
 from funcreg.results.features import Feature, feature_draws
 from funcreg.results.tables import write_csv, write_json
@@ -49,19 +49,18 @@ class Record:
     equivalent_within: float | None = None
 
     @staticmethod
-    def of(options: FitOptions, outcome: Outcome, journal: Journal, **facts: Any) -> "Record":
+    def of(options: InferenceOptions, prior_only: bool, outcome: Outcome, journal: Journal, **facts: Any) -> "Record":
         if not outcome.verdict.converged:
             journal.warn(outcome.verdict.sentence)
-        if options.prior_only:
+        if prior_only:
             journal.warn("These are draws from the prior alone: the response set only the scale of the default priors.")
         return Record(
             level=options.level,
             seed=options.seed,
-            prior_only=options.prior_only,
+            prior_only=prior_only,
             notes=journal.notes,
             warnings=journal.warnings,
             versions={"funcreg": version("funcreg"), "Stan": outcome.verdict.stan_version, "NumPy": np.__version__},
-            equivalent_within=getattr(options, "equivalent_within", None),
             **facts,
         )
 

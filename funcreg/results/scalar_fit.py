@@ -18,7 +18,7 @@ from funcreg.models.scalar.fields import Field
 from funcreg.models.scalar.measurements import HEADERS
 from funcreg.models.scalar.posterior import HeldOut, ScalarPosterior
 from funcreg.models.scalar.predictors import Predictors, Rows
-from funcreg.options import ReadOptions
+from funcreg.options.reading import ReadOptions
 from funcreg.results.fit import Fit
 from funcreg.results.tables import beside_labels
 
@@ -49,8 +49,7 @@ class ScalarFit(Fit):
         reading, journal = ReadOptions.of(options), Journal()
         if self.predictors.fields[0].measure in HEADERS:
             reading = replace(reading, layout="wide")
-        dataset = read(new, reading, journal, needs_curves=False)
-        dataset = dataset.with_covariates_named_in(str(self.record.formula))
+        dataset = read(new, reading, journal, needs_curves=False, formula=str(self.record.formula))
         table = self.predictions(dataset)
         if len(unfamiliar := np.flatnonzero(table["unfamiliar"])):
             journal.warn(

@@ -4,17 +4,16 @@ import signal
 import subprocess
 import sys
 import time
-from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
 
-from funcreg.cli.main import commands, main
+from funcreg.cli.main import main
 from funcreg.engine import sampling, verdict
-from funcreg.options import ComparisonOptions, CurveOptions, ScalarOptions
 from tests.helpers import DATA, contents
+from tests.options_page import PAGE, page_text
 
 FUNCREG = Path(sys.executable).parent / "funcreg"
 
@@ -24,17 +23,8 @@ def test_help_loads_no_numerical_library():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("False\n")
 
 
-@pytest.mark.parametrize(
-    ("command", "options"),
-    [
-        ("fit-mean", CurveOptions),
-        ("fit-function-on-scalar", ComparisonOptions),
-        ("fit-scalar-on-function", ScalarOptions),
-    ],
-)
-def test_commands_and_functions_have_the_same_options(command, options):
-    names = {parameter.name for parameter in commands.commands[command].params}
-    assert names - {"files", "formula"} == {option.name for option in fields(options)}
+def test_the_manual_lists_the_options_as_they_are_declared():
+    assert PAGE.read_text() == page_text(), "run: uv run python -m tests.options_page"
 
 
 def test_a_run_says_what_it_read_then_the_result_then_where_it_went(tmp_path):

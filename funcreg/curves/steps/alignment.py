@@ -7,7 +7,7 @@ from funcreg.curves.resampling import Coverage, resample, shares_of_distance, sh
 from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal
 from funcreg.limits import check_size
-from funcreg.options import CurveOptions
+from funcreg.options.curves import PreparationOptions
 
 MOST_SPARSE_GRID_POINTS = 201
 
@@ -18,7 +18,7 @@ def normalised(
     coverage: Coverage,
     n_rotation: int,
     dataset: Dataset,
-    options: CurveOptions,
+    options: PreparationOptions,
     journal: Journal,
 ) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
     start, end, spans = coverage.start, coverage.end, series.spans
@@ -59,7 +59,12 @@ def sparse(
 
 
 def on_one_axis(
-    t: np.ndarray, values: np.ndarray, coverage: Coverage, dataset: Dataset, options: CurveOptions, journal: Journal
+    t: np.ndarray,
+    values: np.ndarray,
+    coverage: Coverage,
+    dataset: Dataset,
+    options: PreparationOptions,
+    journal: Journal,
 ) -> tuple[np.ndarray, np.ndarray]:
     if coverage.spans_differ and options.normalise is None:
         lengths = coverage.end - coverage.start

@@ -16,7 +16,7 @@ from funcreg.io.header import HEAD_ROWS, find_header
 from funcreg.io.tables import table_from_body
 from funcreg.journal import Journal
 from funcreg.limits import check_limit
-from funcreg.options import ReadOptions
+from funcreg.options.reading import ReadOptions
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]  # of those that fit a file, the first is taken
 
@@ -38,7 +38,7 @@ def read_text(path: Path, options: ReadOptions, journal: Journal) -> Table:
         lengths = np.array([len(line.split()) if separator == " " else line.count(separator) + 1 for line in rows], int)
     if header.names is None:
         width = max(width, lengths.max())
-    elif not getattr(options, "normalise", None):
+    elif not options.may_be_ragged:
         _refuse_short_rows(lengths, header.names, header.first_data_row, path)
     labels = special(header.names or [], (*SUBJECT, *CURVE, "file"))
     check_limit("points a curve", width - 1000)

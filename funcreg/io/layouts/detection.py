@@ -22,7 +22,7 @@ from funcreg.io.layouts.long import curve_columns, read_long
 from funcreg.io.tables import SUMMARY
 from funcreg.journal import Journal
 from funcreg.limits import check_size
-from funcreg.options import ReadOptions
+from funcreg.options.reading import ReadOptions
 
 LAYOUT_WORDS = {
     "wide": "a row for each curve",

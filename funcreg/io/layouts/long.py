@@ -14,7 +14,7 @@ from funcreg.io.axis import column_axis
 from funcreg.io.cells import Table, label_of, parse_numbers
 from funcreg.journal import Journal
 from funcreg.limits import check_size
-from funcreg.options import ReadOptions
+from funcreg.options.reading import ReadOptions
 
 
 def curve_columns(table: Table, options: ReadOptions) -> list[str]:

@@ -15,7 +15,7 @@ from funcreg.models.scalar.curve_space import Familiarity, GapFiller
 from funcreg.models.scalar.measurements import grid_for, measurement_columns, measurement_rows, settings_of
 from funcreg.numerics.quadrature import trapezoid_weights
 from funcreg.numerics.random_walk import RandomWalk
-from funcreg.options import ScalarOptions
+from funcreg.options.scalars import PredictorOptions
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def function_name(dataset: Dataset, name: str) -> str:
     return resolve(name, dataset.series, "function")
 
 
-def measured_field(dataset: Dataset, measure: str, options: ScalarOptions) -> Field:
+def measured_field(dataset: Dataset, measure: str, options: PredictorOptions) -> Field:
     grid = grid_for(settings_of(dataset, measure), measure, options.domain, options.period)
     axis_label = measurement_columns(dataset, measure)[0] if measure == "points" else "t"
     return Field("x", "x", measure, grid, options.period, [], axis_label)

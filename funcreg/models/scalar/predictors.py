@@ -17,7 +17,7 @@ from funcreg.io.cells import label_of
 from funcreg.journal import Journal
 from funcreg.limits import check_limit
 from funcreg.models.scalar.fields import Field, function_name, measured_field, recorded_field
-from funcreg.options import ScalarOptions
+from funcreg.options.scalars import PredictorOptions
 
 FEWEST_FREE_ROWS = 3
 
@@ -60,7 +60,7 @@ class Predictors:
 
 
 def learn_predictors(
-    formula: Formula, dataset: Dataset, measure: str, subject: str | None, options: ScalarOptions, journal: Journal
+    formula: Formula, dataset: Dataset, subject: str | None, options: PredictorOptions, journal: Journal
 ) -> Predictors:
     by_code = {code: learn_variable(code, dataset) for code in formula.codes}
     variables = list(by_code.values())
@@ -75,7 +75,7 @@ def learn_predictors(
     if coding.names:
         refuse_confounding(coding.rows(values, len(dataset)), coding.owners())
 
-    fields = _fields(formula, dataset, measure, options, journal)
+    fields = _fields(formula, dataset, str(options.measure), options, journal)
     check_limit(
         "rows or points, whichever are fewer, in a scalar regression", min(len(dataset), sum(len(f.t) for f in fields))
     )
@@ -85,7 +85,9 @@ def learn_predictors(
     return Predictors(fields, variables, offsets, coding, dataset.covariates, subject, subjects)
 
 
-def _fields(formula: Formula, dataset: Dataset, measure: str, options: ScalarOptions, journal: Journal) -> list[Field]:
+def _fields(
+    formula: Formula, dataset: Dataset, measure: str, options: PredictorOptions, journal: Journal
+) -> list[Field]:
     parsed = [parse_function(code) for code in formula.functions]
     if measure not in ("curves", "matrix"):
         if parsed != [("x", [])]:

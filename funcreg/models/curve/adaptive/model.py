@@ -21,7 +21,7 @@ from funcreg.models.outcome import Outcome
 from funcreg.numerics.kernels import kernel_scales, places, rho_floor
 from funcreg.numerics.linear import chunks, evenly, project_out
 from funcreg.numerics.splines import SplineBasis
-from funcreg.options import CurveOptions
+from funcreg.options.curves import CurveModelOptions
 
 SCALES = ("alpha", "rho", "sigma", "delta")
 MOST_SEEN_POINTS, MOST_SEEN_CHANNELS, MOST_SEEN_VALUES = 32, 8, 96
@@ -30,7 +30,12 @@ ROUNDING = 1e-13
 
 
 def fit_adaptive(
-    trajectories: Trajectories, design: Design, terms: list[Term], options: CurveOptions, run: Run, journal: Journal
+    trajectories: Trajectories,
+    design: Design,
+    terms: list[Term],
+    options: CurveModelOptions,
+    run: Run,
+    journal: Journal,
 ) -> tuple[AdaptivePosterior, Outcome]:
     t, cyclic = trajectories.on_unit_axis(trajectories.t), bool(trajectories.period)
     values, observed = fill_gaps(trajectories, design, journal)
@@ -124,7 +129,7 @@ def _roots(omega: np.ndarray, rounding: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def _basis(
-    raw: AdaptivePosterior, trajectories: Trajectories, terms: list[Term], options: CurveOptions, journal: Journal
+    raw: AdaptivePosterior, trajectories: Trajectories, terms: list[Term], options: CurveModelOptions, journal: Journal
 ) -> SplineBasis | None:
     t, cyclic = raw.errors.t, raw.errors.cyclic
     # Rotation vectors average zero, so any basis would fit them, and narrow the band of a mean that is not smoothed.

@@ -21,7 +21,7 @@ from funcreg.models.outcome import Outcome
 from funcreg.numerics.kernels import kernel_scales, rho_floor
 from funcreg.numerics.linear import chunks, evenly
 from funcreg.numerics.splines import SplineBasis
-from funcreg.options import CurveOptions
+from funcreg.options.curves import CurveModelOptions
 
 SCALES = ("alpha", "rho", "sigma")
 MOST_KEPT_UNITS = 5000
@@ -37,7 +37,7 @@ class _Channel:
 
 
 def fit_kernel(
-    trajectories: Trajectories, design: Design, options: CurveOptions, run: Run, journal: Journal
+    trajectories: Trajectories, design: Design, options: CurveModelOptions, run: Run, journal: Journal
 ) -> tuple[KernelPosterior, Outcome]:
     remedy = "Use --residual adaptive, or thin the curves."
     check_limit("points a curve in the kernel model", trajectories.values.shape[2], remedy)
@@ -72,7 +72,7 @@ def fit_kernel(
 
 
 def _fit_channel(
-    trajectories: Trajectories, channel: int, design: Design, basis: SplineBasis, options: CurveOptions, run: Run
+    trajectories: Trajectories, channel: int, design: Design, basis: SplineBasis, options: CurveModelOptions, run: Run
 ) -> _Channel:
     values, rows, rng = trajectories.values[:, channel], design.rows, np.random.default_rng([run.seed, channel])
     is_sparse, n_columns = trajectories.own_t is not None, rows.shape[1]
@@ -118,7 +118,7 @@ def _fit_channel(
     return _Channel(as_splines(weights) + prior_mean[:, None], influence, parameters, priors, drawn.verdict)
 
 
-def _priors(trajectories: Trajectories, channel: int, options: CurveOptions) -> tuple[dict[str, Prior], float]:
+def _priors(trajectories: Trajectories, channel: int, options: CurveModelOptions) -> tuple[dict[str, Prior], float]:
     """The priors, and the spread of the curves about their mean, which is the unit inside Stan."""
     values, is_sparse = trajectories.values[:, channel], trajectories.own_t is not None
     total = float(np.nanstd(values))

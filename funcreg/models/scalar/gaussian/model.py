@@ -19,7 +19,7 @@ from funcreg.models.scalar.gaussian.rotation import NOISE_FLOOR, TAU_LOG_SD, Rot
 from funcreg.models.scalar.posterior import HeldOut, ScalarPosterior
 from funcreg.models.scalar.predictors import Predictors, Rows
 from funcreg.numerics.linear import chunks, evenly, project_out
-from funcreg.options import ScalarOptions
+from funcreg.options.scalars import ScalarModelOptions
 
 
 def fit_gaussian(
@@ -27,22 +27,23 @@ def fit_gaussian(
     rows: Rows,
     predictors: Predictors,
     is_local: bool,
-    options: ScalarOptions,
+    noise_sd: float | None,
+    options: ScalarModelOptions,
     run: Run,
     journal: Journal,
 ) -> tuple[ScalarPosterior, Outcome, HeldOut]:
     fields, n_subjects, rng = predictors.fields, len(predictors.subjects), np.random.default_rng(run.seed)
-    rotated = rotate(y - rows.offset, rows, predictors, options.noise_sd or 0)
+    rotated = rotate(y - rows.offset, rows, predictors, noise_sd or 0)
     blocks = Blocks.of(fields, is_local, n_subjects)
     units = dict(zip(tau_names(fields), rotated.walk_scales))
     if n_subjects:
         units["subject_sd"] = rotated.y_scale
     defaults = {name: Prior.around(unit, TAU_LOG_SD) for name, unit in units.items()}
-    of_the_response = ["subject_sd"] * bool(n_subjects) + ["sigma"] * (options.noise_sd is None)
+    of_the_response = ["subject_sd"] * bool(n_subjects) + ["sigma"] * (noise_sd is None)
     priors = scalar_priors(
         options.prior, defaults | dict.fromkeys(of_the_response, Prior("gamma", 1, 1 / rotated.y_scale))
     )
-    known_sd = _known_noise(rotated, options.noise_sd, journal)
+    known_sd = _known_noise(rotated, noise_sd, journal)
 
     data, start = stan_data(rotated, blocks, [len(field.t) for field in fields], known_sd)
     data["tau_prior"] = [priors[name].for_stan(unit) for name, unit in units.items()]

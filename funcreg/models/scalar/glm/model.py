@@ -15,7 +15,7 @@ from funcreg.models.scalar.glm.working_fit import WorkingFit, working_fit
 from funcreg.models.scalar.posterior import HeldOut, ScalarPosterior
 from funcreg.models.scalar.predictors import Predictors, Rows
 from funcreg.numerics.linear import chunks, evenly, project_out, root_mean_square, sums_by
-from funcreg.options import ScalarOptions
+from funcreg.options.scalars import ScalarModelOptions
 
 TAU_LOG_SD = 2.0
 INTERCEPT_SD, COVARIATE_SD, LINE_SD = 5.0, 2.5, 5.0  # on the scale of the link, for a typical row
@@ -36,7 +36,13 @@ class _Columns:
 
 
 def fit_glm(
-    family: str, y: np.ndarray, rows: Rows, predictors: Predictors, is_local: bool, options: ScalarOptions, run: Run
+    family: str,
+    y: np.ndarray,
+    rows: Rows,
+    predictors: Predictors,
+    is_local: bool,
+    options: ScalarModelOptions,
+    run: Run,
 ) -> tuple[ScalarPosterior, Outcome, HeldOut]:
     fields, rng = predictors.fields, np.random.default_rng(run.seed)
     columns = _columns(family, y, rows, predictors)

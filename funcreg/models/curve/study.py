@@ -1,0 +1,61 @@
+"""Curves as a response, read and prepared for any model."""
+
+import re
+from dataclasses import dataclass, replace
+
+from funcreg.curves.dataset import Dataset
+from funcreg.curves.subjects import subject_column
+from funcreg.curves.trajectories import Trajectories, trajectories_of, without_empty_curves
+from funcreg.errors import InputError
+from funcreg.formula.parsing import Formula, parse_formula
+from funcreg.formula.variables import columns_of, complete_rows
+from funcreg.io.reading import Source, read
+from funcreg.journal import Journal
+from funcreg.options.curves import PreparationOptions
+from funcreg.options.reading import ReadOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurveStudy:
+    dataset: Dataset
+    trajectories: Trajectories
+    formula_text: str | None  # None for a mean
+    formula: Formula
+    subject: str | None
+
+
+def read_curve_study(
+    data: Source, text: str | None, reading: ReadOptions, preparation: PreparationOptions, journal: Journal
+) -> CurveStudy:
+    reading = replace(reading, may_be_ragged=preparation.normalise is not None)
+    dataset = read(data, reading, journal, formula=text or "")
+    if not dataset.series:
+        raise InputError("The formula names a column of the curves themselves, which are the response.")
+    journal.note(f"Read {dataset.in_words()}.")
+    formula = _formula(text, dataset)
+    if formula.response in dataset.series:
+        dataset = replace(dataset, series={formula.response: dataset.series[formula.response]})
+    columns = columns_of(formula.codes, dataset.covariates)
+    dataset = without_empty_curves(complete_rows(dataset, columns, journal), journal)
+    if len(dataset) == 1:
+        raise InputError(
+            f"{dataset.source} holds one curve, which is too few: at least 3 are needed to tell how curves vary."
+        )
+    subject = subject_column(dataset, reading.subject, set(columns), journal)
+    trajectories = trajectories_of(dataset, preparation, journal)
+    return CurveStudy(dataset=dataset, trajectories=trajectories, formula_text=text, formula=formula, subject=subject)
+
+
+def _formula(text: str | None, dataset: Dataset) -> Formula:
+    formula = parse_formula("1" if text is None else text, [*dataset.covariates.columns, *dataset.series])
+    if formula.functions or formula.offsets:
+        raise InputError("A(...) and offset(...) belong to fit-scalar-on-function. Here the curves are the response.")
+    if formula.response in dataset.covariates:
+        raise InputError(f"The curves are the response here, not '{formula.response}'. Write only what follows the ~.")
+    for name in dataset.series.keys() - set(dataset.covariates.columns):
+        whole_word = rf"(?<!\w){re.escape(name)}(?!\w)"
+        if any(re.search(whole_word, code) for code in formula.codes):
+            raise InputError(
+                f"'{name}' changes within a curve, so it cannot be a covariate. Give each curve one value of it."
+            )
+    return formula

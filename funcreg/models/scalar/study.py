@@ -1,0 +1,136 @@
+"""A number, a yes or no, or a count with its curves, read and prepared for any model."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from funcreg.curves.dataset import Dataset
+from funcreg.curves.names import CURVE, SUBJECT, special
+from funcreg.curves.subjects import is_constant_within, subject_column, subject_means
+from funcreg.curves.trajectories import without_empty_curves
+from funcreg.errors import InputError, listing
+from funcreg.families.response import Response, learn_response
+from funcreg.formula.functions import parse_function
+from funcreg.formula.parsing import Formula, parse_formula
+from funcreg.formula.variables import columns_of, complete_rows
+from funcreg.io.cells import parse_numbers
+from funcreg.io.reading import Source, read
+from funcreg.journal import Journal
+from funcreg.models.scalar.fields import function_name
+from funcreg.models.scalar.measurements import HEADERS, WORDS, measure_of, measurement_columns
+from funcreg.options.reading import ReadOptions
+from funcreg.options.scalars import PredictorOptions, ResponseOptions
+
+MOST_TYPOS = 0.2  # the share of its cells that may be no number in a column of numbers
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScalarStudy:
+    dataset: Dataset
+    formula_text: str
+    formula: Formula
+    response: Response
+    y: np.ndarray  # rows
+    noise_sd: float | None  # where it is known
+    subject: str | None
+    predictor_options: PredictorOptions  # with the measure filled in
+
+    def take(self, rows: np.ndarray) -> "ScalarStudy":
+        return replace(self, dataset=self.dataset.take(rows), y=self.y[rows])
+
+
+def read_scalar_study(
+    data: Source,
+    reading: ReadOptions,
+    options: ResponseOptions,
+    predictor_options: PredictorOptions,
+    journal: Journal,
+    reserved: str | None = None,
+) -> ScalarStudy:
+    """`reserved` names a column that is no response, such as that of the folds."""
+    if predictor_options.measure in HEADERS:
+        reading = replace(reading, layout="wide")
+    dataset = read(data, reading, journal, needs_curves=False, formula=options.formula or "")
+    journal.note(f"Read {dataset.in_words()}.")
+    measure = _measure(dataset, predictor_options, journal)
+
+    labels = [name for name in (reserved, reading.subject) if name]
+    text = _whole_formula(options.formula, dataset, measure, labels, journal)
+    names = [*dataset.covariates.columns, *dataset.series]
+    formula = parse_formula(text, names, intercept_by_default=measure == "curves")
+    if not formula.functions:
+        raise InputError(f"The formula '{text}' has no curve in it. Add one as A({next(iter(dataset.series), 'x')}).")
+    columns = columns_of([str(formula.response), *formula.codes, *formula.offsets], dataset.covariates)
+    dataset = complete_rows(dataset, columns, journal)
+    if measure not in HEADERS:
+        for code in formula.functions:
+            function = function_name(dataset, parse_function(code)[0])
+            dataset = without_empty_curves(dataset, journal, [function])
+
+    response = learn_response(str(formula.response), dataset, options, journal)
+    subject = subject_column(dataset, reading.subject, set(columns), journal)
+    if subject and is_constant_within(dataset, subject, response.variable.columns):
+        journal.warn(
+            f"'{response.variable.name}' has one value for each {subject}, so each one's curves are averaged into one "
+            "row. Average new curves in the same way before you predict from them."
+        )
+        dataset = subject_means(dataset, subject, columns)
+        subject = None
+    return ScalarStudy(
+        dataset=dataset,
+        formula_text=text,
+        formula=formula,
+        response=response,
+        y=response.coded(response.variable.values(dataset.covariates, dataset)),
+        noise_sd=options.noise_sd,
+        subject=subject,
+        predictor_options=replace(predictor_options, measure=measure),
+    )
+
+
+def _measure(dataset: Dataset, options: PredictorOptions, journal: Journal) -> str:
+    measure = options.measure or measure_of(dataset)
+    if measure in HEADERS:
+        journal.note(f"The rows are {WORDS[measure]} of one signal.")
+    elif not dataset.series:
+        raise InputError(f"{dataset.source} holds no curves: --measure {measure} needs four or more numeric headers.")
+    elif options.domain:
+        journal.warn("--domain is for measurements, and is not used: recorded curves bring their own axis.")
+    return measure
+
+
+def _whole_formula(text: str | None, dataset: Dataset, measure: str, labels: list[str], journal: Journal) -> str:
+    """The formula, with the response and the curves filled in where the user left them out."""
+    if text and "~" in text and text.partition("~")[0].strip():
+        return text
+    if text:
+        right_side = text.rpartition("~")[2].strip()
+    else:
+        functions = ["x"] if measure in HEADERS else list(dataset.series)
+        right_side = " + ".join(f"A({_written(name)})" for name in functions)
+    candidates = _possible_responses(dataset, measure, labels)
+    if len(candidates) != 1:
+        fault = "is missing: no column holds one number for each curve"
+        if candidates:
+            fault = f"could be any of {listing(candidates)}"
+        raise dataset.error(f'the response {fault}. Name it, as in --formula "y ~ {right_side}".')
+    text = f"{_written(candidates[0])} ~ {right_side}"
+    journal.note(f"The formula is {text}.")
+    return text
+
+
+def _possible_responses(dataset: Dataset, measure: str, labels: list[str]) -> list[str]:
+    """The column `y`; or else those that hold numbers; or else those that hold two values."""
+    label_names = (*CURVE, *SUBJECT, *(name.lower() for name in labels))
+    taken = [*special(dataset.covariates.columns, label_names), *labels, *dataset.naming]
+    if measure in HEADERS:
+        taken += measurement_columns(dataset, measure)
+    others = dataset.covariates.drop(columns=taken, errors="ignore").dropna(axis=1, how="all")
+    # A column with a typo in it still counts, and gets its own message later.
+    numeric = [name for name, cells in others.items() if parse_numbers(cells.dropna())[1].mean() < MOST_TYPOS]
+    binary = [name for name in others if others[name].nunique() == 2]
+    return special(others.columns, ["y"]) or numeric or binary
+
+
+def _written(name: str) -> str:
+    return name if name.isidentifier() else f"`{name}`"

@@ -1,0 +1,88 @@
+"""The options of the commands that have curves as the response."""
+
+from dataclasses import dataclass
+
+from funcreg.options.declaring import POSITIVE, Command, Group, Option, Rule, whole_number
+from funcreg.options.fitting import PERIOD, InferenceOptions, OutputOptions, PriorOptions
+from funcreg.options.reading import ReadOptions
+
+# Each is a folder of funcreg/models/curve. The first that can take the data is the default.
+CURVE_MODELS = ("adaptive", "kernel")
+
+_KNOTS = Rule("a count of interior knots, or none", lambda knots: knots == "none" or str(knots).isdecimal())
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComparisonOptions(Group):
+    """The comparison"""
+
+    formula: str | None = Option('The predictors, as in "speed * group + age".', "TEXT", required=True).with_default()
+    equivalent_within: float | None = Option(
+        "Also report where a difference is surely smaller than this.", "SIZE", kind=float, rule=POSITIVE
+    ).with_default()
+
+
+@dataclass(frozen=True, kw_only=True)
+class PreparationOptions(Group):
+    """Preparing the curves"""
+
+    normalise: str | None = Option(
+        "Compare curves at equal shares of their duration or path; none keeps the axis.",
+        choices=("time", "distance", "none"),
+    ).with_default()
+    rotation: str | None = Option(
+        "The columns w, x, y, z are a rotation.", choices=("quaternion", "none")
+    ).with_default()
+    angle: str | None = Option(
+        "The values are angles that wrap.", choices=("degrees", "radians", "none")
+    ).with_default()
+    angle_channel: tuple[str, ...] = Option(
+        "A channel that is an angle, where not all are.", "COL", repeats=True
+    ).with_default()
+    period: float | None = PERIOD.with_default()
+
+    @property
+    def is_normalised(self) -> bool:
+        return self.normalise in ("time", "distance")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurveModelOptions(PriorOptions):
+    """The model for curves"""
+
+    residual: str | None = Option(
+        "The covariance model.", default_in_words="adaptive; kernel for sparse curves", choices=CURVE_MODELS
+    ).with_default()
+    knots: int | str | None = Option(
+        "The spline's interior knots, or none for no smoothing.",
+        "N|none",
+        default_in_words="chosen from the data",
+        rule=_KNOTS,
+    ).with_default()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShuffleOptions(Group):
+    """Shuffling"""
+
+    repeats: int = Option("The number of shuffles.", "N", kind=int, rule=whole_number(1, 100_000)).with_default(200)
+    term: str | None = Option("The variable to shuffle.", "NAME", default_in_words="the formula's first").with_default()
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitMean(Command):
+    preparation: PreparationOptions
+    model: CurveModelOptions
+    inference: InferenceOptions
+    output: OutputOptions
+    reading: ReadOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitFunctionOnScalar(FitMean):
+    comparison: ComparisonOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calibrate(FitFunctionOnScalar):
+    shuffling: ShuffleOptions

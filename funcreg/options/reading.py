@@ -1,0 +1,67 @@
+"""The options that say how to read a file."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from funcreg.options.declaring import Group, Option, Rule, whole_number
+
+MOST_SKIPPED_LINES = 150  # the header is looked for among the first 200
+
+_AXES = Rule(
+    "curve, time and channel in some order, as in time,channel,curve",
+    lambda axes: sorted(axes.split(",")) == ["channel", "curve", "time"],
+)
+
+
+def _yes_or_no(value: object) -> object:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return value
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(Group):
+    """Reading"""
+
+    subject: str | None = Option(
+        "The column of subjects, or none.", "COL", default_in_words="one called subject, or the like"
+    ).with_default()
+    curve: tuple[str, ...] = Option(
+        "A column that tells curves apart, in a long table.", "COL", repeats=True
+    ).with_default()
+    time: str | None = Option("The column that holds the axis.", "COL").with_default()
+    value: tuple[str, ...] = Option(
+        "A column, function or array that holds the values.", "COL", repeats=True
+    ).with_default()
+    layout: str | None = Option(
+        "A curve a row, an observation a row, or a curve a column.", choices=("wide", "long", "columns")
+    ).with_default()
+    header: str | None = Option(
+        "Whether the first row is a header.", choices=("yes", "no"), from_python=_yes_or_no
+    ).with_default()
+    skip: int | None = Option(
+        "The number of lines above the table.", "N", kind=int, rule=whole_number(0, MOST_SKIPPED_LINES)
+    ).with_default()
+    axes: str | None = Option(
+        "The order of an array's three axes.", "ORDER", default_in_words="curve,time,channel", rule=_AXES
+    ).with_default()
+    sheet: str | None = Option("The sheet of a workbook.", "NAME").with_default()
+    separator: str | None = Option("The character between cells, or tab or space.", "CHAR").with_default()
+    decimal: str | None = Option("The decimal mark.", choices=(".", ",")).with_default()
+    encoding: str | None = Option(
+        "The encoding of a text file that is not Unicode or Windows-1252.", "NAME"
+    ).with_default()
+    dates: str | None = Option(
+        "How to read a date such as 01/02/2024.", choices=("dayfirst", "monthfirst")
+    ).with_default()
+    missing: tuple[str, ...] = Option(
+        "A further code for a missing value, as in --missing=-999.", "CODE", repeats=True
+    ).with_default()
+    # From Python, a DataFrame serves too.
+    covariates: Any = Option("A second table with more columns for each curve or subject.", "FILE").with_default()
+    key: tuple[str, ...] = Option(
+        "The column that joins that table.", "COL", default_in_words="the shared columns", repeats=True
+    ).with_default()
+
+    # No option of its own: curves that will be normalised may differ in length, so a short row is no slip.
+    may_be_ragged: bool = False

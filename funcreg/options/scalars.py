@@ -1,0 +1,81 @@
+"""The options of the commands that have curves as predictors."""
+
+from dataclasses import dataclass
+
+from funcreg.options.declaring import Command, Group, Option, Rule, is_finite
+from funcreg.options.fitting import PERIOD, InferenceOptions, OutputOptions, PriorOptions
+from funcreg.options.reading import ReadOptions
+
+# Each is a file of funcreg/families. The first that suits a response is its default.
+FAMILIES = ("bernoulli", "gaussian", "poisson")
+
+_NOT_NEGATIVE = Rule("zero or a positive number", lambda value: is_finite(value) and value >= 0)
+_ENDS = Rule(
+    "two numbers, the lower one first",
+    lambda ends: len(ends) == 2 and all(map(is_finite, ends)) and ends[0] < ends[1],
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResponseOptions(Group):
+    """The response"""
+
+    formula: str | None = Option(
+        'As in "y ~ A(cca) + A(rcst) + sex".', "TEXT", default_in_words="y, or the only number, on all curves"
+    ).with_default()
+    family: str | None = Option(
+        "The likelihood.", default_in_words="bernoulli for a response with two values, else gaussian", choices=FAMILIES
+    ).with_default()
+    event: str | None = Option("The value of a binary response whose probability is modelled.", "VALUE").with_default()
+    noise_sd: float | None = Option(
+        "The standard deviation of the noise, where it is known.", "SD", kind=float, rule=_NOT_NEGATIVE
+    ).with_default()
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictorOptions(Group):
+    """The predictors"""
+
+    measure: str | None = Option(
+        "What a row records.",
+        default_in_words="told from the headers",
+        choices=("curves", "matrix", "points", "intervals", "fourier"),
+    ).with_default()
+    domain: tuple[float, float] | None = Option(
+        "The axis of a measured signal.", "LOW HIGH", kind=float, n_values=2, rule=_ENDS
+    ).with_default()
+    period: float | None = PERIOD.with_default()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScalarModelOptions(PriorOptions):
+    """The regression model"""
+
+    smoothness: str | None = Option(
+        "A step size that varies along the axis, or just one.",
+        default_in_words="local, unless binary",
+        choices=("local", "uniform"),
+    ).with_default()
+
+
+@dataclass(frozen=True, kw_only=True)
+class FoldOptions(Group):
+    """Folds"""
+
+    folds: int | None = Option("The number of folds.", "N", default_in_words="10", kind=int).with_default()
+    fold_column: str | None = Option("A column that gives each row's fold.", "COL").with_default()
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitScalarOnFunction(Command):
+    response: ResponseOptions
+    predictors: PredictorOptions
+    model: ScalarModelOptions
+    inference: InferenceOptions
+    output: OutputOptions
+    reading: ReadOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class CrossValidate(FitScalarOnFunction):
+    folding: FoldOptions
