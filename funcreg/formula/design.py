@@ -10,23 +10,19 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.dataset import Dataset
-from funcreg.curves.names import plain
-from funcreg.errors import InputError, counted, listing
-from funcreg.formula.coding import Coding, coding_of, refuse_confounding, refuse_empty_cells
-from funcreg.formula.design_checks import (
-    can_adjust,
-    refuse_confounded_slopes,
-    refuse_too_few,
-    refuse_unseen_products,
-    warn_of_thin_terms,
-)
+from funcreg.errors import listing
+from funcreg.formula.centring import Centred, centred_within
+from funcreg.formula.coding import Coding, coding_of
+from funcreg.formula.design_checks import can_adjust, check_codings, check_terms, refuse_unseen_products
+from funcreg.formula.grouping import cells_of, groups_of, units_of
 from funcreg.formula.parsing import Formula
 from funcreg.formula.variables import Values, Variable, learn_variable, values_of
 from funcreg.journal import Journal
-from funcreg.numerics.linear import row_products, sums_by
+from funcreg.numerics.linear import row_products
 
-FEWEST_FREE_UNITS_IN_A_GROUP = 3
-USUALLY_BETWEEN = ("group", "sex", "gender", "cohort", "diagnosis", "genotype", "arm")
+WITHIN_VARIABLES_NAMED = 12  # in the note: more than a study usually has
+
+Terms = list[tuple[str, ...]]  # each the names of its variables
 
 
 @dataclass(frozen=True)
@@ -61,115 +57,108 @@ class Design:
 
     def values_at(self, new: Dataset) -> Values:
         values = values_of(self.variables, self.training, new)
-        return self.typical | {name: value - self.origins.get(name, 0) for name, value in values.items()}
+        centred = {name: value - self.origins.get(name, 0) for name, value in values.items()}
+        return self.typical | centred
 
     def group_at(self, settings: Values) -> int:
         """The group of the unit that is most like these settings."""
-        return int(self.group[((self.between_rows - self.between.rows(settings)) ** 2).sum(1).argmin()])
+        differences = self.between_rows - self.between.rows(settings)
+        nearest_unit = (differences**2).sum(axis=1).argmin()
+        return int(self.group[nearest_unit])
+
+
+@dataclass(frozen=True)
+class _Coded:
+    """A design on its way: the two codings, not yet standardised, and the values that they code."""
+
+    between: Coding
+    within: Coding
+    centred: Centred
 
 
 def design_of(formula: Formula, dataset: Dataset, subject: str | None, journal: Journal) -> Design:
+    variables, terms = _learn(formula, dataset)
+    training = _columns_used(variables, dataset)
+    values = values_of(variables, training, dataset)
+    unit = units_of(dataset, subject, variables, values, journal)
+    centred = centred_within(unit, variables, values)
+    if centred.within_names:
+        names = listing(centred.within_names, WITHIN_VARIABLES_NAMED)
+        journal.note(f"Within subjects, each with a random slope: {names}.")
+    check_terms(terms, centred, journal)
+
+    coded = _code(terms, formula.intercept, centred)
+    check_codings(coded.between, coded.within, centred, subject)
+    if centred.between_names and centred.within_names:
+        coded = _adjusted_for_unit_means(coded, journal)
+        refuse_unseen_products(coded.between, coded.within, coded.centred)
+    return _standardised_design(coded, terms, training)
+
+
+def _learn(formula: Formula, dataset: Dataset) -> tuple[list[Variable], Terms]:
+    """The variables, and the terms by their names. Two codes may name one variable, as `age` and `Age` do."""
     by_code = {code: learn_variable(code, dataset) for code in formula.codes}
-    variables = list({variable.name: variable for variable in by_code.values()}.values())
+    by_name = {variable.name: variable for variable in by_code.values()}
     terms = [tuple(by_code[code].name for code in term) for term in formula.terms]
-    training = dataset.covariates[list(dict.fromkeys(column for variable in variables for column in variable.columns))]
-    values, n_curves = values_of(variables, training, dataset), len(dataset)
-    unit = _units(dataset, subject, variables, values, journal)
-    first_rows = np.unique(unit, return_index=True)[1]
+    return list(by_name.values()), terms
 
-    within_names = [name for name, value in values.items() if _varies_within(unit, value).any()]
-    typical, origins, usual = {}, {}, {}
-    for variable in variables:
-        name, means = variable.name, sums_by(unit, values[variable.name]) / np.bincount(unit)[:, None]
-        typical[name] = np.full(means[:1].shape, 1 / len(variable.levels)) if variable.levels else means.mean(0)[None]
-        if name in within_names and not variable.levels:
-            usual[f"each subject's mean {name}"] = means
-            # Uncentred, a difference between subjects would pass for a slope within them.
-            values[name], origins[name], typical[name] = values[name] - means[unit], typical[name], 0 * typical[name]
-    if within_names:
-        journal.note(f"Within subjects, each with a random slope: {listing(within_names, 12)}.")
 
-    factors = [variable for variable in variables if variable.levels]
-    for term in terms:
-        refuse_empty_cells([factor for factor in factors if factor.name in term], values)
-    warn_of_thin_terms(terms, variables, values, unit, journal)
-    intercept = formula.intercept or bool(within_names) or not terms
-    between_terms = [part for term in terms if (part := tuple(name for name in term if name not in within_names))]
-    within_terms = [part for term in terms if (part := tuple(name for name in term if name in within_names))]
-    between = coding_of(between_terms, intercept, variables, values)
-    within = coding_of(within_terms, True, variables, values)
-    refuse_too_few(len(first_rows), len(between.names), subject)
-    for coding in (between, within):
-        refuse_confounding(coding.rows(values, n_curves), coding.owners())
-    refuse_confounded_slopes(within, list(origins), values, unit)
-    for name, means in usual.items() if between_terms else ():
-        if can_adjust(between.rows(values, n_curves)[first_rows], means, name, journal):
-            values[name], typical[name] = means[unit], means.mean(0)[None]
+def _columns_used(variables: list[Variable], dataset: Dataset) -> pd.DataFrame:
+    used = [column for variable in variables for column in variable.columns]
+    return dataset.covariates[list(dict.fromkeys(used))]
+
+
+def _code(terms: Terms, intercept: bool, centred: Centred) -> _Coded:
+    # The two rows are multiplied, so without this constant a within-unit term could not stand alone.
+    between_intercept = intercept or bool(centred.within_names) or not terms
+    between_terms = _parts_in(centred.between_names, terms)
+    within_terms = _parts_in(centred.within_names, terms)
+    return _Coded(
+        between=coding_of(between_terms, between_intercept, centred.variables, centred.values),
+        within=coding_of(within_terms, intercept=True, variables=centred.variables, values=centred.values),
+        centred=centred,
+    )
+
+
+def _parts_in(names: list[str], terms: Terms) -> Terms:
+    """What is left of each term with only these variables, where anything is."""
+    parts = [tuple(name for name in term if name in names) for term in terms]
+    return [part for part in parts if part]
+
+
+def _adjusted_for_unit_means(coded: _Coded, journal: Journal) -> _Coded:
+    """What centring took from a number comes back as a covariate between the units, where the data allow it."""
+    between = coded.between
+    centred = coded.centred
+    for number, means in coded.centred.unit_means.items():
+        name = f"each subject's mean {number}"
+        between_rows = between.rows(centred.unit_values, centred.n_units)
+        if can_adjust(between_rows, means, name, journal):
             between = between.with_columns(name, means.shape[1])
-    unit_values = {name: value[first_rows] for name, value in values.items()}
-    if between_terms and within_terms:
-        refuse_unseen_products(between, within, factors, within_names, values, n_curves)
-    between, within = between.standardised(unit_values, len(first_rows)), within.standardised(values, n_curves)
-    between_rows = between.rows(unit_values, len(first_rows))
-    group = _groups([unit_values[v.name] for v in variables if v.name not in within_names], between_rows)
-    cell = _cells([values[factor.name].argmax(1) for factor in factors], n_curves)
+            centred = centred.with_unit_covariate(name, means)
+    return _Coded(between=between, within=coded.within, centred=centred)
+
+
+def _standardised_design(coded: _Coded, terms: Terms, training: pd.DataFrame) -> Design:
+    centred = coded.centred
+    unit_values = centred.unit_values
+    between = coded.between.standardised(unit_values, centred.n_units)
+    within = coded.within.standardised(centred.values, centred.n_curves)
+    between_rows = between.rows(unit_values, centred.n_units)
+    between_values = [unit_values[name] for name in centred.between_names]
+    level_codes = [centred.values[factor.name].argmax(axis=1) for factor in centred.factors]
     return Design(
-        variables, [list(term) for term in terms], training, within_names, between, within, typical, origins,
-        unit, group, between_rows, within.rows(values, n_curves), cell,
-    )  # fmt: skip
-
-
-def _units(
-    dataset: Dataset, subject: str | None, variables: list[Variable], values: Values, journal: Journal
-) -> np.ndarray:
-    if subject is None:
-        return np.arange(len(dataset))
-    unit, labels = pd.factorize(dataset.covariates[subject].astype(object), sort=True)
-    for variable in variables:
-        varies = _varies_within(unit, values[variable.name])
-        if not varies.any():
-            continue
-        which = f"{counted(varies.sum(), 'subject label')} ({listing(labels[varies], 4)})"
-        recurring = f"{which} with more than one '{variable.name}'"
-        if varies.sum() < 3 and varies.mean() < 0.5:
-            if not variable.levels:
-                raise InputError(
-                    f"There is only {recurring}: too few for a slope within subjects. Give each subject one value."
-                )
-            journal.warn(
-                f"Found {recurring}. That is too few for a comparison within subjects, "
-                "so each is taken as separate people, who add to the units."
-            )
-            labels = np.array([f"{label}" for label in labels], object)[unit]
-            unit = _cells([unit, values[variable.name].argmax(1)], len(unit))
-            labels = labels[np.unique(unit, return_index=True)[1]]
-        elif variable.levels and (varies.mean() < 0.5 or plain(variable.name) in USUALLY_BETWEEN):
-            journal.warn(
-                f"Found {recurring}. Each is taken as one person measured in several conditions; if a label "
-                "recurs for different people, give them labels of their own."
-            )
-    return unit
-
-
-def _varies_within(unit: np.ndarray, values: np.ndarray) -> np.ndarray:
-    first = values[np.unique(unit, return_index=True)[1]]
-    return np.bincount(unit, (np.abs(values - first[unit]) > 1e-9 * np.ptp(values, axis=0)).any(1)) > 0
-
-
-def _cells(codes: list[np.ndarray], n_rows: int) -> np.ndarray:
-    return np.unique(np.column_stack([np.zeros(n_rows, int), *codes]), axis=0, return_inverse=True)[1].ravel()
-
-
-def _groups(between_values: list[np.ndarray], between_rows: np.ndarray) -> np.ndarray:
-    """Cells of the between-unit factors and two-valued numbers, split for as long as each keeps enough units."""
-    group = np.zeros(len(between_rows), int)
-    for values in between_values:
-        codes = np.unique(values, axis=0, return_inverse=True)[1].ravel()
-        if codes.max() == 1 or np.isin(values, (0, 1)).all():
-            finer = _cells([group, codes], len(group))
-            parts = (between_rows[finer == cell] for cell in range(finer.max() + 1))
-            if all(
-                len(part) - np.linalg.matrix_rank(part, rtol=1e-9) >= FEWEST_FREE_UNITS_IN_A_GROUP for part in parts
-            ):
-                group = finer
-    return group
+        variables=centred.variables,
+        terms=[list(term) for term in terms],
+        training=training,
+        within_names=centred.within_names,
+        between=between,
+        within=within,
+        typical=centred.typical,
+        origins=centred.origins,
+        unit=centred.unit,
+        group=groups_of(between_values, between_rows),
+        between_rows=between_rows,
+        within_rows=within.rows(centred.values, centred.n_curves),
+        cell=cells_of(level_codes, centred.n_curves),
+    )

@@ -3,7 +3,7 @@
 import ast
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -15,15 +15,25 @@ from funcreg.formula.parsing import parse_code, written_name
 from funcreg.io.cells import label_of
 from funcreg.limits import check_limit
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {
+Value = np.ndarray | float | str  # a column, or a constant
+
+FUNCTIONS: dict[str, Callable[[Value], Value]] = {
     "I": lambda values: values,
-    **{name: getattr(np, name) for name in ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs", "sin", "cos")},
+    "log": np.log,
+    "log2": np.log2,
+    "log10": np.log10,
+    "log1p": np.log1p,
+    "exp": np.exp,
+    "sqrt": np.sqrt,
+    "abs": np.abs,
+    "sin": np.sin,
+    "cos": np.cos,
 }
 # These learn from the training rows, and are replayed on new ones.
 LEARNING = {name: getattr(patsy, name) for name in ("center", "standardize", "scale", "bs", "cr", "cc")}
 CODINGS = ("Treatment", "Sum", "Helmert", "Poly", "Diff")
 ALLOWED = ("C", "Q", *FUNCTIONS, *LEARNING)
-_OPERATORS: dict[type, Callable[..., Any]] = {
+_OPERATORS: dict[type, Callable[..., Value]] = {
     ast.Add: np.add,
     ast.Sub: np.subtract,
     ast.Mult: np.multiply,
@@ -40,6 +50,12 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 }
 
 
+class _Transform(Protocol):
+    """One of patsy's transforms, once it has learned from the training rows."""
+
+    transform: Callable[..., np.ndarray]
+
+
 class Expression:
     """A factor's code, checked against the training table."""
 
@@ -50,7 +66,7 @@ class Expression:
         self.reference: str | None = None
         self._node = parse_code(code)
         self._known = list(training.columns)
-        self._learned: dict[ast.AST, Any] = {}
+        self._learned: dict[ast.Call, _Transform] = {}
         self._check(self._node)
 
     @property
@@ -73,100 +89,144 @@ class Expression:
                 values = np.asarray(self._value(self._node, table))
             if values.ndim == 0 or len(values) != len(table):
                 raise ValueError("it uses no column")
-            if values.dtype.kind in "bOU":
+            holds_labels = values.dtype.kind in "bOU"  # truth values, objects or text
+            if holds_labels:
                 return np.array([label_of(value) for value in values], object)
             return values.astype(float).reshape(len(table), -1)
         except InputError:
             raise
         except (TypeError, ValueError, IndexError, OverflowError, NotImplementedError, patsy.PatsyError) as error:
-            text = [column for column in self.columns if table[column].dtype.kind == "O"]
-            reason = f"'{text[0]}' holds text" if text else str(error).splitlines()[0]
-            reason = "a value lies outside the range it was fitted on" if "outermost knots" in reason else reason
+            reason = self._reason(error, table)
             raise InputError(f"'{self.code}' in the formula cannot be computed: {reason}.") from None
 
-    def _check(self, node: ast.expr) -> None:
-        if name := written_name(node):
-            column = resolve(name, self._known)
-            self.columns += [column] * (column not in self.columns)
-            return
-        match node:
-            case ast.Constant(value=int() | float() | str()):
-                children: list[ast.expr] = []
-            case ast.BinOp(left, op, right) | ast.Compare(left, [op], [right]) if type(op) in _OPERATORS:
-                children = [left, right]
-            case ast.UnaryOp(op, operand) if type(op) in _OPERATORS:
-                children = [operand]
-            case ast.Call(args=[first, *_]) if _function_name(node) in ALLOWED and _function_name(node) != "Q":
-                self._check_settings(node)
-                children = [first]
-            case ast.BinOp(op=ast.BitOr()):
-                raise InputError("Leave random effects out of the formula: name the subjects' column with --subject.")
-            case ast.BinOp(op=ast.BitXor()):
-                raise InputError("Write a power with ** in place of ^, as in I(age ** 2).")
-            case _:
-                what = ast.unparse(node.func if isinstance(node, ast.Call) else node)
-                raise InputError(
-                    f"A formula cannot use '{what}'. It may hold columns, numbers, arithmetic, comparisons and "
-                    f"these transforms: {listing(ALLOWED, 30)}."
-                )
-        for child in children:
-            self._check(child)
+    def _reason(self, error: Exception, table: pd.DataFrame) -> str:
+        """Why the code could not be computed, in the user's terms."""
+        for column in self.columns:
+            if holds_text(table[column]):
+                return f"'{column}' holds text"
+        first_line = str(error).splitlines()[0]
+        if "outermost knots" in first_line:
+            return "a value lies outside the range it was fitted on"
+        return first_line
 
-    def _check_settings(self, call: ast.Call) -> None:
-        if _function_name(call) != "C":
-            arguments, keywords = literal_arguments(call)
-            if _function_name(call) in FUNCTIONS and (arguments or keywords):
-                raise InputError(f"'{_function_name(call)}' in the formula takes one argument.")
-            sizes = [*arguments[:1], keywords.get("df"), keywords.get("degree")]
-            check_limit(
-                "columns of the design", max([0, *(size for size in sizes if isinstance(size, int))]), "Lower df."
-            )
+    def _check(self, node: ast.expr) -> None:
+        """Refuse all that a formula may not hold, and note the columns that it uses."""
+        name = written_name(node)
+        if name:
+            column = resolve(name, self._known)
+            if column not in self.columns:
+                self.columns.append(column)
             return
-        for name, setting in [*zip(("contrast", "levels"), call.args[1:]), *((k.arg, k.value) for k in call.keywords)]:
+        operands = _operands(node)
+        if isinstance(node, ast.Call):
+            if _function_name(node) == "C":
+                self._read_factor_settings(node)
+            else:
+                _check_transform_settings(node)
+        for operand in operands:
+            self._check(operand)
+
+    def _read_factor_settings(self, call: ast.Call) -> None:
+        """The settings of C(column, contrast, levels), by position or by name."""
+        by_position = list(zip(("contrast", "levels"), call.args[1:]))
+        by_name = [(keyword.arg, keyword.value) for keyword in call.keywords]
+        for name, setting in [*by_position, *by_name]:
             coding = _function_name(setting) if isinstance(setting, ast.Call) else ast.unparse(setting)
             if name == "levels":
                 self.stated_levels = [label_of(level) for level in np.atleast_1d(_literal(setting))]
             elif name != "contrast" or coding not in CODINGS:
                 raise InputError(f"C() cannot take '{coding}'. It takes levels=[...] and one of {listing(CODINGS)}.")
             elif coding == "Treatment" and isinstance(setting, ast.Call):
-                for reference in [*setting.args, *(keyword.value for keyword in setting.keywords)]:
+                references = setting.args + [keyword.value for keyword in setting.keywords]
+                for reference in references:
                     self.reference = label_of(_literal(reference))
 
-    def _value(self, node: ast.expr, table: pd.DataFrame) -> Any:
-        if name := written_name(node):
+    def _value(self, node: ast.expr, table: pd.DataFrame) -> Value:
+        name = written_name(node)
+        if name:
             column = table[resolve(name, self._known)]
-            return column.to_numpy(object if column.dtype.kind == "O" else float)
+            return column.to_numpy(object if holds_text(column) else float)
         match node:
             case ast.Constant(value=int() | float() as number):
                 return float(number)
-            case ast.Constant(value=text):
+            case ast.Constant(value=str(text)):
                 return text
-            case ast.BinOp(left, op, right):
-                return _OPERATORS[type(op)](*(np.asarray(self._value(part, table), float) for part in (left, right)))
+            case ast.BinOp(left, operation, right):
+                return _OPERATORS[type(operation)](self._numbers(left, table), self._numbers(right, table))
             case ast.Compare(left, [comparison], [right]):
                 return _OPERATORS[type(comparison)](self._value(left, table), self._value(right, table))
             case ast.UnaryOp(sign, operand):
                 return _OPERATORS[type(sign)](self._value(operand, table))
         assert isinstance(node, ast.Call)
-        function, argument = _function_name(node), self._value(node.args[0], table)
+        return self._call_value(node, table)
+
+    def _numbers(self, node: ast.expr, table: pd.DataFrame) -> np.ndarray:
+        return np.asarray(self._value(node, table), float)
+
+    def _call_value(self, call: ast.Call, table: pd.DataFrame) -> Value:
+        function = _function_name(call)
+        argument = self._value(call.args[0], table)
         if function == "C":
             return np.asarray(argument, object)
         if function in FUNCTIONS:
             return FUNCTIONS[function](argument)
-        arguments, keywords = literal_arguments(node)
+        arguments, keywords = literal_arguments(call)
         if function in ("cr", "cc"):
             # Otherwise these bases hold a constant, which the intercept holds too.
             keywords.setdefault("constraints", "center")
-        if node not in self._learned:
-            self._learned[node] = LEARNING[function].__patsy_stateful_transform__()
-            self._learned[node].memorize_chunk(argument, *arguments, **keywords)
-            self._learned[node].memorize_finish()
-        return self._learned[node].transform(argument, *arguments, **keywords)
+        if call not in self._learned:
+            learner = LEARNING[function].__patsy_stateful_transform__()
+            learner.memorize_chunk(argument, *arguments, **keywords)
+            learner.memorize_finish()
+            self._learned[call] = learner
+        return self._learned[call].transform(argument, *arguments, **keywords)
+
+
+def holds_text(column: pd.Series) -> bool:
+    return column.dtype.kind == "O"
 
 
 def literal_arguments(call: ast.Call) -> tuple[list[Any], dict[str, Any]]:
     """A call's arguments after the first, which must be plain values."""
-    return [_literal(node) for node in call.args[1:]], {str(k.arg): _literal(k.value) for k in call.keywords}
+    arguments = [_literal(node) for node in call.args[1:]]
+    keywords = {str(keyword.arg): _literal(keyword.value) for keyword in call.keywords}
+    return arguments, keywords
+
+
+def _operands(node: ast.expr) -> list[ast.expr]:
+    """What a node is computed from. Any kind of node that is not listed here is refused."""
+    match node:
+        case ast.Constant(value=int() | float() | str()):
+            return []
+        case ast.BinOp(left, operation, right) if type(operation) in _OPERATORS:
+            return [left, right]
+        case ast.Compare(left, [comparison], [right]) if type(comparison) in _OPERATORS:
+            return [left, right]
+        case ast.UnaryOp(sign, operand) if type(sign) in _OPERATORS:
+            return [operand]
+        # A proper Q("name") is a column, and never gets here.
+        case ast.Call(args=[first, *_]) if _function_name(node) in ALLOWED and _function_name(node) != "Q":
+            return [first]
+        case ast.BinOp(op=ast.BitOr()):
+            raise InputError("Leave random effects out of the formula: name the subjects' column with --subject.")
+        case ast.BinOp(op=ast.BitXor()):
+            raise InputError("Write a power with ** in place of ^, as in I(age ** 2).")
+    what = ast.unparse(node.func if isinstance(node, ast.Call) else node)
+    raise InputError(
+        f"A formula cannot use '{what}'. It may hold columns, numbers, arithmetic, comparisons and "
+        f"these transforms: {listing(ALLOWED, most=len(ALLOWED))}."
+    )
+
+
+def _check_transform_settings(call: ast.Call) -> None:
+    function = _function_name(call)
+    arguments, keywords = literal_arguments(call)
+    if function in FUNCTIONS and (arguments or keywords):
+        raise InputError(f"'{function}' in the formula takes one argument.")
+    # A spline's size is checked before its basis is built. Its first setting is df.
+    sizes = [*arguments[:1], keywords.get("df"), keywords.get("degree")]
+    largest = max((size for size in sizes if isinstance(size, int)), default=0)
+    check_limit("columns of the design", largest, "Lower df.")
 
 
 def _literal(node: ast.expr) -> Any:

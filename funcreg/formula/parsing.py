@@ -11,8 +11,18 @@ import patsy
 
 from funcreg.errors import InputError
 
+# patsy expands products before anything can count the terms, and each * may double them.
 MOST_CHARACTERS = 2000
 MOST_PRODUCTS = 12
+WRAPPERS = ("A", "offset")  # calls that say what kind of term their argument is
+
+_INNERMOST_CALL = r"\w\([^()]*\)"
+_START_OF_RIGHT_SIDE = r"~|^(?!.*~)"  # the ~, or the very start if there is none
+_LETTER = r"[^\W\d]"
+_IN_BACKTICKS = r"`(?P<ticked>[^`]*)`"
+_IN_DOUBLE_QUOTES = r'"[^"]*"'
+_IN_SINGLE_QUOTES = r"(?<!\w)'[^']*'"  # after a letter, it is an apostrophe
+_NEVER = r"(?!)"
 
 
 @dataclass(frozen=True)
@@ -28,34 +38,31 @@ class Formula:
         return list(dict.fromkeys(code for term in self.terms for code in term))
 
 
+@dataclass(frozen=True)
+class _Wrapped:
+    wrapper: str  # A or offset
+    code: str  # what stands inside it
+
+
 def parse_formula(text: str, columns: Iterable[str], intercept_by_default: bool = True) -> Formula:
-    quoted = _with_names_quoted(text, columns)
-    # patsy expands products before anything can count the terms.
-    if len(text) > MOST_CHARACTERS or re.sub(r"\w\([^()]*\)", "", quoted).count("*") > MOST_PRODUCTS:
-        raise InputError(f"The formula is too long: the limits are {MOST_CHARACTERS} characters and {MOST_PRODUCTS} *.")
-    try:
-        description = patsy.ModelDesc.from_formula(quoted)
-        if not intercept_by_default:
-            description = patsy.ModelDesc.from_formula(re.sub(r"~|^(?!.*~)", r"\g<0> 0 + ", quoted, count=1))
-    except (patsy.PatsyError, SyntaxError, tokenize.TokenError, RecursionError, AssertionError) as error:
-        reason = getattr(error, "message", "") or "check its brackets and quotes"
-        raise InputError(f"The formula '{text}' cannot be read: {reason}.") from None
-    responses = [factor.code for term in description.lhs_termlist for factor in term.factors]
-    if len(responses) > 1:
-        raise InputError(f"The formula '{text}' has {len(responses)} responses. Put one before the ~.")
-    terms, wrapped = [], {"A": list[str](), "offset": list[str]()}
+    description = _described(text, columns, intercept_by_default)
+    response = _response(description, text)
+    terms = []
+    inside: dict[str, list[str]] = {wrapper: [] for wrapper in WRAPPERS}
     for term in description.rhs_termlist:
         codes = tuple(factor.code for factor in term.factors)
-        calls = [(code, node) for code in codes if isinstance(node := parse_code(code), ast.Call)]
-        special = [(code, node) for code, node in calls if ast.unparse(node.func) in wrapped]
-        if special and (len(codes) > 1 or len(special[0][1].args) != 1 or special[0][1].keywords):
-            raise InputError(f"'{special[0][0]}' takes one argument, and cannot be part of an interaction.")
-        if special:
-            wrapped[ast.unparse(special[0][1].func)].append(ast.unparse(special[0][1].args[0]))
+        wrapped = _wrapped(codes)
+        if wrapped:
+            inside[wrapped.wrapper].append(wrapped.code)
         elif codes:
             terms.append(codes)
-    has_intercept = patsy.INTERCEPT in description.rhs_termlist
-    return Formula(responses[0] if responses else None, terms, has_intercept, wrapped["A"], wrapped["offset"])
+    return Formula(
+        response=response,
+        terms=terms,
+        intercept=patsy.INTERCEPT in description.rhs_termlist,
+        functions=inside["A"],
+        offsets=inside["offset"],
+    )
 
 
 def parse_code(code: str) -> ast.expr:
@@ -68,18 +75,63 @@ def parse_code(code: str) -> ast.expr:
 def written_name(node: ast.expr) -> str | None:
     """The column that a node names, as `age` or as `Q("age")`."""
     match node:
-        case ast.Name(id=name) | ast.Call(func=ast.Name(id="Q"), args=[ast.Constant(value=str(name))]):
+        case ast.Name(id=name):
+            return name
+        case ast.Call(func=ast.Name(id="Q"), args=[ast.Constant(value=str(name))]):
             return name
     return None
 
 
+def _described(text: str, columns: Iterable[str], intercept_by_default: bool) -> patsy.ModelDesc:
+    quoted = _with_names_quoted(text, columns)
+    # Inside a call, * is arithmetic and adds no terms.
+    n_products = re.sub(_INNERMOST_CALL, "", quoted).count("*")
+    if len(text) > MOST_CHARACTERS or n_products > MOST_PRODUCTS:
+        raise InputError(f"The formula is too long: the limits are {MOST_CHARACTERS} characters and {MOST_PRODUCTS} *.")
+    try:
+        # Read as written in any case, so that a complaint is about the user's own text.
+        description = patsy.ModelDesc.from_formula(quoted)
+        if intercept_by_default:
+            return description
+        without_intercept = re.sub(_START_OF_RIGHT_SIDE, r"\g<0> 0 + ", quoted, count=1)
+        return patsy.ModelDesc.from_formula(without_intercept)
+    except (patsy.PatsyError, SyntaxError, tokenize.TokenError, RecursionError, AssertionError) as error:
+        reason = getattr(error, "message", "") or "check its brackets and quotes"
+        raise InputError(f"The formula '{text}' cannot be read: {reason}.") from None
+
+
+def _response(description: patsy.ModelDesc, text: str) -> str | None:
+    responses = [factor.code for term in description.lhs_termlist for factor in term.factors]
+    if len(responses) > 1:
+        raise InputError(f"The formula '{text}' has {len(responses)} responses. Put one before the ~.")
+    return responses[0] if responses else None
+
+
+def _wrapped(codes: tuple[str, ...]) -> _Wrapped | None:
+    """The A(...) or offset(...) that a term is, or None for a term of covariates."""
+    nodes = [parse_code(code) for code in codes]
+    for code, node in zip(codes, nodes):
+        if isinstance(node, ast.Call) and ast.unparse(node.func) in WRAPPERS:
+            if len(codes) > 1 or len(node.args) != 1 or node.keywords:
+                raise InputError(f"'{code}' takes one argument, and cannot be part of an interaction.")
+            return _Wrapped(wrapper=ast.unparse(node.func), code=ast.unparse(node.args[0]))
+    return None
+
+
+def _needs_quotes(name: str) -> bool:
+    """A name without a letter is left alone: in a formula, it is a number."""
+    is_python_name = name.isidentifier() and not keyword.iskeyword(name)
+    return not is_python_name and re.search(_LETTER, name) is not None
+
+
 def _with_names_quoted(text: str, columns: Iterable[str]) -> str:
     """Names with spaces or units, written as they are or in backticks, as Q("...")."""
-    awkward = [
-        name for name in columns if (not name.isidentifier() or keyword.iskeyword(name)) and re.search(r"[^\W\d]", name)
-    ]
-    names = "|".join(map(re.escape, sorted(awkward, key=len, reverse=True))) or "(?!)"
-    pattern = rf"""`(?P<ticked>[^`]*)`|"[^"]*"|(?<!\w)'[^']*'|(?<![\w.])(?P<bare>{names})(?!\w)"""
+    # Longest first, since one name may begin with another.
+    awkward = sorted(filter(_needs_quotes, columns), key=len, reverse=True)
+    any_name = "|".join(re.escape(name) for name in awkward) or _NEVER
+    bare_name = rf"(?<![\w.])(?P<bare>{any_name})(?!\w)"
+    # Text in quotes is matched only so that the names inside it are passed over.
+    pattern = "|".join([_IN_BACKTICKS, _IN_DOUBLE_QUOTES, _IN_SINGLE_QUOTES, bare_name])
 
     def quote(found: re.Match[str]) -> str:
         name = found["ticked"] or found["bare"]

@@ -10,15 +10,16 @@ from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import resolve
 from funcreg.curves.subjects import refuse_case_twins
 from funcreg.errors import InputError, counted, listing, not_found
-from funcreg.formula.expressions import Expression
+from funcreg.formula.expressions import Expression, holds_text
+from funcreg.formula.levels import levels_of
 from funcreg.io.cells import MISSING_NUMBERS, parse_numbers
 from funcreg.io.missing_codes import refuse_missing_code
 from funcreg.journal import Journal
-from funcreg.limits import check_limit
 
-# Levels that people subtract, and those that lie between. All others follow in alphabetical order.
-FIRST_LEVELS = ("pre", "before", "baseline", "control", "healthy", "placebo", "sham", "slow", "low", "small", "absent")
-MIDDLE_LEVELS = ("normal", "medium", "mid", "during")
+# Text is taken for a slip among numbers only if it is rare, and the numbers are too varied to be labels.
+LARGEST_STRAY_SHARE = 0.2
+MOST_NUMBERED_LABELS = 4
+INCOMPLETE_ROWS_NAMED = 3  # enough to find the cause, in a warning of one line
 
 Values = dict[str, np.ndarray]  # for each variable, rows x its columns; a factor has a 0/1 column for each level
 
@@ -31,99 +32,119 @@ class Variable:
     levels: list[str] | None  # None for numbers
 
     def values(self, training: pd.DataFrame, new: Dataset) -> np.ndarray:
+        """Rows x columns for the new rows. A factor has a 0/1 column for each level."""
         expression = Expression(self.code, training)
-        expression.values(training)
-        table = pd.DataFrame(
-            {column: new.covariates[resolve(column, new.covariates.columns)] for column in self.columns}
-        )
-        for row, column in np.argwhere(table.isna().to_numpy())[:1]:
-            raise InputError(f"{new.source}, {new.label(row)}: '{self.columns[column]}' is missing. Fill it in.")
-        for column in self.columns:
-            if training[column].dtype.kind != "O" and table[column].dtype.kind == "O":
-                _refuse_stray_text(new, table[column], always=True)
+        expression.values(training)  # centres and knots are learned from the first table
+        table = self._checked_columns(training, new)
         values = expression.values(table)
-        if self.levels is None:
-            for row in np.flatnonzero(~np.isfinite(values).all(1))[:1]:
-                given = listing(f"{column} = {table[column][row]}" for column in self.columns)
-                raise InputError(f"{new.source}, {new.label(row)}: '{self.name}' is not a finite number for {given}.")
-            return values
-        codes = pd.Index(self.levels).get_indexer(values)
-        for row in np.flatnonzero(codes < 0)[:1]:
-            raise not_found(f"fitted level of '{self.name}' called", values[row], self.levels)
-        return np.eye(len(self.levels))[codes]
+        if self.levels is not None:
+            return self._indicators(values, self.levels)
+        self._refuse_not_finite(values, table, new)
+        return values
+
+    def _checked_columns(self, training: pd.DataFrame, new: Dataset) -> pd.DataFrame:
+        """The columns of the new rows, under the names that they had in training."""
+        known = new.covariates.columns
+        table = pd.DataFrame({column: new.covariates[resolve(column, known)] for column in self.columns})
+        is_missing = table.isna().to_numpy()
+        if is_missing.any():
+            row, position = np.argwhere(is_missing)[0]
+            raise new.error(f"'{self.columns[position]}' is missing. Fill it in.", row)
+        for column in self.columns:
+            if not holds_text(training[column]):
+                _refuse_any_text(new, table[column])
+        return table
+
+    def _indicators(self, labels: np.ndarray, levels: list[str]) -> np.ndarray:
+        codes = pd.Index(levels).get_indexer(labels)
+        unknown = labels[codes < 0]
+        if len(unknown):
+            raise not_found(f"fitted level of '{self.name}' called", unknown[0], levels)
+        return np.eye(len(levels))[codes]
+
+    def _refuse_not_finite(self, values: np.ndarray, table: pd.DataFrame, new: Dataset) -> None:
+        is_finite = np.isfinite(values).all(axis=1)
+        if not is_finite.all():
+            row = np.flatnonzero(~is_finite)[0]
+            given = listing(f"{column} = {table[column][row]}" for column in self.columns)
+            raise new.error(f"'{self.name}' is not a finite number for {given}.", row)
 
 
 def columns_of(codes: list[str], covariates: pd.DataFrame) -> list[str]:
     """The columns that these factors use. This also checks that the formula holds nothing forbidden."""
-    return list(dict.fromkeys(column for code in codes for column in Expression(code, covariates).columns))
+    used = [column for code in codes for column in Expression(code, covariates).columns]
+    return list(dict.fromkeys(used))
 
 
 def complete_rows(dataset: Dataset, columns: list[str], journal: Journal) -> Dataset:
     """The rows that have all these columns. The others are counted aloud."""
     is_missing = dataset.covariates[columns].isna()
-    rows = np.flatnonzero(is_missing.any(axis=1))
+    is_incomplete = is_missing.any(axis=1)
+    rows = np.flatnonzero(is_incomplete)
     if not len(rows):
         return dataset
     lacking = listing(f"'{column}'" for column in columns if is_missing[column].any())
     if len(rows) == len(dataset):
-        raise InputError(f"{dataset.source}: no row is complete in {lacking}. Fill it in, or change the formula.")
+        raise dataset.error(f"no row is complete in {lacking}. Fill it in, or change the formula.")
     journal.warn(
         f"Left out {counted(len(rows), 'row')} of {len(dataset):,} with no value for {lacking}: "
-        f"{dataset.labels(rows, 3)}."
+        f"{dataset.labels(rows, INCOMPLETE_ROWS_NAMED)}."
     )
-    return dataset.take(np.flatnonzero(~is_missing.any(axis=1)))
+    return dataset.take(np.flatnonzero(~is_incomplete))
 
 
 def learn_variable(code: str, dataset: Dataset) -> Variable:
     expression = Expression(code, dataset.covariates)
     # C(...) is how a user says that the labels are meant as they are.
-    for column in expression.columns if not re.match(r"C\s*\(", code) else ():
-        cells = dataset.covariates[column]
-        if cells.dtype.kind == "O":
-            _refuse_stray_text(dataset, cells)
-            refuse_case_twins(cells, column)
-        else:
-            refuse_missing_code(cells.to_numpy(float)[:, None], dataset, column)
+    if not re.match(r"C\s*\(", code):
+        for column in expression.columns:
+            _refuse_slips(dataset, column)
     values = expression.values(dataset.covariates)
-    levels = _levels(expression, values, dataset.covariates) if values.dtype == object else None
+    is_factor = values.dtype == object
+    levels = levels_of(expression, values, dataset.covariates) if is_factor else None
     if (values == values[0]).all():
-        raise InputError(
-            f"'{expression.name}' is constant ({np.ravel(values[0])[0]}) in every row used, so it tells nothing."
-        )
-    return Variable(expression.name, code, expression.columns, levels)
+        constant = np.ravel(values[0])[0]
+        raise InputError(f"'{expression.name}' is constant ({constant}) in every row used, so it tells nothing.")
+    return Variable(name=expression.name, code=code, columns=expression.columns, levels=levels)
 
 
 def values_of(variables: list[Variable], training: pd.DataFrame, new: Dataset) -> Values:
     return {variable.name: variable.values(training, new) for variable in variables}
 
 
-def level_order(level: str) -> tuple[int, list[tuple[float, str]]]:
-    """Baselines first, and numbers by value: 2 before 10."""
-    rank = 0 if level.lower() in FIRST_LEVELS else 1 if level.lower() in MIDDLE_LEVELS else 2
-    pieces = re.findall(r"((?:^-)?\d+(?:\.\d+)?)|(\D)", level.lower())
-    return rank, [(float(number) if number else np.inf, letter) for number, letter in pieces]
+def _refuse_slips(dataset: Dataset, column: str) -> None:
+    cells = dataset.covariates[column]
+    if holds_text(cells):
+        _refuse_stray_text(dataset, cells)
+        refuse_case_twins(cells, column)
+    else:
+        refuse_missing_code(cells.to_numpy(float)[:, None], dataset, column)
 
 
-def _levels(expression: Expression, labels: np.ndarray, covariates: pd.DataFrame) -> list[str]:
-    present = sorted(sorted(set(labels)), key=level_order)
-    check_limit("columns of the design", len(present), f"'{expression.name}' has that many levels; is it a label?")
-    column = covariates.get(expression.name)
-    order = expression.stated_levels or (list(column.cat.categories) if hasattr(column, "cat") else present)
-    for level in set(present) - set(order):
-        raise InputError(f"'{expression.name}' has the level '{level}', which levels=[...] leaves out. Add it.")
-    if expression.reference is not None and expression.reference not in present:
-        raise not_found(f"level of '{expression.name}' called", expression.reference, present)
-    return sorted((level for level in order if level in present), key=lambda level: level != expression.reference)
-
-
-def _refuse_stray_text(dataset: Dataset, column: pd.Series, always: bool = False) -> None:
+def _refuse_stray_text(dataset: Dataset, cells: pd.Series) -> None:
     """A typo would turn a column of numbers into a factor with a level for each."""
-    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
+    is_text = _is_text(cells)
+    if not is_text.any() or is_text.mean() > LARGEST_STRAY_SHARE:
         return
-    wrong = parse_numbers(column.str.replace(",", "."))[1] & ~column.str.lower().isin(MISSING_NUMBERS).to_numpy()
-    if wrong.any() and (always or (wrong.mean() <= 0.2 and (column[~wrong].nunique() > 4 or wrong.sum() == 1))):
-        row = int(wrong.argmax())
+    numbers_are_varied = cells[~is_text].nunique() > MOST_NUMBERED_LABELS
+    if numbers_are_varied or is_text.sum() == 1:
+        _refuse_any_text(dataset, cells)
+
+
+def _refuse_any_text(dataset: Dataset, cells: pd.Series) -> None:
+    is_text = _is_text(cells)
+    if is_text.any():
+        row = np.flatnonzero(is_text)[0]
         raise InputError(
-            f"{dataset.source}, {dataset.places[row]}, column '{column.name}': '{column.iloc[row]}' is not a number. "
-            f"Correct it, or write C({column.name}) if the column holds labels."
+            f"{dataset.source}, {dataset.places[row]}, column '{cells.name}': '{cells.iloc[row]}' is not a number. "
+            f"Correct it, or write C({cells.name}) if the column holds labels."
         )
+
+
+def _is_text(cells: pd.Series) -> np.ndarray:
+    """Which cells are neither a number nor missing. Those of a categorical column are labels on purpose."""
+    if not holds_text(cells) or isinstance(cells.dtype, pd.CategoricalDtype):
+        return np.zeros(len(cells), bool)
+    _, is_unreadable = parse_numbers(cells.str.replace(",", "."))
+    means_missing = cells.str.lower().isin(MISSING_NUMBERS).to_numpy()
+    return is_unreadable & ~means_missing
