@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+ITEMS_LISTED = 6  # enough to recognise a list, in a message of a line or two
+CHOICES_LISTED = 12  # more, since the user has to pick one
+
 
 class InputError(ValueError):
     """The data or the call is wrong. The message names the cause and the remedy."""
@@ -12,22 +15,35 @@ class ToolchainError(RuntimeError):
     """Stan could not be installed, compiled or run, or the results could not be written."""
 
 
-def listing(items: Iterable[object], most: int = 6) -> str:
+def listing(items: Iterable[object], most: int = ITEMS_LISTED) -> str:
     """The first few items, and how many more there are."""
     words = [str(item) for item in items]
-    separator = "; " if any("," in word for word in words[:most]) else ", "
-    return separator.join(words[:most]) + (f" and {len(words) - most:,} more" if len(words) > most else "")
+    shown = words[:most]
+    separator = "; " if any("," in word for word in shown) else ", "
+    more = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return separator.join(shown) + more
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+    ending = "" if number == 1 else "s"
+    return f"{number:,} {noun}{ending}"
 
 
 def not_found(kind: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that does not exist, with the nearest one that does."""
     by_lower = {str(other).lower(): str(other) for other in known}
-    starts = [other for other in by_lower if other.startswith(name.lower() + " ")]
-    nearest = starts or get_close_matches(name.lower(), by_lower, n=1)
-    hint = f" Did you mean '{by_lower[nearest[0]]}'?" if nearest else ""
-    choices = f" The choices are: {listing(by_lower.values(), 12)}." if by_lower else " There are none to choose from."
-    return InputError(f"There is no {kind} '{name}'.{hint}{choices}")
+    if not by_lower:
+        return InputError(f"There is no {kind} '{name}'. There are none to choose from.")
+    nearest = _nearest(name.lower(), list(by_lower))
+    hint = "" if nearest is None else f" Did you mean '{by_lower[nearest]}'?"
+    choices = listing(by_lower.values(), CHOICES_LISTED)
+    return InputError(f"There is no {kind} '{name}'.{hint} The choices are: {choices}.")
+
+
+def _nearest(name: str, known: list[str]) -> str | None:
+    """One that goes on with more words, as `mass (kg)` does for `mass`, or else the closest in spelling."""
+    for other in known:
+        if other.startswith(name + " "):
+            return other
+    closest = get_close_matches(name, known, n=1)
+    return closest[0] if closest else None

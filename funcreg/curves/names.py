@@ -7,31 +7,36 @@ from funcreg.errors import not_found
 
 TIME = ("t", "time", "timestamp", "datetime", "date", "wavelength", "wavenumber", "percent", "frame")
 CURVE = ("curve", "id", "trial", "curveid", "trialid", "trialno", "trialnumber")
-SUBJECT = tuple(
-    stem + ending
-    for stem in ("subject", "participant", "subj", "sub", "patient", "person", "animal", "individual", "athlete")
-    for ending in ("", "id", "no", "nr", "number", "code", "name")
-) + ("pid", "ppt")
+_SUBJECT_STEMS = ("subject", "participant", "subj", "sub", "patient", "person", "animal", "individual", "athlete")
+_SUBJECT_ENDINGS = ("", "id", "no", "nr", "number", "code", "name")
+SUBJECT = tuple(stem + ending for stem in _SUBJECT_STEMS for ending in _SUBJECT_ENDINGS) + ("pid", "ppt")
 CHANNEL = ("channel", "variable", "coordinate", "axis", "component")
-_UNIT = re.compile(
-    r"(?P<name>.+?)\s*[(\[](?P<unit>[^()\[\]]*)[)\]]|(?P<time>(?i:time|t))[ _/.](?P<after>m?s|sec|min|h)"
-)
+
+_UNIT_IN_BRACKETS = re.compile(r"(?P<name>.+?)\s*[(\[](?P<unit>[^()\[\]]*)[)\]]")  # mass (kg), force [N]
+_UNIT_AFTER_TIME = re.compile(r"(?P<name>(?i:time|t))[ _/.](?P<unit>m?s|sec|min|h)")  # time_ms, t/s
+_SEPARATORS = re.compile(r"[\s_.#-]")
 
 
 def split_unit(column: str) -> tuple[str, str]:
     """`Time (s)` as `Time` and `s`."""
-    found = _UNIT.fullmatch(column)
-    return (found["name"] or found["time"], found["unit"] or found["after"] or "") if found else (column, "")
+    found = _UNIT_IN_BRACKETS.fullmatch(column) or _UNIT_AFTER_TIME.fullmatch(column)
+    if found is None:
+        return column, ""
+    return found["name"], found["unit"]
 
 
 def plain(column: str) -> str:
-    return re.sub(r"[\s_.#-]", "", split_unit(column)[0]).lower()
+    """A name without its unit, separators and capitals: `Subject_ID` as `subjectid`."""
+    name, _ = split_unit(column)
+    return _SEPARATORS.sub("", name).lower()
 
 
 def special(columns: Iterable[str], names: Iterable[str]) -> list[str]:
     """The columns that have one of the names, in the order of the names."""
-    plain_names = [(plain(column), column) for column in columns]
-    return [column for name in names for own, column in plain_names if own == name]
+    by_plain_name: dict[str, list[str]] = {}
+    for column in columns:
+        by_plain_name.setdefault(plain(column), []).append(column)
+    return [column for name in names for column in by_plain_name.get(name, [])]
 
 
 def resolve(name: str, columns: Iterable[str], kind: str = "column") -> str:

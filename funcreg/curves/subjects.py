@@ -9,6 +9,9 @@ from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import SUBJECT, resolve, special
 from funcreg.errors import InputError
 from funcreg.journal import Journal
+from funcreg.numerics.linear import first_of_each
+
+FEWEST_FILES_AS_SUBJECTS = 3  # two files are more likely two conditions
 
 
 def subject_column(dataset: Dataset, stated: str | None, used: set[str], journal: Journal) -> str | None:
@@ -16,16 +19,11 @@ def subject_column(dataset: Dataset, stated: str | None, used: set[str], journal
     covariates = dataset.covariates
     if stated is not None and stated.lower() == "none":
         return None
-    if stated is not None:
-        candidates = [resolve(stated, covariates.columns)]
-    else:
-        candidates = special(covariates.columns, (*SUBJECT, "id"))
-        # Files that each hold several curves are subjects, unless the formula says that they are conditions.
-        if not candidates and "file" in covariates and "file" not in used and covariates["file"].nunique() >= 3:
-            candidates = ["file"]
-    column = next((name for name in candidates if covariates[name].dropna().duplicated().any()), None)
-    if column is None:
+    candidates = _candidates(covariates, stated, used)
+    repeating = [name for name in candidates if covariates[name].dropna().duplicated().any()]
+    if not repeating:
         return None
+    column = repeating[0]
     if column in used:
         raise InputError(
             f"'{column}' names the subjects, who get their own effects without being in the formula. "
@@ -35,35 +33,38 @@ def subject_column(dataset: Dataset, stated: str | None, used: set[str], journal
     if n_subjects == 1 and stated is None:
         journal.warn(f"All curves are from one {column}, so the result describes that one alone.")
         return None
-    for row in np.flatnonzero(covariates[column].isna())[:1]:
-        raise InputError(
-            f"{dataset.source}, {dataset.label(row)}: '{column}' is empty. Fill it in, or use --subject none."
-        )
+    empty_rows = np.flatnonzero(covariates[column].isna())
+    if len(empty_rows):
+        raise dataset.error(f"'{column}' is empty. Fill it in, or use --subject none.", empty_rows[0])
     refuse_case_twins(covariates[column], column)
     journal.note(f"'{column}' names {n_subjects:,} subjects, who are the independent units.")
     return column
 
 
 def is_constant_within(dataset: Dataset, subject: str, columns: list[str]) -> bool:
-    return bool((dataset.covariates.groupby(subject, observed=True)[columns].nunique() <= 1).all(axis=None))
+    n_values = dataset.covariates.groupby(subject, observed=True)[columns].nunique()
+    return bool((n_values <= 1).all(axis=None))
 
 
 def subject_means(dataset: Dataset, subject: str, needed: list[str]) -> Dataset:
     """A row for each subject, with their mean curves and the covariates that they have one value of."""
     covariates = dataset.covariates
     constant = [name for name in covariates if name == subject or is_constant_within(dataset, subject, [name])]
-    if set(needed) - set(constant) or not dataset.series or any(own.t.ndim > 1 for own in dataset.series.values()):
+    covariates_differ = any(name not in constant for name in needed)
+    axes_differ = any(series.t.ndim > 1 for series in dataset.series.values())
+    if covariates_differ or axes_differ or not dataset.series:
         raise InputError(
             f"The response has one value for each {subject}, but their rows cannot be averaged, since they differ in "
             "a covariate or in their axis. Give each one a single row."
         )
-    unit = pd.factorize(covariates[subject])[0]
-    first = dataset.take(np.unique(unit, return_index=True)[1])
-    series = {
-        name: replace(first.series[name], values=pd.DataFrame(own.values).groupby(unit).mean().to_numpy())
-        for name, own in dataset.series.items()
-    }
-    return replace(first, series=series, covariates=first.covariates[constant])
+    unit, _ = pd.factorize(covariates[subject])
+    first = dataset.take(first_of_each(unit))
+    averaged = {}
+    for name, series in dataset.series.items():
+        # pandas leaves the gaps out of each mean.
+        means = pd.DataFrame(series.values).groupby(unit).mean().to_numpy()
+        averaged[name] = replace(first.series[name], values=means)
+    return replace(first, series=averaged, covariates=first.covariates[constant])
 
 
 def refuse_case_twins(labels: pd.Series, column: str) -> None:
@@ -77,3 +78,16 @@ def refuse_case_twins(labels: pd.Series, column: str) -> None:
             f"Column '{column}' has both '{pair.iloc[0]}' and '{pair.iloc[1]}', which differ only in case or form. "
             "Spell them alike, or give them different names."
         )
+
+
+def _candidates(covariates: pd.DataFrame, stated: str | None, used: set[str]) -> list[str]:
+    """The columns that may name the subjects, the likeliest first."""
+    if stated is not None:
+        return [resolve(stated, covariates.columns)]
+    named = special(covariates.columns, (*SUBJECT, "id"))
+    if named:
+        return named
+    # Files that each hold several curves are subjects, unless the formula says that they are conditions.
+    if "file" in covariates and "file" not in used and covariates["file"].nunique() >= FEWEST_FILES_AS_SUBJECTS:
+        return ["file"]
+    return []
