@@ -3,8 +3,8 @@
 import logging
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import click
 import numpy as np
@@ -16,141 +16,247 @@ from benchmarks import workloads
 from benchmarks.populations import populations
 from funcreg.engine.processes import run_all
 
-Trial = Callable[[str, np.random.Generator], dict[str, float]]
+ALPHA = 0.05  # spm1d's error rate, to match funcreg's 95% bands
+SMALL_SAMPLE = 10  # curves, or pairs, in a group: usual in studies of movement
+SLOPE_SAMPLE = 30  # curves
+SPARSE_SAMPLES = (40, 150)  # curves
+POINTS_A_SPARSE_CURVE = 6
+PEAK_HALF_WIDTH = 0.03  # of the sharp coefficient curve, on an axis from 0 to 1
+FAR_FROM_PEAK = 0.13  # a claim a tenth of the axis beyond the peak's edge is false, and no mere blur
+# For each family, the rows of a study and the standard deviation of its linear predictor.
+N_ROWS = {"gaussian": 60, "bernoulli": 400, "poisson": 400}
+SIGNAL_SD = {"gaussian": 20, "bernoulli": 2, "poisson": 0.7}
+
+Figures = dict[str, float]  # of one sample; a yes or no averages to a rate
+Trial = Callable[[str, np.random.Generator], Figures]
 
 
-def _spm1d_threshold(test: str, *samples: np.ndarray, **settings: Any) -> tuple[np.ndarray, float]:
-    """spm1d's t curve and its critical value, over the points that vary."""
+@dataclass(frozen=True)
+class Spm1dTest:
+    t: np.ndarray  # points
+    threshold: float  # the critical value, for both tails
+
+    @property
+    def rejects(self) -> bool:
+        return bool(np.abs(self.t).max() > self.threshold)
+
+
+def _spm1d(test: str, *samples: np.ndarray, **settings: bool) -> Spm1dTest:
+    """spm1d's test over the points that vary. A sample is curves x points, or a covariate."""
     import spm1d
 
-    varies = np.all([sample.std(0) > 0 for sample in samples if sample.ndim == 2], axis=0)
-    statistic = getattr(spm1d.stats, test)(*(s[:, varies] if s.ndim == 2 else s for s in samples), **settings)
-    return statistic.z, float(statistic.inference(0.05, two_tailed=True).zstar)
+    varies = np.all([sample.std(axis=0) > 0 for sample in samples if sample.ndim == 2], axis=0)
+    trimmed = [sample[:, varies] if sample.ndim == 2 else sample for sample in samples]
+    statistic = getattr(spm1d.stats, test)(*trimmed, **settings)
+    inference = statistic.inference(ALPHA, two_tailed=True)
+    return Spm1dTest(t=statistic.z, threshold=float(inference.zstar))
 
 
 def _holds(curve: pd.DataFrame, truth: np.ndarray | float) -> bool:
-    return bool(((curve["band_lower"] <= truth) & (truth <= curve["band_upper"])).all())
+    is_inside = (curve["band_lower"] <= truth) & (truth <= curve["band_upper"])
+    return bool(is_inside.all())
 
 
 def _half_width(curve: pd.DataFrame) -> float:
     return float((curve["band_upper"] - curve["mean"]).mean())
 
 
+def _one_sample_half_width(test: Spm1dTest, sample: np.ndarray) -> float:
+    return test.threshold * sample.std(axis=0, ddof=1).mean() / np.sqrt(len(sample))
+
+
+def _mean(values: np.ndarray) -> pd.DataFrame:
+    return funcreg.fit_mean(funcreg.Curves(values), method="laplace").curve()
+
+
 def _effect(values: np.ndarray, x: object, term: str) -> pd.DataFrame:
-    return funcreg.fit_function_on_scalar(funcreg.Curves(values, None, {"x1": x}), "x1", method="laplace").curve(term)
+    data = funcreg.Curves(values, covariates={"x1": x})
+    return funcreg.fit_function_on_scalar(data, "x1", method="laplace").curve(term)
 
 
-def mean_of_ten(name: str, rng: np.random.Generator) -> dict[str, float]:
+def _difference(a: np.ndarray, b: np.ndarray) -> pd.DataFrame:
+    group = ["a"] * len(a) + ["b"] * len(b)
+    return _effect(np.vstack([a, b]), group, "x1: b - a")
+
+
+def mean_of_ten(name: str, rng: np.random.Generator) -> Figures:
     population = populations()[name]
-    sample, truth = rng.choice(population, 10), population.mean(0)
-    curve = funcreg.fit_mean(funcreg.Curves(sample), method="laplace").curve()
-    statistic, threshold = _spm1d_threshold("ttest", sample - truth)
-    width = _half_width(curve) / (threshold * sample.std(0, ddof=1).mean() / np.sqrt(10))
+    truth = population.mean(axis=0)
+    sample = rng.choice(population, SMALL_SAMPLE)
+    curve = _mean(sample)
+    test = _spm1d("ttest", sample - truth)
     return {
         "band holds": _holds(curve, truth),
-        "spm1d holds": np.abs(statistic).max() < threshold,
-        "width / spm1d's": width,
+        "spm1d holds": np.abs(test.t).max() < test.threshold,
+        "width / spm1d's": _half_width(curve) / _one_sample_half_width(test, sample),
     }
 
 
-def two_groups_of_ten(name: str, rng: np.random.Generator) -> dict[str, float]:
+def two_groups_of_ten(name: str, rng: np.random.Generator) -> Figures:
+    """Two samples of one population, as they are and with a bump added to the second."""
     population = populations()[name]
-    a, b = rng.choice(population, (2, 10))
-    bump = 1.5 * population.std(0) * np.exp(-0.5 * (np.linspace(-0.5, 0.5, population.shape[1]) / 0.1) ** 2)
-    sham, real = (_effect(np.vstack([a, b + shift]), ["a"] * 10 + ["b"] * 10, "x1: b - a") for shift in (0, bump))
-    (sham_t, threshold), (real_t, real_threshold) = (
-        _spm1d_threshold("ttest2", b + shift, a, equal_var=False) for shift in (0, bump)
-    )
+    a, b = rng.choice(population, (2, SMALL_SAMPLE))
+    from_middle = np.linspace(-0.5, 0.5, population.shape[1])
+    bump = 1.5 * population.std(axis=0) * np.exp(-0.5 * (from_middle / 0.1) ** 2)
+    sham = _difference(a, b)
+    real = _difference(a, b + bump)
+    sham_test = _spm1d("ttest2", b, a, equal_var=False)
+    real_test = _spm1d("ttest2", b + bump, a, equal_var=False)
+    standard_error = np.sqrt((a.var(axis=0, ddof=1) + b.var(axis=0, ddof=1)) / SMALL_SAMPLE)
     return {
         "false difference": not _holds(sham, 0),
-        "spm1d false": np.abs(sham_t).max() > threshold,
+        "spm1d false": sham_test.rejects,
         "power": (real["band_lower"] > 0).any(),
-        "spm1d power": real_t.max() > real_threshold,
-        "width / spm1d's": _half_width(sham) / (threshold * np.sqrt((a.var(0, ddof=1) + b.var(0, ddof=1)) / 10).mean()),
+        "spm1d power": real_test.t.max() > real_test.threshold,
+        "width / spm1d's": _half_width(sham) / (sham_test.threshold * standard_error.mean()),
     }
 
 
-def ten_pairs(name: str, rng: np.random.Generator) -> dict[str, float]:
+def ten_pairs(name: str, rng: np.random.Generator) -> Figures:
+    """Each subject has a curve of their own, and a smaller one that changes between the visits."""
     population = populations()[name]
-    own, before, after = rng.choice(population, (3, 10))
-    a, b = own + 0.3 * before, own + 0.3 * after
-    data = funcreg.Curves(np.vstack([a, b]), None, {"visit": ["a"] * 10 + ["b"] * 10, "subject": [*range(10)] * 2})
+    own, before, after = rng.choice(population, (3, SMALL_SAMPLE))
+    a = own + 0.3 * before
+    b = own + 0.3 * after
+    visit = ["a"] * SMALL_SAMPLE + ["b"] * SMALL_SAMPLE
+    subject = list(range(SMALL_SAMPLE)) * 2
+    data = funcreg.Curves(np.vstack([a, b]), covariates={"visit": visit, "subject": subject})
     curve = funcreg.fit_function_on_scalar(data, "visit", method="laplace").curve("visit: b - a")
-    statistic, threshold = _spm1d_threshold("ttest", b - a)
+    test = _spm1d("ttest", b - a)
     return {
         "false difference": not _holds(curve, 0),
-        "spm1d false": np.abs(statistic).max() > threshold,
-        "width / spm1d's": _half_width(curve) / (threshold * (b - a).std(0, ddof=1).mean() / np.sqrt(10)),
+        "spm1d false": test.rejects,
+        "width / spm1d's": _half_width(curve) / _one_sample_half_width(test, b - a),
     }
 
 
-def slopes(name: str, rng: np.random.Generator) -> dict[str, float]:
+def slopes(name: str, rng: np.random.Generator) -> Figures:
+    """Two covariates without an effect on the mean: x has none at all, and the spread grows with the dose."""
     population = populations()[name]
-    deviations, x, dose = (
-        rng.choice(population - population.mean(0), 30),
-        rng.standard_normal(30),
-        rng.lognormal(0, 0.6, 30),
-    )
-    steady, spreading = _effect(deviations, x, "x1"), _effect(deviations * dose[:, None], dose, "x1")
-    (steady_t, threshold), (spreading_t, other) = (
-        _spm1d_threshold("regress", deviations, x),
-        _spm1d_threshold("regress", deviations * dose[:, None], dose),
-    )
-    error = np.sqrt(np.linalg.lstsq(np.c_[np.ones(30), x], deviations)[1] / 28 / (30 * x.var()))
+    steady = rng.choice(population - population.mean(axis=0), SLOPE_SAMPLE)
+    x = rng.standard_normal(SLOPE_SAMPLE)
+    dose = rng.lognormal(0, 0.6, SLOPE_SAMPLE)
+    spreading = steady * dose[:, None]
+    steady_slope = _effect(steady, x, "x1")
+    spreading_slope = _effect(spreading, dose, "x1")
+    steady_test = _spm1d("regress", steady, x)
+    spreading_test = _spm1d("regress", spreading, dose)
+    spm1d_half_width = steady_test.threshold * _slope_standard_error(steady, x).mean()
     return {
-        "false slope": not _holds(steady, 0),
-        "spm1d false": np.abs(steady_t).max() > threshold,
-        "width / spm1d's": _half_width(steady) / (threshold * error.mean()),
-        "false slope, spread grows": not _holds(spreading, 0),
-        "spm1d false, spread grows": np.abs(spreading_t).max() > other,
+        "false slope": not _holds(steady_slope, 0),
+        "spm1d false": steady_test.rejects,
+        "width / spm1d's": _half_width(steady_slope) / spm1d_half_width,
+        "false slope, spread grows": not _holds(spreading_slope, 0),
+        "spm1d false, spread grows": spreading_test.rejects,
     }
 
 
-def sparse(name: str, rng: np.random.Generator) -> dict[str, float]:
-    population, results = populations()[name], {}
-    for n_curves in (40, 150):
+def _slope_standard_error(values: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """That of least squares, at each point."""
+    n = len(x)
+    rows = np.column_stack([np.ones(n), x])
+    residual_squares = np.linalg.lstsq(rows, values)[1]
+    return np.sqrt(residual_squares / (n - 2) / (n * x.var()))
+
+
+def sparse(name: str, rng: np.random.Generator) -> Figures:
+    population = populations()[name]
+    figures: Figures = {}
+    for n_curves in SPARSE_SAMPLES:
         sample = rng.choice(population, n_curves)
-        sample[rng.random(sample.shape).argsort(1) >= 6] = np.nan
-        curve = funcreg.fit_mean(funcreg.Curves(sample), method="laplace").curve()
-        results[f"band holds, {n_curves} curves"] = float(_holds(curve, population.mean(0)[curve["t"].astype(int)]))
-        results[f"half-width / sd, {n_curves} curves"] = _half_width(curve) / population.std(0).mean()
-    return results
+        random_rank = rng.random(sample.shape).argsort(axis=1)
+        sample[random_rank >= POINTS_A_SPARSE_CURVE] = np.nan
+        curve = _mean(sample)
+        truth = population.mean(axis=0)[curve["t"].astype(int)]
+        figures[f"band holds, {n_curves} curves"] = _holds(curve, truth)
+        figures[f"half-width / sd, {n_curves} curves"] = _half_width(curve) / population.std(axis=0).mean()
+    return figures
 
 
-def smoothness(name: str, rng: np.random.Generator) -> dict[str, float]:
+def smoothness(name: str, rng: np.random.Generator) -> Figures:
+    """Uniform against local smoothness, for a coefficient curve that is one narrow peak or one wave."""
     family, shape = name.split(", ")
-    t, n_rows = np.linspace(0, 1, 60), 60 if family == "gaussian" else 400
-    distance = np.abs(t - rng.uniform(0.2, 0.8))
-    beta = (distance < 0.03).astype(float) if shape == "sharp" else np.sin(2 * np.pi * (t + rng.uniform()))
-    values = workloads.smooth_curves(rng, n_rows, 60, 0.03)
-    size = {"gaussian": 20, "bernoulli": 2, "poisson": 0.7}[family] / np.trapezoid(values * beta, t).std()
-    eta, results = size * np.trapezoid(values * beta, t), {}
-    y = rng.poisson(np.exp(eta)) if family == "poisson" else eta + rng.standard_normal(n_rows)
-    y = (rng.logistic(size=n_rows) < eta).astype(int) if family == "bernoulli" else y
+    t = np.linspace(0, 1, 60)
+    from_peak = np.abs(t - rng.uniform(0.2, 0.8))
+    if shape == "sharp":
+        beta = np.where(from_peak < PEAK_HALF_WIDTH, 1.0, 0.0)
+    else:
+        phase = rng.uniform()
+        beta = np.sin(2 * np.pi * (t + phase))
+    values = workloads.smooth_curves(rng, N_ROWS[family], len(t), length_scale=0.03)
+    integrals = np.trapezoid(values * beta, t)
+    size = SIGNAL_SD[family] / integrals.std()
+    data = funcreg.Curves(values, t, {"y": _response(family, size * integrals, rng)})
+    figures: Figures = {}
     for choice in ("uniform", "local"):
-        fit = funcreg.fit_scalar_on_function(funcreg.Curves(values, t, {"y": y}), family=family, smoothness=choice)
+        fit = funcreg.fit_scalar_on_function(data, family=family, smoothness=choice)
         curve = fit.curve()
         claimed = (curve["band_lower"] > 0) | (curve["band_upper"] < 0)
-        results[f"{choice}: error"] = float(np.linalg.norm(curve["mean"] / size - beta) / np.linalg.norm(beta))
-        results[f"{choice}: false region"] = claimed[distance > 0.13].any() if shape == "sharp" else np.nan
-        results[f"{choice}: converged"] = fit.summary["converged"]
-    return results
+        figures[f"{choice}: error"] = float(np.linalg.norm(curve["mean"] / size - beta) / np.linalg.norm(beta))
+        figures[f"{choice}: false region"] = claimed[from_peak > FAR_FROM_PEAK].any() if shape == "sharp" else np.nan
+        figures[f"{choice}: converged"] = fit.summary["converged"]
+    return figures
 
 
-def _one(trial: Trial, task: tuple[int, str]) -> dict[str, float]:
+def _response(family: str, eta: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    if family == "poisson":
+        return rng.poisson(np.exp(eta))
+    # Drawn for a binary response too: the figures in docs/benchmarks.md rest on this stream.
+    noise = rng.standard_normal(len(eta))
+    if family == "bernoulli":
+        return (rng.logistic(size=len(eta)) < eta).astype(int)
+    return eta + noise
+
+
+@dataclass(frozen=True)
+class Study:
+    trial: Trial
+    repeats: int  # samples of each case
+    cases: tuple[str, ...] = ()  # simulated ones; without any, the cases are the real populations
+
+
+@dataclass(frozen=True)
+class Task:
+    case: str
+    seed: int
+
+
+SMOOTHNESS_CASES = tuple(f"{family}, {shape}" for family in SIGNAL_SD for shape in ("sharp", "smooth"))
+STUDIES = {
+    "mean": Study(mean_of_ten, repeats=300),
+    "groups": Study(two_groups_of_ten, repeats=200),
+    "pairs": Study(ten_pairs, repeats=200),
+    "slopes": Study(slopes, repeats=200),
+    "sparse": Study(sparse, repeats=100),
+    "smoothness": Study(smoothness, repeats=20, cases=SMOOTHNESS_CASES),
+}
+
+
+def _one(trial: Trial, task: Task) -> Figures:
     logging.disable()
     with threadpool_limits(1):
-        return trial(task[1], np.random.default_rng(task[0]))
+        return trial(task.case, np.random.default_rng(task.seed))
 
 
-STUDIES: dict[str, tuple[Trial, int]] = {
-    "mean": (mean_of_ten, 300),
-    "groups": (two_groups_of_ten, 200),
-    "pairs": (ten_pairs, 200),
-    "slopes": (slopes, 200),
-    "sparse": (sparse, 100),
-    "smoothness": (smoothness, 20),
-}
+def _mean_figures(study: Study, repeats: int) -> pd.DataFrame:
+    """A row for each case, and one for all the real populations together."""
+    cases = list(study.cases or populations()) * repeats
+    tasks = [Task(case=case, seed=seed) for seed, case in enumerate(cases)]
+    with ProcessPoolExecutor() as executor:
+        figures = run_all(partial(_one, study.trial), tasks, executor, "sample")
+    table = pd.DataFrame(figures, index=cases, dtype=float).groupby(level=0, sort=False).mean()
+    if not study.cases:
+        table.loc["all"] = table.mean()
+    return table
+
+
+def _print_table(title: str, table: pd.DataFrame) -> None:
+    headers = [title, *table.columns]
+    print(f"\n| {' | '.join(headers)} |")
+    print("|---" * len(headers) + "|")
+    for case, row in table.iterrows():
+        cells = ["" if np.isnan(value) else f"{value:.2f}" for value in row]
+        print(f"| {case} | {' | '.join(cells)} |", flush=True)
 
 
 @click.command()
@@ -158,22 +264,9 @@ STUDIES: dict[str, tuple[Trial, int]] = {
 @click.option("--repeats", type=int, help="Samples from each population, in place of each study's own number.")
 def main(studies: tuple[str, ...], repeats: int | None) -> None:
     funcreg.setup()
-    for study in studies or STUDIES:
-        trial, usual_repeats = STUDIES[study]
-        cases = [
-            f"{family}, {shape}" for family in ("gaussian", "bernoulli", "poisson") for shape in ("sharp", "smooth")
-        ]
-        names = (cases if study == "smoothness" else list(populations())) * (repeats or usual_repeats)
-        with ProcessPoolExecutor() as executor:
-            results = pd.DataFrame(
-                run_all(partial(_one, trial), list(enumerate(names)), executor, "sample"), names, dtype=float
-            )
-        table = results.groupby(level=0, sort=False).mean()
-        if study != "smoothness":
-            table.loc["all"] = table.mean()
-        print(f"\n| {study} | {' | '.join(table.columns)} |\n{'|---' * (table.shape[1] + 1)}|")
-        for name, row in table.iterrows():
-            print(f"| {name} | {' | '.join('' if np.isnan(value) else f'{value:.2f}' for value in row)} |", flush=True)
+    for name in studies or STUDIES:
+        study = STUDIES[name]
+        _print_table(name, _mean_figures(study, repeats or study.repeats))
 
 
 if __name__ == "__main__":

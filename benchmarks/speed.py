@@ -8,8 +8,9 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Generic, TypeVar
 
 import click
 import numpy as np
@@ -20,6 +21,7 @@ from benchmarks import plain, workloads
 from benchmarks.populations import ground_force
 from funcreg.engine.compiling import program
 from funcreg.engine.diagnostics import effective_size
+from funcreg.engine.verdict import N_CHAINS
 
 SPM1D_SCRIPT = """
 import sys, pandas, spm1d
@@ -36,7 +38,30 @@ METER = (
     "subprocess.run(sys.argv[1:], check=True, capture_output=True); "
     "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
 )
-Row = tuple[str, str, str, str]  # what, measured, ratio, target
+GIBIBYTE = 2**30
+PEAK_MEMORY_UNIT = 1 if sys.platform == "darwin" else 1024  # bytes: macOS reports bytes, and Linux KiB
+# A job is repeated and its quickest run kept, since a busy machine only ever adds time.
+PROCESS_REPEATS = 3
+CALL_REPEATS = 5
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Row:
+    job: str
+    measured: str
+    ratio: str = ""
+    target: str = ""
+
+    def __str__(self) -> str:
+        return f"| {self.job} | {self.measured} | {self.ratio} | {self.target} |"
+
+
+@dataclass(frozen=True)
+class Timed(Generic[Result]):
+    seconds: float
+    result: Result
 
 
 @dataclass(frozen=True, order=True)
@@ -48,20 +73,23 @@ class Cost:
         return f"{self.seconds:.2f} s, {self.gibibytes:.2f} GiB"
 
 
-def process(*command: object, repeats: int = 3) -> Cost:
+def process(*command: object, repeats: int = PROCESS_REPEATS) -> Cost:
     """The quickest of a few runs. A fit that does not converge exits with 3, and stops the benchmark."""
-    runs = (subprocess.check_output([sys.executable, "-c", METER, *map(str, command)]).split() for _ in range(repeats))
-    return min(
-        Cost(float(seconds), int(peak) / 2 ** (30 if sys.platform == "darwin" else 20)) for seconds, peak in runs
-    )
+    metered = [sys.executable, "-c", METER, *map(str, command)]
+    costs = []
+    for _ in range(repeats):
+        seconds, peak = subprocess.check_output(metered).split()
+        costs.append(Cost(seconds=float(seconds), gibibytes=int(peak) * PEAK_MEMORY_UNIT / GIBIBYTE))
+    return min(costs)
 
 
-def timed(job: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
+def timed(job: Callable[[], Result], repeats: int = 1) -> Timed[Result]:
     times = []
     for _ in range(repeats):
-        start, result = time.perf_counter(), job()
+        start = time.perf_counter()
+        result = job()
         times.append(time.perf_counter() - start)
-    return min(times), result
+    return Timed(seconds=min(times), result=result)
 
 
 def whole_commands(tables: dict[str, pd.DataFrame], folder: Path) -> Iterator[Row]:
@@ -69,17 +97,9 @@ def whole_commands(tables: dict[str, pd.DataFrame], folder: Path) -> Iterator[Ro
     for name, table in tables.items():
         table.to_csv(folder / f"{name}.csv", index=False)
 
-    def fit(command: str, name: str, *options: str, repeats: int = 3) -> Cost:
-        return process(
-            executable,
-            command,
-            folder / f"{name}.csv",
-            "--no-plots",
-            "--out",
-            folder / "fit",
-            *options,
-            repeats=repeats,
-        )
+    def fit(command: str, name: str, *options: str, repeats: int = PROCESS_REPEATS) -> Cost:
+        arguments = [folder / f"{name}.csv", "--no-plots", "--out", folder / "fit", *options]
+        return process(executable, command, *arguments, repeats=repeats)
 
     regress = partial(fit, "fit-scalar-on-function")
     bases = {
@@ -88,110 +108,125 @@ def whole_commands(tables: dict[str, pd.DataFrame], folder: Path) -> Iterator[Ro
         "the mean of 10 curves": fit("fit-mean", "ten curves"),
         "uniform on 60 spectra": regress("spectra", "--smoothness", "uniform"),
     }
-    yield from ((name, str(cost), "", "") for name, cost in bases.items())
+    for name, cost in bases.items():
+        yield Row(job=name, measured=str(cost))
+
+    def compared(job: str, cost: Cost, base: str, most: int) -> Row:
+        ratio = cost.seconds / bases[base].seconds
+        return Row(job=job, measured=str(cost), ratio=f"{ratio:.2g} times {base}", target=f"at most {most}")
+
     trials = fit("fit-function-on-scalar", "trials", "--formula", "speed")
-    for name, cost, base, most in [
-        ("`--help`", process(executable, "--help"), "importing pandas", 1),
-        ("600 trials of 10 subjects", trials, "the spm1d script", 3),
-        ("600 trials of 10 subjects", trials, "the mean of 10 curves", 3),
-        ("10 channels on 41 subjects", fit("fit-mean", "ten channels"), "the mean of 10 curves", 5),
-        ("366 sparse curves", fit("fit-mean", "sparse", repeats=1), "the mean of 10 curves", 20),
-        ("the default on 60 spectra", regress("spectra"), "uniform on 60 spectra", 3),
-        (
-            "two fields and a covariate, 100 rows",
-            regress("two fields", "--formula", "y ~ A(a) + A(b) + age"),
-            "uniform on 60 spectra",
-            8,
-        ),
-        ("binary, 140 curves of 93 points", regress("binary"), "uniform on 60 spectra", 10),
-        ("binary, 10,000 trials of 128 points", regress("binary trials", repeats=1), "uniform on 60 spectra", 30),
-    ]:
-        yield name, str(cost), f"{cost.seconds / bases[base].seconds:.2g} times {base}", f"at most {most}"
+    yield compared("`--help`", process(executable, "--help"), base="importing pandas", most=1)
+    yield compared("600 trials of 10 subjects", trials, base="the spm1d script", most=3)
+
+    beside_mean = partial(compared, base="the mean of 10 curves")
+    yield beside_mean("600 trials of 10 subjects", trials, most=3)
+    yield beside_mean("10 channels on 41 subjects", fit("fit-mean", "ten channels"), most=5)
+    yield beside_mean("366 sparse curves", fit("fit-mean", "sparse", repeats=1), most=20)
+
+    beside_uniform = partial(compared, base="uniform on 60 spectra")
+    yield beside_uniform("the default on 60 spectra", regress("spectra"), most=3)
+    two_fields = regress("two fields", "--formula", "y ~ A(a) + A(b) + age")
+    yield beside_uniform("two fields and a covariate, 100 rows", two_fields, most=8)
+    yield beside_uniform("binary, 140 curves of 93 points", regress("binary"), most=10)
+    yield beside_uniform("binary, 10,000 trials of 128 points", regress("binary trials", repeats=1), most=30)
 
 
 def against_plain_programs(spectra: pd.DataFrame) -> Iterator[Row]:
-    """The least effective sample size among the scales and the curve's points, for each second of the whole call."""
     values, t = plain.worked_example()
-    kernel = partial(
-        funcreg.fit_mean,
-        funcreg.Curves(values, t),
-        residual="kernel",
-        knots=plain.WORKED_KNOTS,
-        prior=plain.WORKED_PRIORS,
-    )
+    curves = funcreg.Curves(values, t)
+    kernel = partial(funcreg.fit_mean, curves, residual="kernel", knots=plain.WORKED_KNOTS, prior=plain.WORKED_PRIORS)
     regression = partial(funcreg.fit_scalar_on_function, spectra, smoothness="uniform")
-    program("reference/kernel"), program("reference/regression")
-    jobs: list[tuple[str, Any, Any, int]] = [
-        ("kernel model, 5 curves of 25 points", kernel, partial(plain.plain_kernel, values, t), 50),
-        ("regression, 60 spectra", regression, partial(plain.plain_regression, regression()), 1000),
-    ]
-    for name, ours, theirs, least in jobs:
-        (seconds, fit), (plain_seconds, draws) = timed(ours, 5), timed(theirs)
-        ess = _least_ess([fit.draws()[:, 0], *fit.outcome.parameters.values()])
-        plain_ess = _least_ess(list(draws.values()))
-        measured = f"ESS {ess:,.0f} in {seconds:.2f} s; plain {plain_ess:,.0f} in {plain_seconds:.0f} s"
-        yield (
-            name,
-            measured,
-            f"{ess / seconds / (plain_ess / plain_seconds):,.0f} times the effective draws a second",
-            f"at least {least:,}",
-        )
+    # Compiled now, so that compiling is not timed.
+    program("reference/kernel")
+    program("reference/regression")
+    plain_kernel = partial(plain.plain_kernel, values, t)
+    plain_regression = partial(plain.plain_regression, regression())
+    yield _race("kernel model, 5 curves of 25 points", kernel, plain_kernel, least=50)
+    yield _race("regression, 60 spectra", regression, plain_regression, least=1000)
 
 
-def growth() -> Iterator[Row]:
-    def seconds(is_mean: bool, n_curves: int, n_points: int) -> float:
-        values = workloads.noisy_curves(n_curves, n_points)
-        y = workloads.signal(values) + 0.2 * np.random.default_rng(1).standard_normal(n_curves)
-        fit: Any = funcreg.fit_mean if is_mean else funcreg.fit_scalar_on_function
-        return timed(lambda: fit(funcreg.Curves(values, None, {"y": y})).curve())[0]
-
-    for name, is_mean, small, large in [
-        ("mean, 10,000 curves of 1,440 points", True, (1000, 1440), (10_000, 1440)),
-        ("mean, 20 curves of 20,000 points", True, (20, 2000), (20, 20_000)),
-        ("regression, 10,000 rows of 500 points", False, (1000, 500), (10_000, 500)),
-        ("regression, 100 rows of 20,000 points", False, (100, 2000), (100, 20_000)),
-    ]:
-        before, after = seconds(is_mean, *small), seconds(is_mean, *large)
-        yield name, f"{after:.2f} s", f"{after / before:.2g} times a tenth of it", "at most 12"
-    cost = process(sys.executable, "-c", LARGE_FIT.format(100_000, 1440), repeats=1)
-    yield (
-        "mean, 100,000 curves of 1,440 points",
-        str(cost),
-        f"{cost.gibibytes / (1440e5 * 8 / 2**30):.2g} times the data's memory",
-        "at most 3",
-    )
-    yield (
-        "mean, 20 curves of 20,000 points",
-        str(process(sys.executable, "-c", LARGE_FIT.format(20, 20_000), repeats=1)),
-        "",
-        "within 1 GiB",
-    )
-    ten = funcreg.Curves(workloads.noisy_curves(10, 101))
-    yield (
-        "one Laplace fit of 10 curves",
-        f"{timed(lambda: funcreg.fit_mean(ten, method='laplace').curve(), 5)[0]:.2f} s",
-        "",
-        "0.2 s",
+def _race(
+    job: str, fit_ours: Callable[[], funcreg.Fit], fit_plain: Callable[[], dict[str, np.ndarray]], least: int
+) -> Row:
+    """The least effective sample size among the scales and the curve's points, for each second of the whole call."""
+    ours = timed(fit_ours, CALL_REPEATS)
+    theirs = timed(fit_plain)
+    fit = ours.result
+    ess = _least_ess([fit.draws()[:, 0], *fit.outcome.parameters.values()])
+    plain_ess = _least_ess(list(theirs.result.values()))
+    ratio = (ess / ours.seconds) / (plain_ess / theirs.seconds)
+    return Row(
+        job=job,
+        measured=f"ESS {ess:,.0f} in {ours.seconds:.2f} s; plain {plain_ess:,.0f} in {theirs.seconds:.0f} s",
+        ratio=f"{ratio:,.0f} times the effective draws a second",
+        target=f"at least {least:,}",
     )
 
 
 def _least_ess(draws: list[np.ndarray]) -> float:
-    return min(effective_size(column.reshape(4, -1)) for column in np.column_stack(draws).T)
+    return min(effective_size(column.reshape(N_CHAINS, -1)) for column in np.column_stack(draws).T)
+
+
+def growth() -> Iterator[Row]:
+    """Ten times the curves, or ten times the points."""
+    mean = partial(_seconds_to_fit, funcreg.fit_mean)
+    regression = partial(_seconds_to_fit, funcreg.fit_scalar_on_function)
+    yield _tenfold("mean, 10,000 curves of 1,440 points", mean(1000, 1440), mean(10_000, 1440))
+    yield _tenfold("mean, 20 curves of 20,000 points", mean(20, 2000), mean(20, 20_000))
+    yield _tenfold("regression, 10,000 rows of 500 points", regression(1000, 500), regression(10_000, 500))
+    yield _tenfold("regression, 100 rows of 20,000 points", regression(100, 2000), regression(100, 20_000))
+
+
+def _seconds_to_fit(fit: Callable[[funcreg.Curves], funcreg.Fit], n_curves: int, n_points: int) -> float:
+    values = workloads.noisy_curves(n_curves, n_points)
+    y = workloads.signal(values) + 0.2 * np.random.default_rng(1).standard_normal(n_curves)
+    data = funcreg.Curves(values, covariates={"y": y})
+    return timed(lambda: fit(data).curve()).seconds
+
+
+def _tenfold(job: str, small_seconds: float, large_seconds: float) -> Row:
+    return Row(
+        job=job,
+        measured=f"{large_seconds:.2f} s",
+        ratio=f"{large_seconds / small_seconds:.2g} times a tenth of it",
+        target="at most 12",
+    )
+
+
+def extremes() -> Iterator[Row]:
+    """The memory of the largest fits, and the time of the smallest."""
+    n_curves = 100_000
+    n_points = 1440
+    many_curves = process(sys.executable, "-c", LARGE_FIT.format(n_curves, n_points), repeats=1)
+    data_gibibytes = n_curves * n_points * np.dtype(float).itemsize / GIBIBYTE
+    yield Row(
+        job=f"mean, {n_curves:,} curves of {n_points:,} points",
+        measured=str(many_curves),
+        ratio=f"{many_curves.gibibytes / data_gibibytes:.2g} times the data's memory",
+        target="at most 3",
+    )
+    long_curves = process(sys.executable, "-c", LARGE_FIT.format(20, 20_000), repeats=1)
+    yield Row(job="mean, 20 curves of 20,000 points", measured=str(long_curves), target="within 1 GiB")
+    ten = funcreg.Curves(workloads.noisy_curves(n_curves=10, n_points=101))
+    quick = timed(lambda: funcreg.fit_mean(ten, method="laplace").curve(), CALL_REPEATS)
+    yield Row(job="one Laplace fit of 10 curves", measured=f"{quick.seconds:.2f} s", target="0.2 s")
 
 
 @click.command()
 @click.option("--spectra", type=click.Path(exists=True), help="A CSV of real spectra, in place of the simulated ones.")
 def main(spectra: str | None) -> None:
     funcreg.setup()
-    values, subject, speed = ground_force()
-    tables = workloads.tables() | {"trials": workloads.wide(values.round(5), subject=subject, speed=speed)}
+    walks = ground_force()
+    tables = workloads.tables()
+    tables["trials"] = workloads.wide(walks.values.round(5), subject=walks.subject, speed=walks.speed)
     if spectra:
         tables["spectra"] = pd.read_csv(spectra)
     print(f"{os.cpu_count()} cores\n\n| job | measured | ratio | target |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        for rows in (whole_commands(tables, Path(folder)), against_plain_programs(tables["spectra"]), growth()):
-            for row in rows:
-                print(f"| {' | '.join(row)} |", flush=True)
+        commands = whole_commands(tables, Path(folder))
+        for row in chain(commands, against_plain_programs(tables["spectra"]), growth(), extremes()):
+            print(row, flush=True)
 
 
 if __name__ == "__main__":
