@@ -3,14 +3,16 @@
 import hashlib
 import logging
 import shutil
+import stat
 import tempfile
 import zlib
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from funcreg.engine.cache import cache_folder, lock, unusable_cache
 from funcreg.engine.processes import stopping_children
-from funcreg.engine.toolchain import Toolchain, cache_folder, find_toolchain, lock, say, unusable_cache
+from funcreg.engine.toolchain import Toolchain, find_toolchain, say
 from funcreg.errors import ToolchainError
 
 if TYPE_CHECKING:
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
 
 SOURCES = Path(__file__).parent.parent / "stan"
 PROGRAMS = ("adaptive", "kernel", "regression", "glm")
+DIGEST_LENGTH = 16  # hexadecimal digits in a file name: enough that no two builds share one
+COMPILER_LINES_SHOWN = 12  # the last ones, which hold the error
 
 
 def setup() -> Path:
@@ -45,49 +49,65 @@ def program(name: str) -> "CmdStanModel":
 def executable(source: Path) -> Path:
     """The cached executable, compiled first if it is missing or damaged."""
     toolchain = find_toolchain()
-    digest = hashlib.sha256(f"{toolchain.cmdstan} {toolchain.version}".encode())
-    for file in [source, *sorted((SOURCES / "functions").glob("*.stan"))]:
-        digest.update(file.read_bytes())
-    target = cache_folder() / "programs" / f"{source.stem}-{digest.hexdigest()[:16]}.exe"
-    if not (_is_whole(target) and toolchain.cmdstan.exists()):
-        if toolchain.prefix and any(character.isspace() for character in str(toolchain.prefix)):
-            raise unusable_cache("make cannot work in a path with a space")
-        toolchain.install()
-        # One lock for all programs: a first compile also builds CmdStan's own objects.
-        with lock(target.parent):
-            if not _is_whole(target):
-                _compile(source, target, toolchain)
+    target = _cached_path(source, toolchain)
+    if _is_whole(target) and toolchain.cmdstan.exists():
+        return target
+    if toolchain.prefix and any(character.isspace() for character in str(toolchain.prefix)):
+        raise unusable_cache("make cannot work in a path with a space")
+    toolchain.install()
+    # One lock for all programs: a first compile also builds CmdStan's own objects.
+    with lock(target.parent):
+        if not _is_whole(target):
+            _compile(source, target, toolchain)
     return target
+
+
+def _cached_path(source: Path, toolchain: Toolchain) -> Path:
+    """The name changes with the program, the shared functions and the toolchain, so none is ever stale."""
+    digest = hashlib.sha256(f"{toolchain.cmdstan} {toolchain.version}".encode())
+    shared_functions = sorted((SOURCES / "functions").glob("*.stan"))
+    for file in [source, *shared_functions]:
+        digest.update(file.read_bytes())
+    return cache_folder() / "programs" / f"{source.stem}-{digest.hexdigest()[:DIGEST_LENGTH]}.exe"
 
 
 def _compile(source: Path, target: Path, toolchain: Toolchain) -> None:
     import cmdstanpy
 
     say(f"Compiling the {source.stem} program, once: about half a minute.")
+    unfinished = target.with_suffix(".part")
     try:
         target.parent.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(prefix="funcreg-") as folder, stopping_children(folder), toolchain.activated():
             shutil.copytree(SOURCES / "functions", Path(folder, "functions"))
-            built = cmdstanpy.compile_stan_file(shutil.copy(source, folder))
-            target.with_suffix(".crc").write_text(_checksum(Path(built)))
-            Path(shutil.copy(built, target.with_suffix(".part"))).replace(target)
+            copied_source = shutil.copy(source, folder)
+            built = Path(cmdstanpy.compile_stan_file(copied_source))
+            target.with_suffix(".crc").write_text(_checksum(built))
+            # A rename is atomic and a copy is not, so nobody runs half an executable.
+            shutil.copy(built, unfinished)
+            unfinished.replace(target)
     except OSError as error:
-        target.with_suffix(".part").unlink(missing_ok=True)
+        unfinished.unlink(missing_ok=True)
         raise unusable_cache(error.strerror or str(error)) from error
     except ValueError as error:
-        remedy = (
-            f"Check that the disk has room, delete {toolchain.prefix} and run `funcreg setup`."
-            if toolchain.prefix
-            else f"Check that make and a C++ compiler work with {toolchain.cmdstan}, or remove that CmdStan and "
-            "unset CMDSTAN, and funcreg installs its own."
-        )
-        last_lines = "\n".join(str(error).strip().splitlines()[-12:])
-        raise ToolchainError(f"The {source.stem} program did not compile:\n{last_lines}\n{remedy}") from error
+        last_lines = "\n".join(str(error).strip().splitlines()[-COMPILER_LINES_SHOWN:])
+        message = f"The {source.stem} program did not compile:\n{last_lines}\n{_remedy(toolchain)}"
+        raise ToolchainError(message) from error
+
+
+def _remedy(toolchain: Toolchain) -> str:
+    if toolchain.prefix:
+        return f"Check that the disk has room, delete {toolchain.prefix} and run `funcreg setup`."
+    return (
+        f"Check that make and a C++ compiler work with {toolchain.cmdstan}, or remove that CmdStan and "
+        "unset CMDSTAN, and funcreg installs its own."
+    )
 
 
 def _is_whole(target: Path) -> bool:
     try:
-        return bool(target.stat().st_mode & 0o100) and target.with_suffix(".crc").read_text() == _checksum(target)
+        can_run = bool(target.stat().st_mode & stat.S_IXUSR)
+        return can_run and target.with_suffix(".crc").read_text() == _checksum(target)
     except OSError:
         return False
 

@@ -1,22 +1,34 @@
-"""Running a Stan program: the mode, the Laplace approximation there, and NUTS started from it."""
+"""Drawing from a Stan program: by the Laplace approximation, or by NUTS started from it and run until it converges."""
 
 import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from funcreg.engine.compiling import program
+from funcreg.engine.job import Draws, Job, StanData, StanStart, Try
 from funcreg.engine.processes import stopping_children
 from funcreg.engine.verdict import MOST_DIVERGENT_SHARE, N_CHAINS, N_DRAWS, Verdict, judge, version
 from funcreg.errors import ToolchainError
 from funcreg.journal import LOGGER
 
-LARGEST_DENSE_METRIC = 400
+if TYPE_CHECKING:
+    from cmdstanpy import CmdStanMCMC
+
+__all__ = ["Run", "Sample", "StanData", "StanStart", "sample"]
+
 TRIES = ((60, 1), (150, 2), (300, 6), (500, 16))  # warm-up iterations, and how many times the first length
+USUAL_ACCEPTANCE = 0.8  # Stan's own default
 CAUTIOUS_RATES = (0.95, 0.99)  # of acceptance: each try that diverges moves on to the next, for smaller steps
+MANY_DIVERGENCES = MOST_DIVERGENT_SHARE * N_DRAWS / 2  # half of what fails a run, so the next may well fail
+FARTHEST_START = 1  # from the mode: wide priors give flat directions, where a full step could overflow
+# The next try's metric. A little of the last one keeps it positive definite where a chain was stuck.
+WEIGHT_OF_DRAWS = 0.95
+WEIGHT_OF_LAST_METRIC = 0.05
+LONGEST_REASON = 400  # characters, from the end of Stan's output, where the cause stands
 
 
 @dataclass(frozen=True)
@@ -35,12 +47,12 @@ class Sample:
 
 def sample(
     name: str,
-    data: dict[str, Any],
-    start: dict[str, Any],
+    data: StanData,
+    start: StanStart,
     run: Run,
     derived: tuple[str, ...] = (),
     effort: float = 1,
-    acceptance: float = 0.8,
+    acceptance: float = USUAL_ACCEPTANCE,
 ) -> Sample:
     """Draw from `stan/<name>.stan`.
 
@@ -49,121 +61,105 @@ def sample(
     `effort` scales the length of a try: 2 where the posterior mixes slowly, and 0.5, which uses each draw twice,
     where it mixes well but is costly. A nearly normal posterior can take the longer steps of a lower `acceptance`.
     """
-    from cmdstanpy import write_stan_json
-
     model = program(name)
     folder = ""
     try:
         folder = tempfile.mkdtemp(prefix="funcreg-")
         with stopping_children(folder):
-            write_stan_json(str(Path(folder, "data.json")), data)
-            job = _Job(model, Path(folder), start, run, derived, effort, acceptance)
-            return job.laplace() if run.method == "laplace" else job.nuts()
+            job = Job(model=model, folder=Path(folder), start=start, derived=derived, seed=run.seed, cores=run.cores)
+            job.write_data(data)
+            if run.method == "laplace":
+                approximate = _laplace(job)
+                if approximate is not None:
+                    return approximate
+            return _nuts(job, effort, acceptance, run.quiet)
     except ToolchainError:
         raise
     except (RuntimeError, OSError, ValueError) as error:
-        reason = " ".join(str(error.__cause__ or error).split("Command and output")[0].split())[-400:]
         raise ToolchainError(
-            f"Stan's {name} program failed: {reason}. Check that {tempfile.gettempdir()} has free space."
+            f"Stan's {name} program failed: {_reason(error)}. Check that {tempfile.gettempdir()} has free space."
         ) from error
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-@dataclass(frozen=True)
-class _Job:
-    model: Any
-    folder: Path
-    start: dict[str, Any]
-    run: Run
-    derived: tuple[str, ...]
-    effort: float
-    acceptance: float
+def _laplace(job: Job) -> Sample | None:
+    """None where the posterior has no proper mode."""
+    # Only Stan can compute the derived parameters. Without them, drawing here is quicker.
+    approximation = job.approximate(n_draws=N_DRAWS if job.derived else 1)
+    if not approximation.is_proper:
+        return None
+    result = approximation.result
+    if job.derived:
+        draws = job.named(result.draws(), result.column_names)
+    else:
+        draws = job.split(approximation.mode + approximation.deviations(N_DRAWS, job.seed))
+    verdict = Verdict(method="laplace", converged=True, stan_version=version(result))
+    return Sample(draws=draws, verdict=verdict)
 
-    def laplace(self) -> Sample:
-        mode, root, proper, approximation = self._approximate(N_DRAWS if self.derived else 1)
-        if not proper:
-            return self.nuts()
-        verdict = Verdict("laplace", True, stan_version=version(approximation))
-        if self.derived:
-            return Sample(self._named(approximation.draws(), approximation.column_names), verdict)
-        normal = np.random.default_rng(self.run.seed).standard_normal((N_DRAWS, len(mode)))
-        return Sample(self._split(mode + normal @ root.T), verdict)
 
-    def nuts(self) -> Sample:
-        mode, root, _, _ = self._approximate(1)
-        rng = np.random.default_rng(self.run.seed)
-        # Wide priors give flat directions, where a full step from the mode could overflow.
-        starts = mode + (rng.standard_normal((N_CHAINS, len(mode))) @ root.T).clip(-1, 1)
-        covariance, n_diverged = root @ root.T, 0
-        for number, (warmup, length) in enumerate(TRIES, 1):
-            thin = min(length * self.effort, TRIES[-1][1])
-            chains = self._chains(
-                starts, covariance, warmup, thin, (self.acceptance, *CAUTIOUS_RATES)[n_diverged], number
-            )
-            table = chains.draws().repeat(max(1, round(1 / thin)), axis=0).transpose(1, 0, 2).reshape(N_DRAWS, -1)
-            draws = self._named(table, chains.column_names)
-            sampled = np.hstack([draws[name] for name in self.start])
-            verdict = judge(sampled, chains, number)
-            if verdict.converged or number == len(TRIES):
-                break
-            if not self.run.quiet:
-                LOGGER.info("The sampler has not converged yet, and runs longer.")
-            if verdict.divergences > MOST_DIVERGENT_SHARE * N_DRAWS / 2:
-                n_diverged = min(n_diverged + 1, len(CAUTIOUS_RATES))
-            starts = sampled[N_DRAWS // N_CHAINS - 1 :: N_DRAWS // N_CHAINS]
-            covariance = 0.95 * np.atleast_2d(np.cov(sampled.T)) + 0.05 * covariance
-        return Sample(draws, verdict)
+def _nuts(job: Job, effort: float, acceptance: float, quiet: bool) -> Sample:
+    """Each try is longer than the last, and starts from what that one learned."""
+    attempt = _first_try(job, effort, acceptance)
+    cautious_rates = list(CAUTIOUS_RATES)
+    while True:
+        chains = job.run_chains(attempt)
+        draws = _draws_of(job, chains, attempt)
+        sampled = job.joined(draws)
+        verdict = judge(sampled, chains, tries=attempt.number)
+        if verdict.converged or attempt.number == len(TRIES):
+            return Sample(draws=draws, verdict=verdict)
+        if not quiet:
+            LOGGER.info("The sampler has not converged yet, and runs longer.")
+        if verdict.divergences > MANY_DIVERGENCES and cautious_rates:
+            acceptance = cautious_rates.pop(0)
+        attempt = _next_try(attempt, sampled, effort, acceptance)
 
-    def _approximate(self, n_draws: int) -> tuple[np.ndarray, np.ndarray, bool, Any]:
-        """The mode, a root of the Laplace covariance, whether the mode is proper, and Stan's own record."""
-        shared = {"data": str(self.folder / "data.json"), "seed": self.run.seed, "jacobian": True, "sig_figs": 12}
-        found = self.model.optimize(
-            inits=self.start, output_dir=self.folder / "mode", require_converged=False, algorithm="bfgs", **shared
-        )
-        at_mode = self._named(found.optimized_params_np[None], found.column_names)
-        mode = np.hstack([at_mode[name][0] for name in self.start])
-        approximation = self.model.laplace_sample(
-            mode=found, draws=n_draws, output_dir=self.folder / "laplace", save_diagnostics=True, **shared
-        )
-        curvature, directions = np.linalg.eigh(-np.nan_to_num(approximation.hessian))
-        proper = bool(curvature.min() > 0)
-        return mode, directions / np.sqrt(np.abs(curvature).clip(0.02)), proper, approximation
 
-    def _chains(
-        self, starts: np.ndarray, covariance: np.ndarray, warmup: int, thin: float, acceptance: float, number: int
-    ) -> Any:
-        dense = len(covariance) <= LARGEST_DENSE_METRIC
-        return self.model.sample(
-            data=str(self.folder / "data.json"),
-            output_dir=self.folder / f"try-{number}",
-            inits=[self._as_start(start) for start in starts],
-            seed=self.run.seed,
-            chains=N_CHAINS,
-            parallel_chains=min(self.run.cores, N_CHAINS),
-            metric="dense_e" if dense else "diag_e",
-            inv_metric=(covariance + covariance.T) / 2 if dense else np.diag(covariance),
-            step_size=0.5,
-            iter_warmup=warmup,
-            iter_sampling=round(thin * N_DRAWS / N_CHAINS),
-            thin=max(1, round(thin)),
-            adapt_delta=acceptance,
-            # The metric is given, so the whole warm-up tunes the step size.
-            adapt_init_phase=0,
-            adapt_metric_window=0,
-            adapt_step_size=warmup,
-            max_treedepth=8,
-            show_progress=False,
-            refresh=100_000,
-        )
+def _first_try(job: Job, effort: float, acceptance: float) -> Try:
+    approximation = job.approximate()
+    deviations = approximation.deviations(N_CHAINS, job.seed)
+    warmup, length = TRIES[0]
+    return Try(
+        number=1,
+        starts=approximation.mode + deviations.clip(-FARTHEST_START, FARTHEST_START),
+        covariance=approximation.root @ approximation.root.T,
+        warmup=warmup,
+        iterations_per_draw=_iterations_per_draw(length, effort),
+        acceptance=acceptance,
+    )
 
-    def _named(self, table: np.ndarray, columns: tuple[str, ...]) -> dict[str, np.ndarray]:
-        stems = np.array([column.partition("[")[0] for column in columns])
-        return {name: table[:, stems == name] for name in (*self.start, *self.derived)}
 
-    def _split(self, table: np.ndarray) -> dict[str, np.ndarray]:
-        ends = np.cumsum([np.size(value) for value in self.start.values()])
-        return dict(zip(self.start, np.split(table, ends[:-1], axis=1)))
+def _next_try(last: Try, sampled: np.ndarray, effort: float, acceptance: float) -> Try:
+    """`sampled` holds the last try's draws x parameters. Each chain goes on from where it ended."""
+    number = last.number + 1
+    warmup, length = TRIES[number - 1]
+    by_chain = sampled.reshape(N_CHAINS, N_DRAWS // N_CHAINS, -1)
+    covariance_of_draws = np.atleast_2d(np.cov(sampled.T))
+    return Try(
+        number=number,
+        starts=by_chain[:, -1],
+        covariance=WEIGHT_OF_DRAWS * covariance_of_draws + WEIGHT_OF_LAST_METRIC * last.covariance,
+        warmup=warmup,
+        iterations_per_draw=_iterations_per_draw(length, effort),
+        acceptance=acceptance,
+    )
 
-    def _as_start(self, point: np.ndarray) -> dict[str, np.ndarray]:
-        return {name: part.reshape(np.shape(self.start[name])) for name, part in self._split(point[None]).items()}
+
+def _iterations_per_draw(length: int, effort: float) -> float:
+    _, longest = TRIES[-1]
+    return min(length * effort, longest)
+
+
+def _draws_of(job: Job, chains: "CmdStanMCMC", attempt: Try) -> Draws:
+    """Always N_DRAWS of them, chain after chain: those of a short try are repeated."""
+    n_uses = max(1, round(1 / attempt.iterations_per_draw))
+    repeated = chains.draws().repeat(n_uses, axis=0)  # draws x chains x columns
+    table = repeated.transpose(1, 0, 2).reshape(N_DRAWS, -1)
+    return job.named(table, chains.column_names)
+
+
+def _reason(error: Exception) -> str:
+    """What Stan said, on one line and without cmdstanpy's list of files."""
+    said = str(error.__cause__ or error).split("Command and output")[0]
+    return " ".join(said.split())[-LONGEST_REASON:]

@@ -12,14 +12,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
-
+from funcreg.engine.cache import cache_folder, lock
 from funcreg.errors import ToolchainError
 
 OLDEST_VERSION = (2, 37)
 CONDA_VERSION = "2.39"
 # Flags meant for the user's own compiler break the one from conda-forge.
 LEAKING_VARIABLES = ("CXXFLAGS", "CPPFLAGS", "CFLAGS", "LDFLAGS", "MAKEFLAGS")
+
+Environment = dict[str, str | None]  # None for a variable that is not set
 
 
 @dataclass(frozen=True)
@@ -57,20 +58,26 @@ class Toolchain:
     @contextmanager
     def activated(self) -> Iterator[None]:
         """The environment that a compile needs, and the user's own again afterwards."""
-        before = {name: os.environ.get(name) for name in ("CMDSTAN", "MAKE", "CXX", *LEAKING_VARIABLES)}
-        os.environ["CMDSTAN"] = str(self.cmdstan)
-        if self.prefix:
-            for name in LEAKING_VARIABLES:
-                os.environ.pop(name, None)
-            tools = self.prefix / "bin"
-            compilers = [*tools.glob("*-g++"), *tools.glob("*-clang++")]
-            os.environ.update({"MAKE": str(tools / "make"), "CXX": str(compilers[0])} if compilers else {})
+        changes = self._environment()
+        before = {name: os.environ.get(name) for name in changes}
+        _set_environment(changes)
         try:
             yield
         finally:
-            for name, value in before.items():
-                os.environ.pop(name, None)
-                os.environ.update({} if value is None else {name: value})
+            _set_environment(before)
+
+    def _environment(self) -> Environment:
+        environment: Environment = {"CMDSTAN": str(self.cmdstan)}
+        if self.prefix is None:
+            return environment
+        for name in LEAKING_VARIABLES:
+            environment[name] = None
+        tools = self.prefix / "bin"
+        compilers = [*tools.glob("*-g++"), *tools.glob("*-clang++")]
+        if compilers:
+            environment["MAKE"] = str(tools / "make")
+            environment["CXX"] = str(compilers[0])
+        return environment
 
 
 def find_toolchain() -> Toolchain:
@@ -79,46 +86,28 @@ def find_toolchain() -> Toolchain:
 
     try:
         own = Toolchain(Path(cmdstanpy.cmdstan_path()))
-        if tuple(int(part) for part in own.version.split(".")) >= OLDEST_VERSION:
+        version = tuple(int(part) for part in own.version.split("."))
+        if version >= OLDEST_VERSION:
             return own
     except (ValueError, OSError) as error:
         if os.environ.get("CMDSTAN"):
             say(f"CMDSTAN names no usable CmdStan ({error}), so funcreg uses its own.")
     prefix = cache_folder() / f"cmdstan-{CONDA_VERSION}"
-    return Toolchain(prefix / ("Library/bin/cmdstan" if os.name == "nt" else "bin/cmdstan"), prefix)
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("FUNCREG_CACHE") or platformdirs.user_cache_dir("funcreg")).absolute()
-
-
-@contextmanager
-def lock(path: Path) -> Iterator[None]:
-    """Hold the right to create `path`, against other threads and processes."""
-    from filelock import FileLock
-
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        held = FileLock(f"{path}.lock")
-        held.acquire()
-    except OSError as error:
-        raise unusable_cache(error.strerror or str(error)) from error
-    try:
-        yield
-    finally:
-        held.release()
-
-
-def unusable_cache(reason: str) -> ToolchainError:
-    return ToolchainError(
-        f"The cache {cache_folder()} cannot be used ({reason}). Set FUNCREG_CACHE to a folder that you can "
-        "write to, with 1.5 GB free and no space in its path."
-    )
+    tools = prefix / "Library" / "bin" if os.name == "nt" else prefix / "bin"
+    return Toolchain(cmdstan=tools / "cmdstan", prefix=prefix)
 
 
 def say(sentence: str) -> None:
     """Installing takes a minute, so it is announced even where logging is off."""
     print(sentence, file=sys.stderr, flush=True)
+
+
+def _set_environment(environment: Environment) -> None:
+    for name, value in environment.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
 
 
 def _version_of(cmdstan: Path) -> str:

@@ -1,14 +1,18 @@
 """Whether a run of Stan can be trusted, in figures and in a sentence."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from funcreg.engine.diagnostics import effective_size, rhat
 
+if TYPE_CHECKING:
+    from cmdstanpy import CmdStanLaplace, CmdStanMCMC
+
 N_CHAINS = 4
-N_DRAWS = 2000
+N_DRAWS = 2000  # over all chains
+# A run has converged if it meets all three. docs/results.md states the same numbers.
 LARGEST_RHAT = 1.02
 SMALLEST_ESS = 300
 MOST_DIVERGENT_SHARE = 0.005
@@ -42,15 +46,28 @@ class Verdict:
         )
 
 
-def judge(sampled: np.ndarray, result: Any, tries: int) -> Verdict:
-    divergences, n_draws = int(result.divergences.sum()), N_CHAINS * len(result.draws())
-    chains = [column.reshape(N_CHAINS, -1) for column in sampled.T]
-    worst_rhat, least_ess = max(map(rhat, chains)), min(map(effective_size, chains))
-    converged = worst_rhat <= LARGEST_RHAT and least_ess >= SMALLEST_ESS
-    converged &= divergences <= MOST_DIVERGENT_SHARE * n_draws
-    return Verdict("nuts", bool(converged), worst_rhat, least_ess, divergences, n_draws, tries, version(result))
+def judge(sampled: np.ndarray, result: "CmdStanMCMC", tries: int) -> Verdict:
+    """`sampled` is draws x parameters, chain after chain."""
+    assert result.divergences is not None
+    divergences = int(result.divergences.sum())
+    n_draws = N_CHAINS * len(result.draws())
+    parameters = [column.reshape(N_CHAINS, -1) for column in sampled.T]
+    worst_rhat = max(rhat(chains) for chains in parameters)
+    least_ess = min(effective_size(chains) for chains in parameters)
+    has_mixed = worst_rhat <= LARGEST_RHAT and least_ess >= SMALLEST_ESS
+    rarely_diverged = divergences <= MOST_DIVERGENT_SHARE * n_draws
+    return Verdict(
+        method="nuts",
+        converged=has_mixed and rarely_diverged,
+        rhat=worst_rhat,
+        ess=least_ess,
+        divergences=divergences,
+        n_draws=n_draws,
+        tries=tries,
+        stan_version=version(result),
+    )
 
 
-def version(result: Any) -> str:
+def version(result: "CmdStanMCMC | CmdStanLaplace") -> str:
     config = result.config
     return f"{config.stan_major_version}.{config.stan_minor_version}.{config.stan_patch_version}"

@@ -11,7 +11,7 @@ import cmdstanpy
 import pytest
 
 from funcreg import ToolchainError
-from funcreg.engine import compiling, toolchain
+from funcreg.engine import cache, compiling, toolchain
 
 SOURCE = compiling.SOURCES / "adaptive.stan"
 
@@ -56,7 +56,8 @@ def work(tmp_path, monkeypatch):
 def test_two_first_runs_install_and_compile_once(work, capsys):
     with ThreadPoolExecutor(2) as threads:
         first, second = threads.map(compiling.executable, [SOURCE] * 2)
-    assert (first, work) == (second, ["install", "compile"])
+    assert first == second
+    assert work == ["install", "compile"]
     assert "210 MB" in capsys.readouterr().err
 
 
@@ -71,7 +72,8 @@ def test_a_half_finished_install_is_done_again(work):
     stale = fake_cmdstan(toolchain.find_toolchain().cmdstan) / "partial"
     stale.touch()
     compiling.executable(SOURCE)
-    assert (work, stale.exists()) == (["install", "compile"], False)
+    assert work == ["install", "compile"]
+    assert not stale.exists()
 
 
 def test_a_damaged_executable_is_compiled_again(work):
@@ -99,7 +101,7 @@ def test_a_full_disk_leaves_no_executable(work, monkeypatch):
         patch.setattr(shutil, "copy", raising(OSError(errno.ENOSPC, "No space left on device")))
         with pytest.raises(ToolchainError, match="No space left.*FUNCREG_CACHE"):
             compiling.executable(SOURCE)
-    assert not list(toolchain.cache_folder().rglob("*.exe"))
+    assert not list(cache.cache_folder().rglob("*.exe"))
 
 
 def test_a_read_only_cache_serves_what_it_has_and_says_what_to_do(work, monkeypatch):

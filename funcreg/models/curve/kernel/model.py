@@ -7,7 +7,7 @@ import numpy as np
 
 from funcreg.curves.trajectories import Trajectories
 from funcreg.engine.priors import Prior, parse_priors, with_defaults
-from funcreg.engine.sampling import Run, sample
+from funcreg.engine.sampling import Run, StanStart, sample
 from funcreg.engine.verdict import N_DRAWS, Verdict
 from funcreg.errors import InputError
 from funcreg.formula.design import Design
@@ -100,7 +100,7 @@ def _fit_channel(
         "prior": [priors.get(name, priors["alpha"]).for_stan(size) for name, size in units.items()],
         "prior_only": options.prior_only,
     }
-    start = {"log_total": 0.0, "log_excess": -2.0, "log_ratio": -1.0, "log_tau": np.zeros(data["n_tau"])}
+    start: StanStart = {"log_total": 0.0, "log_excess": -2.0, "log_ratio": -1.0, "log_tau": np.zeros(data["n_tau"])}
     drawn = sample("kernel", data, start, run, effort=0.5 if data["table"].size > 10_000 else 1, acceptance=0.7)
     scales = kernel_scales(drawn.draws, data["rho_floor"])
     prior_sd = coefficient_sd * np.c_[np.ones(N_DRAWS), scales[:, 3:]][:, tau_of]
