@@ -1,30 +1,34 @@
-"""The axis of a curve, from headers or from a column: numbers, dates or clock times."""
+"""The axis of a curve, from headers or from a column."""
 
 import re
-import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from funcreg.curves.names import split_unit
-from funcreg.io.cells import Table, parse_numbers
+from funcreg.io.cells import Table, are_mostly_numbers
+from funcreg.io.stamps import elapsed, holds_stamps, is_stamp
 
-FEWEST_POINTS = 4
-_HEADER = re.compile(
-    r"(?P<prefix>.*?)(?P<sign>[-−+]?)(?P<number>\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?)"
-    r"[ _.]?[(\[]?(?P<unit>(?:[^\W\d_]|[%°])[^\d()\[\]]*(?:(?<=[-^])\d)?)?[)\]]?"
+FEWEST_POINTS = 4  # fewer numbers in a row are as likely to be covariates as a curve
+CELLS_SAMPLED = 200  # enough to tell a column of numbers from one of labels
+
+_NUMBERED_HEADER = re.compile(
+    r"""
+    (?P<prefix>.*?)
+    (?P<sign>[-−+]?)
+    (?P<number>\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?)
+    [ _.]?[(\[]?
+    (?P<unit>(?:[^\W\d_]|[%°])[^\d()\[\]]*(?:(?<=[-^])\d)?)?  # its only digit is a power, as in cm-1
+    [)\]]?
+    """,
+    re.VERBOSE,
 )
-_CLOCK = re.compile(r"\d{1,3}:\d\d(:\d\d)?([.,]\d+)?")
-_DATE = re.compile(
-    r"(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{4}-\d\d|(\d{1,2}[-. ]*)?[A-Za-z]{3,9}\.?[- ](\d{1,2},? )?\d{4}"
-    r"|\d{1,2}-[A-Za-z]{3}-\d\d)([ T]\d{1,2}:.*)?|\d{1,2}:\d\d(:\d\d)? ?[AaPp][Mm]"
-)
-_MONTH = re.compile("(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
+Family = list[re.Match[str]]  # numbered headers that share their prefix and unit
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class HeaderAxis:
     columns: list[str]  # in ascending order of t
     t: np.ndarray
@@ -36,110 +40,91 @@ def header_axes(table: Table, dates: str | None) -> dict[str, HeaderAxis]:
     """The functions of a wide table: each set of four or more headers that spell an axis."""
     stamps = [column for column in table.columns if is_stamp(column)]
     if len(stamps) >= FEWEST_POINTS:
-        t, unit = _elapsed(table, pd.Series(stamps), dates)
-        return {"x": _ascending(table, stamps, t, unit, True)}
-    families: dict[tuple[str, str], list[re.Match[str]]] = defaultdict(list)
-    for column in table.columns:
-        if found := _HEADER.fullmatch(column):
-            families[found["prefix"].strip(" _.:=([").lower(), (found["unit"] or "").strip().lower()].append(found)
-    families = {key: members for key, members in families.items() if len(members) >= FEWEST_POINTS}
-    axes = {}
-    for (prefix, unit), members in families.items():
-        name = "x" if prefix in ("", "x") else members[0]["prefix"].strip(" _.:=([")
-        if sum(other == prefix for other, _ in families) > 1 or name in axes:
-            name = f"{name}_{unit}"
-        columns = [found.string for found in members]
-        axes[name] = _ascending(table, columns, _positions(members), (members[0]["unit"] or "").strip(), not prefix)
-    return axes
+        t, unit = elapsed(table, pd.Series(stamps), dates)
+        return {"x": _ascending(table, stamps, t, unit=unit, is_bare=True)}
+    return _numbered_axes(table)
 
 
 def column_axis(table: Table, column: str, dates: str | None) -> tuple[np.ndarray, str]:
     """A time column as numbers, and their unit."""
     if holds_stamps(table.frame[column]):
-        return _elapsed(table, table.frame[column], dates, column)
-    return table.numbers(column), split_unit(column)[1] or table.unit(column)
+        return elapsed(table, table.frame[column], dates, column)
+    _, unit_in_name = split_unit(column)
+    return table.numbers(column), unit_in_name or table.unit(column)
 
 
 def could_be_axis(table: Table, column: str) -> bool:
-    cells = table.frame[column].dropna().head(200)
-    return len(cells) > 0 and (holds_stamps(cells) or parse_numbers(cells, table.decimal)[1].mean() < 0.5)
+    cells = table.frame[column].dropna().head(CELLS_SAMPLED)
+    return len(cells) > 0 and (holds_stamps(cells) or are_mostly_numbers(cells, table.decimal))
 
 
-def is_monotone(t: np.ndarray, strictly: bool = False) -> bool:
-    steps, rises = np.diff(t), np.greater if strictly else np.greater_equal
-    return bool(rises(steps, 0).all() or rises(0, steps).all())
+def is_monotone(t: np.ndarray, *, strictly: bool = False) -> bool:
+    steps = np.diff(t)
+    if strictly:
+        return bool((steps > 0).all() or (steps < 0).all())
+    return bool((steps >= 0).all() or (steps <= 0).all())
 
 
-def is_stamp(text: str) -> bool:
-    is_date = _DATE.fullmatch(text) and (text[0].isdigit() or _MONTH.match(text))
-    return bool(is_date or _CLOCK.fullmatch(text))
+def rises_evenly(t: np.ndarray, tolerance: float) -> bool:
+    """Whether all steps are upward, and differ by at most `tolerance` times their mean."""
+    steps = np.diff(t)
+    return bool(steps.min() > 0 and np.ptp(steps) <= tolerance * steps.mean())
 
 
-def holds_stamps(cells: pd.Series) -> bool:
-    first = cells.dropna().head(1)
-    return cells.dtype.kind in "Mm" or (cells.dtype.kind == "O" and any(is_stamp(str(cell).strip()) for cell in first))
+def starts_like_a_count(t: np.ndarray) -> bool:
+    """0, 1 or 1, 2, as the numbers of rows do."""
+    return bool(t[0] in (0, 1) and t[1] - t[0] == 1)
 
 
-def _positions(members: list[re.Match[str]]) -> np.ndarray:
-    size = np.array([float(found["number"].replace(",", ".")) for found in members])
+def _numbered_axes(table: Table) -> dict[str, HeaderAxis]:
+    families = _families(table.columns)
+    n_with_prefix = Counter(prefix for prefix, _ in families)
+    axes: dict[str, HeaderAxis] = {}
+    for (prefix, unit), family in families.items():
+        name = "x" if prefix in ("", "x") else _prefix(family[0])
+        if n_with_prefix[prefix] > 1 or name in axes:
+            name = f"{name}_{unit}"
+        columns = [header.string for header in family]
+        axes[name] = _ascending(table, columns, _positions(family), unit=_unit(family[0]), is_bare=not prefix)
+    return axes
+
+
+def _families(columns: list[str]) -> dict[tuple[str, str], Family]:
+    """The numbered headers by prefix and unit in lower case, where there are enough for an axis."""
+    families: dict[tuple[str, str], Family] = defaultdict(list)
+    for column in columns:
+        if header := _NUMBERED_HEADER.fullmatch(column):
+            families[_prefix(header).lower(), _unit(header).lower()].append(header)
+    return {key: family for key, family in families.items() if len(family) >= FEWEST_POINTS}
+
+
+def _prefix(header: re.Match[str]) -> str:
+    return header["prefix"].strip(" _.:=([")
+
+
+def _unit(header: re.Match[str]) -> str:
+    return (header["unit"] or "").strip()
+
+
+def _positions(family: Family) -> np.ndarray:
+    sizes = np.array([float(header["number"].replace(",", ".")) for header in family])
     # R writes the header -5 as X.5.
-    negative = np.array([found["sign"] in ("-", "−") or found["prefix"] == "X." for found in members])
-    is_hyphen = negative.all() and members[0]["prefix"][-1:].isalpha() and size[0] < size[-1]
-    return size if is_hyphen else np.where(negative, -size, size)
+    has_minus = np.array([header["sign"] in ("-", "−") or header["prefix"] == "X." for header in family])
+    # In day-1, day-2, ... the sign is a hyphen.
+    follows_a_word = family[0]["prefix"][-1:].isalpha()
+    if has_minus.all() and follows_a_word and sizes[0] < sizes[-1]:
+        return sizes
+    return np.where(has_minus, -sizes, sizes)
 
 
-def _ascending(table: Table, columns: list[str], t: np.ndarray, unit: str, is_bare: bool) -> HeaderAxis:
+def _ascending(table: Table, columns: list[str], t: np.ndarray, *, unit: str, is_bare: bool) -> HeaderAxis:
     order = np.argsort(t, kind="stable")
-    for position in np.flatnonzero(np.diff(t[order]) == 0):
-        twins = columns[order[position]], columns[order[position + 1]]
-        raise table.error(f"the headers '{twins[0]}' and '{twins[1]}' repeat one time. Correct or remove one.")
-    return HeaderAxis([columns[position] for position in order], t[order], unit, is_bare)
-
-
-def _elapsed(table: Table, cells: pd.Series, dates: str | None, column: str | None = None) -> tuple[np.ndarray, str]:
-    """Clock times as hours, and dates as the time since the first of them."""
-    text = cells.astype("str").str.strip()
-    if cells.dtype.kind == "m":
-        return cells.dt.total_seconds().to_numpy(), "s"
-    if _CLOCK.fullmatch(text.dropna().iloc[0]):
-        is_stopwatch = text.str.fullmatch(r"\d+:\d\d[.,]\d+").any()
-        with_seconds = text.where(text.str.count(":") != 1, "0:" + text if is_stopwatch else text + ":00")
-        with_seconds = with_seconds.str.replace(",", ".")
-        moments, origin = pd.to_timedelta(with_seconds, errors="coerce"), pd.Timedelta(0)
-    else:
-        moments = _dates(table, text, dates, column)
-        origin = moments.min()
-    for position in np.flatnonzero(moments.isna() & text.notna()):
-        message = f"'{text.iloc[position]}' is not a date or time like the others. Correct it."
-        raise table.error(message, cells.index[position] if column else None, column)
-    seconds = (moments - origin).dt.total_seconds().to_numpy()
-    if isinstance(origin, pd.Timedelta):
-        return (seconds, "s") if is_stopwatch else (_past_midnight(seconds / 3600), "hours")
-    unit, length = next(
-        pair for pair in (("days", 86400), ("hours", 3600), ("s", 1), ("s", 0)) if 3 * pair[1] <= np.nanmax(seconds)
-    )
-    return seconds / max(length, 1), f"{unit} since {origin:%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00")
-
-
-def _past_midnight(hours: np.ndarray) -> np.ndarray:
-    """A night's clock times with 24 added to the morning's, if they run through midnight and pause by day."""
-    distinct = np.unique(hours[~np.isnan(hours)])
-    steps = np.diff(distinct, append=distinct[0] + 24)
-    if 0 < steps[-1] < steps.max() / 2 and steps[-1] <= 2 * np.median(steps):
-        return np.where(hours <= distinct[steps.argmax()], hours + 24, hours)
-    return hours
-
-
-def _dates(table: Table, text: pd.Series, dates: str | None, column: str | None) -> pd.Series:
-    if re.match(r"\d{4}-\d\d", text.dropna().iloc[0]):
-        return pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
-    year_first = bool(re.match(r"\d{4}", text.dropna().iloc[0]))
-    orders = [False] if year_first else [dates == "dayfirst"] if dates else [True, False]
-    with warnings.catch_warnings(action="ignore"):
-        readings = [pd.to_datetime(text, dayfirst=order, errors="coerce", utc=True) for order in orders]
-    best, other = min(readings, key=lambda moments: moments.isna().sum()), readings[-1]
-    if best.isna().sum() == other.isna().sum() and not best.equals(other):
-        doubtful = text[best.ne(other) & best.notna()].iloc[0]
-        message = f"'{doubtful}' may have the day or the month first. Use --dates dayfirst or --dates monthfirst."
-        raise table.error(message, column=column)
-    return best
+    columns = [columns[position] for position in order]
+    t = t[order]
+    equals_next = np.diff(t) == 0
+    if equals_next.any():
+        first = equals_next.argmax()
+        raise table.error(
+            f"the headers '{columns[first]}' and '{columns[first + 1]}' repeat one time. Correct or remove one."
+        )
+    return HeaderAxis(columns=columns, t=t, unit=unit, is_bare=is_bare)

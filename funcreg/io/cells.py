@@ -9,12 +9,19 @@ import numpy as np
 import pandas as pd
 
 from funcreg.errors import InputError
+from funcreg.numerics.linear import CHUNK_VALUES
 
 # "none" or "-" may be a level of a factor, so only a column of numbers takes them as missing.
 MISSING_LABELS = ("", "na", "n/a", "nan", "null", "#n/a", "<na>", "nat")
 MISSING_NUMBERS = (*MISSING_LABELS, "none", "missing", "-", "--", ".", "?", "–", "—", "n.a.", "nd", "n.d.", "-nan")
+
+WORD_SHARE_OF_LABELS = 0.5  # with fewer words than this, a column holds numbers and the words are typos
+LEVELS_SEARCHED_FOR_CODES = 1000  # a column of codes such as 007 shows one early
+LARGEST_EXACT_INTEGER = 2**53  # in a float
+FEWEST_COLUMNS_A_COPY = 64  # narrower copies into a matrix are slow
+
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,' \u00a0\u202f]*|[.,]\d+)([eE][-+]?\d+)? ?%?")
-_GROUPED = r"[-+]?[1-9]\d{{0,2}}(?:{mark}\d{{3}})+(?:{decimal}\d*)?"
+_THOUSANDS_MARKS = {".": "[,' \u00a0\u202f]", ",": "[.' \u00a0\u202f]"}  # by decimal mark
 
 
 @dataclass(frozen=True)
@@ -35,29 +42,32 @@ class Table:
         return dict(self.units).get(column, "")
 
     def error(self, message: str, row: object = None, column: str | None = None) -> InputError:
-        place = [self.source, *([f"row {row}"] if row is not None else []), *([f"column '{column}'"] if column else [])]
-        return InputError(f"{', '.join(place)}: {message}")
+        place = self.source
+        if row is not None:
+            place += f", row {row}"
+        if column:
+            place += f", column '{column}'"
+        return InputError(f"{place}: {message}")
+
+    def first_row(self, is_faulty: np.ndarray) -> object:
+        """The number that the user sees for the first of the marked rows."""
+        return self.frame.index[is_faulty.argmax()]
 
     def numbers(self, column: str) -> np.ndarray:
         """A column that must hold numbers, with NaN where it is missing."""
-        values, wrong = parse_numbers(self.frame[column], self.decimal)
-        for faulty, problem in ((wrong, "is not a number"), (np.isinf(values), "is infinite")):
-            if faulty.any():
-                position = int(faulty.argmax())
-                message = f"'{self.frame[column].iloc[position]}' {problem}. Correct it, or leave the cell empty."
-                raise self.error(message, self.frame.index[position], column)
+        values, is_wrong = parse_numbers(self.frame[column], self.decimal)
+        self._refuse_cells(column, is_wrong, "is not a number")
+        self._refuse_cells(column, np.isinf(values), "is infinite")
         return values
 
     def matrix(self, columns: list[str]) -> np.ndarray:
-        values = np.empty((len(self.frame), len(columns)))
-        step = max(64, 4_000_000 // len(values))
+        """Columns that must hold numbers, side by side. They are copied a few at a time, to save memory."""
+        n_rows = len(self.frame)
+        values = np.empty((n_rows, len(columns)))
+        step = max(FEWEST_COLUMNS_A_COPY, CHUNK_VALUES // n_rows)
         for first in range(0, len(columns), step):
-            names = columns[first : first + step]
-            part = self.frame[names]
-            if all(dtype == np.float64 for dtype in part.dtypes) and not np.isinf(block := part.to_numpy()).any():
-                values[:, first : first + step] = block
-            else:
-                values[:, first : first + step] = np.column_stack([self.numbers(name) for name in names])
+            chunk = slice(first, first + step)
+            values[:, chunk] = self._block(columns[chunk])
         return values
 
     def covariate(self, column: str) -> pd.Series:
@@ -65,25 +75,29 @@ class Table:
         cells = self.frame[column].reset_index(drop=True)
         if isinstance(cells.dtype, pd.CategoricalDtype):
             return cells.cat.rename_categories(label_of).cat.remove_unused_categories()
-        values, wrong = parse_numbers(cells, self.decimal)
-        is_code = cells.dtype.kind == "O" and any(map(is_padded_code, cells.drop_duplicates().head(1000)))
-        # Subjects 1.1 and 1.10 are two.
-        is_code = is_code or (cells.dtype.kind == "O" and _merges(cells[~np.isnan(values)], values[~np.isnan(values)]))
-        if wrong.any() or is_code or cells.dtype.kind == "b":
-            codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-            labels = pd.Series(pd.array([label_of(cell) for cell in distinct], "str").take(codes))
-            return labels.mask(labels.str.lower().isin(MISSING_LABELS))
-        is_whole = bool((np.abs(values) < 2**53).all() and (values == np.round(values)).all())
-        return pd.Series(values.astype(np.int64) if is_whole else values)
+        values, is_wrong = parse_numbers(cells, self.decimal)
+        if is_wrong.any() or cells.dtype.kind == "b" or _are_codes(cells, values):
+            return _labels(cells)
+        if _are_whole(values):
+            return pd.Series(values.astype(np.int64))
+        return pd.Series(values)
 
     def covariates(self, columns: Iterable[str]) -> pd.DataFrame:
         return pd.DataFrame({column: self.covariate(column) for column in columns}, index=range(len(self.frame)))
 
+    def _block(self, columns: list[str]) -> np.ndarray:
+        part = self.frame[columns]
+        if all(dtype == np.float64 for dtype in part.dtypes):
+            block = part.to_numpy()
+            if not np.isinf(block).any():
+                return block
+        return np.column_stack([self.numbers(column) for column in columns])
 
-def _merges(cells: pd.Series, values: np.ndarray) -> bool:
-    """Whether cells with decimals that are written differently are equal as numbers."""
-    has_decimals = values % 1 != 0
-    return bool(cells[has_decimals].map(label_of).nunique() > len(np.unique(values[has_decimals])))
+    def _refuse_cells(self, column: str, is_faulty: np.ndarray, problem: str) -> None:
+        if is_faulty.any():
+            cell = self.frame[column].iloc[is_faulty.argmax()]
+            message = f"'{cell}' {problem}. Correct it, or leave the cell empty."
+            raise self.error(message, self.first_row(is_faulty), column)
 
 
 def parse_numbers(cells: pd.Series, decimal: str = ".") -> tuple[np.ndarray, np.ndarray]:
@@ -93,7 +107,41 @@ def parse_numbers(cells: pd.Series, decimal: str = ".") -> tuple[np.ndarray, np.
     codes, distinct = pd.factorize(cells.astype(object), use_na_sentinel=False)
     text = pd.Series([_with_point(cell, decimal) for cell in distinct], dtype=object)
     values = pd.to_numeric(text, errors="coerce").to_numpy(float)
-    return values[codes], (np.isnan(values) & ~text.isin(MISSING_NUMBERS).to_numpy())[codes]
+    is_wrong = np.isnan(values) & ~text.isin(MISSING_NUMBERS).to_numpy()
+    return values[codes], is_wrong[codes]
+
+
+def are_mostly_numbers(cells: pd.Series, decimal: str) -> bool:
+    _, is_wrong = parse_numbers(cells, decimal)
+    return bool(is_wrong.mean() < WORD_SHARE_OF_LABELS)
+
+
+def is_number(cell: object) -> bool:
+    if isinstance(cell, str):
+        return bool(_NUMBER.fullmatch(unicodedata.normalize("NFKC", cell).strip()))
+    return isinstance(cell, int | float | np.number) and not isinstance(cell, bool) and not pd.isna(cell)
+
+
+def is_in_thousands(number: str, mark: str, decimal: str) -> bool:
+    """Whether a number is written like 1,234,567.8. `mark` is a pattern for what stands between the thousands."""
+    pattern = r"[-+]?[1-9]\d{0,2}(?:" + mark + r"\d{3})+(?:" + re.escape(decimal) + r"\d*)?"
+    return bool(re.fullmatch(pattern, number))
+
+
+def is_padded_code(cell: object) -> bool:
+    """`007` names something; as a number it would lose its zeros."""
+    return isinstance(cell, str) and bool(re.fullmatch(r"0\d+", cell.strip()))
+
+
+def label_of(cell: object) -> str:
+    """A cell as text, with whole numbers free of a trailing .0."""
+    if cell is None or cell is pd.NA or cell is pd.NaT:
+        return ""
+    if not isinstance(cell, float | np.floating):
+        return unicodedata.normalize("NFC", " ".join(str(cell).split()))
+    if np.isnan(cell):
+        return ""
+    return str(int(cell)) if float(cell).is_integer() else repr(float(cell))
 
 
 def _with_point(cell: object, decimal: str) -> str:
@@ -104,49 +152,29 @@ def _with_point(cell: object, decimal: str) -> str:
     if not _NUMBER.fullmatch(text):
         return text
     text = text.rstrip(" %")
-    marks = "[,' \u00a0\u202f]" if decimal == "." else "[.' \u00a0\u202f]"
-    if re.fullmatch(_GROUPED.format(mark=marks, decimal=re.escape(decimal)), text):
+    marks = _THOUSANDS_MARKS[decimal]
+    if is_in_thousands(text, marks, decimal):
         text = re.sub(marks, "", text)
     return text.replace(decimal, ".")
 
 
-def decimal_mark(cells: Iterable[object], separator: str, source: str) -> str:
-    """Whether a table writes one and a half as 1.5 or as 1,5."""
-    numbers = [cell.strip().replace("−", "-") for cell in cells if isinstance(cell, str) and is_number(cell)]
-    with_comma = [number for number in numbers if "," in number]
-    grouped = re.compile(_GROUPED.format(mark=",", decimal=r"\."))
-    n_with_point = sum("." in number for number in numbers)
-    n_sure = sum(not grouped.fullmatch(number) for number in with_comma)
-    if n_sure:
-        return "," if len(with_comma) >= n_with_point else "."
-    with_point = [number for number in numbers if "." in number]
-    point_may_group = all(re.fullmatch(_GROUPED.format(mark=r"\.", decimal=","), number) for number in with_point)
-    if separator == ";" and with_point and point_may_group and any(re.fullmatch(r"-?\d{3}", n) for n in numbers):
-        raise InputError(
-            f"{source}: the point in '{with_point[0]}' may mark decimals or thousands. Use --decimal . or ,"
-        )
-    if not with_comma or n_with_point:
-        return "."
-    if separator == ";":
-        return ","
-    raise InputError(f"{source}: the comma in '{with_comma[0]}' may mark decimals or thousands. Use --decimal , or .")
+def _are_codes(cells: pd.Series, values: np.ndarray) -> bool:
+    """Whether text would lose something as numbers: the zeros of 007, or the difference between 1.1 and 1.10."""
+    if cells.dtype.kind != "O":
+        return False
+    if any(map(is_padded_code, cells.drop_duplicates().head(LEVELS_SEARCHED_FOR_CODES))):
+        return True
+    has_decimals = ~np.isnan(values) & (values % 1 != 0)
+    n_spellings = cells[has_decimals].map(label_of).nunique()
+    return bool(n_spellings > len(np.unique(values[has_decimals])))
 
 
-def is_number(cell: object) -> bool:
-    if isinstance(cell, str):
-        return bool(_NUMBER.fullmatch(unicodedata.normalize("NFKC", cell).strip()))
-    return isinstance(cell, int | float | np.number) and not isinstance(cell, bool) and not pd.isna(cell)
+def _labels(cells: pd.Series) -> pd.Series:
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    levels = pd.array([label_of(cell) for cell in distinct], "str")
+    labels = pd.Series(levels.take(codes))
+    return labels.mask(labels.str.lower().isin(MISSING_LABELS))
 
 
-def is_padded_code(cell: object) -> bool:
-    """`007` names something; as a number it would lose its zeros."""
-    return isinstance(cell, str) and bool(re.fullmatch(r"0\d+", cell.strip()))
-
-
-def label_of(cell: object) -> str:
-    """A cell as text, with whole numbers free of a trailing .0."""
-    if isinstance(cell, float | np.floating):
-        return "" if np.isnan(cell) else str(int(cell)) if float(cell).is_integer() else repr(float(cell))
-    if cell is None or cell is pd.NA or cell is pd.NaT:
-        return ""
-    return unicodedata.normalize("NFC", " ".join(str(cell).split()))
+def _are_whole(values: np.ndarray) -> bool:
+    return bool((np.abs(values) < LARGEST_EXACT_INTEGER).all() and (values == np.round(values)).all())

@@ -11,7 +11,8 @@ from funcreg.curves.dataset import Curves
 from funcreg.curves.names import resolve
 from funcreg.errors import InputError, counted, listing
 from funcreg.io.arrays import curves_from_arrays
-from funcreg.io.cells import Table, decimal_mark
+from funcreg.io.cells import Table
+from funcreg.io.decimals import decimal_mark
 from funcreg.io.formats.text import read_text
 from funcreg.io.header import HEAD_ROWS, find_header
 from funcreg.io.tables import table_from_body, table_from_frame

@@ -1,0 +1,33 @@
+"""Whether a table writes one and a half as 1.5 or as 1,5."""
+
+import re
+from collections.abc import Iterable
+
+from funcreg.errors import InputError
+from funcreg.io.cells import is_in_thousands, is_number
+
+
+def decimal_mark(cells: Iterable[object], separator: str, source: str) -> str:
+    """The mark that a sample of cells uses. Semicolons between cells speak for a decimal comma."""
+    numbers = [cell.strip().replace("−", "-") for cell in cells if isinstance(cell, str) and is_number(cell)]
+    with_comma = [number for number in numbers if "," in number]
+    with_point = [number for number in numbers if "." in number]
+
+    commas_may_mark_thousands = all(is_in_thousands(number, mark=",", decimal=".") for number in with_comma)
+    if not commas_may_mark_thousands:
+        return "," if len(with_comma) >= len(with_point) else "."
+    if separator == ";" and with_point and _points_may_mark_thousands(with_point, numbers):
+        raise InputError(
+            f"{source}: the point in '{with_point[0]}' may mark decimals or thousands. Use --decimal . or ,"
+        )
+    if with_point or not with_comma:
+        return "."
+    if separator == ";":
+        return ","
+    raise InputError(f"{source}: the comma in '{with_comma[0]}' may mark decimals or thousands. Use --decimal , or .")
+
+
+def _points_may_mark_thousands(with_point: list[str], numbers: list[str]) -> bool:
+    """1.234 is in doubt where it stands beside numbers such as 987."""
+    has_hundreds = any(re.fullmatch(r"-?\d{3}", number) for number in numbers)
+    return has_hundreds and all(is_in_thousands(number, mark=r"\.", decimal=",") for number in with_point)
