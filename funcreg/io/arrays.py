@@ -10,7 +10,7 @@ from funcreg.curves.dataset import Curves, Dataset, Series
 from funcreg.curves.names import TIME, resolve, special
 from funcreg.errors import InputError, listing
 from funcreg.io.axis import is_monotone
-from funcreg.io.tables import table_from_frame
+from funcreg.io.tables.frames import table_from_frame
 from funcreg.journal import Journal
 from funcreg.limits import check_size
 from funcreg.options.reading import ReadOptions

@@ -14,8 +14,9 @@ from funcreg.io.arrays import curves_from_arrays
 from funcreg.io.cells import Table
 from funcreg.io.decimals import decimal_mark
 from funcreg.io.formats.text import read_text
-from funcreg.io.header import HEAD_ROWS, find_header
-from funcreg.io.tables import table_from_body, table_from_frame
+from funcreg.io.header.finding import HEAD_ROWS, find_header
+from funcreg.io.tables.frames import table_from_frame
+from funcreg.io.tables.sheets import table_from_body
 from funcreg.journal import Journal
 from funcreg.limits import check_limit, check_size
 from funcreg.options.reading import ReadOptions

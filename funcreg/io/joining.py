@@ -11,7 +11,7 @@ from funcreg.curves.names import plain, resolve
 from funcreg.errors import InputError, counted, listing
 from funcreg.io.cells import Table, label_of
 from funcreg.io.files import read_file
-from funcreg.io.tables import table_from_frame
+from funcreg.io.tables.frames import table_from_frame
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 

@@ -18,7 +18,7 @@ from funcreg.io.joining import joined
 from funcreg.io.layouts.detection import read_table
 from funcreg.io.many_files import is_opensim, read_many, with_file
 from funcreg.io.missing_codes import refuse_missing_codes
-from funcreg.io.tables import table_from_frame
+from funcreg.io.tables.frames import table_from_frame
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 

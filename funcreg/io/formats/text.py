@@ -13,8 +13,8 @@ from funcreg.curves.names import CURVE, SUBJECT, special
 from funcreg.errors import InputError
 from funcreg.io.cells import Table, is_padded_code
 from funcreg.io.decimals import decimal_mark
-from funcreg.io.header import HEAD_ROWS, find_header
-from funcreg.io.tables import table_from_body
+from funcreg.io.header.finding import HEAD_ROWS, find_header
+from funcreg.io.tables.sheets import table_from_body
 from funcreg.journal import Journal
 from funcreg.limits import check_limit
 from funcreg.options.reading import ReadOptions

@@ -19,7 +19,7 @@ from funcreg.io.axis import (
 )
 from funcreg.io.cells import MISSING_NUMBERS, Table, is_number, parse_numbers
 from funcreg.io.layouts.long import curve_columns, read_long
-from funcreg.io.tables import SUMMARY
+from funcreg.io.tables.tidying import SUMMARY
 from funcreg.journal import Journal
 from funcreg.limits import check_size
 from funcreg.options.reading import ReadOptions

@@ -1,0 +1,1 @@
+"""Finding the header among the first rows of a sheet."""

@@ -1,0 +1,1 @@
+"""From the cells of a sheet, or from a DataFrame, to a Table."""
