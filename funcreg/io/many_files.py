@@ -12,8 +12,9 @@ from funcreg.errors import InputError, listing
 from funcreg.io.arrays import dataset_from_curves
 from funcreg.io.cells import Table
 from funcreg.io.files import read_file
-from funcreg.io.layouts.detection import holds_trials, read_table, time_column
-from funcreg.io.layouts.long import curve_columns
+from funcreg.io.layouts.keys import curve_columns
+from funcreg.io.layouts.reading import read_table
+from funcreg.io.layouts.time_column import holds_trials, named_time
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 
@@ -31,7 +32,7 @@ def read_many(paths: list[Path], options: ReadOptions, journal: Journal) -> Data
     contents = [read_file(path, options, own) for path in paths]
     source = f"The set of {len(paths)} files"
     tables = [content for content in contents if isinstance(content, Table)]
-    time = time_column(tables[0], options) if len(tables) == len(contents) and tables[0].has_header else None
+    time = named_time(tables[0], options) if len(tables) == len(contents) and tables[0].has_header else None
     is_columns = options.layout == "columns" or (
         time and not curve_columns(tables[0], options) and holds_trials(tables[0], time)
     )

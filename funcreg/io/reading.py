@@ -15,7 +15,7 @@ from funcreg.errors import InputError
 from funcreg.io.arrays import dataset_from_curves
 from funcreg.io.files import read_file
 from funcreg.io.joining import joined
-from funcreg.io.layouts.detection import read_table
+from funcreg.io.layouts.reading import read_table
 from funcreg.io.many_files import is_opensim, read_many, with_file
 from funcreg.io.missing_codes import refuse_missing_codes
 from funcreg.io.tables.frames import table_from_frame
@@ -30,11 +30,13 @@ def read(
     data: Source, options: ReadOptions, journal: Journal, *, needs_curves: bool = True, formula: str = ""
 ) -> Dataset:
     if isinstance(data, pd.DataFrame):
-        dataset = read_table(table_from_frame("The table", data, options, journal), options, journal, needs_curves)
+        dataset = read_table(
+            table_from_frame("The table", data, options, journal), options, journal, needs_curves=needs_curves
+        )
     elif isinstance(data, Curves):
         dataset = dataset_from_curves(data, "The array", options, journal)
     elif len(paths := paths_of(data)) == 1:
-        dataset = _read_one(paths[0], options, journal, needs_curves)
+        dataset = _read_one(paths[0], options, journal, needs_curves=needs_curves)
     elif paths:
         dataset = read_many(paths, options, journal)
     else:
@@ -72,4 +74,4 @@ def _read_one(path: Path, options: ReadOptions, journal: Journal, needs_curves: 
         return dataset_from_curves(content, str(path), options, journal)
     if is_opensim(path) and not options.layout:
         return read_table(with_file(content, path.stem), options, journal)
-    return read_table(content, options, journal, needs_curves)
+    return read_table(content, options, journal, needs_curves=needs_curves)

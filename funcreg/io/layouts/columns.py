@@ -1,0 +1,71 @@
+"""The layout with a column for each curve, beside a column of times."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from funcreg.curves.dataset import Dataset, Series
+from funcreg.curves.names import TIME, plain, resolve, special
+from funcreg.errors import counted, listing
+from funcreg.io.axis import column_axis
+from funcreg.io.cells import Table, is_number
+from funcreg.io.tables.tidying import SUMMARY
+from funcreg.journal import Journal
+from funcreg.limits import check_size
+from funcreg.options.reading import ReadOptions
+
+_COORDINATE = re.compile(r"(?i)(.*[ _.]|[pqrafv]|pos)?[wxyz]")  # x, qw, posz
+_FROM_BRACKET_ON = re.compile(r"\s*[(\[].*")
+
+
+def read_columns(table: Table, time: str, options: ReadOptions, journal: Journal) -> Dataset:
+    t, axis_unit = column_axis(table, time, options.dates)
+    _refuse_faulty_times(table, time, t)
+    names = [resolve(name, table.columns) for name in options.value] or _columns_of_curves(table, time, journal)
+    if not options.layout:
+        _refuse_coordinates(table, names)
+    check_size(len(names), len(t))
+    order = np.argsort(t)
+    series = Series(
+        t=t[order],
+        values=np.ascontiguousarray(table.matrix(names)[order].T),
+        axis_name=_FROM_BRACKET_ON.sub("", time),
+        axis_unit=axis_unit,
+        unit=table.unit(names[0]) if names else "",
+    )
+    return Dataset(
+        source=table.source,
+        series={"x": series},
+        covariates=pd.DataFrame({"curve": names}, dtype="str"),
+        places=np.array([f"column '{name}'" for name in names], object),
+        naming=("curve",),
+    )
+
+
+def _refuse_faulty_times(table: Table, time: str, t: np.ndarray) -> None:
+    is_missing = np.isnan(t)
+    if is_missing.any():
+        raise table.error("the time is missing. Fill it in, or remove the row.", table.first_row(is_missing), time)
+    is_repeat = pd.Series(t).duplicated().to_numpy()
+    if is_repeat.any():
+        message = "this time is repeated. Correct it; or, if the table holds a curve after another, use --curve."
+        raise table.error(message, table.first_row(is_repeat), time)
+
+
+def _columns_of_curves(table: Table, time: str, journal: Journal) -> list[str]:
+    """Those that hold numbers, and are neither times nor a summary such as Mean."""
+    times = {time, *special(table.columns, TIME)}
+    others = [column for column in table.columns if column not in times]
+    names = [name for name in others if not SUMMARY.fullmatch(name) and any(map(is_number, table.frame[name]))]
+    if unused := [name for name in others if name not in names]:
+        journal.warn(f"{table.source}: {counted(len(unused), 'column')} not taken as curves: {listing(unused)}.")
+    return names
+
+
+def _refuse_coordinates(table: Table, names: list[str]) -> None:
+    if names and all(_COORDINATE.fullmatch(plain(name)) for name in names):
+        raise table.error(
+            f"the columns {listing(names)} look like one curve, which is too few. Add a column called curve, or name "
+            "a file for each curve; if each column is a curve after all, use --layout columns."
+        )

@@ -1,0 +1,42 @@
+"""A table's curves, in whichever layout it has."""
+
+from funcreg.curves.dataset import Dataset
+from funcreg.errors import listing
+from funcreg.io.cells import Table
+from funcreg.io.layouts.columns import read_columns
+from funcreg.io.layouts.detection import clues_of, detect_layout
+from funcreg.io.layouts.headerless import with_headers
+from funcreg.io.layouts.long import read_long
+from funcreg.io.layouts.wide import read_wide
+from funcreg.journal import Journal
+from funcreg.options.reading import ReadOptions
+
+LAYOUT_WORDS = {
+    "wide": "a row for each curve",
+    "long": "a row for each observation",
+    "columns": "a column for each curve",
+}
+
+
+def read_table(table: Table, options: ReadOptions, journal: Journal, *, needs_curves: bool = True) -> Dataset:
+    """Without `needs_curves`, a table that has no curves gives its rows as covariates."""
+    if not table.has_header:
+        table = with_headers(table, options)
+    clues = clues_of(table, options, needs_curves)
+    layout = options.layout or detect_layout(clues)
+    if layout == "wide" and not clues.axes and not needs_curves:
+        return read_wide(table, {})
+
+    if layout == "wide" and clues.axes:
+        dataset = read_wide(table, clues.axes)
+    elif layout == "long" and clues.time:
+        dataset = read_long(table, clues.time, options, journal)
+    elif layout == "columns" and clues.time:
+        dataset = read_columns(table, clues.time, options, journal)
+    else:
+        raise table.error(
+            f"no axis was found among the columns {listing(table.columns)}. A wide table needs four or more headers "
+            "that are numbers; any other needs a column called t or time, or one named with --time."
+        )
+    journal.note(f"{table.source} has {LAYOUT_WORDS[layout]}.")
+    return dataset

@@ -1,0 +1,69 @@
+"""The wide layout: a row for each curve."""
+
+import re
+
+import numpy as np
+
+from funcreg.curves.dataset import Dataset, Series
+from funcreg.io.axis import HeaderAxis, could_be_axis
+from funcreg.io.cells import MISSING_NUMBERS, Table
+from funcreg.limits import check_size
+
+AXIS_NAMES = {"nm": "wavelength", "cm-1": "wavenumber", "Hz": "frequency", "s": "time", "ms": "time"}  # by unit
+
+_LOST_HEADER = re.compile(r"unnamed_|#\w|-?inf$")  # empty, a spreadsheet's error such as #REF!, or infinite
+
+
+def read_wide(table: Table, axes: dict[str, HeaderAxis]) -> Dataset:
+    """A function for each axis. All other columns are covariates."""
+    function_of = {column: name for name, axis in axes.items() for column in axis.columns}
+    _refuse_damaged_headers(table, function_of)
+    series = {name: _series(table, axis) for name, axis in axes.items()}
+    others = [column for column in table.columns if column not in function_of]
+    return Dataset(
+        source=table.source,
+        series=series,
+        covariates=table.covariates(others),
+        places=np.array([f"row {row}" for row in table.frame.index], object),
+        units={column: table.unit(column) for column in others},
+    )
+
+
+def _series(table: Table, axis: HeaderAxis) -> Series:
+    check_size(len(table.frame), len(axis.t))
+    return Series(
+        t=axis.t,
+        values=table.matrix(axis.columns),
+        axis_name=AXIS_NAMES.get(axis.unit, "t"),
+        axis_unit=axis.unit,
+        unit=table.unit(axis.columns[0]),
+        headers=() if axis.is_bare else tuple(axis.columns),
+    )
+
+
+def _refuse_damaged_headers(table: Table, function_of: dict[str, str]) -> None:
+    """A slip in one header would quietly turn that time into a covariate."""
+    functions = [function_of.get(column) for column in table.columns]
+    to_the_left = [None, *functions[:-1]]
+    to_the_right = [*functions[1:], None]
+    for column, left, right in zip(table.columns, to_the_left, to_the_right):
+        if column in function_of or not (left or right):
+            continue
+        is_damaged = _is_damaged_inside(table, column) if left == right else _is_damaged_beside(table, column)
+        if is_damaged:
+            raise table.error("this header stands with the axis, but is unlike the others. Correct it.", column=column)
+
+
+def _is_damaged_inside(table: Table, column: str) -> bool:
+    """Between two points of one function, any digit in a header is suspect."""
+    is_suspect = _is_no_name(column) or bool(re.search(r"\d", column))
+    return is_suspect and could_be_axis(table, column)
+
+
+def _is_damaged_beside(table: Table, column: str) -> bool:
+    """At either end of a function, whole numbers are more likely a covariate."""
+    return _is_no_name(column) and could_be_axis(table, column) and table.covariate(column).dtype.kind == "f"
+
+
+def _is_no_name(column: str) -> bool:
+    return bool(_LOST_HEADER.match(column)) or column.lower() in MISSING_NUMBERS or column[0].isdigit()
