@@ -10,7 +10,8 @@ from funcreg.curves.dataset import Curves, Dataset
 from funcreg.curves.names import plain, resolve
 from funcreg.errors import InputError, counted, listing
 from funcreg.io.cells import Table, label_of
-from funcreg.io.files import read_file
+from funcreg.io.files import content_of
+from funcreg.io.formats.reader import File
 from funcreg.io.tables.frames import table_from_frame
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
@@ -22,7 +23,7 @@ def joined(dataset: Dataset, options: ReadOptions, journal: Journal) -> Dataset:
     if isinstance(options.covariates, pd.DataFrame):
         table: Table | Curves = table_from_frame("The table of covariates", options.covariates, plainly, journal)
     else:
-        table = read_file(Path(options.covariates), plainly, journal)
+        table = content_of(File(Path(options.covariates)), plainly, journal)
     if isinstance(table, Curves):
         raise InputError(f"--covariates needs a table with a header, and {options.covariates} holds arrays.")
     own = dataset.covariates

@@ -1,6 +1,7 @@
 """Several files as one dataset, with a column `file` that names each."""
 
 import os
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,9 +10,9 @@ import pandas as pd
 
 from funcreg.curves.dataset import Dataset, Series
 from funcreg.errors import InputError, listing
-from funcreg.io.arrays import dataset_from_curves
 from funcreg.io.cells import Table
-from funcreg.io.files import read_file
+from funcreg.io.files import content_of, conventions_of, dataset_of, with_file_column
+from funcreg.io.formats.reader import File
 from funcreg.io.layouts.keys import curve_columns
 from funcreg.io.layouts.reading import read_table
 from funcreg.io.layouts.time_column import holds_trials, named_time
@@ -20,55 +21,61 @@ from funcreg.options.reading import ReadOptions
 
 
 def read_many(paths: list[Path], options: ReadOptions, journal: Journal) -> Dataset:
-    """Files one under another, with a column `file` that names each."""
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise InputError("A file is named twice. Name each file once.")
-    stems = [path.stem for path in paths]
-    if len(set(stems)) < len(stems):
-        shared = os.path.commonpath([path.absolute() for path in paths])
-        stems = [path.absolute().relative_to(shared).with_suffix("").as_posix() for path in paths]
-    _refuse_mixed_angle_units(paths)
-    own = Journal(quiet=True)
-    contents = [read_file(path, options, own) for path in paths]
-    source = f"The set of {len(paths)} files"
+    """Long tables are stacked and read as one. Anything else is read a file at a time, and then joined."""
+    names = _distinct_names(paths)
+    files = [File(path) for path in paths]
+    _refuse_mixed_conventions(files)
+    source = f"The set of {len(files)} files"
+    # A note on each file would bury the rest, so only their warnings are passed on.
+    of_each_file = Journal(quiet=True)
+    contents = [content_of(file, options, of_each_file) for file in files]
     tables = [content for content in contents if isinstance(content, Table)]
-    time = named_time(tables[0], options) if len(tables) == len(contents) and tables[0].has_header else None
-    is_columns = options.layout == "columns" or (
-        time and not curve_columns(tables[0], options) and holds_trials(tables[0], time)
-    )
-    if time and options.layout != "wide" and not is_columns:
-        table = _stacked([with_file(table, stem) for table, stem in zip(tables, stems)], source)
-        dataset = read_table(table, options, journal)
+    if len(tables) == len(files) and _is_long(tables[0], options):
+        dataset = read_table(_stacked(tables, names, source), options, journal)
     else:
-        parts = [
-            read_table(content, options, own)
-            if isinstance(content, Table)
-            else dataset_from_curves(content, str(path), options, own)
-            for content, path in zip(contents, paths)
-        ]
-        dataset = _concatenated(parts, stems, source)
-    for warning in own.warnings:
+        parts = [dataset_of(content, file, options, of_each_file) for content, file in zip(contents, files)]
+        dataset = _concatenated(parts, names, source)
+    for warning in of_each_file.warnings:
         journal.warn(warning)
     return dataset
 
 
-def _refuse_mixed_angle_units(paths: list[Path]) -> None:
-    in_degrees = {b"indegrees=yes" in path.read_bytes()[:2000].lower(): path for path in paths if is_opensim(path)}
-    if len(in_degrees) > 1:
-        raise InputError(f"{in_degrees[True]} is in degrees, but {in_degrees[False]} is not. Export them alike.")
+def _distinct_names(paths: list[Path]) -> list[str]:
+    """Each file's name without its ending, and with its folders where the names alone repeat."""
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError("A file is named twice. Name each file once.")
+    stems = [path.stem for path in paths]
+    if len(set(stems)) == len(stems):
+        return stems
+    absolute = [path.absolute() for path in paths]
+    shared_folder = os.path.commonpath(absolute)
+    return [path.relative_to(shared_folder).with_suffix("").as_posix() for path in absolute]
 
 
-def is_opensim(path: Path) -> bool:
-    return path.suffix.lower() in (".mot", ".sto")
+def _refuse_mixed_conventions(files: list[File]) -> None:
+    examples: dict[str, dict[bool, str]] = defaultdict(dict)  # for each convention, a file with it and one without
+    for file in files:
+        for convention, is_followed in conventions_of(file).items():
+            examples[convention][is_followed] = file.source
+    for convention, example in examples.items():
+        if len(example) > 1:
+            raise InputError(f"{example[True]} is {convention}, but {example[False]} is not. Export them alike.")
 
 
-def with_file(table: Table, stem: str) -> Table:
-    return replace(table, frame=table.frame.copy().assign(file=stem))
+def _is_long(table: Table, options: ReadOptions) -> bool:
+    """Whether a file's rows are observations: of one curve, or of several that a column names."""
+    time = named_time(table, options) if table.has_header else None
+    if time is None or options.layout == "columns":
+        return False
+    has_curve_in_each_column = not curve_columns(table, options) and holds_trials(table, time)
+    return not has_curve_in_each_column and options.layout != "wide"
 
 
-def _stacked(tables: list[Table], source: str) -> Table:
-    first, frames = tables[0], []
+def _stacked(tables: list[Table], names: list[str], source: str) -> Table:
+    tables = [with_file_column(table, name) for table, name in zip(tables, names)]
+    first = tables[0]
     spelling = {column.lower(): column for column in first.columns}
+    frames = []
     for table in tables:
         frame = table.frame.rename(columns=lambda column: spelling.get(column.lower(), column))
         if different := set(frame.columns) ^ set(first.columns):
@@ -77,25 +84,28 @@ def _stacked(tables: list[Table], source: str) -> Table:
     return replace(first, source=source, frame=pd.concat(frames))
 
 
-def _concatenated(parts: list[Dataset], stems: list[str], source: str) -> Dataset:
+def _concatenated(parts: list[Dataset], names: list[str], source: str) -> Dataset:
+    first = parts[0]
     for part in parts:
-        if part.series.keys() != parts[0].series.keys():
-            raise InputError(f"{part.source} holds {listing(part.series)}, unlike {parts[0].source}.")
-    series = {name: _concatenated_series([part.series[name] for part in parts]) for name in parts[0].series}
-    covariates = pd.concat([part.covariates.assign(file=stem) for part, stem in zip(parts, stems)], ignore_index=True)
+        if part.series.keys() != first.series.keys():
+            raise InputError(f"{part.source} holds {listing(part.series)}, unlike {first.source}.")
+    series = {function: _concatenated_series([part.series[function] for part in parts]) for function in first.series}
+    covariates = pd.concat([part.covariates.assign(file=name) for part, name in zip(parts, names)], ignore_index=True)
     places = np.concatenate([part.places + f" of {part.source}" for part in parts])
-    return replace(parts[0], source=source, series=series, covariates=covariates, places=places)
+    return replace(first, source=source, series=series, covariates=covariates, places=places)
 
 
 def _concatenated_series(parts: list[Series]) -> Series:
-    if all(part.t.ndim == 1 and np.array_equal(part.t, parts[0].t) for part in parts):
-        return replace(parts[0], values=np.vstack([part.values for part in parts]))
-    width = max(part.values.shape[1] for part in parts)
-
-    def padded(arrays: list[np.ndarray]) -> np.ndarray:
-        return np.vstack(
-            [np.pad(array, ((0, 0), (0, width - array.shape[1])), constant_values=np.nan) for array in arrays]
-        )
-
+    first = parts[0]
+    values = [part.values for part in parts]
+    share_axis = all(part.t.ndim == 1 and np.array_equal(part.t, first.t) for part in parts)
+    if share_axis:
+        return replace(first, values=np.vstack(values))
     times = [np.broadcast_to(part.t, part.values.shape) for part in parts]
-    return replace(parts[0], t=padded(times), values=padded([part.values for part in parts]))
+    return replace(first, t=_padded_stack(times), values=_padded_stack(values))
+
+
+def _padded_stack(arrays: list[np.ndarray]) -> np.ndarray:
+    """Arrays one under another, the narrower filled up with NaN."""
+    width = max(array.shape[1] for array in arrays)
+    return np.vstack([np.pad(array, ((0, 0), (0, width - array.shape[1])), constant_values=np.nan) for array in arrays])

@@ -3,8 +3,6 @@
 import csv
 import re
 from itertools import islice
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,78 +11,103 @@ from funcreg.curves.names import CURVE, SUBJECT, special
 from funcreg.errors import InputError
 from funcreg.io.cells import Table, is_padded_code
 from funcreg.io.decimals import decimal_mark
-from funcreg.io.header.finding import HEAD_ROWS, find_header
+from funcreg.io.dialect import Dialect, dialect_of, first_lines
+from funcreg.io.formats.reader import File, Reader
+from funcreg.io.header.finding import Header, find_header
 from funcreg.io.tables.sheets import table_from_body
 from funcreg.journal import Journal
 from funcreg.limits import check_limit
 from funcreg.options.reading import ReadOptions
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]  # of those that fit a file, the first is taken
+COLUMNS_SEARCHED_FOR_DECIMALS = 400  # enough to meet the mark, however wide the table
+ROWS_SEARCHED_FOR_CODES = 20  # codes such as 007 start with the small numbers
+COLUMNS_SEARCHED_FOR_CODES = 50  # and stand to the left of the curves
+ROOM_FOR_COVARIATES = 1000  # columns: a table that is wider than the longest curve by more is refused unparsed
+CELL_SHARE_OF_A_REMARK = 1 / 3  # of the headers: a line with no more cells is not a row of data
 
 
-def read_text(path: Path, options: ReadOptions, journal: Journal) -> Table:
-    encoding = options.encoding or _encoding(path)
-    with path.open(encoding=encoding) as file:
-        lines = list(islice(file, HEAD_ROWS))
-    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.separator or "", options.separator)
-    separator = separator or _separator(lines)
-    stripped = [line.replace("\t", " ").strip() for line in lines] if separator == " " else lines
-    head: list[Any] = list(csv.reader(stripped, delimiter=separator, skipinitialspace=True))
-    header = find_header(head, str(path), options)
-    top = head[header.first_data_row :]
-    decimal = options.decimal or decimal_mark((cell for row in top for cell in row[:400]), separator, str(path))
-    width = max(map(len, head[max(header.first_data_row - 1, 0) :]))
-    with path.open(encoding=encoding) as file:
-        rows = islice(file, header.first_data_row, None)
-        lengths = np.array([len(line.split()) if separator == " " else line.count(separator) + 1 for line in rows], int)
+class TextReader(Reader):
+    def claims(self, file: File) -> bool:
+        """Text is saved under any ending."""
+        return True
+
+    def read(self, file: File, options: ReadOptions, journal: Journal) -> Table:
+        return read_text(file, options, journal)
+
+
+def read_text(file: File, options: ReadOptions, journal: Journal) -> Table:
+    """The first rows are split here, to find the header and the decimal mark. pandas reads the rest."""
+    dialect = dialect_of(file.path, options)
+    head = _first_rows(file, dialect)
+    header = find_header(head, file.source, options)
+    first_data = head[header.first_data_row :]
+    sample = (cell for row in first_data for cell in row[:COLUMNS_SEARCHED_FOR_DECIMALS])
+    decimal = options.decimal or decimal_mark(sample, dialect.separator, file.source)
+
+    width = _widest_row(head, header)
+    lengths = _cells_in_each_line(file, dialect, header.first_data_row)
     if header.names is None:
         width = max(width, lengths.max())
     elif not options.may_be_ragged:
-        _refuse_short_rows(lengths, header.names, header.first_data_row, path)
-    labels = special(header.names or [], (*SUBJECT, *CURVE, "file"))
-    check_limit("points a curve", width - 1000)
+        _refuse_short_rows(lengths, header.names, header.first_data_row, file.source)
+    check_limit("points a curve", width - ROOM_FOR_COVARIATES)
     body = pd.read_csv(
-        path,
-        encoding=encoding,
-        sep=r"\s+" if separator == " " else separator,
+        file.path,
+        encoding=dialect.encoding,
+        sep=r"\s+" if dialect.is_spaced else dialect.separator,
         decimal=decimal,
         header=None,
         names=range(width),
         index_col=False,
         skiprows=header.first_data_row,
-        skip_blank_lines=False,
+        skip_blank_lines=False,  # so that messages give the right row
         skipinitialspace=True,
         keep_default_na=False,
         na_values=["", "NA", "NaN", "nan"],
-        dtype={column: str for row in top[:20] for column, cell in enumerate(row[:50]) if is_padded_code(cell)}
-        | {column: str for column, name in enumerate(header.names or []) if name in labels},
+        dtype=dict.fromkeys(_label_columns(header, first_data), str),
     )
-    return table_from_body(str(path), header, body, decimal, options, journal)
+    return table_from_body(file.source, header, body, decimal, options, journal)
 
 
-def _refuse_short_rows(lengths: np.ndarray, names: list[str], first_row: int, path: Path) -> None:
+def _first_rows(file: File, dialect: Dialect) -> list[list[str]]:
+    lines = first_lines(file.path, dialect.encoding)
+    if dialect.is_spaced:
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    return list(csv.reader(lines, delimiter=dialect.separator, skipinitialspace=True))
+
+
+def _widest_row(head: list[list[str]], header: Header) -> int:
+    """The most cells in a row, from the one above the data on."""
+    start = max(header.first_data_row - 1, 0)
+    return max(len(row) for row in head[start:])
+
+
+def _cells_in_each_line(file: File, dialect: Dialect, first_row: int) -> np.ndarray:
+    with file.path.open(encoding=dialect.encoding) as stream:
+        lines = islice(stream, first_row, None)
+        if dialect.is_spaced:
+            return np.array([len(line.split()) for line in lines], int)
+        return np.array([line.count(dialect.separator) + 1 for line in lines], int)
+
+
+def _refuse_short_rows(lengths: np.ndarray, names: list[str], first_row: int, source: str) -> None:
     """A lost cell shifts the rest of its curve. Empty lines, remarks and a last column of notes are no such thing."""
-    is_short = (lengths > max(1, len(names) / 3)) & (lengths < len(names)) & bool(re.search(r"\d", names[-1]))
-    for row in np.flatnonzero(is_short)[:1]:
+    ends_with_axis = re.search(r"\d", names[-1])
+    is_data = lengths > max(1, CELL_SHARE_OF_A_REMARK * len(names))
+    is_short = is_data & (lengths < len(names))
+    if ends_with_axis and is_short.any():
+        row = is_short.argmax()
         raise InputError(
-            f"{path}, row {first_row + row + 1}: it has {lengths[row]} cells for {len(names)} headers, so its values "
+            f"{source}, row {first_row + row + 1}: it has {lengths[row]} cells for {len(names)} headers, so its values "
             "may be shifted. Mark each missing value; or, if the curves differ in length, use --normalise."
         )
 
 
-def _encoding(path: Path) -> str:
-    from charset_normalizer import from_path
-
-    matches = from_path(path, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False)
-    fitting = [name for match in matches for name in match.could_be_from_charset]
-    return min(fitting, key=ENCODINGS.index, default="utf_8").replace("utf_8", "utf_8_sig")
-
-
-def _separator(lines: list[str]) -> str:
-    from clevercsv import Detector
-
-    # The later lines, which a title has left behind.
-    filled = [line for line in lines if line.strip()]
-    sample = "".join(filled[len(filled) // 2 :][: max(2, min(12, 20_000 // max(map(len, filled), default=1)))])
-    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", " ", "|"], method="consistency")
-    return (dialect and dialect.delimiter) or ","
+def _label_columns(header: Header, first_data: list[list[str]]) -> set[int]:
+    """The columns to keep as text, since 007 or 1.10 would lose a zero as a number."""
+    names = header.names or []
+    labels = special(names, (*SUBJECT, *CURVE, "file"))
+    columns = {column for column, name in enumerate(names) if name in labels}
+    for row in first_data[:ROWS_SEARCHED_FOR_CODES]:
+        columns |= {column for column, cell in enumerate(row[:COLUMNS_SEARCHED_FOR_CODES]) if is_padded_code(cell)}
+    return columns

@@ -1,0 +1,41 @@
+"""Excel and OpenDocument workbooks."""
+
+import numpy as np
+import pandas as pd
+
+from funcreg.curves.names import resolve
+from funcreg.errors import InputError, counted, listing
+from funcreg.io.cells import Table
+from funcreg.io.decimals import decimal_mark
+from funcreg.io.formats.reader import File, Reader
+from funcreg.io.header.finding import HEAD_ROWS, find_header
+from funcreg.io.tables.sheets import table_from_body
+from funcreg.journal import Journal
+from funcreg.options.reading import ReadOptions
+
+
+class WorkbookReader(Reader):
+    endings = (".xlsx", ".xlsm", ".xls", ".ods")
+
+    def read(self, file: File, options: ReadOptions, journal: Journal) -> Table:
+        sheets = pd.read_excel(
+            file.path, sheet_name=None, header=None, dtype=object, keep_default_na=False, engine="calamine"
+        )
+        name = resolve(options.sheet, sheets, "sheet") if options.sheet else _only_table(sheets, file.source)
+        cells = sheets[name]
+        header = find_header(cells.head(HEAD_ROWS).to_numpy().tolist(), file.source, options)
+        body = cells.iloc[header.first_data_row :].map(lambda cell: np.nan if cell == "" else cell).infer_objects()
+        # Numbers that were stored as text have a decimal mark.
+        sample = body.head(HEAD_ROWS).to_numpy().ravel()
+        decimal = options.decimal or decimal_mark(sample, separator="", source=file.source)
+        return table_from_body(file.source, header, body, decimal, options, journal)
+
+
+def _only_table(sheets: dict[str, pd.DataFrame], source: str) -> str:
+    """The name of the sheet with data. Empty sheets, and notes in a single row or column, are passed over."""
+    filled = [name for name, cells in sheets.items() if cells.size]
+    tables = [name for name in filled if min(sheets[name].shape) > 1]
+    names = tables or filled or list(sheets)
+    if len(names) > 1:
+        raise InputError(f"{source} has {counted(len(names), 'sheet')} ({listing(names)}). Choose one with --sheet.")
+    return names[0]
