@@ -1,0 +1,7 @@
+"""A file for each domain of a coefficient curve, with its prior."""
+
+from funcreg.numerics.domains.cycle import Cycle
+from funcreg.numerics.domains.domain import Domain
+from funcreg.numerics.domains.interval import Interval
+
+DOMAINS: tuple[type[Domain], ...] = (Interval, Cycle)
