@@ -1,0 +1,180 @@
+"""What a likelihood brings: its link, density, checks, scores and wording."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from funcreg.curves.dataset import Dataset
+from funcreg.errors import InputError, listing
+from funcreg.formula.variables import Variable
+from funcreg.journal import Journal
+from funcreg.numerics.linear import root_mean_square, tails
+
+LARGEST_ETA = 35  # beyond it, exp() loses all precision against 1
+
+Scores = dict[str, float | None]  # as in a cross-validation's summary.json
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcomes:
+    """A response as it was recorded, before it has a family."""
+
+    variable: Variable
+    values: np.ndarray  # rows x 1; for words, rows x levels of 0 and 1
+    distinct: list[str]  # its words, or its first three numbers
+    dataset: Dataset
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spread:
+    """Draws of some rows' linear predictor, and of all that is uncertain about a new row besides."""
+
+    eta: np.ndarray  # rows x draws
+    sd: np.ndarray  # rows x draws: of noise, gaps and an unknown subject together
+    scores: np.ndarray  # draws: standard normal
+
+    @property
+    def drawn(self) -> np.ndarray:
+        return self.eta + self.sd * self.scores
+
+
+@dataclass(frozen=True, kw_only=True)
+class Predicted:
+    """Each is rows."""
+
+    mean: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeldOutRows:
+    """Each is rows, predicted without their own fold."""
+
+    y: np.ndarray
+    predicted: Predicted
+    log_density: np.ndarray
+    baseline: np.ndarray  # eta with no predictor at all
+
+
+class Family(ABC):
+    name: ClassVar[str]
+    model: ClassVar[str]  # the folder of funcreg/models/scalar that fits it
+    default_smoothness: ClassVar[str] = "local"
+    takes_known_noise: ClassVar[bool] = False
+    predicts_probability: ClassVar[bool] = False  # and no new observation
+    scale_of_effects: ClassVar[str] = ""  # before the response's name, as in "the log odds of "
+
+    def is_default_for(self, outcomes: Outcomes, noise_is_known: bool) -> bool:
+        return False
+
+    def checked_event(self, outcomes: Outcomes, stated: str | None, journal: Journal) -> str | None:
+        """Refuse a response that this family cannot take. Returns the value that counts as 1, if there is one."""
+        variable = outcomes.variable
+        if stated is not None:
+            raise InputError(f"--event is for a binary response, and the family here is {self.name}.")
+        if variable.levels:
+            raise InputError(
+                f"The response '{variable.name}' holds text ({listing(variable.levels)}). It must be numbers, or "
+                "two words with --family bernoulli."
+            )
+        return None
+
+    @abstractmethod
+    def mean(self, eta: np.ndarray) -> np.ndarray:
+        """The inverse of the link."""
+
+    @abstractmethod
+    def level(self, y: np.ndarray, offset: np.ndarray) -> float:
+        """The intercept that fits these rows with no predictor."""
+
+    @abstractmethod
+    def precision_root(self, fitted: np.ndarray, sigma: float) -> np.ndarray:
+        """Rows: one over the error with which each row measures its eta."""
+
+    @abstractmethod
+    def new_log_density(self, y: np.ndarray, spread: Spread) -> np.ndarray:
+        """Rows x draws, of new observations `y` that are rows x 1."""
+
+    @abstractmethod
+    def predict(self, spread: Spread, level: float) -> Predicted: ...
+
+    @abstractmethod
+    def scores(self, held_out: HeldOutRows) -> Scores: ...
+
+    @abstractmethod
+    def likelihood_in_words(self, event: str | None) -> str:
+        """Completes "fitted with ..."."""
+
+    def baseline(self, y: np.ndarray, offset: np.ndarray, new_offset: np.ndarray) -> np.ndarray:
+        """eta for new rows, from training rows and no predictor."""
+        return self.level(y, offset) + new_offset
+
+    def warnings(self, y: np.ndarray, fitted: np.ndarray, covariates: np.ndarray) -> list[str]:
+        """Ways in which a fit shows that the family does not suit it."""
+        return []
+
+    def facts(self, response: str, event: str | None) -> list[str]:
+        """Sentences that say how to read an effect."""
+        return [f"Effects are on {self.scale_of_effects}{response}."] if self.scale_of_effects else []
+
+    def outcome_in_words(self, response: str, event: str | None) -> str:
+        """Completes "more x predicts a higher ..."."""
+        return response
+
+
+class LinkFamily(Family):
+    """A family with no noise parameter, which stan/glm.stan fits through its link."""
+
+    model = "glm"
+    stan_code: ClassVar[int]  # of outcome_lpmf in stan/glm.stan
+
+    @abstractmethod
+    def weights(self, mean: np.ndarray) -> np.ndarray:
+        """The information that a row with this mean holds about its eta."""
+
+    @abstractmethod
+    def starting_eta(self, y: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def log_density(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def tail(self, y: np.ndarray, mean: np.ndarray, density: np.ndarray) -> np.ndarray:
+        """The chance of an outcome as far out as y, given its mean and the probability of y itself."""
+
+    def is_unbounded(self, eta: np.ndarray, y: np.ndarray) -> bool:
+        """Whether any multiple of this fit would be as likely, so that the data set no upper limit on an effect."""
+        return False
+
+    def stan_data(self, y: np.ndarray) -> dict[str, int | np.ndarray]:
+        return {"family": self.stan_code, "y": y.astype(int)}
+
+    def precision_root(self, fitted: np.ndarray, sigma: float) -> np.ndarray:
+        return np.sqrt(self.weights(fitted))
+
+    def new_log_density(self, y: np.ndarray, spread: Spread) -> np.ndarray:
+        return self.log_density(y, spread.drawn)
+
+    def log_losses(self, held_out: HeldOutRows) -> Scores:
+        return {
+            "log_loss": -held_out.log_density.mean(),
+            "baseline": -self.log_density(held_out.y, held_out.baseline).mean(),
+        }
+
+
+def with_interval(mean: np.ndarray, draws: np.ndarray, level: float) -> Predicted:
+    lower, upper = np.quantile(draws, tails(level), axis=1)
+    return Predicted(mean=mean, lower=lower, upper=upper)
+
+
+def error_scores(held_out: HeldOutRows, baseline_mean: np.ndarray) -> Scores:
+    y = held_out.y
+    predicted = held_out.predicted
+    return {
+        "rmse": root_mean_square(predicted.mean - y),
+        "baseline": root_mean_square(baseline_mean - y),
+        "coverage": ((predicted.lower <= y) & (y <= predicted.upper)).mean(),
+    }

@@ -1,0 +1,60 @@
+"""Numbers:  y ~ Normal(eta, sigma)."""
+
+import numpy as np
+
+from funcreg.families.family import (
+    Family,
+    HeldOutRows,
+    Outcomes,
+    Predicted,
+    Scores,
+    Spread,
+    error_scores,
+    with_interval,
+)
+from funcreg.journal import Journal
+from funcreg.numerics.linear import TINY_SD
+
+
+class Gaussian(Family):
+    name = "gaussian"
+    model = "gaussian"
+    takes_known_noise = True
+
+    def is_default_for(self, outcomes: Outcomes, noise_is_known: bool) -> bool:
+        return True
+
+    def checked_event(self, outcomes: Outcomes, stated: str | None, journal: Journal) -> None:
+        super().checked_event(outcomes, stated, journal)
+        if len(outcomes.distinct) == 2 and len(outcomes.dataset) > 2:
+            journal.warn(
+                f"'{outcomes.variable.name}' is binary, but is fitted as Gaussian. --family bernoulli suits it better."
+            )
+
+    def mean(self, eta: np.ndarray) -> np.ndarray:
+        return eta
+
+    def level(self, y: np.ndarray, offset: np.ndarray) -> float:
+        return y.mean() - offset.mean()
+
+    def precision_root(self, fitted: np.ndarray, sigma: float) -> np.ndarray:
+        return np.full(len(fitted), 1 / sigma)
+
+    def new_log_density(self, y: np.ndarray, spread: Spread) -> np.ndarray:
+        return normal_log_density(y - spread.eta, spread.sd.clip(TINY_SD))
+
+    def predict(self, spread: Spread, level: float) -> Predicted:
+        return with_interval(spread.eta.mean(1), spread.drawn, level)
+
+    def scores(self, held_out: HeldOutRows) -> Scores:
+        return error_scores(held_out, held_out.baseline)
+
+    def likelihood_in_words(self, event: str | None) -> str:
+        return "Gaussian errors"
+
+
+def normal_log_density(errors: np.ndarray, sd: np.ndarray) -> np.ndarray:
+    return -0.5 * ((errors / sd) ** 2 + np.log(2 * np.pi)) - np.log(sd)
+
+
+FAMILY: Family = Gaussian()
