@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.names import split_unit
+from funcreg.curves.trajectories import FEWEST_POINTS
 from funcreg.io.cells import Table, are_mostly_numbers
 from funcreg.io.stamps import elapsed, holds_stamps, is_stamp
 
-FEWEST_POINTS = 4  # fewer numbers in a row are as likely to be covariates as a curve
 CELLS_SAMPLED = 200  # enough to tell a column of numbers from one of labels
 
 _NUMBERED_HEADER = re.compile(

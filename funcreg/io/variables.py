@@ -7,8 +7,9 @@ import numpy as np
 
 from funcreg.curves.dataset import Curves
 from funcreg.curves.names import TIME, resolve, special
+from funcreg.curves.trajectories import FEWEST_POINTS
 from funcreg.errors import InputError, listing
-from funcreg.io.axis import FEWEST_POINTS, is_monotone
+from funcreg.io.axis import is_monotone
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 

@@ -8,8 +8,9 @@ from typing import Literal
 
 import numpy as np
 
+from funcreg.curves.trajectories import FEWEST_POINTS
 from funcreg.errors import InputError
-from funcreg.io.axis import FEWEST_POINTS, is_monotone, rises_evenly
+from funcreg.io.axis import is_monotone, rises_evenly
 from funcreg.io.cells import is_number
 from funcreg.io.header.rows import Row, is_word
 from funcreg.io.stamps import is_stamp

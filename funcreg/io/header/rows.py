@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from funcreg.io.axis import FEWEST_POINTS
+from funcreg.curves.trajectories import FEWEST_POINTS
 from funcreg.io.cells import MISSING_NUMBERS, is_number, label_of
 from funcreg.io.stamps import is_stamp
 

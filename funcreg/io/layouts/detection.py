@@ -7,7 +7,8 @@ from typing import Literal
 
 import pandas as pd
 
-from funcreg.io.axis import FEWEST_POINTS, HeaderAxis, column_axis, header_axes, is_monotone
+from funcreg.curves.trajectories import FEWEST_POINTS
+from funcreg.io.axis import HeaderAxis, column_axis, header_axes, is_monotone
 from funcreg.io.cells import Table
 from funcreg.io.layouts.keys import curve_columns
 from funcreg.io.layouts.time_column import first_column_as_time, named_time

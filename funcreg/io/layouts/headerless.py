@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from funcreg.io.axis import FEWEST_POINTS, could_be_axis, rises_evenly, starts_like_a_count
+from funcreg.curves.trajectories import FEWEST_POINTS
+from funcreg.io.axis import could_be_axis, rises_evenly, starts_like_a_count
 from funcreg.io.cells import Table, parse_numbers
 from funcreg.options.reading import ReadOptions
 

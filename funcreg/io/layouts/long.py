@@ -8,7 +8,7 @@ import pandas as pd
 
 from funcreg.curves.dataset import Dataset, Series
 from funcreg.curves.names import CHANNEL, TIME, resolve, special, split_unit
-from funcreg.curves.steps.rotations import quaternion_columns
+from funcreg.curves.steps.quaternions import quaternion_columns
 from funcreg.curves.subjects import refuse_case_twins
 from funcreg.errors import listing
 from funcreg.io.axis import column_axis

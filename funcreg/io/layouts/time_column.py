@@ -5,7 +5,8 @@ import re
 import numpy as np
 
 from funcreg.curves.names import CURVE, SUBJECT, TIME, plain, resolve, special
-from funcreg.io.axis import FEWEST_POINTS, HeaderAxis, could_be_axis, is_monotone, starts_like_a_count
+from funcreg.curves.trajectories import FEWEST_POINTS
+from funcreg.io.axis import HeaderAxis, could_be_axis, is_monotone, starts_like_a_count
 from funcreg.io.cells import Table
 from funcreg.io.stamps import holds_stamps
 from funcreg.options.reading import ReadOptions

@@ -1,0 +1,56 @@
+"""Curves with too few points to interpolate, kept at their own times."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from funcreg.curves.steps.step import Context, OptionStep
+from funcreg.curves.trajectories import Trajectories
+from funcreg.numerics.stored import State, entry
+from funcreg.options.curves import PreparationOptions
+
+MOST_AXIS_POINTS = 201
+
+
+@dataclass(frozen=True)
+class KeepSparse(OptionStep):
+    name = "sparse"
+    axis: np.ndarray = field(default_factory=lambda: np.empty(0))  # points, of the results
+
+    @classmethod
+    def asked_for(cls, options: PreparationOptions) -> Self | None:
+        return None if options.is_normalised else cls()
+
+    def learn(self, curves: Trajectories, context: Context) -> Self | None:
+        if not curves.coverage.is_sparse:
+            return None
+        if curves.n_rotation_channels:
+            raise context.dataset.error(
+                "the curves have too few points to follow a rotation. Rotations need dense curves."
+            )
+        context.journal.note(
+            f"The curves are sparse: the median one has {np.median(curves.coverage.n_points):g} points."
+        )
+        pooled = np.unique(curves.times[~np.isnan(curves.values).all(1)])
+        if len(pooled) > MOST_AXIS_POINTS:
+            return replace(self, axis=np.linspace(pooled[0], pooled[-1], MOST_AXIS_POINTS))
+        return replace(self, axis=pooled)
+
+    def apply(self, curves: Trajectories, context: Context) -> Trajectories:
+        """Each curve's times and values are packed to the left."""
+        seen = ~np.isnan(curves.values).all(1)
+        order = np.argsort(~seen, axis=1, kind="stable")[:, : seen.sum(1).max()]
+        return replace(
+            curves,
+            stamps=np.take_along_axis(np.where(seen, curves.stamps, np.nan), order, axis=1),
+            values=np.take_along_axis(curves.values, order[:, None], axis=2),
+            sparse_axis=self.axis,
+        )
+
+    def state(self) -> State:
+        return {"axis": self.axis}
+
+    @classmethod
+    def restored(cls, state: State) -> Self:
+        return cls(entry(state, "axis", np.ndarray))
