@@ -7,7 +7,8 @@ import funcreg
 from funcreg.curves.dataset import Dataset
 from funcreg.formula.design import design_of
 from funcreg.formula.parsing import parse_formula
-from funcreg.formula.terms import find_term, terms_of
+from funcreg.formula.reported import terms_of
+from funcreg.formula.terms import find_term
 from funcreg.journal import Journal
 from tests.helpers import curves, noise, quick_comparison, quick_regression
 
