@@ -1,14 +1,16 @@
-"""A curve with its uncertainty, and the draws of a named parameter."""
+"""A curve with its uncertainty."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from funcreg.engine.verdict import N_DRAWS
-from funcreg.numerics.linear import chunks
+from funcreg.numerics.linear import TINY, chunks, tails
+
+STRIDES = (1, 2, 4, 10, 20, 50)  # each divides the draws of a chain
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Estimate:
     """All are channels x points. `lower` and `upper` hold one point, and the band holds the whole curve."""
 
@@ -20,31 +22,57 @@ class Estimate:
     band_upper: np.ndarray
 
     @staticmethod
-    def about(mean: np.ndarray, sd: np.ndarray, interval: np.ndarray, band: np.ndarray) -> "Estimate":
+    def about(mean: np.ndarray, *, sd: np.ndarray, interval: np.ndarray, band: np.ndarray) -> "Estimate":
         """From the half-widths of the interval and of the band."""
         band = np.maximum(band, interval)
-        return Estimate(mean, sd, mean - interval, mean + interval, mean - band, mean + band)
+        return Estimate(
+            mean=mean,
+            sd=sd,
+            lower=mean - interval,
+            upper=mean + interval,
+            band_lower=mean - band,
+            band_upper=mean + band,
+        )
+
+    @property
+    def half_width(self) -> np.ndarray:
+        """Of the band."""
+        return self.band_upper - self.mean
 
     def negated(self) -> "Estimate":
-        return Estimate(-self.mean, self.sd, -self.upper, -self.lower, -self.band_upper, -self.band_lower)
+        return Estimate(
+            mean=-self.mean,
+            sd=self.sd,
+            lower=-self.upper,
+            upper=-self.lower,
+            band_lower=-self.band_upper,
+            band_upper=-self.band_lower,
+        )
 
 
 def posterior_estimates(family: list[np.ndarray], level: float) -> list[Estimate]:
     """From each curve's draws x channels x points. The band is the quantile of the largest standardised deviation."""
-    summaries, largest = [], np.zeros(len(family[0]))
+    summaries = []
+    largest = np.zeros(len(family[0]))
     for draws in family:
         mean, sd, lower, upper = np.empty((4, *draws.shape[1:]))
         for points in chunks(draws.shape[2], draws[..., 0].size):
             part = np.ascontiguousarray(draws[..., points].transpose(1, 2, 0))
-            mean[:, points], sd[:, points] = part.mean(2), part.std(2, ddof=1)
-            lower[:, points], upper[:, points] = np.quantile(part, [(1 - level) / 2, (1 + level) / 2], axis=2)
-            deviations = np.abs(part - mean[:, points, None]) / sd[:, points, None].clip(1e-300)
+            mean[:, points] = part.mean(2)
+            sd[:, points] = part.std(2, ddof=1)
+            lower[:, points], upper[:, points] = np.quantile(part, tails(level), axis=2)
+            deviations = np.abs(part - mean[:, points, None]) / sd[:, points, None].clip(TINY)
             largest = np.maximum(largest, deviations.max((0, 1)))
         summaries.append((mean, sd, lower, upper))
     multiplier = np.quantile(largest, level)
     return [
         Estimate(
-            mean, sd, lower, upper, np.minimum(mean - multiplier * sd, lower), np.maximum(mean + multiplier * sd, upper)
+            mean=mean,
+            sd=sd,
+            lower=lower,
+            upper=upper,
+            band_lower=np.minimum(mean - multiplier * sd, lower),
+            band_upper=np.maximum(mean + multiplier * sd, upper),
         )
         for mean, sd, lower, upper in summaries
     ]
@@ -52,4 +80,5 @@ def posterior_estimates(family: list[np.ndarray], level: float) -> list[Estimate
 
 def stride_for(cost_of_one: float, budget: float) -> int:
     """How many neighbouring draws share one draw of the scales, where a factorisation for each would be slow."""
-    return next(stride for stride in (1, 2, 4, 10, 20, 50) if cost_of_one * N_DRAWS / stride <= budget or stride == 50)
+    affordable = (stride for stride in STRIDES if cost_of_one * N_DRAWS / stride <= budget)
+    return next(affordable, STRIDES[-1])

@@ -1,14 +1,27 @@
 """Gaps in curves that are the response."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import InputError, counted
 from funcreg.formula.design import Design
 from funcreg.journal import Journal
-from funcreg.numerics.linear import members, sums_by
+from funcreg.numerics.linear import RANK_TOLERANCE, means_by, members
 
 MOST_REFITS = 200
+SETTLED = 1e-4  # of the residuals' size: the largest change in a coefficient at the last refit
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Neighbours:
+    """Each is missing values."""
+
+    before: np.ndarray  # the last point seen before it
+    after: np.ndarray  # the first one after it
+    share: np.ndarray  # how far it lies from the one to the other
+    exist: np.ndarray  # false in a curve with no values
 
 
 def fill_gaps(trajectories: Trajectories, design: Design, journal: Journal) -> tuple[np.ndarray, np.ndarray | None]:
@@ -20,9 +33,8 @@ def fill_gaps(trajectories: Trajectories, design: Design, journal: Journal) -> t
     is_missing = np.isnan(values)
     if not is_missing.any():
         return values, None
-    gapped = np.flatnonzero(is_missing.any((1, 2)))
     journal.note(
-        f"{counted(len(gapped), 'curve')} with gaps ({is_missing.mean():.1%} of all values): "
+        f"{counted(is_missing.any((1, 2)).sum(), 'curve')} with gaps ({is_missing.mean():.1%} of all values): "
         "they are filled, and the band is widened there."
     )
     filled = np.empty(values.shape)
@@ -32,44 +44,66 @@ def fill_gaps(trajectories: Trajectories, design: Design, journal: Journal) -> t
 
 
 def _filled(values: np.ndarray, t: np.ndarray, rows: np.ndarray, name: str) -> np.ndarray:
-    lacking, filled = np.isnan(values), np.nan_to_num(values)
-    gram, moments = rows.T @ rows, rows.T @ filled
-    coefficients = np.linalg.solve(gram, moments)
-    for column in np.flatnonzero(lacking.any(0)):
-        lost = rows[lacking[:, column]]
-        if np.linalg.eigvalsh(seen := gram - lost.T @ lost)[0] < 1e-9 * len(rows):
-            raise InputError(
-                f"At {t[column]:g}, '{name}' is missing from every curve of some condition, so that condition has "
-                "no mean there. Remove that stretch of the axis, or use --normalise if the curves differ in length."
-            )
-        coefficients[:, column] = np.linalg.solve(seen, moments[:, column])
+    lacking = np.isnan(values)
+    filled = np.nan_to_num(values)
+    gram = rows.T @ rows
+    moments = rows.T @ filled
+    coefficients = _fit_to_the_seen(rows, moments, lacking, t, name)
 
     curve, point = np.nonzero(lacking)
-    left, right, share, has_values = _neighbours(lacking, t)
+    near = _neighbours(lacking, t)
     X = rows[curve]
+
+    def mean_at(points: np.ndarray) -> np.ndarray:
+        return np.einsum("mp,pm->m", X, coefficients[:, points])
+
     # Refitting until nothing moves stops the level of the few curves seen in a gap from passing for a step in the mean.
     for _ in range(MOST_REFITS):
-        fit, at_left, at_right = (np.einsum("mp,pm->m", X, coefficients[:, where]) for where in (point, left, right))
-        own = (1 - share) * (filled[curve, left] - at_left) + share * (filled[curve, right] - at_right)
-        guess = fit + has_values * own
+        residual_before = filled[curve, near.before] - mean_at(near.before)
+        residual_after = filled[curve, near.after] - mean_at(near.after)
+        residual = (1 - near.share) * residual_before + near.share * residual_after
+        guess = mean_at(point) + np.where(near.exist, residual, 0)
         added = np.array([np.bincount(point, column * guess, len(t)) for column in X.T])
-        before, coefficients = coefficients, np.linalg.solve(gram, moments + added)
-        if np.abs(coefficients - before).max() <= 1e-4 * np.abs(own).mean():
+        previous = coefficients
+        coefficients = np.linalg.solve(gram, moments + added)
+        if np.abs(coefficients - previous).max() <= SETTLED * np.abs(residual).mean():
             break
     filled[lacking] = guess
     return filled
 
 
-def _neighbours(lacking: np.ndarray, t: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """For each missing value: the points seen before and after it, how far it lies between, and whether any exist."""
+def _fit_to_the_seen(
+    rows: np.ndarray, moments: np.ndarray, lacking: np.ndarray, t: np.ndarray, name: str
+) -> np.ndarray:
+    """Least squares at each point, on the curves that have a value there."""
+    gram = rows.T @ rows
+    coefficients = np.linalg.solve(gram, moments)
+    for point in np.flatnonzero(lacking.any(0)):
+        lost = rows[lacking[:, point]]
+        seen_gram = gram - lost.T @ lost
+        if np.linalg.eigvalsh(seen_gram)[0] < RANK_TOLERANCE * len(rows):
+            raise InputError(
+                f"At {t[point]:g}, '{name}' is missing from every curve of some condition, so that condition has "
+                "no mean there. Remove that stretch of the axis, or use --normalise if the curves differ in length."
+            )
+        coefficients[:, point] = np.linalg.solve(seen_gram, moments[:, point])
+    return coefficients
+
+
+def _neighbours(lacking: np.ndarray, t: np.ndarray) -> _Neighbours:
     gaps = lacking[lacking.any(1)]
     points = np.arange(len(t), dtype=np.int32)
-    left = np.maximum.accumulate(np.where(gaps, -1, points), axis=1)[gaps]
-    right = np.minimum.accumulate(np.where(gaps, len(t), points)[:, ::-1], axis=1)[:, ::-1][gaps]
-    has_values = (left >= 0) | (right < len(t))
-    left, right = (np.where(left < 0, right, left) * has_values, np.where(right == len(t), left, right) * has_values)
-    distance = t[right] - t[left]
-    return left, right, (t[np.nonzero(gaps)[1]] - t[left]) / np.where(distance, distance, np.inf), has_values
+    last_seen = np.maximum.accumulate(np.where(gaps, -1, points), axis=1)[gaps]
+    next_seen = np.minimum.accumulate(np.where(gaps, len(t), points)[:, ::-1], axis=1)[:, ::-1][gaps]
+    has_before = last_seen >= 0
+    has_after = next_seen < len(t)
+    exist = has_before | has_after
+    # A gap at an end has one neighbour, which serves for both.
+    before = np.where(exist, np.where(has_before, last_seen, next_seen), 0)
+    after = np.where(exist, np.where(has_after, next_seen, last_seen), 0)
+    distance = t[after] - t[before]
+    share = (t[np.nonzero(gaps)[1]] - t[before]) / np.where(distance, distance, np.inf)
+    return _Neighbours(before=before, after=after, share=share, exist=exist)
 
 
 def _observed_share(is_missing: np.ndarray, design: Design) -> np.ndarray:
@@ -79,5 +113,5 @@ def _observed_share(is_missing: np.ndarray, design: Design) -> np.ndarray:
     share = np.empty((design.n_units, *is_missing.shape[1:]))
     for unit, curves in enumerate(members(design.unit)):
         cell = np.unique(design.cell[curves], return_inverse=True)[1]
-        share[unit] = 1 - (sums_by(cell, is_missing[curves].astype(float)) / np.bincount(cell)[:, None, None]).max(0)
+        share[unit] = 1 - means_by(cell, is_missing[curves].astype(float)).max(0)
     return share

@@ -4,8 +4,10 @@ import re
 from dataclasses import dataclass, replace
 
 from funcreg.curves.dataset import Dataset
+from funcreg.curves.preparation import prepare
+from funcreg.curves.steps.step import Step
 from funcreg.curves.subjects import subject_column
-from funcreg.curves.trajectories import Trajectories, trajectories_of, without_empty_curves
+from funcreg.curves.trajectories import Trajectories, without_empty_curves
 from funcreg.errors import InputError
 from funcreg.formula.parsing import Formula, parse_formula
 from funcreg.formula.variables import columns_of, complete_rows
@@ -19,6 +21,7 @@ from funcreg.options.reading import ReadOptions
 class CurveStudy:
     dataset: Dataset
     trajectories: Trajectories
+    steps: list[Step]
     formula_text: str | None  # None for a mean
     formula: Formula
     subject: str | None
@@ -42,8 +45,10 @@ def read_curve_study(
             f"{dataset.source} holds one curve, which is too few: at least 3 are needed to tell how curves vary."
         )
     subject = subject_column(dataset, reading.subject, set(columns), journal)
-    trajectories = trajectories_of(dataset, preparation, journal)
-    return CurveStudy(dataset=dataset, trajectories=trajectories, formula_text=text, formula=formula, subject=subject)
+    trajectories, steps = prepare(dataset, preparation, journal)
+    return CurveStudy(
+        dataset=dataset, trajectories=trajectories, steps=steps, formula_text=text, formula=formula, subject=subject
+    )
 
 
 def _formula(text: str | None, dataset: Dataset) -> Formula:

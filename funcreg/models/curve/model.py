@@ -1,0 +1,67 @@
+"""What a model with curves as the response takes and gives, and how one is chosen."""
+
+import zlib
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+
+import numpy as np
+
+from funcreg.curves.trajectories import Trajectories
+from funcreg.engine.sampling import Run
+from funcreg.errors import InputError, listing
+from funcreg.formula.design import Design
+from funcreg.formula.terms import Term
+from funcreg.journal import Journal
+from funcreg.models.estimate import Estimate
+from funcreg.models.posterior import Posterior
+from funcreg.numerics.splines import SplineBasis
+from funcreg.options.curves import CURVE_MODELS, CurveModelOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurveProblem:
+    trajectories: Trajectories
+    design: Design
+    terms: list[Term]  # that will be reported
+    has_subjects: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurvePosterior(Posterior):
+    basis: SplineBasis | None  # None where nothing is smoothed
+
+    @abstractmethod
+    def mean(self, weights: np.ndarray) -> np.ndarray:
+        """Channels x points, for weights that are between x within columns; or a stack of each."""
+
+    @abstractmethod
+    def new_unit(self, mean: Term, within_row: np.ndarray, group: int, level: float, seed: int) -> Estimate:
+        """The curve of a unit that has not been seen, in this group, about this mean."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurveModel:
+    fit: Callable[[CurveProblem, CurveModelOptions, Run, Journal], CurvePosterior]
+    # What keeps it from taking these curves and options, if anything: completes "the other model is used, for ...".
+    obstacle: Callable[[Trajectories, CurveModelOptions], str | None] = lambda trajectories, options: None
+
+
+def choose_model(trajectories: Trajectories, options: CurveModelOptions, journal: Journal) -> CurveModel:
+    models: dict[str, CurveModel] = {
+        name: import_module(f"funcreg.models.curve.{name}.model").MODEL for name in CURVE_MODELS
+    }
+    obstacles = {name: model.obstacle(trajectories, options) for name, model in models.items()}
+    able = [name for name in models if obstacles[name] is None]
+    name = options.residual or able[0]
+    if obstacles[name]:
+        raise InputError(f"Only the {listing(able)} model takes {obstacles[name]}. Leave out --residual {name}.")
+    if obstacles[CURVE_MODELS[0]]:
+        journal.note(f"The {name} model is used, for {obstacles[CURVE_MODELS[0]]}.")
+    return models[name]
+
+
+def generator_for(term: Term, seed: int) -> np.random.Generator:
+    """A stream for each family, so that a band does not depend on which terms were asked for before it."""
+    return np.random.default_rng([seed, zlib.crc32(term.family.encode())])
