@@ -1,7 +1,6 @@
 """The default model for curves: y_i ~ Normal(mu, Sigma), with Sigma inverse-Wishart about a kernel."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -9,148 +8,135 @@ from funcreg.curves.trajectories import Trajectories
 from funcreg.engine.priors import Prior, parse_priors, with_defaults
 from funcreg.engine.sampling import Run, sample
 from funcreg.errors import InputError
-from funcreg.formula.design import Design
-from funcreg.formula.terms import Term
 from funcreg.journal import Journal
+from funcreg.models.curve.adaptive.contrasts import Contrasts
 from funcreg.models.curve.adaptive.posterior import AdaptivePosterior
-from funcreg.models.curve.adaptive.unit_errors import VARIANCE_FLOOR, Group, UnitErrors, channel_covariance, groups_of
+from funcreg.models.curve.adaptive.residuals import channel_covariance, residuals_of
+from funcreg.models.curve.adaptive.stan_data import stan_data
+from funcreg.models.curve.adaptive.unit_errors import UnitErrors, groups_of
 from funcreg.models.curve.adaptive.units import unit_channels
 from funcreg.models.curve.gaps import fill_gaps
-from funcreg.models.curve.smoothing import choose_basis, orthonormal, stated_basis
-from funcreg.models.outcome import Outcome
-from funcreg.numerics.kernels import kernel_scales, places, rho_floor
-from funcreg.numerics.linear import chunks, evenly, project_out
+from funcreg.models.curve.kernel_scales import default_priors, kernel_scales
+from funcreg.models.curve.model import CurveModel, CurveProblem
+from funcreg.models.curve.smoothing import choose_basis, orthonormal, outside, stated_basis
+from funcreg.models.curve.wording import design_sentences, kernel_in_words, smoothing_sentence
+from funcreg.models.posterior import Account, meanings_of
+from funcreg.numerics.linear import TINY_SD, evenly
 from funcreg.numerics.splines import SplineBasis
 from funcreg.options.curves import CurveModelOptions
 
-SCALES = ("alpha", "rho", "sigma", "delta")
-MOST_SEEN_POINTS, MOST_SEEN_CHANNELS, MOST_SEEN_VALUES = 32, 8, 96
+START = {"log_total": 0.0, "log_excess": -2.5, "log_ratio": -1.0, "log_delta": 1.5}
+DELTA_PRIOR = Prior.around(np.exp(1.5), log_sd=2)
 MOST_JUDGED_TERMS = 40
-ROUNDING = 1e-13
+ROUNDING = 1e-13  # of the largest value
+LEAST_OBSERVED_FOR_SMOOTHING = 0.5  # of a group, at any time
+BANDS = (
+    "bands hold the whole curve at once; their width is the larger of the model's and the sandwich standard "
+    "error, times the larger of a simulated and a bootstrap-t multiplier"
+)
 
 
-def fit_adaptive(
-    trajectories: Trajectories,
-    design: Design,
-    terms: list[Term],
-    options: CurveModelOptions,
-    run: Run,
-    journal: Journal,
-) -> tuple[AdaptivePosterior, Outcome]:
-    t, cyclic = trajectories.on_unit_axis(trajectories.t), bool(trajectories.period)
+def fit_adaptive(problem: CurveProblem, options: CurveModelOptions, run: Run, journal: Journal) -> AdaptivePosterior:
+    trajectories = problem.trajectories
+    design = problem.design
+    t = trajectories.on_unit_axis(trajectories.t)
     values, observed = fill_gaps(trajectories, design, journal)
-    rounding = ROUNDING * np.maximum(values.max((0, 2)), -values.min((0, 2))) + 1e-150
+    rounding = ROUNDING * np.maximum(values.max((0, 2)), -values.min((0, 2))) + TINY_SD
     groups = groups_of(design.between_rows, design.group)
     channels = unit_channels(values, design)
     coefficients = np.tensordot(design.between_rows.T / design.n_units, channels, 1)
     # Filled curves are a copy, which the residuals may overwrite.
-    residuals = _residuals(channels if observed is not None else channels.copy(), groups)
-    omega = channel_covariance(residuals, sum(group.nu for group in groups))
-    channel_root, whitener = _roots(omega, np.tile(rounding, residuals.shape[1]))
+    residuals = residuals_of(channels if observed is not None else channels.copy(), groups)
+    omega = channel_covariance(residuals, sum(group.nu for group in groups), rounding)
 
-    size = float(np.sqrt(np.diag(omega)[: len(rounding)].mean())) or float(np.sqrt(np.diag(omega).mean()))
-    units = {"alpha": size, "rho": trajectories.span, "sigma": size, "delta": 1.0}
-    defaults = {"alpha": (0, 1), "rho": (-2, 1), "sigma": (-3, 2), "delta": (1.5, 2)}
-    priors = {name: Prior.around(units[name] * np.exp(mean), sd) for name, (mean, sd) in defaults.items()}
+    units = {"alpha": omega.size, "rho": trajectories.span, "sigma": omega.size, "delta": 1.0}
     chosen = parse_priors(options.prior)
-    priors = with_defaults(chosen, priors)
-    data = stan_data(residuals, whitener, groups, t, cyclic, np.random.default_rng(run.seed))
-    data["rho_floor"] = rho_floor(np.linalg.norm(np.diff(data["place"], axis=0), axis=1), "rho" in chosen)
-    data["prior"] = [priors[name].for_stan(units[name]) for name in SCALES]
-    drawn = sample("adaptive", data, {"log_total": 0.0, "log_excess": -2.5, "log_ratio": -1.0, "log_delta": 1.5}, run)
-    scales = kernel_scales(drawn.draws, data["rho_floor"])
+    priors = with_defaults(chosen, default_priors(omega.size, trajectories.span) | {"delta": DELTA_PRIOR})
+    rng = np.random.default_rng(run.seed)
+    data, floor = stan_data(residuals, omega.whitener, groups, t, trajectories.is_cyclic, "rho" in chosen, rng)
+    data["prior"] = [priors[name].for_stan(unit) for name, unit in units.items()]
+    drawn = sample("adaptive", data, START, run)
+    scales = kernel_scales(drawn.draws, floor)
 
-    channel_root = channel_root.reshape(*residuals.shape[1:3], -1)
-    errors = UnitErrors(t, cyclic, None, design.between_rows, design.group, residuals, channel_root, scales, observed)
-    raw = AdaptivePosterior(coefficients, errors, rounding)
-    basis = _basis(raw, trajectories, terms, options, journal)
-    parameters = {name: draws * units[name] for name, draws in zip(SCALES, scales.T)}
-    return replace(raw, errors=replace(errors, basis=basis)), Outcome("adaptive", parameters, priors, drawn.verdict)
-
-
-def stan_data(
-    residuals: np.ndarray,
-    whitener: np.ndarray,
-    groups: list[Group],
-    t: np.ndarray,
-    cyclic: bool,
-    rng: np.random.Generator,
-) -> dict[str, Any]:
-    """A few channels at a few points: any subset follows the same model, so the cost need not grow with the data."""
-    whitener = whitener[evenly(len(whitener), MOST_SEEN_CHANNELS)]
-    points = evenly(len(t), MOST_SEEN_POINTS)
-    if (n_runs := max(MOST_SEEN_VALUES // len(whitener) // 4, 3)) < len(points) // 4:
-        # Runs of four neighbours tell a short length scale from noise, which as few points spread evenly would not.
-        points = points[np.unique(evenly(len(points) - 3, n_runs)[:, None] + np.arange(4))]
-    roots = []
-    for group in groups:
-        thinned = residuals[..., points][group.units].reshape(len(group.units), -1, len(points))
-        white = (whitener @ thinned).reshape(len(thinned), -1)
-        # Noise as large as the floor: filtered or duplicated curves would otherwise drive delta to zero.
-        noisy = project_out(group.basis, white + np.sqrt(VARIANCE_FLOOR) * rng.standard_normal(white.shape))
-        _, size, directions = np.linalg.svd(noisy, full_matrices=False)
-        roots.append((size[:, None] * directions)[: group.nu])
-    return {
-        "n_points": len(points),
-        "n_channels": len(whitener),
-        "n_groups": len(groups),
-        "place": places(t[points], cyclic),
-        "n_rows": [len(root) for root in roots],
-        "nu": [group.nu for group in groups],
-        "residuals": np.vstack(roots).reshape(-1, len(points)).T,
-        "variance_floor": VARIANCE_FLOOR,
-    }
+    errors = UnitErrors(
+        t=t,
+        cyclic=trajectories.is_cyclic,
+        basis=None,
+        between_rows=design.between_rows,
+        group=design.group,
+        residuals=residuals,
+        channel_root=omega.root,
+        scales=scales,
+        observed=observed,
+    )
+    raw = Contrasts(coefficients=coefficients, errors=errors, rounding=rounding)
+    basis = _basis(raw, problem, options.knots, journal)
+    account = Account(
+        model="adaptive",
+        parameters={name: draws * unit for (name, unit), draws in zip(units.items(), scales.T)},
+        priors=priors,
+        meanings=meanings_of(priors),
+        verdict=drawn.verdict,
+        description=_description(problem, has_gaps=observed is not None, basis=basis),
+        bands=BANDS,
+        prints_parameters=False,
+    )
+    return AdaptivePosterior(account=account, basis=basis, contrasts=replace(raw, errors=replace(errors, basis=basis)))
 
 
-def _residuals(channels: np.ndarray, groups: list[Group]) -> np.ndarray:
-    """Take each group's own least squares off its units, in place."""
-    for group in groups:
-        pieces = list(chunks(len(group.units), channels[0].size))
-        fit = sum(np.tensordot(group.basis[rows].T, channels[group.units[rows]], 1) for rows in pieces)
-        for rows in pieces:
-            channels[group.units[rows]] -= np.tensordot(group.basis[rows], fit, 1)
-    return channels
+def _obstacle(trajectories: Trajectories, options: CurveModelOptions) -> str | None:
+    if trajectories.is_sparse:
+        return "sparse curves"
+    if options.prior_only:
+        return "--prior-only"
+    if "a" in parse_priors(options.prior):
+        return "a prior on a"
+    return None
 
 
-def _roots(omega: np.ndarray, rounding: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A root of Omega, and the rows that whiten it. Constant channels, and sums of others, drop out."""
-    sd = np.sqrt(np.diag(omega))
-    varies = sd > 10 * rounding
-    if not varies.any():
-        raise InputError(
-            "The curves are identical, or constant, within every condition, so there is no variation to learn their "
-            "uncertainty from. Check that the file holds the single curves, and not copies of their mean."
-        )
-    inverse = np.where(varies, 1 / sd.clip(1e-300), 0)
-    variances, directions = np.linalg.eigh(omega * np.outer(inverse, inverse))
-    kept, is_clear = variances > 1e-12, variances > 1e-5
-    root = (sd * varies)[:, None] * directions[:, kept] * np.sqrt(variances[kept])
-    return root, (inverse[:, None] * directions[:, is_clear] / np.sqrt(variances[is_clear])).T
-
-
-def _basis(
-    raw: AdaptivePosterior, trajectories: Trajectories, terms: list[Term], options: CurveModelOptions, journal: Journal
-) -> SplineBasis | None:
-    t, cyclic = raw.errors.t, raw.errors.cyclic
-    # Rotation vectors average zero, so any basis would fit them, and narrow the band of a mean that is not smoothed.
-    is_rotation = trajectories.rotation_centre is not None
-    if is_rotation and options.knots not in (None, "none"):
-        raise InputError("Rotations are not smoothed, so --knots does not apply to them.")
-    if options.knots == "none" or is_rotation:
+def _basis(raw: Contrasts, problem: CurveProblem, knots: int | str | None, journal: Journal) -> SplineBasis | None:
+    if knots == "none":
         return None
-    curves = [raw.raw_curve(np.asarray(terms[number].weights)) for number in evenly(len(terms), MOST_JUDGED_TERMS)]
-    if options.knots is None:
-        # A spline would carry the error of a mostly empty stretch to points whose band is not widened.
-        observed = raw.errors.observed
-        if observed is not None and any(observed[group.units].mean(0).min() < 0.5 for group in raw.errors.groups):
-            return None
-        return choose_basis(curves, t, cyclic)
-    basis = stated_basis(int(options.knots), t, cyclic)
-    projector = orthonormal(basis, t)
-    misfits = [np.abs(c.mean - c.mean @ projector @ projector.T) / c.error for c in curves if not c.fits(projector)]
-    if misfits and (worst := max(misfit.max() for misfit in misfits)) > 1:
+    # Rotation vectors average zero, so any basis would fit them, and narrow the band of a mean that is not smoothed.
+    if problem.trajectories.n_rotation_channels:
+        if knots is not None:
+            raise InputError("Rotations are not smoothed, so --knots does not apply to them.")
+        return None
+    errors = raw.errors
+    judged = [problem.terms[number] for number in evenly(len(problem.terms), MOST_JUDGED_TERMS)]
+    curves = [raw.raw_curve(term.weights) for term in judged]
+    if knots is None:
+        return None if _is_mostly_gaps_somewhere(errors) else choose_basis(curves, errors.t, errors.cyclic)
+    basis = stated_basis(int(knots), errors.t, errors.cyclic)
+    projector = orthonormal(basis, errors.t)
+    missed = [curve for curve in curves if not curve.fits(projector)]
+    worst = max(((np.abs(outside(projector, curve.mean)) / curve.error).max() for curve in missed), default=0)
+    if worst > 1:
         journal.warn(
-            f"With --knots {options.knots} the spline misses the data by up to {worst:.1f} standard errors, which the "
+            f"With --knots {knots} the spline misses the data by up to {worst:.1f} standard errors, which the "
             "band does not allow for. Leave out --knots to have the size chosen."
         )
     return basis
+
+
+def _is_mostly_gaps_somewhere(errors: UnitErrors) -> bool:
+    """A spline would carry the error of a mostly empty stretch to points whose band is not widened."""
+    if errors.observed is None:
+        return False
+    return min(errors.observed[group.units].mean(0).min() for group in errors.groups) < LEAST_OBSERVED_FOR_SMOOTHING
+
+
+def _description(problem: CurveProblem, has_gaps: bool, basis: SplineBasis | None) -> str:
+    sentences = [f"Its covariance had an inverse-Wishart prior centred on {kernel_in_words(problem.trajectories)}."]
+    n_groups = problem.design.group.max() + 1
+    if n_groups > 1:
+        sentences.append(f"Each of {n_groups} groups had a covariance of its own.")
+    if has_gaps:
+        sentences.append(
+            "Gaps were filled with the mean plus the curve's interpolated residual, and bands widened there."
+        )
+    sentences += design_sentences(problem, random_slopes=problem.design.within_names)
+    return " ".join([*sentences, smoothing_sentence(basis)])
+
+
+MODEL = CurveModel(fit=fit_adaptive, obstacle=_obstacle)

@@ -10,11 +10,12 @@ import numpy as np
 
 from funcreg.models.curve.smoothing import orthonormal
 from funcreg.numerics.kernels import kernel_root
-from funcreg.numerics.linear import chunks, column_space, evenly, members, scatter_root
+from funcreg.numerics.linear import RANK_TOLERANCE, TINY, chunks, column_space, members, scatter_root
 from funcreg.numerics.splines import SplineBasis
 
-VARIANCE_FLOOR = 1e-4
+VARIANCE_FLOOR = 1e-4  # of the residuals' variance
 MOST_SIMULATED_UNITS = 300
+FEWEST_OBSERVED = 0.5  # units, which keeps the widening for a gap finite
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,14 @@ class Group:
         return len(self.units) - self.basis.shape[1]
 
     @cached_property
+    def leverage(self) -> np.ndarray:
+        return (self.basis**2).sum(1)
+
+    @cached_property
     def inflation(self) -> np.ndarray:
         """What restores each residual's variance: 1 / sqrt(1 - leverage), and 0 for a unit that is fitted exactly."""
-        freedom = 1 - (self.basis**2).sum(1)
-        return np.where(freedom > 1e-9, 1 / np.sqrt(freedom.clip(1e-9)), 0)
+        freedom = 1 - self.leverage
+        return np.where(freedom > RANK_TOLERANCE, 1 / np.sqrt(freedom.clip(RANK_TOLERANCE)), 0)
 
     @cached_property
     def few(self) -> np.ndarray:
@@ -41,11 +46,20 @@ class Group:
             return np.arange(len(self.units))
         return np.sort(np.random.default_rng(0).choice(len(self.units), MOST_SIMULATED_UNITS, replace=False))
 
+    @property
+    def few_scale(self) -> float:
+        """What makes the squares of those few sum to about the whole group's."""
+        return np.sqrt(len(self.units) / len(self.few))
+
     def sandwich_dof(self, weights: np.ndarray) -> float:
-        """Bell and McCaffrey's degrees of freedom for the sandwich variance of a weighted sum of these units."""
-        a, leverage = (weights * self.inflation) ** 2, (self.basis**2).sum(1)
-        squares = (a**2 * (1 - 2 * leverage)).sum() + (((self.basis.T * a) @ self.basis) ** 2).sum()
-        return float(np.clip((a * (1 - leverage)).sum() ** 2 / max(squares, 1e-300), 1, self.nu))
+        """Bell and McCaffrey's degrees of freedom for the sandwich variance of a weighted sum of these units.
+
+        With a the squared inflated weights and H the hat matrix, they are tr(M)^2 / tr(M^2), M = diag(a) (I - H).
+        """
+        a = (weights * self.inflation) ** 2
+        trace = (a * (1 - self.leverage)).sum()
+        trace_of_square = (a**2 * (1 - 2 * self.leverage)).sum() + (((self.basis.T * a) @ self.basis) ** 2).sum()
+        return float(np.clip(trace**2 / max(trace_of_square, TINY), 1, self.nu))
 
 
 def groups_of(between_rows: np.ndarray, group: np.ndarray) -> list[Group]:
@@ -68,24 +82,29 @@ class Centre:
         return (self.root**2).sum(0) + self.white**2
 
     def curves(self, normals: np.ndarray) -> np.ndarray:
-        flat, rank = normals.reshape(-1, self.n_normals), len(self.root)
+        flat = normals.reshape(-1, self.n_normals)
+        rank = len(self.root)
         curves = flat[:, :rank] @ self.root.astype(normals.dtype)
         if self.white:
             curves += self.white * flat[:, rank:]
         return curves.reshape(*normals.shape[:-1], -1)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Share:
     """One group's part in one contrast. Its unit weights are `spread_over` times `within`."""
 
     group: Group
     spread_over: np.ndarray  # units x parts, orthonormal
     within: np.ndarray  # parts x within columns
-    widening: np.ndarray | float  # channels x points, for gaps
+    widening: np.ndarray | float = 1.0  # channels x points, for gaps
+
+    @property
+    def sandwich_dof(self) -> float:
+        return self.group.sandwich_dof(self.spread_over[:, 0])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class UnitErrors:
     t: np.ndarray  # points, on the unit axis
     cyclic: bool
@@ -96,6 +115,7 @@ class UnitErrors:
     channel_root: np.ndarray  # within columns x channels x rank: a root of Omega
     scales: np.ndarray  # draws x 4: alpha, rho, sigma, delta, for residuals whitened by Omega on the unit axis
     observed: np.ndarray | None  # units x channels x points: the share that is no gap
+    variance_floor: float = VARIANCE_FLOOR
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -112,11 +132,12 @@ class UnitErrors:
     @cached_property
     def centre(self) -> Centre:
         alpha, rho, sigma, _ = np.median(self.scales, axis=0)
-        root, white = alpha * kernel_root(self.t, rho, self.cyclic), float(np.sqrt(sigma**2 + VARIANCE_FLOOR))
+        root = alpha * kernel_root(self.t, rho, self.cyclic)
+        white = float(np.sqrt(sigma**2 + self.variance_floor))
         if self.projector is None:
             return Centre(root, white)
         stacked = np.vstack([root @ self.projector, white * np.eye(self.projector.shape[1])])
-        return Centre(scatter_root(stacked) @ self.projector.T, 0.0)
+        return Centre(scatter_root(stacked) @ self.projector.T, white=0.0)
 
     def smooth(self, curves: np.ndarray) -> np.ndarray:
         if self.projector is None:
@@ -127,14 +148,16 @@ class UnitErrors:
         """The weight of each unit's channels in a contrast. The between-unit columns are orthonormal."""
         return self.between_rows @ weights / len(self.between_rows)
 
-    def shares(self, unit_weights: np.ndarray) -> list[Share]:
+    def shares(self, weights: np.ndarray) -> list[Share]:
+        unit_weights = self.unit_weights(weights)
         shares = []
         for group in self.groups:
             left, size, right = np.linalg.svd(unit_weights[group.units], full_matrices=False)
-            kept = size > 1e-9 * np.linalg.norm(unit_weights)
+            kept = size > RANK_TOLERANCE * np.linalg.norm(unit_weights)
             if kept.any():
+                within = size[kept, None] * right[kept]
                 widening = self._widening(group, ((left * size) ** 2).sum(1))
-                shares.append(Share(group, left[:, kept], size[kept, None] * right[kept], widening))
+                shares.append(Share(group=group, spread_over=left[:, kept], within=within, widening=widening))
         return shares
 
     def parts(self, share: Share, positions: np.ndarray | slice) -> np.ndarray:
@@ -150,9 +173,8 @@ class UnitErrors:
     def prior_variance(self, share: Share) -> np.ndarray:
         """The kernel's part of a share's variance under C."""
         by_channel = (np.tensordot(share.within, self.channel_root, 1) ** 2).sum((0, 2))
-        return (
-            np.outer(by_channel, self.centre.variance) * share.widening**2 * self.delta / (self.delta + share.group.nu)
-        )
+        variance = np.outer(by_channel, self.centre.variance) * share.widening**2
+        return variance * self.delta / (self.delta + share.group.nu)
 
     def variances(self, shares: list[Share]) -> tuple[np.ndarray, np.ndarray]:
         """The model's variance and the sandwich's, each shares x channels x points."""
@@ -173,11 +195,4 @@ class UnitErrors:
             np.tensordot(weights[rows], self.observed[group.units[rows]], 1)
             for rows in chunks(len(weights), self.observed[0].size)
         )
-        return 1 / np.clip(seen / weights.sum(), 0.5 / len(weights), 1)
-
-
-def channel_covariance(residuals: np.ndarray, nu: int) -> np.ndarray:
-    """Omega: the covariance of the stacked channels, pooled over time."""
-    some = residuals[evenly(len(residuals), 2000)] if len(residuals) > 2000 else residuals
-    flat = some.reshape(len(some), -1, some.shape[3])
-    return np.tensordot(flat, flat, ((0, 2), (0, 2))) / (flat.shape[2] * nu * len(some) / len(residuals))
+        return 1 / np.clip(seen / weights.sum(), FEWEST_OBSERVED / len(weights), 1)
