@@ -5,76 +5,94 @@ from functools import cached_property
 
 import numpy as np
 
-from funcreg.models.curve.smoothing import orthonormal
+from funcreg.formula.terms import Term
+from funcreg.models.curve.model import CurvePosterior, generator_for
+from funcreg.models.curve.smoothing import orthonormal, outside
 from funcreg.models.estimate import Estimate, posterior_estimates
 from funcreg.numerics.kernels import kernel_root
-from funcreg.numerics.splines import SplineBasis
+from funcreg.numerics.linear import TINY
+from funcreg.numerics.splines import LADDER, SplineBasis
 
-UNRESOLVED_SHARE = 0.75
+DETAIL_ALLOWANCE = 0.75  # empirical: the share of what a coarser basis misses that a sparse band allows for
+COARSER = 3  # times fewer functions
+NORMAL_KURTOSIS = 3
+FEWEST_DOF = 2
 
 
-@dataclass(frozen=True)
-class KernelPosterior:
-    t: np.ndarray  # points, on the unit axis
+@dataclass(frozen=True, kw_only=True)
+class KernelPosterior(CurvePosterior):
     basis: SplineBasis
+    t: np.ndarray  # points, on the unit axis
     coefficients: np.ndarray  # draws x design columns x channels x splines
     scales: np.ndarray  # draws x channels x 3: alpha and sigma in the user's units, and rho on the unit axis
     influence: np.ndarray | None  # units x design columns x channels x splines: their scatter is the sandwich
-    dof: float  # of the sandwich, at most
-    is_sparse: bool
+    most_dof: float  # of the sandwich
+    detail_allowance: float  # zero for dense curves
 
     @cached_property
     def _splines(self) -> np.ndarray:
         return self.basis.at(self.t).T
 
     def mean(self, weights: np.ndarray) -> np.ndarray:
-        """`weights` is between x within columns, or a stack of such."""
         return np.tensordot(weights.reshape(*weights.shape[:-2], -1), self.coefficients.mean(0), 1) @ self._splines
 
-    def draws(self, weights: np.ndarray, seed: int = 0) -> np.ndarray:
-        """Draws x channels x points, widened where the model is known to be too sure."""
-        draws = self._curves(self.coefficients, weights)
-        if self.influence is None:
-            return draws
-        mean, sd = draws.mean(0), draws.std(0).clip(1e-300)
-        sandwich = np.sqrt((self._curves(self.influence, weights) ** 2).sum(0))
-        return mean + (draws - mean) * np.hypot(np.maximum(sd, sandwich), self._unresolved(mean)) / sd
+    def draws(self, term: Term, estimate: Estimate, seed: int) -> np.ndarray:
+        draws = self._curves(self.coefficients, term)
+        return draws if self.influence is None else _scaled(draws, estimate.sd / draws.std(0, ddof=1).clip(TINY))
 
-    def estimates(self, family: list[np.ndarray], level: float, rng: np.random.Generator) -> list[Estimate]:
-        from scipy.special import ndtr, stdtrit
-
-        estimates = posterior_estimates([self.draws(weights) for weights in family], level)
+    def estimates(self, family: list[Term], level: float, seed: int) -> list[Estimate]:
+        estimates = posterior_estimates([self._widened_draws(term) for term in family], level)
         if self.influence is None:
             return estimates
-        # The sandwich is itself estimated, from fewer units where a few dominate: normal quantiles become Student's.
-        widened = []
-        for weights, estimate in zip(family, estimates):
-            pulls = self._curves(self.influence, weights) / estimate.sd.clip(1e-300)
-            dof = np.median(3 * (pulls**2).sum(0) ** 2 / (pulls**4).sum(0).clip(1e-300)).clip(2, self.dof)
-            normal = np.median((estimate.band_upper - estimate.mean) / estimate.sd.clip(1e-300))
-            interval, band = stdtrit(dof, [(1 + level) / 2, ndtr(normal)])
-            widened.append(Estimate.about(estimate.mean, estimate.sd, interval * estimate.sd, band * estimate.sd))
-        return widened
+        return [
+            _with_students_quantiles(estimate, self._curves(self.influence, term), self.most_dof, level)
+            for term, estimate in zip(family, estimates)
+        ]
 
-    def new_unit(
-        self, weights: np.ndarray, within_row: np.ndarray, group: int, level: float, rng: np.random.Generator
-    ) -> Estimate:
-        draws = self.draws(weights)
+    def new_unit(self, mean: Term, within_row: np.ndarray, group: int, level: float, seed: int) -> Estimate:
+        rng = generator_for(mean, seed)
+        draws = self._widened_draws(mean)
         for channel, (alpha, rho, sigma) in enumerate(self.scales.transpose(1, 2, 0)):
             root = kernel_root(self.t, np.median(rho), self.basis.cyclic)
             draws[:, channel] += alpha[:, None] * (rng.standard_normal((len(draws), len(root))) @ root)
             draws[:, channel] += sigma[:, None] * rng.standard_normal(draws[:, channel].shape)
         return posterior_estimates([draws], level)[0]
 
-    def _curves(self, coefficients: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return np.tensordot(np.tensordot(coefficients, weights.ravel(), (1, 0)), self._splines, 1)
+    def _curves(self, coefficients: np.ndarray, term: Term) -> np.ndarray:
+        return np.tensordot(np.tensordot(coefficients, term.weights.ravel(), (1, 0)), self._splines, 1)
+
+    def _widened_draws(self, term: Term) -> np.ndarray:
+        """Draws x channels x points, widened where the model is known to be too sure."""
+        draws = self._curves(self.coefficients, term)
+        if self.influence is None:
+            return draws
+        sd = draws.std(0).clip(TINY)
+        sandwich = np.sqrt((self._curves(self.influence, term) ** 2).sum(0))
+        return _scaled(draws, np.hypot(np.maximum(sd, sandwich), self._unresolved(draws.mean(0))) / sd)
 
     def _unresolved(self, mean: np.ndarray) -> np.ndarray:
-        """An allowance for detail finer than the basis: most of what, nearby, a third of the basis would miss."""
-        if not self.is_sparse:
+        """An allowance for detail finer than the basis: most of what, nearby, a coarser basis would miss."""
+        if not self.detail_allowance:
             return np.zeros(mean.shape)
-        coarse = orthonormal(
-            SplineBasis.of_size(max(self.basis.size // 3, min(6, self.basis.size)), self.t, self.basis.cyclic), self.t
-        )
+        size = max(self.basis.size // COARSER, min(LADDER[0], self.basis.size))
+        missed = np.abs(outside(orthonormal(SplineBasis.of_size(size, self.t, self.basis.cyclic), self.t), mean))
         is_near = np.abs(self.t[:, None] - self.t) <= 1 / self.basis.size
-        return UNRESOLVED_SHARE * (np.abs(mean - mean @ coarse @ coarse.T)[:, None] * is_near).max(2)
+        return self.detail_allowance * np.where(is_near, missed[:, None], 0).max(2)
+
+
+def _scaled(draws: np.ndarray, factor: np.ndarray) -> np.ndarray:
+    mean = draws.mean(0)
+    return mean + (draws - mean) * factor
+
+
+def _with_students_quantiles(estimate: Estimate, pulls: np.ndarray, most_dof: float, level: float) -> Estimate:
+    """The sandwich is itself estimated, from fewer units where a few dominate."""
+    from scipy.special import ndtr, stdtrit
+
+    sd = estimate.sd.clip(TINY)
+    squares = (pulls / sd) ** 2
+    n_effective = NORMAL_KURTOSIS * squares.sum(0) ** 2 / (squares**2).sum(0).clip(TINY)
+    dof = np.median(n_effective).clip(FEWEST_DOF, most_dof)
+    normal_multiplier = np.median(estimate.half_width / sd)
+    interval, band = stdtrit(dof, [(1 + level) / 2, ndtr(normal_multiplier)])
+    return Estimate.about(estimate.mean, sd=estimate.sd, interval=interval * estimate.sd, band=band * estimate.sd)

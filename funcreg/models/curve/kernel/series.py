@@ -1,86 +1,124 @@
 """One channel's curves as the kernel model needs them: in batches of series that have equally many points."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 
 from funcreg.numerics.kernels import places, squared_distances
-from funcreg.numerics.linear import members, scatter_root
+from funcreg.numerics.linear import members, project_out, row_products, scatter_root
+from funcreg.numerics.splines import SplineBasis
 
 MOST_SEEN_ROWS = 2500
+FEWEST_SEEN_SERIES = 30
+JITTER = 1e-9  # of alpha^2, as in stan/kernel.stan
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
+class Series:
+    place: np.ndarray  # points x 2
+    table: np.ndarray  # points x (coefficients + 1): the design beside the values
+    curve: int  # the first that it stands for
+    n_curves: int
+    spare: np.ndarray  # rows x points of pure residual
+
+
 class Batch:
-    place: np.ndarray  # series x points x 2
-    table: np.ndarray  # series x points x (coefficients + 1): the design beside the values
-    curves: np.ndarray  # series: the first curve that each stands for
-    n_curves: np.ndarray  # series
-    spare: list[np.ndarray]  # for each series, rows x points of pure residual
+    def __init__(self, series: list[Series]) -> None:
+        self.series = series
+        self.place = np.array([own.place for own in series])
+        self.table = np.array([own.table for own in series])
+        self.curves = np.array([own.curve for own in series])
+        self.n_points = self.place.shape[1]
+        self.n_rows = len(series) * self.n_points
 
     def whitened(self, scales: np.ndarray) -> np.ndarray:
         """L^-1 table, for each row alpha, rho, sigma of `scales`: draws x series x points x columns."""
         alpha, rho, sigma = scales.T[:3, :, None, None, None]
         covariance = alpha**2 * np.exp(-0.5 * squared_distances(self.place) / rho**2)
-        covariance += (sigma**2 + 1e-9 * alpha**2) * np.eye(self.place.shape[1])
+        covariance += (sigma**2 + JITTER * alpha**2) * np.eye(self.n_points)
         return np.linalg.inv(np.linalg.cholesky(covariance)) @ self.table
 
 
-def batches_of(
-    times: np.ndarray,
-    values: np.ndarray,
-    rows: np.ndarray,
-    splines: np.ndarray,
-    grid: np.ndarray,
-    cyclic: bool,
-    merge: bool,
-) -> list[Batch]:
-    """`times` and `values` are curves x points, `rows` the design, and `splines` the basis at the times in `grid`.
+@dataclass(frozen=True, kw_only=True)
+class Observations:
+    times: np.ndarray  # curves x points, on the unit axis
+    values: np.ndarray  # curves x points
+    rows: np.ndarray  # curves x design columns
+    basis: SplineBasis
+    rotation: np.ndarray  # splines x weights
 
-    With `merge`, curves that share their times are rotated into as few series as their design has dimensions.
-    """
-    seen = ~np.isnan(values)
-    pattern = np.unique(np.where(seen, times, -1), axis=0, return_inverse=True)[1].ravel()
-    by_length = defaultdict(list)
-    for curves in members(pattern) if merge else np.arange(len(values))[:, None]:
-        points = seen[curves[0]]
-        if not points.any():
-            continue
-        t, X, Y, spare = times[curves[0], points], rows[curves], values[curves][:, points], np.empty((0, points.sum()))
+    @cached_property
+    def _grid(self) -> np.ndarray:
+        return np.unique(self.times[~np.isnan(self.times)])
+
+    @cached_property
+    def _splines(self) -> np.ndarray:
+        return self.basis.at(self._grid) @ self.rotation
+
+    def single_batches(self) -> list[Batch]:
+        """A series for each curve."""
+        return self._batches(np.arange(len(self.values))[:, None])
+
+    def merged_batches(self) -> list[Batch]:
+        """Curves that share their times are rotated into as few series as their design has dimensions."""
+        seen_times = np.where(np.isnan(self.values), -1, self.times)
+        return self._batches(members(np.unique(seen_times, axis=0, return_inverse=True)[1].ravel()))
+
+    def _batches(self, sets_of_curves: Iterable[np.ndarray]) -> list[Batch]:
+        by_length = defaultdict(list)
+        for curves in sets_of_curves:
+            for series in self._series(curves):
+                by_length[len(series.place)].append(series)
+        return [Batch(series) for series in by_length.values()]
+
+    def _series(self, curves: np.ndarray) -> Iterator[Series]:
+        """Of curves that share their times."""
+        seen = ~np.isnan(self.values[curves[0]])
+        if not seen.any():
+            return
+        t = self.times[curves[0], seen]
+        X = self.rows[curves]
+        Y = self.values[curves][:, seen]
+        spare = np.empty((0, len(t)))
         if len(curves) > X.shape[1]:
-            rotation = np.linalg.qr(X)[0]
-            X, Y, spare = rotation.T @ X, rotation.T @ Y, scatter_root(Y - rotation @ (rotation.T @ Y))
-        B = splines[np.searchsorted(grid, t)]
+            span = np.linalg.qr(X)[0]
+            spare = scatter_root(project_out(span, Y))
+            X = span.T @ X
+            Y = span.T @ Y
+        B = self._splines[np.searchsorted(self._grid, t)]
         for number, (x, y) in enumerate(zip(X, Y)):
-            n_curves = 1 if number else len(curves) - len(X) + 1
-            table = np.c_[(x[:, None] * B[:, None]).reshape(len(t), -1), y]
-            by_length[len(t)].append(
-                (places(t, cyclic), table, curves[number], n_curves, spare[: 0 if number else None])
+            # The first series also stands for the curves that were rotated away.
+            is_first = number == 0
+            yield Series(
+                place=places(t, self.basis.cyclic),
+                table=np.c_[row_products(x[None], B), y],
+                curve=curves[number],
+                n_curves=len(curves) - len(X) + 1 if is_first else 1,
+                spare=spare if is_first else spare[:0],
             )
-    return [
-        Batch(np.array(place), np.array(table), np.array(first), np.array(n_curves), list(spare))
-        for place, table, first, n_curves, spare in (zip(*series) for series in by_length.values())
-    ]
 
 
-def stan_data(batches: list[Batch], rng: np.random.Generator) -> dict[str, Any]:
-    """The series for stan/kernel.stan: all of them, or a random share where there are very many."""
-    series = [(batch, number) for batch in batches for number in range(len(batch.table))]
-    n_rows = sum(batch.table[..., 0].size for batch in batches)
-    n_kept = max(MOST_SEEN_ROWS * len(series) // n_rows, 30)
+def stan_data(batches: list[Batch], rng: np.random.Generator) -> tuple[dict[str, object], int]:
+    """The series for stan/kernel.stan, or a random share where there are very many; and the size of their table."""
+    series = [own for batch in batches for own in batch.series]
+    n_rows = sum(batch.n_rows for batch in batches)
+    n_kept = max(MOST_SEEN_ROWS * len(series) // n_rows, FEWEST_SEEN_SERIES)
     if n_kept < len(series):
         series = [series[position] for position in np.sort(rng.choice(len(series), n_kept, replace=False))]
-    spare = np.concatenate([batch.spare[number].ravel() for batch, number in series])
-    return {
+    table = np.vstack([own.table for own in series])
+    spare = np.concatenate([own.spare.ravel() for own in series])
+    data = {
         "n_series": len(series),
-        "n_coefficients": batches[0].table.shape[2] - 1,
-        "n_points": [batch.place.shape[1] for batch, _ in series],
-        "n_curves": [batch.n_curves[number] for batch, number in series],
-        "n_spare": [len(batch.spare[number]) for batch, number in series],
-        "place": np.vstack([batch.place[number] for batch, number in series]),
-        "table": np.vstack([batch.table[number] for batch, number in series]),
+        "n_coefficients": table.shape[1] - 1,
+        "n_points": [len(own.place) for own in series],
+        "n_curves": [own.n_curves for own in series],
+        "n_spare": [len(own.spare) for own in series],
+        "place": np.vstack([own.place for own in series]),
+        "table": table,
         "n_spare_values": len(spare),
         "spare": spare,
     }
+    return data, table.size
