@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy.integrate import quad
 from scipy.interpolate import BSpline
 
+from funcreg.numerics.domains import Cycle, Interval
 from funcreg.numerics.kernels import kernel_root
 from funcreg.numerics.quadrature import fourier_rows, interval_rows, point_rows, trapezoid_weights
-from funcreg.numerics.random_walk import RandomWalk
 from funcreg.numerics.splines import SplineBasis
 
 grids = st.builds(
@@ -45,20 +45,21 @@ def test_measurement_rows_are_exact_for_a_piecewise_linear_beta(rng):
 
 @given(grids)
 def test_the_walk_is_its_dense_matrix(t):
-    walk = RandomWalk.on(t, None)
-    Z = np.subtract.outer(walk.t, walk.t).clip(0) * np.sqrt(420 * walk.weights)
+    walk = Interval(t)
+    Z = np.subtract.outer(walk.t, walk.t).clip(0) * np.sqrt(420 * walk.shares)
     line = np.c_[np.ones(len(t)), walk.t]
-    Z -= line @ np.linalg.solve(line.T * walk.weights @ line, line.T * walk.weights @ Z)
+    Z -= line @ np.linalg.solve(line.T * walk.shares @ line, line.T * walk.shares @ Z)
     np.testing.assert_allclose(walk.curves(np.eye(len(t))).T, Z, atol=1e-9)
     np.testing.assert_allclose(walk.observe(np.eye(len(t))), Z, atol=1e-9)
 
 
 @pytest.mark.parametrize("period", [None, 1.0])
 def test_the_walk_has_unit_variance_on_a_fine_grid(period):
-    walk = RandomWalk.on(np.arange(400) / 400, period)
+    t = np.arange(400) / 400
+    walk = Cycle(t, period) if period else Interval(t)
     Z = walk.curves(np.eye(400)).T
     np.testing.assert_allclose(walk.observe(np.eye(400)), Z, atol=1e-9)
-    assert walk.weights @ (Z**2).sum(1) == pytest.approx(1, rel=0.01)
+    assert walk.shares @ (Z**2).sum(1) == pytest.approx(1, rel=0.01)
     if period:
         np.testing.assert_allclose(np.roll(Z @ Z.T, (90, 90), (0, 1)), Z @ Z.T, atol=1e-8)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from funcreg.curves.dataset import Dataset
+from funcreg.curves.dataset import Dataset, covariates_alone
 from funcreg.curves.names import plain
 from funcreg.errors import InputError
 from funcreg.formula.coding import Coding, coding_of, refuse_confounding, refuse_empty_cells
@@ -16,23 +16,29 @@ from funcreg.formula.variables import Variable, learn_variable, values_of
 from funcreg.io.cells import label_of
 from funcreg.journal import Journal
 from funcreg.limits import check_limit
-from funcreg.models.scalar.fields import Field, function_name, measured_field, recorded_field
+from funcreg.models.scalar.fields import Field
+from funcreg.models.scalar.measured import measured_field
+from funcreg.models.scalar.measurements import HEADERS
+from funcreg.models.scalar.recorded import function_name, recorded_field
+from funcreg.numerics.domains import Domain
 from funcreg.options.scalars import PredictorOptions
 
 FEWEST_FREE_ROWS = 3
+ROWS_A_FUNCTION = 2  # for its line
+UNKNOWN_SUBJECT = -1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Rows:
     """A table as the models see it."""
 
     observations: list[np.ndarray]  # A of each field: rows x points
     fixed: np.ndarray  # rows x columns: the intercept and the covariates
     offset: np.ndarray  # rows
-    subject: np.ndarray  # rows: a training subject's number, or -1
+    subject: np.ndarray  # rows: a training subject's number, or UNKNOWN_SUBJECT
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Predictors:
     fields: list[Field]
     variables: list[Variable]
@@ -42,26 +48,66 @@ class Predictors:
     subject: str | None
     subjects: list[str]
 
-    def rows_of_covariates(self) -> np.ndarray:
-        """The training rows' intercept and covariates."""
-        training = Dataset("", {}, self.training, np.arange(len(self.training)))
-        return self.coding.rows(values_of(self.variables, self.training, training), len(training))
+    @property
+    def domains(self) -> list[Domain]:
+        return [field.domain for field in self.fields]
+
+    @property
+    def measure(self) -> str:
+        return self.fields[0].measure
 
     def rows(self, dataset: Dataset) -> Rows:
-        fixed = self.coding.rows(values_of(self.variables, self.training, dataset), len(dataset))
-        offset = sum(
-            (variable.values(self.training, dataset)[:, 0] for variable in self.offsets), np.zeros(len(dataset))
-        )
-        subject = np.full(len(dataset), -1)
+        fixed = self._fixed(dataset)
+        offset = np.zeros(len(dataset))
+        for variable in self.offsets:
+            offset += variable.values(self.training, dataset)[:, 0]
+        observations = [field.rows(dataset) for field in self.fields]
+        return Rows(observations=observations, fixed=fixed, offset=offset, subject=self._subject_numbers(dataset))
+
+    def gap_variance(self, dataset: Dataset, betas: dict[str, np.ndarray]) -> np.ndarray:
+        return np.sum([field.gap_variance(dataset, betas[field.name]) for field in self.fields], axis=0)
+
+    def is_unfamiliar(self, rows: Rows) -> np.ndarray:
+        """Rows with a curve unlike the training ones, or a covariate over half of their range beyond it."""
+        training = self._fixed(covariates_alone(self.training))
+        low = training.min(0)
+        high = training.max(0)
+        has_far_covariate = (np.abs(rows.fixed - (low + high) / 2) > high - low).any(1)
+        has_strange_curve = [field.is_unfamiliar(A) for field, A in zip(self.fields, rows.observations)]
+        return has_far_covariate | np.any(has_strange_curve, axis=0)
+
+    def _fixed(self, dataset: Dataset) -> np.ndarray:
+        return self.coding.rows(values_of(self.variables, self.training, dataset), len(dataset))
+
+    def _subject_numbers(self, dataset: Dataset) -> np.ndarray:
+        numbers = np.full(len(dataset), UNKNOWN_SUBJECT)
         for column in dataset.covariates:
             if self.subject and plain(column) == plain(self.subject):
-                subject = pd.Index(self.subjects).get_indexer(dataset.covariates[column].map(label_of))
-        return Rows([field.rows(dataset) for field in self.fields], fixed, offset, subject)
+                numbers = pd.Index(self.subjects).get_indexer(dataset.covariates[column].map(label_of))
+        return numbers
 
 
 def learn_predictors(
     formula: Formula, dataset: Dataset, subject: str | None, options: PredictorOptions, journal: Journal
 ) -> Predictors:
+    variables, coding = _covariates(formula, dataset)
+    fields = _fields(formula, dataset, options, journal)
+    n_points = sum(len(field.t) for field in fields)
+    check_limit("rows or points, whichever are fewer, in a scalar regression", min(len(dataset), n_points))
+    subjects = sorted(set(dataset.covariates[subject].map(label_of))) if subject else []
+    check_limit("subjects in a scalar regression", len(subjects), "Average each subject's rows first.")
+    return Predictors(
+        fields=fields,
+        variables=variables,
+        offsets=[_offset(code, dataset) for code in formula.offsets],
+        coding=coding,
+        training=dataset.covariates,
+        subject=subject,
+        subjects=subjects,
+    )
+
+
+def _covariates(formula: Formula, dataset: Dataset) -> tuple[list[Variable], Coding]:
     by_code = {code: learn_variable(code, dataset) for code in formula.codes}
     variables = list(by_code.values())
     terms = [tuple(by_code[code].name for code in term) for term in formula.terms]
@@ -69,47 +115,30 @@ def learn_predictors(
     for term in terms:
         refuse_empty_cells([variable for variable in variables if variable.levels and variable.name in term], values)
     coding = coding_of(terms, formula.intercept, variables, values)
-    needed = len(coding.names) + 2 * len(formula.functions) + FEWEST_FREE_ROWS
+    needed = len(coding.names) + ROWS_A_FUNCTION * len(formula.functions) + FEWEST_FREE_ROWS
     if len(dataset) < needed:
         raise InputError(f"There are too few rows: {len(dataset)}, where this formula needs at least {needed}.")
     if coding.names:
         refuse_confounding(coding.rows(values, len(dataset)), coding.owners())
-
-    fields = _fields(formula, dataset, str(options.measure), options, journal)
-    check_limit(
-        "rows or points, whichever are fewer, in a scalar regression", min(len(dataset), sum(len(f.t) for f in fields))
-    )
-    subjects = sorted(set(dataset.covariates[subject].map(label_of))) if subject else []
-    check_limit("subjects in a scalar regression", len(subjects), "Average each subject's rows first.")
-    offsets = [_offset(code, dataset) for code in formula.offsets]
-    return Predictors(fields, variables, offsets, coding, dataset.covariates, subject, subjects)
+    return variables, coding
 
 
-def _fields(
-    formula: Formula, dataset: Dataset, measure: str, options: PredictorOptions, journal: Journal
-) -> list[Field]:
+def _fields(formula: Formula, dataset: Dataset, options: PredictorOptions, journal: Journal) -> list[Field]:
     parsed = [parse_function(code) for code in formula.functions]
-    if measure not in ("curves", "matrix"):
+    if options.measure in HEADERS:
         if parsed != [("x", [])]:
             raise InputError("Measurements have one signal, which takes no preprocessing: write A(x) in the formula.")
-        return [measured_field(dataset, measure, options)]
+        return [measured_field(dataset, options)]
     functions = [function_name(dataset, name) for name, _ in parsed]
-    return [
-        recorded_field(
-            code if functions.count(function) > 1 else function,
-            function,
-            steps,
-            dataset,
-            measure,
-            options.period,
-            journal,
-        )
-        for code, function, (_, steps) in zip(formula.functions, functions, parsed)
-    ]
+    fields: list[Field] = []
+    for code, function, (_, steps) in zip(formula.functions, functions, parsed):
+        name = code if functions.count(function) > 1 else function
+        fields.append(recorded_field(name, function, steps, dataset, options, journal))
+    return fields
 
 
 def _offset(code: str, dataset: Dataset) -> Variable:
     expression = Expression(code, dataset.covariates)
     if expression.values(dataset.covariates).dtype == object:
         raise InputError(f"The offset '{expression.name}' holds text, and must be numbers.")
-    return Variable(expression.name, code, expression.columns, None)
+    return Variable(name=expression.name, code=code, columns=expression.columns, levels=None)

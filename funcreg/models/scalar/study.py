@@ -16,8 +16,8 @@ from funcreg.formula.variables import columns_of, complete_rows
 from funcreg.io.cells import parse_numbers
 from funcreg.io.reading import Source, read
 from funcreg.journal import Journal
-from funcreg.models.scalar.fields import function_name
 from funcreg.models.scalar.measurements import HEADERS, WORDS, measure_of, measurement_columns
+from funcreg.models.scalar.recorded import function_name
 from funcreg.options.reading import ReadOptions
 from funcreg.options.scalars import PredictorOptions, ResponseOptions
 
