@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from funcreg import ScalarFit
 from funcreg.engine.compiling import program
-from funcreg.numerics.random_walk import RandomWalk
+from funcreg.numerics.domains import Interval
 from funcreg.numerics.splines import SplineBasis
 
 WORKED_PRIORS = ["a=normal(0,0.1)", "alpha=normal(0,0.1)", "rho=gamma(5,15)", "sigma=gamma(2,10)"]
@@ -28,11 +29,15 @@ def plain_kernel(values: np.ndarray, t: np.ndarray, **settings: Any) -> dict[str
     return {"curve": draws.pop("a") @ B.T, **draws}
 
 
-def plain_regression(fit: Any, **settings: Any) -> dict[str, np.ndarray]:
+def plain_regression(fit: ScalarFit, **settings: Any) -> dict[str, np.ndarray]:
     """The model of a Gaussian fit with one field, an intercept and one step size."""
-    matrix, y, priors = fit.observation_matrix(), fit.fitted()["observed"].to_numpy(), fit.outcome.priors
-    walk = RandomWalk.on(matrix.columns.to_numpy(), None)
-    A, Z, N = (matrix - matrix.mean()).to_numpy(), walk.curves(np.eye(matrix.shape[1])).T, walk.lines
+    matrix = fit.observation_matrix()
+    y = fit.fitted()["observed"].to_numpy()
+    priors = fit.posterior.account.priors
+    domain = Interval(matrix.columns.to_numpy())
+    A = (matrix - matrix.mean()).to_numpy()
+    Z = domain.curves(np.eye(domain.n_steps)).T
+    N = domain.lines
     data = {
         "n_rows": len(y),
         "n_points": len(Z),

@@ -153,7 +153,7 @@ def _race(
     ours = timed(fit_ours, CALL_REPEATS)
     theirs = timed(fit_plain)
     fit = ours.result
-    ess = _least_ess([fit.draws()[:, 0], *fit.outcome.parameters.values()])
+    ess = _least_ess([fit.draws()[:, 0], *fit.posterior.account.parameters.values()])
     plain_ess = _least_ess(list(theirs.result.values()))
     ratio = (ess / ours.seconds) / (plain_ess / theirs.seconds)
     return Row(

@@ -1,4 +1,4 @@
-// Binary outcomes (logit link) or counts (log link) on coefficient curves:
+// Outcomes on coefficient curves, through a link:
 //
 //   eta = offset + design [fixed, field] + effect[subject]
 //   field ~ Normal(0, sum over blocks of scale[b]^2 G_b),   effect ~ Normal(0, subject_sd)
@@ -9,16 +9,25 @@
 functions {
   #include functions/priors.stan
   #include functions/covariance.stan
+
+  /**
+   * Log probability of the outcomes, where eta = base + design * weights.
+   *
+   * @param family  1 Bernoulli with a logit link, 2 Poisson with a log link
+   */
+  real outcome_lpmf(array[] int y, int family, data matrix design, vector base, vector weights) {
+    if (family == 1) return bernoulli_logit_glm_lupmf(y | design, base, weights);
+    return poisson_log_glm_lupmf(y | design, base, weights);
+  }
 }
 data {
-  int<lower=0, upper=1> counts;
+  int<lower=1> family;
   int<lower=1> n_rows;
   array[n_rows] int<lower=0> y;
   vector[n_rows] eta_offset;
   int<lower=1> n_fixed;
   int<lower=1> n_directions;
   matrix[n_rows, n_fixed + n_directions] design;
-  vector<lower=0>[n_fixed] fixed_sd;
 
   int<lower=1> n_blocks;
   int<lower=1> n_tau;  // the last is the subjects' sd, where there are subjects
@@ -77,18 +86,15 @@ transformed parameters {
 model {
   for (j in 1:n_tau) log_tau[j] ~ log_scale(tau_prior[j]);
   window ~ std_normal();
-  fixed ~ normal(0, fixed_sd);
+  fixed ~ std_normal();
   target += log_prior;
 
   if (!prior_only) {
     vector[n_fixed + n_directions] weights = append_row(fixed, field);
     if (n_subjects > 0) {
-      vector[n_rows] base = eta_offset + effect[subject];
-      if (counts) y ~ poisson_log_glm(design, base, weights);
-      else y ~ bernoulli_logit_glm(design, base, weights);
+      y ~ outcome(family, design, eta_offset + effect[subject], weights);
     } else {
-      if (counts) y ~ poisson_log_glm(design, eta_offset, weights);
-      else y ~ bernoulli_logit_glm(design, eta_offset, weights);
+      y ~ outcome(family, design, eta_offset, weights);
     }
   }
 }

@@ -1,71 +1,81 @@
 """A Gaussian response on curves:  y = X gamma + sum of A (N line + tau Z u) + effect[subject] + sigma e."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from funcreg.engine.priors import Prior
 from funcreg.engine.sampling import Run, sample
 from funcreg.engine.verdict import N_DRAWS
-from funcreg.families.response import leave_one_out, log_density
+from funcreg.families.gaussian import normal_log_density
 from funcreg.journal import Journal
-from funcreg.models.outcome import Outcome
-from funcreg.models.scalar.blocks import (
-    Blocks,
-    balanced,
-    draw_steps,
-    scalar_priors,
-    tau_names,
-)
-from funcreg.models.scalar.gaussian.rotation import NOISE_FLOOR, TAU_LOG_SD, Rotated, rotate, stan_data
-from funcreg.models.scalar.posterior import HeldOut, ScalarPosterior
-from funcreg.models.scalar.predictors import Predictors, Rows
-from funcreg.numerics.linear import chunks, evenly, project_out
-from funcreg.options.scalars import ScalarModelOptions
+from funcreg.models.scalar.blocks import Blocks, balanced, block_grams, draw_steps
+from funcreg.models.scalar.gaussian.rotation import Rotated, rotate
+from funcreg.models.scalar.gaussian.stan_data import NOISE_FLOOR, TAU_LOG_SD, stan_data
+from funcreg.models.scalar.leave_one_out import HeldOut, leave_one_out
+from funcreg.models.scalar.model import Regression, ScalarModel, exponential, scalar_priors
+from funcreg.models.scalar.posterior import Coefficients, ScalarPosterior
+from funcreg.numerics.linear import evenly, project_out, split_columns
+from funcreg.options.fitting import PriorOptions
+
+# A direction is noise alone if even a large draw of its signal has under this share of the noise's variance.
+INAUDIBLE = 1e-5
+LARGE_DRAW = 0.99  # a quantile
+# Measurements contradict a stated noise if they miss by this many times as much, and by this share of y_scale.
+CONTRADICTING_RATIO = 3
+NOTICEABLE_MISFIT = 1e-3
+HELD_OUT_BUDGET = 2e9  # operations
+FEWEST_HELD_OUT_DRAWS = 20
+MOST_HELD_OUT_DRAWS = 100
+LEAST_PRECISION = 1e-12  # of a row that the others say nothing about
+SMALLEST_TAIL = 1e-15  # that can be told from 1
 
 
-def fit_gaussian(
-    y: np.ndarray,
-    rows: Rows,
-    predictors: Predictors,
-    is_local: bool,
-    noise_sd: float | None,
-    options: ScalarModelOptions,
-    run: Run,
-    journal: Journal,
-) -> tuple[ScalarPosterior, Outcome, HeldOut]:
-    fields, n_subjects, rng = predictors.fields, len(predictors.subjects), np.random.default_rng(run.seed)
-    rotated = rotate(y - rows.offset, rows, predictors, noise_sd or 0)
-    blocks = Blocks.of(fields, is_local, n_subjects)
-    units = dict(zip(tau_names(fields), rotated.walk_scales))
+@dataclass(frozen=True, kw_only=True)
+class _Signal:
+    """The directions that hold any signal, given draws of the scales. The lines are the last block."""
+
+    basis: np.ndarray  # rows x directions
+    columns: np.ndarray  # directions x random columns
+    sizes: list[int]  # the columns of each block
+    scales: np.ndarray  # draws x blocks
+    sigma: np.ndarray  # draws
+
+
+def fit_gaussian(regression: Regression, options: PriorOptions, run: Run, journal: Journal) -> ScalarPosterior:
+    rotated = rotate(regression)
+    n_subjects = len(regression.predictors.subjects)
+    blocks = Blocks.of(regression.predictors.domains, regression.is_local, n_subjects)
+    units = {name: rotated.y_scale / own.walk_length for name, own in zip(regression.tau_names, rotated.fields)}
+    defaults = {name: Prior.around(unit, TAU_LOG_SD) for name, unit in units.items()}
     if n_subjects:
         units["subject_sd"] = rotated.y_scale
-    defaults = {name: Prior.around(unit, TAU_LOG_SD) for name, unit in units.items()}
-    of_the_response = ["subject_sd"] * bool(n_subjects) + ["sigma"] * (noise_sd is None)
-    priors = scalar_priors(
-        options.prior, defaults | dict.fromkeys(of_the_response, Prior("gamma", 1, 1 / rotated.y_scale))
-    )
-    known_sd = _known_noise(rotated, noise_sd, journal)
+        defaults["subject_sd"] = exponential(rotated.y_scale)
+    if regression.noise_sd is None:
+        defaults["sigma"] = exponential(rotated.y_scale)
+    priors = scalar_priors(options.prior, defaults)
 
-    data, start = stan_data(rotated, blocks, [len(field.t) for field in fields], known_sd)
+    known_sd = _known_noise(rotated, regression.noise_sd, journal)
+    data, start = stan_data(rotated, blocks, known_sd)
     data["tau_prior"] = [priors[name].for_stan(unit) for name, unit in units.items()]
-    data["sigma_prior"] = priors.get("sigma", Prior("gamma", 1, 1)).for_stan(rotated.y_scale)
-    drawn = sample("regression", data | {"prior_only": options.prior_only}, start, run, effort=1 + is_local)
-    scales = np.c_[blocks.scales(drawn.draws), np.ones(N_DRAWS)]
-    sigma = np.sqrt(data["known_variance"] + np.exp(2 * drawn.draws["log_sigma"]).sum(1))
+    data["sigma_prior"] = priors.get("sigma", exponential(1)).for_stan(rotated.y_scale)
+    data["prior_only"] = options.prior_only
+    drawn = sample("regression", data, start, run, effort=2 if regression.is_local else 1)
+    sigma = np.sqrt((known_sd or NOISE_FLOOR) ** 2 + np.exp(2 * drawn.draws["log_sigma"]).sum(1))
 
-    # Directions in which even a large draw of the signal is lost in the noise are treated as noise alone.
-    signal = blocks.powers(rotated.columns) @ np.quantile((scales[:, :-1] / sigma[:, None]) ** 2, 0.99, axis=0)
-    kept = ((signal > 1e-5) | (np.arange(len(signal)) < rotated.n_lines)) & (not options.prior_only)
-    design, sizes = np.c_[rotated.columns, rotated.lines][kept], [*blocks.sizes, rotated.lines.shape[1]]
-    observed = np.tile(rotated.y @ rotated.basis[:, kept], (N_DRAWS, 1))
-    betas, effects = _betas(draw_steps(design, sizes, scales, observed, sigma, rng), rotated, predictors)
-    coefficients = _coefficients(y, rows, betas, effects, rotated.y_scale * sigma, rng)
-
-    parameters = {name: unit * draws for (name, unit), draws in zip(units.items(), np.exp(drawn.draws["log_tau"]).T)}
-    parameters["sigma"] = rotated.y_scale * sigma
-    subject_sd = parameters.get("subject_sd", np.zeros(N_DRAWS))
-    posterior = ScalarPosterior("gaussian", betas, coefficients, effects, subject_sd, parameters["sigma"])
-    held_out = _held_out(rotated, kept, np.split(design, np.cumsum(sizes)[:-1], axis=1), scales, sigma)
-    return posterior, Outcome("gaussian", parameters, priors, drawn.verdict), held_out
+    signal = _signal(rotated, blocks, blocks.scales(drawn.draws), sigma, options.prior_only)
+    coefficients = _draw_coefficients(regression, rotated, signal, np.random.default_rng(run.seed))
+    taus = np.exp(drawn.draws["log_tau"]).T
+    scales = {name: unit * draws for (name, unit), draws in zip(units.items(), taus)}
+    scales["sigma"] = rotated.y_scale * sigma
+    return ScalarPosterior(
+        account=regression.account(coefficients.fixed, scales, priors, drawn.verdict),
+        family=regression.family,
+        coefficients=coefficients,
+        subject_sd=scales.get("subject_sd", np.zeros(N_DRAWS)),
+        sigma=scales["sigma"],
+        held_out=_held_out(rotated, signal),
+    )
 
 
 def _known_noise(rotated: Rotated, noise_sd: float | None, journal: Journal) -> float | None:
@@ -73,7 +83,7 @@ def _known_noise(rotated: Rotated, noise_sd: float | None, journal: Journal) -> 
         return None
     stated = max(noise_sd / rotated.y_scale, NOISE_FLOOR)
     misfit = np.sqrt(rotated.unreached_squares / max(rotated.n_unreached, 1))
-    if misfit > max(3 * stated, 1e-3):
+    if misfit > max(CONTRADICTING_RATIO * stated, NOTICEABLE_MISFIT):
         journal.warn(
             f"The measurements contradict each other by about {misfit * rotated.y_scale:.3g}, which is more than "
             f"--noise-sd {noise_sd:g} allows. Leave the option out to have the noise estimated."
@@ -82,46 +92,73 @@ def _known_noise(rotated: Rotated, noise_sd: float | None, journal: Journal) -> 
     return max(stated, misfit) if noise_sd == 0 else stated
 
 
-def _betas(steps: np.ndarray, rotated: Rotated, predictors: Predictors) -> tuple[list[np.ndarray], np.ndarray]:
-    """Each field's beta and the subjects' effects, in the user's units. The betas take the place of their steps."""
-    fields = predictors.fields
-    sizes = [len(field.t) for field in fields] + [len(predictors.subjects)] + [field.lines.shape[1] for field in fields]
-    parts = np.split(steps, np.cumsum(sizes)[:-1], axis=1)
-    for field, beta, line, walk_scale, line_sd in zip(
-        fields, parts, parts[len(fields) + 1 :], rotated.walk_scales, rotated.line_sds
-    ):
-        for draws in chunks(len(beta), 4 * len(field.t)):
-            beta[draws] = walk_scale * field.walk.curves(beta[draws]) + line_sd * line[draws] @ field.lines.T
-    return parts[: len(fields)], rotated.y_scale * parts[len(fields)]
+def _signal(rotated: Rotated, blocks: Blocks, scales: np.ndarray, sigma: np.ndarray, prior_only: bool) -> _Signal:
+    large_ratios = np.quantile((scales / sigma[:, None]) ** 2, LARGE_DRAW, axis=0)
+    kept = blocks.powers(rotated.columns) @ large_ratios > INAUDIBLE
+    kept[: rotated.n_lines] = True
+    if prior_only:
+        kept[:] = False
+    return _Signal(
+        basis=rotated.basis[:, kept],
+        columns=np.c_[rotated.columns, rotated.lines][kept],
+        sizes=[*blocks.sizes, rotated.lines.shape[1]],
+        scales=np.c_[scales, np.ones(N_DRAWS)],
+        sigma=sigma,
+    )
 
 
-def _coefficients(
-    y: np.ndarray, rows: Rows, betas: list[np.ndarray], effects: np.ndarray, sigma: np.ndarray, rng: np.random.Generator
+def _draw_coefficients(
+    regression: Regression, rotated: Rotated, signal: _Signal, rng: np.random.Generator
+) -> Coefficients:
+    observed = np.tile(rotated.y @ signal.basis, (N_DRAWS, 1))
+    steps = draw_steps(signal.columns, signal.sizes, signal.scales, observed, signal.sigma, rng)
+    walk_sizes = [own.walk.shape[1] for own in rotated.fields]
+    line_sizes = [own.lines.shape[1] for own in rotated.fields]
+    walks, effects, lines = split_columns(
+        steps, [sum(walk_sizes), len(regression.predictors.subjects), sum(line_sizes)]
+    )
+    betas = {
+        own.field.name: own.beta(walk, line, rotated.y_scale)
+        for own, walk, line in zip(rotated.fields, split_columns(walks, walk_sizes), split_columns(lines, line_sizes))
+    }
+    effects = rotated.y_scale * effects
+    fixed = _draw_fixed(regression, list(betas.values()), effects, rotated.y_scale * signal.sigma, rng)
+    return Coefficients(betas=betas, fixed=fixed, effects=effects)
+
+
+def _draw_fixed(
+    regression: Regression, betas: list[np.ndarray], effects: np.ndarray, sigma: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """gamma | the rest ~ Normal(pinv(X) (y - the rest), sigma^2 (X'X)^-1)."""
+    rows = regression.rows
     basis, triangle = np.linalg.qr(rows.fixed)
-    along = (y - rows.offset) @ basis - sum(beta @ (A.T @ basis) for beta, A in zip(betas, rows.observations))
-    along -= effects @ ((np.arange(effects.shape[1])[:, None] == rows.subject) @ basis)
+    of_fields = sum(beta @ (A.T @ basis) for beta, A in zip(betas, rows.observations))
+    of_subjects = effects @ ((np.arange(effects.shape[1])[:, None] == rows.subject) @ basis)
+    along = (regression.y - rows.offset) @ basis - of_fields - of_subjects
     return np.linalg.solve(triangle, (along + sigma[:, None] * rng.standard_normal(along.shape)).T).T
 
 
-def _held_out(
-    rotated: Rotated, kept: np.ndarray, parts: list[np.ndarray], scales: np.ndarray, sigma: np.ndarray
-) -> HeldOut:
+def _held_out(rotated: Rotated, signal: _Signal) -> HeldOut:
     """Exact given the scales:  with P the precision of y, row i is off by (P y)_i / P_ii, of variance 1 / P_ii."""
     from scipy.special import ndtr, ndtri
 
-    basis, y = rotated.basis[:, kept], rotated.y
-    some = evenly(N_DRAWS, int(np.clip(2e9 / max(basis.size * basis.shape[1], 1), 20, 100)))
-    grams = np.array([part @ part.T for part in parts])
+    basis = signal.basis
+    y = rotated.y
+    affordable = HELD_OUT_BUDGET / max(basis.size * basis.shape[1], 1)
+    some = evenly(N_DRAWS, int(np.clip(affordable, FEWEST_HELD_OUT_DRAWS, MOST_HELD_OUT_DRAWS)))
+    grams = block_grams(signal.columns, signal.sizes)
     outside = project_out(basis, y)
     freedom = (1 - (rotated.fixed_basis**2).sum(1) - (basis**2).sum(1)).clip(0)
     errors, sds = np.empty((2, len(y), len(some)))
-    for number, (scale, noise) in enumerate(zip(scales[some], sigma[some])):
-        covariance, balance = balanced((np.tensordot(scale**2, grams, 1) + noise**2 * np.eye(basis.shape[1]))[None])
+    for number, (scales, noise) in enumerate(zip(signal.scales[some], signal.sigma[some])):
+        covariance, balance = balanced((np.tensordot(scales**2, grams, 1) + noise**2 * np.eye(basis.shape[1]))[None])
         white = basis @ (np.linalg.inv(np.linalg.cholesky(covariance[0])) * balance).T
-        precision = (freedom / noise**2 + (white**2).sum(1)).clip(1e-12)
-        errors[:, number], sds[:, number] = (outside / noise**2 + white @ (y @ white)) / precision, precision**-0.5
-    density, weights = leave_one_out(log_density("gaussian", errors, 0 * errors, sds))
-    tail = (weights * ndtr(errors / sds)).sum(1)
-    return HeldOut(density - np.log(rotated.y_scale), ndtri(tail.clip(1e-15, 1 - 1e-15)))
+        precision = (freedom / noise**2 + (white**2).sum(1)).clip(LEAST_PRECISION)
+        errors[:, number] = (outside / noise**2 + white @ (y @ white)) / precision
+        sds[:, number] = precision**-0.5
+    density, weights = leave_one_out(normal_log_density(errors, sds))
+    tail = (weights * ndtr(errors / sds)).sum(1).clip(SMALLEST_TAIL, 1 - SMALLEST_TAIL)
+    return HeldOut(log_density=density - np.log(rotated.y_scale), surprise=ndtri(tail))
+
+
+MODEL: ScalarModel = fit_gaussian

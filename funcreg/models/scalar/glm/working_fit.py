@@ -1,17 +1,28 @@
-"""A quick penalised fit of a binary or count regression, whose weights shape the coordinates that Stan moves in."""
+"""A quick penalised fit through a link, whose weights shape the coordinates that Stan moves in."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.families.response import inverse_link
+from funcreg.families.family import LinkFamily
 from funcreg.numerics.linear import sums_by
 
+TAU_LOG_SD = 2.0
 MOST_STEPS = 40
 MOST_DIRECTIONS = 80
+LEAST_WEIGHT = 1e-6
+FIRST_SUBJECT_SD = 0.5
+LEAST_SUBJECT_SD = 0.05
+# One step moves eta and tau no further than this, or it could overshoot for good.
+LONGEST_ETA_STEP = 2
+LARGEST_TAU_FACTOR = 3
+# The fit has settled when no step is longer than this.
+SETTLED_ETA = 0.01
+SETTLED_LOG_TAU = 0.02
+EMPTY = 1e-12  # keeps the update of a field that the data do not reach at 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class WorkingFit:
     """Near the mode, `response` is about normal around eta less its offset, with precision `weights`."""
 
@@ -28,48 +39,59 @@ class WorkingFit:
         if self.subject is None:
             return root * columns
         total = sums_by(self.subject, self.weights)[:, None]
-        shrunk = (1 - (1 + self.subject_sd**2 * total) ** -0.5) * sums_by(self.subject, root**2 * columns) / total
-        return root * (columns - shrunk[self.subject])
+        shrinkage = 1 - (1 + self.subject_sd**2 * total) ** -0.5
+        shrunk_means = shrinkage * sums_by(self.subject, root**2 * columns) / total
+        return root * (columns - shrunk_means[self.subject])
 
 
 def working_fit(
-    family: str,
+    family: LinkFamily,
     y: np.ndarray,
     offset: np.ndarray,
     fixed: np.ndarray,
     walks: list[np.ndarray],
     subject: np.ndarray | None,
-    tau_log_sd: float,
 ) -> WorkingFit:
     """Reweighted least squares with MacKay's update of the scales. The columns of `fixed` have unit prior sd."""
-    leading = [_leading(walk) for walk in walks]
-    design = np.hstack([fixed, *leading])
-    owner = np.repeat(np.arange(-1, len(walks)), [part.shape[1] for part in (fixed, *leading)])
-    eta = np.log(y + 0.5) if family == "poisson" else y - 0.5
-    taus, subject_sd = np.ones(len(walks)), 0.5
+    blocks = [fixed, *map(_leading, walks)]
+    design = np.hstack(blocks)
+    block = np.repeat(np.arange(len(blocks)), [part.shape[1] for part in blocks])
+    eta = family.starting_eta(y)
+    taus = np.ones(len(walks))
+    subject_sd = FIRST_SUBJECT_SD
     for _ in range(MOST_STEPS):
-        mean = inverse_link(family, eta)
-        weights = (mean * (1 - mean) if family == "bernoulli" else mean).clip(1e-6)
-        fit = WorkingFit(eta, eta - offset + (y - mean) / weights, weights, taus, subject, subject_sd)
-        white, penalty = fit.whiten(np.c_[design, fit.response]), np.r_[taus, 1][owner] ** -2.0
+        mean = family.mean(eta)
+        weights = family.weights(mean).clip(LEAST_WEIGHT)
+        response = eta - offset + (y - mean) / weights
+        fit = WorkingFit(eta=eta, response=response, weights=weights, taus=taus, subject=subject, subject_sd=subject_sd)
+
+        white = fit.whiten(np.c_[design, response])
         products = white.T @ white
+        penalty = np.r_[1, taus][block] ** -2.0
         covariance = np.linalg.inv(products[:-1, :-1] + np.diag(penalty))
         coefficients = covariance @ products[:-1, -1]
         proposal = design @ coefficients
         if subject is not None:
             variance = 1 / (sums_by(subject, weights) + subject_sd**-2)
-            effects = variance * sums_by(subject, weights * (fit.response - proposal))
-            proposal, subject_sd = proposal + effects[subject], max(np.sqrt(np.mean(effects**2 + variance)), 0.05)
-        squares, dof = (
-            np.bincount(owner + 1, terms)[1:] for terms in (coefficients**2, 1 - np.diag(covariance) * penalty)
-        )
-        pull = np.log(taus) / tau_log_sd**2
-        updated = np.sqrt((squares + (-pull).clip(0) * taus**2 + 1e-12) / (dof + pull.clip(0) + 1e-12))
+            effects = variance * sums_by(subject, weights * (response - proposal))
+            proposal = proposal + effects[subject]
+            subject_sd = max(np.sqrt(np.mean(effects**2 + variance)), LEAST_SUBJECT_SD)
+
+        squares = np.bincount(block, coefficients**2)[1:]
+        n_determined = np.bincount(block, 1 - np.diag(covariance) * penalty)[1:]
+        updated = _updated_taus(taus, squares, n_determined)
         step = proposal + offset - eta
-        if np.abs(step).max() < 0.01 and np.abs(np.log(updated / taus)).max() < 0.02:
+        if np.abs(step).max() < SETTLED_ETA and np.abs(np.log(updated / taus)).max() < SETTLED_LOG_TAU:
             break
-        eta, taus = eta + step.clip(-2, 2), updated.clip(taus / 3, taus * 3)
+        eta = eta + step.clip(-LONGEST_ETA_STEP, LONGEST_ETA_STEP)
+        taus = updated.clip(taus / LARGEST_TAU_FACTOR, taus * LARGEST_TAU_FACTOR)
     return fit
+
+
+def _updated_taus(taus: np.ndarray, squares: np.ndarray, n_determined: np.ndarray) -> np.ndarray:
+    """tau^2 = squares / determined directions, with the prior's pull added on the side that keeps both positive."""
+    pull = np.log(taus) / TAU_LOG_SD**2
+    return np.sqrt((squares + (-pull).clip(0) * taus**2 + EMPTY) / (n_determined + pull.clip(0) + EMPTY))
 
 
 def _leading(walk: np.ndarray) -> np.ndarray:

@@ -1,0 +1,125 @@
+"""What stan/regression.stan sees of a rotated regression, and where it starts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from funcreg.models.scalar.blocks import Blocks
+from funcreg.models.scalar.gaussian.rotation import Rotated
+from funcreg.numerics.linear import column_space
+
+TAU_LOG_SD = 4.0
+NOISE_FLOOR = 1e-6  # in units of y_scale: exact data would otherwise give a singular covariance
+
+# A set costs Stan the cube of its size at every step, which sets these limits.
+FEWEST_COUPLED = 10  # directions of each field in the first set
+MOST_COUPLED = 32
+MOST_COUPLED_IN_ALL = 48
+FURTHER_SET_SIZE = 28
+MOST_FURTHER_SETS = 8
+FEWEST_FOR_A_FURTHER_SET = 5
+# A direction's signal variance over the noise's, from which it joins the first set, or a further one.
+AUDIBLE = 0.01
+STRONG = 0.3
+ALREADY_SPANNED = 1e-6  # what is left of a direction that the first set holds twice
+
+LOG_TAU_GRID = np.arange(-6, 14, 0.5)
+LOG_SIGMA_GRID = np.arange(-14, 1, 0.25)
+
+
+@dataclass(frozen=True)
+class Sets:
+    """The composite likelihood keeps the whole covariance within each set of directions, and then only variances."""
+
+    rotation: np.ndarray  # directions x directions: the sets' own first
+    sizes: list[int]
+
+
+def stan_data(
+    rotated: Rotated, blocks: Blocks, known_sd: float | None
+) -> tuple[dict[str, object], dict[str, np.ndarray]]:
+    """Stan's data and start. It sees nothing along the lines, so adding a line to beta changes no scale."""
+    columns = rotated.columns[rotated.n_lines :]
+    y = rotated.y @ rotated.basis[:, rotated.n_lines :]
+    tau, sigma = _rough_scales((columns**2).sum(1), y, rotated, known_sd)
+    sizes: list[int] = []
+    # With one block, these directions are independent already.
+    if len(blocks.sizes) > 1 and len(y):
+        sets = coupled_sets(columns, [field.walk.shape[1] for field in rotated.fields], tau / sigma)
+        sizes = sets.sizes
+        columns = sets.rotation.T @ columns
+        y = y @ sets.rotation
+    *coupled, separate = np.split(columns, np.cumsum(sizes, dtype=int))
+    n_coupled = sum(sizes)
+    n_sigma = 1 if known_sd is None else 0
+    data = {
+        "n_blocks": len(blocks.sizes),
+        "n_tau": blocks.n_tau,
+        "n_windows": blocks.n_windows,
+        "loading": blocks.loading,
+        "n_sets": len(sizes),
+        "set_size": sizes,
+        "n_pairs": sum(size**2 for size in sizes),
+        "gram": np.vstack([np.empty((0, len(blocks.sizes))), *map(blocks.grams, coupled)]),
+        "y_coupled": y[:n_coupled],
+        "n_separate": len(separate),
+        "power": blocks.powers(separate),
+        "y_separate": y[n_coupled:],
+        "n_unreached": rotated.n_unreached,
+        "unreached_squares": rotated.unreached_squares,
+        "n_sigma": n_sigma,
+        "known_variance": (known_sd or NOISE_FLOOR) ** 2,
+    }
+    start = {
+        "log_tau": np.full(blocks.n_tau, np.log(tau)),
+        "window": np.zeros(blocks.n_windows),
+        "log_sigma": np.full(n_sigma, np.log(sigma)),
+    }
+    return data, start
+
+
+def coupled_sets(columns: np.ndarray, field_sizes: list[int], signal_to_noise: float) -> Sets:
+    first = _first_set(columns, field_sizes, signal_to_noise)
+    rest = np.linalg.qr(first, mode="complete")[0][:, first.shape[1] :]
+    others = rest.T @ columns
+    # Variances alone do not say where on the axis a signal lies, so strong directions that are left get further sets.
+    directions = np.linalg.eigh(others @ others.T)[1]
+    power = ((directions.T @ others[:, : sum(field_sizes)]) ** 2).sum(1)
+    order = np.argsort(-power)
+    n_strong = min(int((power * signal_to_noise**2 > STRONG).sum()), MOST_FURTHER_SETS * FURTHER_SET_SIZE)
+    sizes = [first.shape[1]]
+    if n_strong >= FEWEST_FOR_A_FURTHER_SET:
+        n_sets = int(np.ceil(n_strong / FURTHER_SET_SIZE))
+        sizes += [len(part) for part in np.array_split(order[:n_strong], n_sets)]
+    return Sets(np.c_[first, rest @ directions[:, order]], sizes)
+
+
+def _first_set(columns: np.ndarray, field_sizes: list[int], signal_to_noise: float) -> np.ndarray:
+    """An orthonormal basis of every field's strongest directions."""
+    *fields, subjects = np.split(columns, np.cumsum(field_sizes), axis=1)
+    n_shares = 2 * len(fields) if subjects.size else len(fields)
+    most = max(FEWEST_COUPLED, min(MOST_COUPLED, MOST_COUPLED_IN_ALL // n_shares))
+    leading = []
+    for field in fields:
+        power, directions = np.linalg.eigh(field @ field.T)
+        n_audible = most if subjects.size else (power * signal_to_noise**2 > AUDIBLE).sum()
+        n_kept = int(np.clip(n_audible, FEWEST_COUPLED, most))
+        leading.append(directions[:, -n_kept:])
+    if subjects.size:
+        # Splitting each into its parts between and within subjects keeps the subjects' covariance in the set.
+        between = column_space(subjects)
+        leading += [between @ (between.T @ directions) for directions in leading]
+    return column_space(np.hstack(leading), ALREADY_SPANNED)
+
+
+def _rough_scales(power: np.ndarray, y: np.ndarray, rotated: Rotated, known_sd: float | None) -> tuple[float, float]:
+    """The best tau and sigma on a coarse grid, with one tau for everything, so that Stan starts by the main mode."""
+    log_sigma = np.log([known_sd]) if known_sd else LOG_SIGMA_GRID
+    log_prior = -0.5 * (LOG_TAU_GRID[:, None] / TAU_LOG_SD) ** 2 + log_sigma - np.exp(log_sigma)
+    unreached = rotated.n_unreached * log_sigma + rotated.unreached_squares / 2 * np.exp(-2 * log_sigma)
+    density = log_prior - unreached  # taus x sigmas
+    for row, log_tau in zip(density, LOG_TAU_GRID):
+        variance = np.exp(2 * log_tau) * power + np.exp(2 * log_sigma)[:, None] + NOISE_FLOOR**2
+        row -= 0.5 * (np.log(variance) + y**2 / variance).sum(1)
+    best_tau, best_sigma = np.unravel_index(density.argmax(), density.shape)
+    return float(np.exp(LOG_TAU_GRID[best_tau])), float(np.exp(log_sigma[best_sigma]))
