@@ -4,8 +4,7 @@ from concurrent.futures import Executor
 from typing import Any
 
 from funcreg.api.running import Destination
-from funcreg.assess.assessment import Assessment
-from funcreg.assess.calibration import calibration_of
+from funcreg.assess.calibration import Calibration, calibration_of
 from funcreg.io.reading import Source
 from funcreg.journal import Journal
 from funcreg.models.curve.study import read_curve_study
@@ -31,14 +30,14 @@ def fit_function_on_scalar(data: Source, formula: str, **options: Any) -> CurveF
     return _fit(data, chosen, chosen.comparison)
 
 
-def calibrate(data: Source, formula: str, *, executor: Executor | None = None, **options: Any) -> Assessment:
+def calibrate(data: Source, formula: str, *, executor: Executor | None = None, **options: Any) -> Calibration:
     """Shuffle `term` (by default the formula's first) in a way that respects subjects, refit, and count the claims.
 
     The `repeats` shuffles run on any `executor` that is given. The other keywords are those of
     `fit_function_on_scalar`; `method` is "laplace" unless stated.
     """
     chosen = Calibrate.of(options | {"formula": formula, "method": options.get("method") or "laplace"})
-    destination = Destination("calibration", chosen.output, data, chosen.reading)
+    destination = Destination(Calibration.folder_kind, chosen.output, data, chosen.reading)
     journal = Journal()
     study = read_curve_study(data, formula, chosen.reading, chosen.preparation, journal)
     calibration = calibration_of(study, chosen.shuffling, chosen.model, chosen.inference, executor, journal)
@@ -47,7 +46,7 @@ def calibrate(data: Source, formula: str, *, executor: Executor | None = None, *
 
 
 def _fit(data: Source, chosen: FitMean, comparison: ComparisonOptions) -> CurveFit:
-    destination = Destination("fit", chosen.output, data, chosen.reading)
+    destination = Destination(CurveFit.folder_kind, chosen.output, data, chosen.reading)
     journal = Journal()
     study = read_curve_study(data, comparison.formula, chosen.reading, chosen.preparation, journal)
     fit = fit_curves(study, chosen.model, chosen.inference, journal, equivalent_within=comparison.equivalent_within)

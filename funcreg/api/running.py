@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from funcreg.assess.assessment import Assessment
 from funcreg.io.reading import Source, paths_of
 from funcreg.options.fitting import OutputOptions
 from funcreg.options.reading import ReadOptions
-from funcreg.results.fit import Fit
+from funcreg.results.result import Result
 from funcreg.store.folder import check_folder
 
 
@@ -19,6 +18,6 @@ class Destination:
         if output.out is not None:
             check_folder(Path(output.out), kind, self.inputs)
 
-    def save(self, result: Fit | Assessment) -> None:
+    def save(self, result: Result) -> None:
         if self.output.out is not None:
             result.save(self.output.out, self.output.no_plots, self.output.figure_format, self.inputs)

@@ -5,18 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from funcreg.errors import InputError
 from funcreg.io.reading import Location, Source
 from funcreg.results.fit import Fit
-from funcreg.store.saving import read_fit
+from funcreg.store.saving import open_fit
 
 
 def load(folder: Location) -> Fit:
     """The fit that a command, or `fit.save`, wrote to `folder`."""
-    fit = read_fit(Path(folder))
-    if not isinstance(fit, Fit):
-        raise InputError(f"The saved fit in {folder} is damaged: it holds no fit. Copy it again, or refit.")
-    return fit
+    return open_fit(Path(folder))
 
 
 def predict(fit: Fit | Location, data: Source, **options: Any) -> pd.DataFrame:

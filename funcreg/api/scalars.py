@@ -4,8 +4,7 @@ from concurrent.futures import Executor
 from typing import Any
 
 from funcreg.api.running import Destination
-from funcreg.assess.assessment import Assessment
-from funcreg.assess.cross_validation import cross_validation_of
+from funcreg.assess.cross_validation import CrossValidation, cross_validation_of
 from funcreg.io.reading import Source
 from funcreg.journal import Journal
 from funcreg.models.scalar.study import read_scalar_study
@@ -21,7 +20,7 @@ def fit_scalar_on_function(data: Source, formula: str | None = None, **options: 
     `funcreg fit-scalar-on-function`.
     """
     chosen = FitScalarOnFunction.of(options | {"formula": formula})
-    destination = Destination("fit", chosen.output, data, chosen.reading)
+    destination = Destination(ScalarFit.folder_kind, chosen.output, data, chosen.reading)
     journal = Journal()
     study = read_scalar_study(data, chosen.reading, chosen.response, chosen.predictors, journal)
     fit = fit_scalars(study, chosen.model, chosen.inference, journal)
@@ -31,13 +30,13 @@ def fit_scalar_on_function(data: Source, formula: str | None = None, **options: 
 
 def cross_validate(
     data: Source, formula: str | None = None, *, executor: Executor | None = None, **options: Any
-) -> Assessment:
+) -> CrossValidation:
     """Refit without each fold and predict it. Folds keep subjects whole, and run on any `executor` that is given.
 
     The keywords are `folds` or `fold_column`, and those of `fit_scalar_on_function`.
     """
     chosen = CrossValidate.of(options | {"formula": formula})
-    destination = Destination("cross-validation", chosen.output, data, chosen.reading)
+    destination = Destination(CrossValidation.folder_kind, chosen.output, data, chosen.reading)
     journal = Journal()
     study = read_scalar_study(
         data, chosen.reading, chosen.response, chosen.predictors, journal, reserved=chosen.folding.fold_column

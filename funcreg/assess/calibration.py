@@ -19,9 +19,15 @@ from funcreg.options.curves import CurveModelOptions, ShuffleOptions
 from funcreg.options.fitting import InferenceOptions
 from funcreg.results.curve_fit import CurveFit
 from funcreg.results.fitting import fit_curves
-from funcreg.store.saving import FORMAT
 
 MOST_TRIES_A_SHUFFLE = 20  # a shuffle can empty a cell of a small design by chance
+
+
+class Calibration(Assessment):
+    """Its table has a row for each shuffle."""
+
+    folder_kind = "calibration"
+    table_name = "shuffles"
 
 
 def calibration_of(
@@ -31,7 +37,7 @@ def calibration_of(
     inference: InferenceOptions,
     executor: Executor | None,
     journal: Journal,
-) -> Assessment:
+) -> Calibration:
     design = design_of(study.formula, study.dataset, study.subject, journal)
     variable = _shuffled_variable(design, shuffling.term)
     if variable.name in design.within_names:
@@ -43,9 +49,7 @@ def calibration_of(
     n_failed = int((~table["converged"]).sum())
     if n_failed:
         journal.warn(f"{counted(n_failed, 'shuffled fit')} did not converge.")
-    summary = {
-        "format": FORMAT,
-        "kind": "calibration",
+    figures = {
         "formula": study.formula_text,
         "term": variable.name,
         "level": inference.level,
@@ -55,11 +59,8 @@ def calibration_of(
         "repeats": shuffling.repeats,
         "false_positive_rate": float(table["claimed"].mean()),
         "interval": _exact_interval(int(table["claimed"].sum()), shuffling.repeats),
-        "converged": not n_failed,
-        "notes": journal.notes,
-        "warnings": journal.warnings,
     }
-    return Assessment(summary, table)
+    return Calibration(figures, table, not n_failed, journal)
 
 
 def shuffled_rows(design: Design, variable: Variable, rng: np.random.Generator) -> np.ndarray:
@@ -117,12 +118,12 @@ class _Shuffle:
         fit = self._first_possible_fit(np.random.default_rng([self.inference.seed, number]))
         effects = [term for term in fit.reported if term.family == self.variable.name and term.kind != "mean"]
         estimates = [fit.estimate(term) for term in effects]
-        reach = max((np.abs(own.mean) / (own.band_upper - own.mean).clip(TINY)).max() for own in estimates)
+        reach = max((np.abs(own.mean) / own.half_width.clip(TINY)).max() for own in estimates)
         return {
             "shuffle": number + 1,
             "claimed": bool(reach > 1),
             "reach": reach,
-            "converged": fit.outcome.verdict.converged,
+            "converged": fit.posterior.account.verdict.converged,
         }
 
     def _first_possible_fit(self, rng: np.random.Generator) -> CurveFit:

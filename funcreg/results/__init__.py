@@ -1,1 +1,1 @@
-"""Fits, their tables and regions, and saving them."""
+"""Fits and their tables."""

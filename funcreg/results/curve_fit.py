@@ -1,6 +1,5 @@
 """A fit with curves as the response."""
 
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,21 +7,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from funcreg.curves.dataset import Dataset
+from funcreg.curves.dataset import Dataset, covariates_alone
 from funcreg.curves.names import resolve
-from funcreg.curves.steps.rotations import as_quaternions
+from funcreg.curves.steps.step import Step, undo
 from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import InputError
 from funcreg.formula.design import Design
 from funcreg.formula.terms import Term
-from funcreg.io.reading import read
+from funcreg.formula.variables import Values
+from funcreg.io.reading import Source, read
 from funcreg.journal import Journal
-from funcreg.models.curve.adaptive.posterior import AdaptivePosterior
-from funcreg.models.curve.kernel.posterior import KernelPosterior
-from funcreg.models.estimate import Estimate
+from funcreg.models.curve.model import CurvePosterior
+from funcreg.numerics.linear import first_of_each
 from funcreg.options.declaring import is_finite
 from funcreg.options.reading import ReadOptions
-from funcreg.results.fit import Fit
+from funcreg.results.fit import Fit, TermAxes
 from funcreg.results.tables import beside_labels
 
 MOST_FITTED_ROWS = 5_000_000
@@ -30,16 +29,19 @@ MOST_FITTED_ROWS = 5_000_000
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class CurveFit(Fit):
+    posterior: CurvePosterior
     trajectories: Trajectories
+    steps: list[Step]  # that made them from the recorded curves
     labels: pd.DataFrame  # a row for each curve: where it stood in the source, and its covariates
     design: Design
-    posterior: AdaptivePosterior | KernelPosterior
 
     @property
     def basis(self) -> pd.DataFrame | None:
         """The spline basis, a row for each time and a column for each function; None where nothing is smoothed."""
-        t, basis = self.trajectories.t, self.posterior.basis
-        return basis and pd.DataFrame(basis.at(self.trajectories.on_unit_axis(t)), pd.Index(t, name="t"))
+        if self.posterior.basis is None:
+            return None
+        t = self.trajectories.t
+        return pd.DataFrame(self.posterior.basis.at(self.trajectories.on_unit_axis(t)), pd.Index(t, name="t"))
 
     def coefficients(self, term: str | None = None) -> np.ndarray:
         """A term's spline coefficients: draws x channels x basis functions."""
@@ -51,21 +53,23 @@ class CurveFit(Fit):
         """Any weighted sum of terms, with its own band: {"speed=normal": 1, "speed=slow": -0.5, "speed=fast": -0.5}."""
         if not (isinstance(weights, Mapping) and weights and all(map(is_finite, weights.values()))):
             raise InputError('A contrast maps terms to finite numbers, as in {"speed=fast": 1, "speed=slow": -1}.')
-        found = {name: self._find(name) for name in weights}
-        total = sum(weights[name] * sign * np.asarray(term.weights) for name, (term, sign) in found.items())
+        total = np.zeros(self.reported[0].weights.shape)
+        for name, weight in weights.items():
+            part, sign = self._find(name)
+            total += weight * sign * part.weights
         name = " ".join(f"{weight:+g} ({name})" for name, weight in weights.items())
-        term = Term(name, "difference", "contrast", np.asarray(total))
+        term = Term(name=name, kind="difference", family="contrast", weights=total)
         return self._curve_table(name, term, self._estimates([term])[0])
 
     def rotations(self, term: str | None = None) -> pd.DataFrame:
         """A mean as a unit quaternion; a difference or slope as the turn that it adds, in the mean's own frame."""
-        if self.trajectories.rotation_centre is None:
+        if not self.trajectories.n_rotation_channels:
             raise InputError("This fit holds no rotations. Fit with --rotation quaternion.")
         found, sign = self._find(term)
         estimate = self.estimate(found)
-        centre = self.trajectories.rotation_centre if found.kind == "mean" else None
-        quaternions = dict(zip("wxyz", as_quaternions(sign * estimate.mean[:3].T, centre).T))
-        band_angle = np.linalg.norm((estimate.band_upper - estimate.mean)[:3], axis=0)
+        as_recorded = undo(self.steps, sign * estimate.mean, is_mean=found.kind == "mean")
+        band_angle = np.linalg.norm(estimate.half_width[: self.trajectories.n_rotation_channels], axis=0)
+        quaternions = dict(zip("wxyz", as_recorded))
         return pd.DataFrame(
             {"term": term or found.name, "t": self.trajectories.t, **quaternions, "band_angle": band_angle}
         )
@@ -79,77 +83,97 @@ class CurveFit(Fit):
         ]
         return pd.DataFrame(rows, columns=["measure", "condition", "n_curves", "mean", "sd", "min", "max"])
 
-    def conditions(self) -> pd.Categorical:
-        """Each curve's combination of levels."""
-        factors = [variable for variable in self.design.variables if variable.levels]
-        first = np.unique(self.design.cell, return_index=True)[1]
-        values = self.design.values_at(Dataset("", {}, self.design.training.iloc[first], first))
-        names = [
-            ", ".join(
-                f"{factor.name}={(factor.levels or [])[values[factor.name][cell].argmax()]}" for factor in factors
-            )
+    def levels_of_cells(self) -> list[dict[str, str]]:
+        """For each cell of the design, the level of every factor."""
+        design = self.design
+        first = first_of_each(design.cell)
+        values = design.values_at(covariates_alone(design.training.iloc[first]))
+        return [
+            {own.name: own.levels[values[own.name][cell].argmax()] for own in design.variables if own.levels}
             for cell in range(len(first))
         ]
+
+    def conditions(self) -> pd.Categorical:
+        """Each curve's combination of levels."""
+        names = [", ".join(f"{name}={level}" for name, level in cell.items()) for cell in self.levels_of_cells()]
         return pd.Categorical.from_codes(self.design.cell, [name or "all" for name in names])
 
     def fitted_values(self, curves: np.ndarray) -> np.ndarray:
         """The mean for these curves' covariates, at their own times: curves x channels x points."""
-        design, trajectories = self.design, self.trajectories
-        fitted = self.posterior.mean(
-            design.between_rows[design.unit[curves], :, None] * design.within_rows[curves, None]
-        )
-        if trajectories.own_t is None:
-            return fitted
-        return np.array(
-            [[np.interp(t, trajectories.t, part) for part in own] for t, own in zip(trajectories.own_t[curves], fitted)]
-        )
+        design = self.design
+        trajectories = self.trajectories
+        weights = design.between_rows[design.unit[curves], :, None] * design.within_rows[curves, None]
+        means = self.posterior.mean(weights)
+        if not trajectories.is_sparse:
+            return means
+        fitted = np.empty(trajectories.values[curves].shape)
+        for row, channel in np.ndindex(means.shape[:2]):
+            fitted[row, channel] = np.interp(trajectories.stamps[curves[row]], trajectories.t, means[row, channel])
+        return fitted
 
     def fitted(self) -> pd.DataFrame:
         trajectories = self.trajectories
-        curve, channel, point = seen = np.nonzero(~np.isnan(trajectories.values))
-        observed, fitted = trajectories.values[seen], self.fitted_values(np.arange(len(self.labels)))[seen]
+        curve, channel, point = np.nonzero(~np.isnan(trajectories.values))
+        observed = trajectories.values[curve, channel, point]
+        fitted = self.fitted_values(np.arange(len(self.labels)))[curve, channel, point]
         results = {
             "channel": pd.array(trajectories.channels, "str").take(channel),
             "t": trajectories.times[curve, point],
+            "observed": observed,
+            "fitted": fitted,
+            "residual": observed - fitted,
         }
-        return beside_labels(
-            self.labels.iloc[curve], results | {"observed": observed, "fitted": fitted, "residual": observed - fitted}
-        )
+        return beside_labels(self.labels.iloc[curve], results)
 
-    def predict(self, new: Any = None, **options: Any) -> pd.DataFrame:
+    def predict(self, new: Source | Mapping[str, object] | None = None, **options: Any) -> pd.DataFrame:
         """For each row of covariates: the mean curve with its band, and the band for a new subject's curve."""
-        if new is None:
-            dataset = Dataset("The table", {}, pd.DataFrame(index=[0]), np.array(["row 1"]))
-        else:
-            new = pd.DataFrame(new) if isinstance(new, Mapping) else new
-            dataset = read(
-                new,
-                replace(ReadOptions.of(options), header="yes"),
-                Journal(),
-                needs_curves=False,
-                formula=self.record.formula or "",
-            )
-        values, done, tables = self.design.values_at(dataset), dict[bytes, pd.DataFrame](), []
+        dataset = self._read_covariates(new, ReadOptions.of(options))
+        values = self.design.values_at(dataset)
+        # What the table does not give is typical, and the same in every row.
+        every_row = {name: np.broadcast_to(value, (len(dataset), value.shape[1])) for name, value in values.items()}
+        known: dict[bytes, pd.DataFrame] = {}
+        tables = []
         for row in range(len(dataset)):
-            settings = {name: value[[row % len(value)]] for name, value in values.items()}
+            settings = {name: value[[row]] for name, value in every_row.items()}
             key = b"".join(value.tobytes() for value in settings.values())
-            if key not in done:
-                done[key] = self._prediction(settings)
-            tables.append(done[key])
+            if key not in known:
+                known[key] = self._prediction(settings)
+            tables.append(known[key])
         rows = np.arange(len(dataset)).repeat(len(tables[0]))
-        results = dict(pd.concat(tables, ignore_index=True).items()) | {"unfamiliar": self._lies_outside(dataset)[rows]}
-        return beside_labels(dataset.covariates.iloc[rows], results)
+        results = dict(pd.concat(tables, ignore_index=True).items())
+        return beside_labels(dataset.covariates.iloc[rows], results | {"unfamiliar": self._lies_outside(dataset)[rows]})
 
-    def axes(self, term: Term) -> tuple[list[str], np.ndarray]:
-        return self.trajectories.channels, self.trajectories.t
+    def axes(self, term: Term) -> TermAxes:
+        own = self.trajectories
+        return TermAxes(t=own.t, axis_label=own.axis_label, channels=own.channels, channel_labels=own.channel_labels)
 
-    def _prediction(self, settings: dict[str, np.ndarray]) -> pd.DataFrame:
+    def tables(self) -> dict[str, pd.DataFrame]:
+        tables = super().tables()
+        if self.trajectories.values.size <= MOST_FITTED_ROWS:
+            tables["fitted"] = self.fitted()
+        if self.trajectories.n_rotation_channels:
+            tables["rotations"] = pd.concat([self.rotations(name) for name in self.terms], ignore_index=True)
+        if self.trajectories.extents:
+            tables["durations"] = self.durations()
+        return tables
+
+    def _read_covariates(self, new: Source | Mapping[str, object] | None, reading: ReadOptions) -> Dataset:
+        if new is None:
+            one_row = pd.DataFrame(index=[0])
+            return Dataset(source="The table", series={}, covariates=one_row, places=np.array(["row 1"]))
+        source = pd.DataFrame(new) if isinstance(new, Mapping) else new
+        formula = self.provenance.formula or ""
+        return read(source, replace(reading, header="yes"), Journal(), needs_curves=False, formula=formula)
+
+    def _prediction(self, settings: Values) -> pd.DataFrame:
         design = self.design
-        term = Term("", "mean", "prediction", design.weights_at(settings))
-        arguments = design.within.rows(settings)[0], design.group_at(settings), self.record.level, self._generator(term)
-        table = self._curve_table("", term, self.posterior.new_unit(np.asarray(term.weights), *arguments))
-        mean = self._estimates([term])[0]
-        return table.drop(columns=["term", "sd"]).assign(
+        term = Term(name="", kind="mean", family="prediction", weights=design.weights_at(settings))
+        (within_row,) = design.within.rows(settings)
+        level = self.provenance.level
+        new_unit = self.posterior.new_unit(term, within_row, design.group_at(settings), level, self.provenance.seed)
+        (mean,) = self._estimates([term])
+        table = self._curve_table("", term, new_unit).drop(columns=["term", "sd"])
+        return table.assign(
             mean=mean.mean.ravel(), mean_band_lower=mean.band_lower.ravel(), mean_band_upper=mean.band_upper.ravel()
         )
 
@@ -157,38 +181,14 @@ class CurveFit(Fit):
         """Rows with a number beyond the range that was fitted."""
         outside = np.zeros(len(dataset), bool)
         for name, fitted in self.design.training.select_dtypes("number").items():
-            outside |= (
-                ~dataset.covariates[resolve(name, dataset.covariates.columns)]
-                .between(fitted.min(), fitted.max())
-                .to_numpy()
-            )
+            new = dataset.covariates[resolve(name, dataset.covariates.columns)]
+            outside |= ~new.between(fitted.min(), fitted.max()).to_numpy()
         return outside
 
-    def _generator(self, term: Term) -> np.random.Generator:
-        """A stream for each family, so that a band does not depend on which terms were asked for before it."""
-        return np.random.default_rng([self.record.seed, zlib.crc32(term.family.encode())])
-
-    def _estimates(self, family: list[Term]) -> list[Estimate]:
-        weights = [np.asarray(term.weights) for term in family]
-        return self.posterior.estimates(weights, self.record.level, self._generator(family[0]))
-
-    def _draws(self, term: Term) -> np.ndarray:
-        return self.posterior.draws(np.asarray(term.weights), self.record.seed)
-
-    def _tables(self) -> dict[str, pd.DataFrame]:
-        tables = super()._tables()
-        if self.trajectories.values.size <= MOST_FITTED_ROWS:
-            tables["fitted"] = self.fitted()
-        if self.trajectories.rotation_centre is not None:
-            tables["rotations"] = pd.concat([self.rotations(name) for name in self.terms], ignore_index=True)
-        if self.trajectories.extents:
-            tables["durations"] = self.durations()
-        return tables
-
-    def _own_summary(self) -> dict[str, Any]:
+    def _own_summary(self) -> dict[str, object]:
         basis = self.posterior.basis
         return {
             "channels": self.trajectories.channels,
             "n_points": len(self.trajectories.t),
-            "knots": basis and basis.n_interior,
+            "knots": None if basis is None else basis.n_interior,
         }

@@ -22,10 +22,12 @@ def feature_draws(
     feature: Feature, t: np.ndarray, draws: np.ndarray, between: tuple[float, float] | None
 ) -> np.ndarray:
     if between is not None:
-        if not t[0] <= between[0] < between[1] <= t[-1]:
+        start, end = between
+        if not t[0] <= start < end <= t[-1]:
             raise InputError(f"`between` is {between}, but must be a start and a later end from {t[0]:g} to {t[-1]:g}.")
-        part = np.r_[between[0], t[(t > between[0]) & (t < between[1])], between[1]]
-        t, draws = part, np.array([np.interp(part, t, curve) for curve in draws])
+        part = np.r_[start, t[(t > start) & (t < end)], end]
+        draws = np.array([np.interp(part, t, curve) for curve in draws])
+        t = part
     if callable(feature):
         return np.array([feature(t, curve) for curve in draws])
     if feature not in FEATURES:

@@ -1,37 +1,32 @@
 """From a study to its fit."""
 
-from dataclasses import replace
+from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
 
-from funcreg.engine.priors import parse_priors
 from funcreg.engine.processes import available_cores
 from funcreg.engine.sampling import Run
-from funcreg.errors import InputError, counted
+from funcreg.errors import counted
 from funcreg.formula.design import design_of
-from funcreg.formula.terms import Term, terms_of
+from funcreg.formula.reported import terms_of
+from funcreg.formula.terms import Term
 from funcreg.journal import Journal
-from funcreg.models.curve.adaptive.model import fit_adaptive
-from funcreg.models.curve.adaptive.posterior import AdaptivePosterior
-from funcreg.models.curve.kernel.model import fit_kernel
-from funcreg.models.curve.kernel.posterior import KernelPosterior
+from funcreg.models.curve.model import CurveProblem, choose_model
 from funcreg.models.curve.study import CurveStudy
 from funcreg.models.curve.wild import wild_curves
-from funcreg.models.scalar.checks import check_measurements, check_rows, determined_directions
-from funcreg.models.scalar.gaussian.model import fit_gaussian
-from funcreg.models.scalar.glm.model import fit_glm
+from funcreg.models.posterior import Account
+from funcreg.models.scalar.checks import determined_directions, warn_of_outliers
+from funcreg.models.scalar.model import Regression, model_for
 from funcreg.models.scalar.predictors import learn_predictors
 from funcreg.models.scalar.study import ScalarStudy
 from funcreg.options.curves import CurveModelOptions
 from funcreg.options.fitting import InferenceOptions
 from funcreg.options.scalars import ScalarModelOptions
 from funcreg.results.curve_fit import MOST_FITTED_ROWS, CurveFit
-from funcreg.results.fit import Record
-from funcreg.results.scalar_fit import ScalarFit, predict_rows
+from funcreg.results.fit import Provenance
+from funcreg.results.scalar_fit import ScalarFit
 from funcreg.results.tables import beside_labels
-
-DEFAULT_SMOOTHNESS = {"gaussian": "local", "bernoulli": "uniform", "poisson": "local"}
 
 
 def fit_curves(
@@ -53,37 +48,31 @@ def fit_curves(
             f"{counted(len(wild), 'wild curve')}, far from the typical one, may hide real effects: "
             f"{dataset.labels(wild)}."
         )
-    run = _run(inference, one_of_many)
-    posterior: AdaptivePosterior | KernelPosterior
-    if _residual(study, options, journal) == "kernel":
-        posterior, outcome = fit_kernel(trajectories, design, options, run, journal)
-    else:
-        posterior, outcome = fit_adaptive(trajectories, design, terms, options, run, journal)
+    problem = CurveProblem(trajectories=trajectories, design=design, terms=terms, has_subjects=bool(study.subject))
+    model = choose_model(trajectories, options, journal)
+    posterior = model.fit(problem, options, _run(inference, one_of_many), journal)
     if trajectories.values.size > MOST_FITTED_ROWS:
         journal.note(
             f"With over {MOST_FITTED_ROWS:,} observations, fitted.csv is not written; fit.fitted() has its rows."
         )
-    record = Record.of(
+    provenance = _provenance(
+        study,
+        posterior.account,
         inference,
-        options.prior_only,
-        outcome,
         journal,
         kind="mean" if study.formula_text is None else "function-on-scalar",
-        source=dataset.source,
-        formula=study.formula_text,
-        subject=study.subject,
-        n_curves=len(dataset),
         n_units=design.n_units,
+        prior_only=options.prior_only,
         equivalent_within=equivalent_within,
     )
     return CurveFit(
-        record=record,
-        outcome=outcome,
+        provenance=provenance,
+        posterior=posterior,
         reported=terms,
         trajectories=trajectories,
+        steps=study.steps,
         labels=beside_labels(dataset.covariates, {"source": pd.array(np.asarray(dataset.places), "str")}),
         design=design,
-        posterior=posterior,
     )
 
 
@@ -100,47 +89,38 @@ def fit_scalars(
     family = study.response.family
     predictors = learn_predictors(study.formula, dataset, study.subject, study.predictor_options, journal)
     rows = predictors.rows(dataset)
-    smoothness = options.smoothness or DEFAULT_SMOOTHNESS[family]
-    is_local = smoothness == "local"
-    check_measurements(predictors.fields[0], rows.observations[0], dataset, study.noise_sd is not None, journal)
-    run = _run(inference, one_of_many)
-    if family == "gaussian":
-        posterior, outcome, held_out = fit_gaussian(
-            y, rows, predictors, is_local, study.noise_sd, options, run, journal
-        )
-    else:
-        posterior, outcome, held_out = fit_glm(family, y, rows, predictors, is_local, options, run)
-    names = [f"{name} (covariate)" if name in outcome.parameters else name for name in predictors.coding.names]
-    outcome = replace(outcome, parameters=dict(zip(names, posterior.coefficients.T)) | outcome.parameters)
+    predictors.fields[0].warn_of_limits(dataset, rows.observations[0], study.noise_sd is not None, journal)
+    smoothness = options.smoothness or family.default_smoothness
+    regression = Regression(
+        y=y, family=family, rows=rows, predictors=predictors, is_local=smoothness == "local", noise_sd=study.noise_sd
+    )
+    posterior = model_for(family)(regression, options, _run(inference, one_of_many), journal)
 
-    predicted = predict_rows(posterior, predictors.fields, rows, dataset, inference.level)
+    predicted = posterior.predict(rows, predictors.gap_variance(dataset, posterior.coefficients.betas), inference.level)
     fitted = predicted.pop("mean")
-    directions = determined_directions(posterior, rows, predictors, fitted, journal)
+    directions = determined_directions(posterior, regression, fitted, journal)
     if not options.prior_only and study.noise_sd != 0:
-        check_rows(family, y, fitted, rows, held_out, dataset, journal)
-    record = Record.of(
+        for warning in family.warnings(y, fitted, rows.fixed):
+            journal.warn(warning)
+        warn_of_outliers(posterior.held_out, dataset, journal)
+    provenance = _provenance(
+        study,
+        posterior.account,
         inference,
-        options.prior_only,
-        outcome,
         journal,
         kind="scalar-on-function",
-        source=dataset.source,
-        formula=study.formula_text,
-        subject=study.subject,
-        n_curves=len(y),
         n_units=len(predictors.subjects) or len(y),
+        prior_only=options.prior_only,
     )
     return ScalarFit(
-        record=record,
-        outcome=outcome,
-        reported=[Term(field.name, "coefficient", field.name) for field in predictors.fields],
+        provenance=provenance,
+        posterior=posterior,
+        reported=[Term(name=field.name, kind="coefficient", family=field.name) for field in predictors.fields],
         response=study.response,
         predictors=predictors,
-        posterior=posterior,
         smoothness=smoothness,
         observations=rows.observations,
         in_sample=pd.DataFrame({"observed": y, "fitted": fitted, "residual": y - fitted, **predicted}),
-        held_out=held_out,
         directions=directions,
     )
 
@@ -151,15 +131,33 @@ def _run(inference: InferenceOptions, one_of_many: bool) -> Run:
     return Run(method=inference.method, seed=int(inference.seed), cores=cores, quiet=one_of_many)
 
 
-def _residual(study: CurveStudy, options: CurveModelOptions, journal: Journal) -> str:
-    reasons = {
-        "sparse curves": study.trajectories.own_t is not None,
-        "--prior-only": options.prior_only,
-        "a prior on a": "a" in parse_priors(options.prior),
-    }
-    for reason in (reason for reason, holds in reasons.items() if holds):
-        if options.residual == "adaptive":
-            raise InputError(f"Only the kernel model takes {reason}. Leave out --residual adaptive.")
-        journal.note(f"The kernel model is used, for {reason}.")
-        return "kernel"
-    return options.residual or "adaptive"
+def _provenance(
+    study: CurveStudy | ScalarStudy,
+    account: Account,
+    inference: InferenceOptions,
+    journal: Journal,
+    *,
+    kind: str,
+    n_units: int,
+    prior_only: bool,
+    equivalent_within: float | None = None,
+) -> Provenance:
+    if not account.verdict.converged:
+        journal.warn(account.verdict.sentence)
+    if prior_only:
+        journal.warn("These are draws from the prior alone: the response set only the scale of the default priors.")
+    return Provenance(
+        kind=kind,
+        source=study.dataset.source,
+        formula=study.formula_text,
+        subject=study.subject,
+        n_curves=len(study.dataset),
+        n_units=n_units,
+        level=inference.level,
+        seed=inference.seed,
+        prior_only=prior_only,
+        notes=journal.notes,
+        warnings=journal.warnings,
+        versions={"funcreg": version("funcreg"), "Stan": account.verdict.stan_version, "NumPy": np.__version__},
+        equivalent_within=equivalent_within,
+    )

@@ -1,29 +1,58 @@
 """The stretches of the axis where a band says something."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from funcreg.models.estimate import Estimate
 
-COLUMNS = ["term", "channel", "start", "end", "kind", "peak_t", "peak"]
+
+class Region(NamedTuple):
+    """A row of regions.csv. The peak is where the mean is furthest from zero."""
+
+    term: str
+    channel: str
+    start: float
+    end: float
+    kind: str
+    peak_t: float
+    peak: float
 
 
-def regions_of(
-    term: str, estimate: Estimate, channels: list[str], t: np.ndarray, equivalent_within: float | None
-) -> list[tuple[object, ...]]:
-    """Rows of regions.csv. The peak is where the mean is furthest from zero."""
-    rows: list[tuple[object, ...]] = []
-    for channel, mean, low, high in zip(channels, estimate.mean, estimate.band_lower, estimate.band_upper):
-        kinds = {"above": low > 0, "below": high < 0}
-        if equivalent_within is not None:
-            kinds["equivalent"] = (low > -equivalent_within) & (high < equivalent_within)
-        found = sorted((start, stop, kind) for kind, holds in kinds.items() for start, stop in runs(holds))
-        for start, stop, kind in found:
+class Stretch(NamedTuple):
+    start: int  # positions on the axis, as in a slice
+    stop: int
+    kind: str  # above, below or equivalent
+
+
+def regions_of(term: str, estimate: Estimate, channels: list[str], t: np.ndarray, margin: float | None) -> list[Region]:
+    regions = []
+    for number, (channel, mean) in enumerate(zip(channels, estimate.mean)):
+        for start, stop, kind in stretches_of(estimate, number, margin):
             peak = start + np.abs(mean[start:stop]).argmax()
-            rows.append((term, channel, t[start], t[stop - 1], kind, t[peak], mean[peak]))
-    return rows
+            regions.append(
+                Region(
+                    term=term,
+                    channel=channel,
+                    start=t[start],
+                    end=t[stop - 1],
+                    kind=kind,
+                    peak_t=t[peak],
+                    peak=mean[peak],
+                )
+            )
+    return regions
 
 
-def runs(holds: np.ndarray) -> list[tuple[int, int]]:
-    """The start and stop of each stretch of True."""
-    edges = np.flatnonzero(np.diff(np.r_[False, holds, False]))
-    return list(zip(edges[::2].tolist(), edges[1::2].tolist()))
+def stretches_of(estimate: Estimate, channel: int, margin: float | None) -> list[Stretch]:
+    """Where a band excludes zero, or lies within the margin about it."""
+    low = estimate.band_lower[channel]
+    high = estimate.band_upper[channel]
+    kinds = {"above": low > 0, "below": high < 0}
+    if margin is not None:
+        kinds["equivalent"] = (low > -margin) & (high < margin)
+    stretches = []
+    for kind, holds in kinds.items():
+        edges = np.flatnonzero(np.diff(np.r_[False, holds, False])).tolist()
+        stretches += [Stretch(start, stop, kind) for start, stop in zip(edges[::2], edges[1::2])]
+    return sorted(stretches)
