@@ -1,95 +1,140 @@
 """The look that all figures share."""
 
+import math
 import textwrap
 from collections.abc import Iterable
-from typing import Any
+from contextlib import AbstractContextManager
+from typing import NamedTuple, TypedDict
 
+import matplotlib
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from funcreg.models.estimate import Estimate
-from funcreg.results.regions import runs
+from funcreg.results.regions import stretches_of
 
 # Okabe and Ito's colours, which stay distinct with any common colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-BLUE, ORANGE, GREEN = COLOURS[:3]
+BLUE = COLOURS[0]
+ORANGE = COLOURS[1]
+GREEN = COLOURS[2]
+AMBER = COLOURS[4]
 DASHES = ("-", "--", ":", "-.")
+
+# In inches.
 WIDTH = 7.0
-MOST_DRAWN_CURVES = 150
-STYLE = {
-    "text.parse_math": False,  # a label with dollar signs is text
-    "text.usetex": False,
-    "font.size": 10,
-    "axes.titlesize": 10,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "legend.frameon": False,
-    "pdf.fonttype": 42,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "funcreg",
-}
-Drawing = tuple[str, str, Figure]  # a name for the file, a caption, and the figure
+PANEL_HEIGHT = 2.3
+MARGIN_HEIGHT = 0.4
+LEAST_HEIGHT = 3.8
+# In characters.
+Y_LABEL_WIDTH = 28
+TITLE_WIDTH = 80
+LEGEND_WIDTH = 75
+LEGEND_HANDLE_WIDTH = 7
+
+MOST_PANELS_IN_ONE_COLUMN = 3
+MOST_PANELS_IN_TWO_COLUMNS = 8
+MOST_DRAWN_POINTS = 2000
+WIDEST_DRAWN_MARGIN = 4  # times the band; a wider one would flatten the curve
 
 
-def panels(count: int, n_columns: int | None = None, height: float = 2.3) -> tuple[Figure, list[Axes]]:
-    n_columns = n_columns or (1 if count <= 3 else 2 if count <= 8 else 3)
-    n_rows = -(-count // n_columns)
-    figure = Figure(figsize=(WIDTH, max(3.8, height * n_rows + 0.4)), layout="constrained")
+class Drawing(NamedTuple):
+    name: str  # of its file
+    caption: str
+    figure: Figure
+
+
+class LineStyle(TypedDict):
+    color: str
+    linestyle: str
+
+
+def house_style() -> AbstractContextManager[None]:
+    return matplotlib.rc_context(
+        {
+            "text.parse_math": False,  # a label with dollar signs is text
+            "text.usetex": False,
+            "font.size": 10,
+            "axes.titlesize": 10,
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "legend.frameon": False,
+            "pdf.fonttype": 42,
+            "svg.fonttype": "none",
+            "svg.hashsalt": "funcreg",
+        }
+    )
+
+
+def panels(count: int, n_columns: int | None = None, height: float = PANEL_HEIGHT) -> tuple[Figure, list[Axes]]:
+    n_columns = n_columns or _n_columns(count)
+    n_rows = math.ceil(count / n_columns)
+    figure = Figure(figsize=(WIDTH, max(LEAST_HEIGHT, height * n_rows + MARGIN_HEIGHT)), layout="constrained")
     return figure, [figure.add_subplot(n_rows, n_columns, number + 1) for number in range(count)]
 
 
+def _n_columns(n_panels: int) -> int:
+    if n_panels <= MOST_PANELS_IN_ONE_COLUMN:
+        return 1
+    return 2 if n_panels <= MOST_PANELS_IN_TWO_COLUMNS else 3
+
+
 def label(axes: Axes, x: str, y: str, title: str = "") -> None:
-    n_columns = axes.get_gridspec().ncols  # type: ignore[union-attr]
-    axes.set(xlabel=x, ylabel=textwrap.fill(y, 28), title=textwrap.fill(title, 80 // n_columns))
+    grid = axes.get_gridspec()
+    assert grid is not None
+    axes.set(xlabel=x, ylabel=textwrap.fill(y, Y_LABEL_WIDTH), title=textwrap.fill(title, TITLE_WIDTH // grid.ncols))
 
 
-def style_of(number: int) -> dict[str, Any]:
-    return {"color": COLOURS[number % len(COLOURS)], "linestyle": DASHES[number // len(COLOURS) % len(DASHES)]}
+def style_of(number: int) -> LineStyle:
+    lap, colour = divmod(number, len(COLOURS))
+    return {"color": COLOURS[colour], "linestyle": DASHES[lap % len(DASHES)]}
 
 
-def legend(figure: Figure, handles: Iterable[Any], names: Iterable[str]) -> None:
-    # Given explicitly, since matplotlib hides a label that starts with an underscore.
+def legend(figure: Figure, handles: Iterable[Artist], names: Iterable[str]) -> None:
+    # The space is there because matplotlib hides a label that starts with an underscore.
     words = [f" {name}" for name in names]
-    n_columns = int(np.clip(75 // (max(map(len, words)) + 7), 1, len(words)))
-    figure.legend(list(handles), words, loc="outside upper center", ncols=n_columns)
+    n_fitting = LEGEND_WIDTH // (max(map(len, words)) + LEGEND_HANDLE_WIDTH)
+    figure.legend(list(handles), words, loc="outside upper center", ncols=int(np.clip(n_fitting, 1, len(words))))
 
 
-def thin_lines(axes: Axes, t: np.ndarray, curves: np.ndarray, colour: object, opacity: float | None = None) -> None:
-    step = max(1, curves.shape[1] // 2000)
+def thin_lines(axes: Axes, t: np.ndarray, curves: np.ndarray, colour: str, opacity: float | None = None) -> None:
+    """The more curves there are, the fainter each is, unless `opacity` says otherwise."""
+    step = max(1, curves.shape[1] // MOST_DRAWN_POINTS)
     lines = np.stack([np.broadcast_to(t, curves.shape), curves], axis=2)[:, ::step]
     opacity = opacity or float(np.clip(2.5 / np.sqrt(max(len(curves), 1)), 0.2, 0.6))
-    axes.add_collection(LineCollection(list(lines), colors=colour, linewidths=0.6, alpha=opacity))  # type: ignore[arg-type]
+    axes.add_collection(LineCollection(list(lines), colors=colour, linewidths=0.6, alpha=opacity))
     axes.autoscale_view()
 
 
 def draw_band(
     axes: Axes, t: np.ndarray, estimate: Estimate, channel: int, number: int = 0, interval: bool = True
-) -> object:
+) -> Artist:
     style = style_of(number)
-    axes.fill_between(
-        t, estimate.band_lower[channel], estimate.band_upper[channel], color=style["color"], alpha=0.2, lw=0
-    )
+    colour = style["color"]
+    axes.fill_between(t, estimate.band_lower[channel], estimate.band_upper[channel], color=colour, alpha=0.2, lw=0)
     if interval:
-        axes.fill_between(t, estimate.lower[channel], estimate.upper[channel], color=style["color"], alpha=0.22, lw=0)
-    return axes.plot(t, estimate.mean[channel], lw=1.7, zorder=4, color=style["color"], ls=style["linestyle"])[0]
+        axes.fill_between(t, estimate.lower[channel], estimate.upper[channel], color=colour, alpha=0.22, lw=0)
+    return axes.plot(t, estimate.mean[channel], lw=1.7, zorder=4, **style)[0]
 
 
 def draw_effect(axes: Axes, t: np.ndarray, estimate: Estimate, channel: int, margin: float | None = None) -> None:
     """A band about zero, shaded where it excludes zero and hatched where it lies within the margin."""
-    low, high = estimate.band_lower[channel], estimate.band_upper[channel]
+    reach = np.abs([estimate.band_lower[channel], estimate.band_upper[channel]]).max()
+    if margin and margin >= WIDEST_DRAWN_MARGIN * reach:
+        margin = None
     edges = np.r_[t[0], (t[1:] + t[:-1]) / 2, t[-1]]
-    for start, stop in runs(low > 0) + runs(high < 0):
-        axes.axvspan(edges[start], edges[stop], color="#E69F00", alpha=0.2, lw=0)
-    # A margin far beyond the band would flatten the curve.
-    if margin and margin < 4 * np.abs([low, high]).max():
-        for start, stop in runs((low > -margin) & (high < margin)):
-            axes.fill_between(
-                edges[[start, stop]], -margin, margin, facecolor="none", edgecolor=GREEN, hatch="//", lw=0, alpha=0.5
-            )
-        for side in (-margin, margin):
-            axes.axhline(side, color=GREEN, lw=0.8, ls="--")
+    for start, stop, kind in stretches_of(estimate, channel, margin):
+        if margin and kind == "equivalent":
+            ends = edges[[start, stop]]
+            axes.fill_between(ends, -margin, margin, facecolor="none", edgecolor=GREEN, hatch="//", lw=0, alpha=0.5)
+        else:
+            axes.axvspan(edges[start], edges[stop], color=AMBER, alpha=0.2, lw=0)
+    if margin:
+        axes.axhline(-margin, color=GREEN, lw=0.8, ls="--")
+        axes.axhline(margin, color=GREEN, lw=0.8, ls="--")
     axes.axhline(0, color="0.3", lw=0.8)
     draw_band(axes, t, estimate, channel)
 

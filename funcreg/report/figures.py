@@ -3,18 +3,14 @@
 import base64
 import io
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 
-import matplotlib
 from matplotlib.figure import Figure
 
 from funcreg.errors import not_found
 from funcreg.options.fitting import FIGURE_FORMATS
-from funcreg.report.curve_figures import curve_drawings
-from funcreg.report.drawing import STYLE
-from funcreg.report.scalar_figures import assessment_drawings, scalar_drawings
-from funcreg.results.curve_fit import CurveFit
-from funcreg.results.scalar_fit import ScalarFit
+from funcreg.report.drawing import Drawing, house_style
 
 DOTS_AN_INCH = 150
 
@@ -22,9 +18,14 @@ DOTS_AN_INCH = 150
 class Figures(dict[str, Figure]):
     """matplotlib figures by name. A notebook shows them all."""
 
-    def __init__(self) -> None:
+    def __init__(self, drawings: Iterable[Drawing] = ()) -> None:
+        """The drawings are made here, as they are asked for, so that they take the house style."""
         super().__init__()
         self.captions: dict[str, str] = {}
+        with house_style():
+            for drawing in drawings:
+                self[drawing.name] = drawing.figure
+                self.captions[drawing.name] = drawing.caption
 
     def save(self, folder: str | Path, figure_format: str = "png") -> dict[str, str]:
         """Write a file for each figure. Returns each as a PNG data address, for a page."""
@@ -34,9 +35,8 @@ class Figures(dict[str, Figure]):
         addresses = {}
         for name, figure in self.items():
             png = _rendered(figure, "png")
-            Path(folder, f"{name}.{figure_format}").write_bytes(
-                png if figure_format == "png" else _rendered(figure, figure_format)
-            )
+            content = png if figure_format == "png" else _rendered(figure, figure_format)
+            Path(folder, f"{name}.{figure_format}").write_bytes(content)
             addresses[name] = _address(png)
         return addresses
 
@@ -44,24 +44,9 @@ class Figures(dict[str, Figure]):
         return "".join(f'<img width="700" src="{_address(_rendered(figure, "png"))}">' for figure in self.values())
 
 
-def figures_of(result: object) -> Figures:
-    figures = Figures()
-    draw = (
-        curve_drawings
-        if isinstance(result, CurveFit)
-        else scalar_drawings
-        if isinstance(result, ScalarFit)
-        else assessment_drawings
-    )
-    with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
-        for name, caption, figure in draw(result):  # type: ignore[arg-type]
-            figures[name], figures.captions[name] = figure, caption
-    return figures
-
-
 def _rendered(figure: Figure, figure_format: str) -> bytes:
     buffer = io.BytesIO()
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+    with house_style(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure.savefig(buffer, format=figure_format, dpi=DOTS_AN_INCH)
     return buffer.getvalue()

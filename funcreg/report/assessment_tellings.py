@@ -1,0 +1,64 @@
+"""The words for a calibration and for a cross-validation."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from funcreg.assess.calibration import Calibration
+from funcreg.assess.cross_validation import CrossValidation
+from funcreg.errors import counted
+from funcreg.families import family_named
+from funcreg.report.numbers import number, percent
+from funcreg.report.telling import Telling
+
+if TYPE_CHECKING:
+    from funcreg.report.drawing import Drawing
+
+
+@dataclass(frozen=True)
+class CalibrationTelling(Telling):
+    calibration: Calibration
+
+    def text(self) -> str:
+        summary = self.calibration.summary
+        low, high = summary["interval"]
+        promised = 1 - summary["level"]
+        verdict = "The bands claim too much on these data." if low > promised else "That is in keeping with it."
+        return (
+            f"With '{summary['term']}' shuffled, a difference was claimed in "
+            f"{percent(summary['false_positive_rate'])} of {counted(summary['repeats'], 'fit')} "
+            f"(95% interval {percent(low)} to {percent(high)}).\n"
+            f"The bands promise at most {percent(promised)}. {verdict}"
+        )
+
+    def drawings(self) -> "Iterator[Drawing]":
+        from funcreg.report.assessment_figures import shuffles
+
+        yield shuffles(self.calibration.table["reach"].to_numpy())
+
+
+@dataclass(frozen=True)
+class CrossValidationTelling(Telling):
+    result: CrossValidation
+
+    def text(self) -> str:
+        summary = self.result.summary
+        if family_named(summary["family"]).predicts_probability:
+            score = f"log loss: {number(summary['log_loss'])}"
+            check = (
+                f"The more probable outcome was right in {percent(summary['accuracy'])} of rows; "
+                f"the commoner in {percent(summary['baseline_accuracy'])}."
+            )
+        else:
+            score = f"root mean square error: {number(summary['rmse'])}"
+            check = f"{percent(summary['level'])} intervals held {percent(summary['coverage'])} of the rows."
+        return (
+            f"{summary['formula']}, in {summary['folds']} folds\n"
+            f"Held-out {score}, against {number(summary['baseline'])} for predicting the mean.\n{check}"
+        )
+
+    def drawings(self) -> "Iterator[Drawing]":
+        from funcreg.report.assessment_figures import agreement
+
+        summary = self.result.summary
+        yield agreement("held-out", self.result.table, "mean", summary["response"], family_named(summary["family"]))

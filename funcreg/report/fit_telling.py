@@ -1,0 +1,118 @@
+"""What is said of every fit: its answers, and a paragraph that could go into a paper."""
+
+import textwrap
+from abc import abstractmethod
+from pathlib import Path
+
+from funcreg.engine.verdict import Verdict
+from funcreg.errors import counted
+from funcreg.formula.terms import Term
+from funcreg.report.numbers import number, percent, readable
+from funcreg.report.page import Answer, notebook_summary, report_page
+from funcreg.report.sentences import effect_sentence, mean_sentence
+from funcreg.report.telling import Telling
+from funcreg.results.fit import Fit
+
+MOST_PRINTED = 40  # sentences, or rows of a table
+LINE_WIDTH = 110
+
+
+class FitTelling(Telling):
+    def __init__(self, fit: Fit) -> None:
+        self.fit = fit
+
+    @abstractmethod
+    def heading(self) -> str: ...
+
+    @abstractmethod
+    def facts(self) -> list[str]:
+        """What belongs to the answer besides the terms."""
+
+    @abstractmethod
+    def data_in_words(self) -> str:
+        """The start of the methods paragraph, which the posterior's own words follow."""
+
+    def directions(self, term: Term) -> tuple[str, str]:
+        """What it means for a term to lie above zero, and below."""
+        return "above zero", "below zero"
+
+    def mean_in_words(self, term: Term) -> str:
+        return mean_sentence(self.fit, term, channel=0)
+
+    def size(self, row: str) -> str:
+        provenance = self.fit.provenance
+        subjects = f" from {counted(provenance.n_units, 'subject')}" if provenance.subject else ""
+        return counted(provenance.n_curves, row) + subjects
+
+    def sentences(self) -> dict[str, str]:
+        """Each term's. Where there are effects, the means behind them are left to the figures."""
+        fit = self.fit
+        if fit.provenance.prior_only:
+            return {
+                term.name: f"The prior has a standard deviation of about {number(fit.estimate(term).sd.mean())}."
+                for term in fit.reported
+            }
+        effects = [term for term in fit.reported if term.kind != "mean"]
+        if not effects:
+            return {term.name: self.mean_in_words(term) for term in fit.reported}
+        regions = fit.regions()
+        return {
+            term.name: effect_sentence(fit, term, regions[regions["term"] == term.name], *self.directions(term))
+            for term in effects
+        }
+
+    def model_in_words(self) -> str:
+        return f"{self.data_in_words()} {self.fit.posterior.account.description}"
+
+    def methods(self) -> str:
+        provenance = self.fit.provenance
+        account = self.fit.posterior.account
+        sampling = _sampling_in_words(account.verdict, account.n_chains, provenance.prior_only)
+        has_pairs = any(term.kind == "difference" for term in self.fit.reported)
+        pairs = ", and they hold all pairs of a factor together" if has_pairs else ""
+        sentences = [self.model_in_words(), sampling, f"{percent(provenance.level)} {account.bands}{pairs}."]
+        if provenance.kind != "mean":
+            sentences.append("An effect is reported where its band excludes zero.")
+        if provenance.equivalent_within:
+            sentences.append(f"Equivalence is reported where the band lies within ±{provenance.equivalent_within:g}.")
+        versions = ", ".join(f"{name} {version}" for name, version in provenance.versions.items())
+        return " ".join([*sentences, f"Software: {versions}; seed {provenance.seed}."])
+
+    def text(self) -> str:
+        fit = self.fit
+        lines = [f"[{term}] {sentence}" for term, sentence in self.sentences().items()]
+        if len(lines) > MOST_PRINTED:
+            lines[MOST_PRINTED:] = [f"{len(lines) - MOST_PRINTED} more terms are in curves.csv and the report."]
+        wrapped = [textwrap.fill(line, LINE_WIDTH, subsequent_indent="  ") for line in lines + self.facts()]
+        tables = [fit.regions()]
+        if fit.posterior.account.prints_parameters:
+            tables.append(fit.parameters())
+        printed = [readable(table).to_string(index=False, max_rows=MOST_PRINTED) for table in tables if len(table)]
+        return "\n\n".join([self.heading(), "\n".join(wrapped), *printed, fit.posterior.account.verdict.sentence])
+
+    def html(self) -> str:
+        return notebook_summary(self.fit, self._answer())
+
+    def write(self, folder: Path, figure_format: str) -> None:
+        figures = self.figures()
+        addresses = figures.save(folder / "figures", figure_format)
+        pictures = [(figures.captions[name], address) for name, address in addresses.items()]
+        page = report_page(self.fit, self._answer(), pictures, model=self.model_in_words(), methods=self.methods())
+        (folder / "report.html").write_text(page, encoding="utf-8")
+
+    def _answer(self) -> Answer:
+        return Answer(heading=self.heading(), sentences=self.sentences(), facts=self.facts())
+
+
+def _sampling_in_words(verdict: Verdict, n_chains: int, prior_only: bool) -> str:
+    subject = "The likelihood was left out. The prior" if prior_only else "The posterior"
+    if verdict.method == "laplace":
+        return (
+            f"{subject} of the scale parameters was approximated at its mode by Laplace's method "
+            f"({verdict.n_draws:,} draws)."
+        )
+    return (
+        f"{subject} was sampled with the No-U-Turn sampler in {n_chains} chains ({verdict.n_draws:,} draws; "
+        f"R-hat at most {verdict.rhat:.3f}, effective sample size at least {verdict.ess:,.0f}, "
+        f"{verdict.divergences} divergent)."
+    )

@@ -1,0 +1,78 @@
+"""Paths in space, rotations, and what normalising hides."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.figure import Figure
+
+from funcreg.numerics.linear import evenly, members
+from funcreg.report.conditions import Condition, name_conditions
+from funcreg.report.drawing import WIDTH, Drawing, label, panels, style_of
+from funcreg.results.curve_fit import CurveFit
+
+MOST_DRAWN_PATHS = 15  # of each condition
+MOST_DRAWN_EXTENTS = 300
+
+
+def movement_drawings(fit: CurveFit, conditions: list[Condition]) -> Iterator[Drawing]:
+    trajectories = fit.trajectories
+    positions = list(range(trajectories.n_rotation_channels, len(trajectories.channels)))
+    if len(positions) in (2, 3):
+        yield _path(fit, conditions, positions)
+    if trajectories.n_rotation_channels:
+        yield _rotations(fit, conditions)
+    if trajectories.extents:
+        yield _extents(fit)
+
+
+def _path(fit: CurveFit, conditions: list[Condition], channels: list[int]) -> Drawing:
+    trajectories = fit.trajectories
+    figure = Figure(figsize=(WIDTH, 5.2), layout="constrained")
+    if len(channels) == 3:
+        axes = figure.add_subplot(projection="3d")
+        axes.set_box_aspect(None, zoom=0.9)
+    else:
+        axes = figure.add_subplot()
+    lines: list[Artist] = []
+    for number, condition in enumerate(conditions):
+        style = style_of(number)
+        for curve in condition.curves[evenly(len(condition.curves), MOST_DRAWN_PATHS)]:
+            axes.plot(*trajectories.values[curve, channels], color=style["color"], lw=0.5, alpha=0.3)
+        lines += axes.plot(*fit.estimate(condition.mean).mean[channels], lw=2.4, marker="o", markevery=[0], **style)
+    axes.set(**{f"{name}label": trajectories.channel_labels[channel] for name, channel in zip("xyz", channels)})
+    name_conditions(figure, lines, conditions)
+    caption = "The mean path in space, from the dot onwards, among some recorded paths. Each axis has its own scale."
+    return Drawing("path", caption, figure)
+
+
+def _rotations(fit: CurveFit, conditions: list[Condition]) -> Drawing:
+    figure, (upper, lower) = panels(2)
+    lines: list[Artist] = []
+    for number, condition in enumerate(conditions):
+        table = fit.rotations(condition.mean.name)
+        quaternions = table[["w", "x", "y", "z"]].to_numpy()
+        turned = np.degrees(2 * np.arccos(np.abs(quaternions @ quaternions[0]).clip(0, 1)))
+        lines += upper.plot(table["t"], turned, **style_of(number))
+        lower.plot(table["t"], table["band_angle"], **style_of(number))
+    label(upper, fit.trajectories.axis_label, "angle from the start (degrees)")
+    label(lower, fit.trajectories.axis_label, "radius of the band (degrees)")
+    lower.set_ylim(0)
+    name_conditions(figure, lines, conditions)
+    caption = "How far the mean rotation lies from its first pose, and the radius of its band."
+    return Drawing("rotation", caption, figure)
+
+
+def _extents(fit: CurveFit) -> Drawing:
+    extents = fit.trajectories.extents
+    names = list(fit.conditions().categories)
+    figure, grid = panels(len(extents), n_columns=len(extents))
+    for axes, (measure, values) in zip(grid, extents.items()):
+        for number, curves in enumerate(members(fit.design.cell)):
+            shown = values[curves[evenly(len(curves), MOST_DRAWN_EXTENTS)]]
+            heights = number + np.linspace(-0.2, 0.2, len(shown))
+            axes.plot(shown, heights, ".", color=style_of(number)["color"], alpha=0.6)
+            axes.vlines(values[curves].mean(), number - 0.3, number + 0.3, color="black")
+        axes.set_yticks(range(len(names)), names)
+        label(axes, measure, "")
+    return Drawing("durations", "What normalising hides: each curve's extent, with the mean of its condition.", figure)

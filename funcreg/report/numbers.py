@@ -1,0 +1,44 @@
+"""Numbers rounded for reading."""
+
+import numpy as np
+import pandas as pd
+
+FEWEST_DIGITS = 3
+MOST_DIGITS = 12
+DIGITS_OF_AN_ERROR = 2
+LARGEST_WRITTEN_OUT = 1e9
+# Up to each size, the digits of a point on the axis: enough for a wavenumber, or for seconds since 1970.
+DIGITS_OF_A_PLACE = {1: 3, 100: 4, 1e4: 6, np.inf: MOST_DIGITS}
+
+
+def number(value: float, error: float | None = None) -> str:
+    """Three significant digits, or as many as tell apart values that differ by `error`."""
+    digits = FEWEST_DIGITS
+    if error and value and np.isfinite(error):
+        powers_above_error = np.floor(np.log10(abs(value))) - np.floor(np.log10(abs(error)))
+        digits = int(np.clip(powers_above_error + DIGITS_OF_AN_ERROR, FEWEST_DIGITS, MOST_DIGITS))
+    text = f"{value:.{digits}g}"
+    return f"{float(text):.0f}" if "e+" in text and abs(value) < LARGEST_WRITTEN_OUT else text
+
+
+def place(t: float) -> str:
+    """A point on the axis."""
+    digits = next(digits for size, digits in DIGITS_OF_A_PLACE.items() if abs(t) < size)
+    return f"{t:.{digits}g}"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.3g}%"
+
+
+def readable(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of regions or parameters, with its numbers as text."""
+    styles = {"rhat": "{:.3f}".format, "ess": "{:.0f}".format, "sd": number, "peak": number}
+    has_one_channel = "channel" in table and set(table["channel"]) <= {"x"}
+    shown = table.drop(columns="channel") if has_one_channel else table.copy()
+    for column in table.select_dtypes("number"):
+        if column in ("mean", "lower", "upper"):
+            shown[column] = [number(value, sd) for value, sd in zip(table[column], table["sd"])]
+        else:
+            shown[column] = table[column].map(styles.get(column, place), na_action="ignore").astype(object).fillna("")
+    return shown

@@ -1,0 +1,66 @@
+"""The words for a scalar regression."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from funcreg.errors import counted
+from funcreg.formula.terms import Term
+from funcreg.models.scalar.measurements import WORDS
+from funcreg.report.fit_telling import FitTelling
+from funcreg.report.numbers import percent, readable
+from funcreg.results.scalar_fit import ScalarFit
+
+if TYPE_CHECKING:
+    from funcreg.report.drawing import Drawing
+
+MOST_DESCRIBED_COVARIATES = 12
+
+
+class ScalarTelling(FitTelling):
+    fit: ScalarFit
+
+    def heading(self) -> str:
+        return f"{str(self.fit.provenance.formula).replace('`', '')}, on {self.size('row')}"
+
+    def facts(self) -> list[str]:
+        fit = self.fit
+        if fit.provenance.prior_only:
+            return []
+        directions = [
+            f"The data determine {counted(count, 'direction')} of beta for {name}."
+            for name, count in fit.directions.items()
+        ]
+        loo = fit.summary["loo"]
+        score = f"Leave-one-out score (elpd): {loo['elpd']:.1f}, standard error {loo['se']:.1f}; higher is better."
+        scale = fit.response.family.facts(fit.response.name, fit.response.event)
+        return [*self._covariates(), *directions, *scale, score]
+
+    def data_in_words(self) -> str:
+        fit = self.fit
+        rows = WORDS.get(fit.predictors.measure, "observations")
+        return (
+            f"{fit.provenance.n_curves:,} {rows} were fitted by scalar-on-function regression "
+            f"({fit.provenance.formula}) with {fit.response.family.likelihood_in_words(fit.response.event)}."
+        )
+
+    def directions(self, term: Term) -> tuple[str, str]:
+        if self.fit.predictors.measure != "curves":
+            return super().directions(term)
+        response = self.fit.response
+        outcome = response.family.outcome_in_words(response.name, response.event)
+        return f"more {term.name} predicts a higher {outcome}", f"more {term.name} predicts a lower {outcome}"
+
+    def drawings(self) -> "Iterator[Drawing]":
+        from funcreg.report.scalar_figures import scalar_drawings
+
+        return scalar_drawings(self.fit)
+
+    def _covariates(self) -> list[str]:
+        # The coefficients come first among the parameters.
+        coefficients = readable(self.fit.parameters()).head(len(self.fit.predictors.coding.names))
+        covariates = coefficients[coefficients["name"] != "intercept"].head(MOST_DESCRIBED_COVARIATES)
+        return [
+            f"The coefficient of {row['name']} is {row['mean']} "
+            f"({percent(self.fit.provenance.level)} interval {row['lower']} to {row['upper']})."
+            for _, row in covariates.iterrows()
+        ]
