@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 
 import funcreg
 from benchmarks.workloads import smooth_curves
-from funcreg.store.saving import FORMAT
+from funcreg.results.result import FORMAT
 from tests.helpers import ROOT, long_table
 
 SAVED = ROOT / "tests" / "saved"

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -7,36 +8,84 @@ import pandas as pd
 import pytest
 
 import funcreg
-from funcreg.store.saving import FORMAT
+from funcreg.models.curve.adaptive import multipliers
+from funcreg.results.result import FORMAT
+from tests.helpers import ROOT
 from tests.saved_fits import SAVED, examples
 
-FOLDERS = sorted(SAVED.glob("*/*"))
+RELEASED = sorted(SAVED.glob("*/*"))
+# These come from a seeded simulation in single precision, whose last digits depend on the processor.
+SIMULATED = ["band_lower", "band_upper", "mean_band_lower", "mean_band_upper"]
 
 
-def assert_matches(table, file, tolerance):
+def assert_matches(table, file, simulated=()):
     stored = pd.read_csv(file)
     assert list(table.columns) == list(stored.columns)
-    numbers = stored.select_dtypes("number").columns
-    np.testing.assert_allclose(table[numbers].astype(float), stored[numbers], rtol=tolerance, atol=tolerance)
+    for name, column in stored.items():
+        if name in simulated:
+            np.testing.assert_allclose(table[name] - table["mean"], column - stored["mean"], rtol=0.03, err_msg=name)
+        elif column.dtype.kind in "fi":
+            np.testing.assert_allclose(table[name].astype(float), column, rtol=1e-6, atol=1e-9, err_msg=name)
+        else:
+            assert table[name].tolist() == column.tolist(), name
 
 
-@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
+@pytest.mark.parametrize("folder", RELEASED, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
 def test_every_released_fit_opens_whole(folder, tmp_path):
-    fit = funcreg.load(folder)
-    for name in ("curves", "regions", "parameters", "fitted"):
-        assert_matches(getattr(fit, name)(), folder / f"{name}.csv", 1e-6)
-    # Predictions and draws are simulated anew, so they may differ by Monte Carlo error.
-    assert_matches(fit.predict(folder / "new.csv"), folder / "predicted.csv", 0.1)
-    curve = fit.curve(fit.terms[-1])
-    assert (np.abs(fit.draws(fit.terms[-1]).mean(0).ravel() - curve["mean"]) < 0.2 * curve["sd"]).all()
-    assert fit.summary["warnings"] == json.loads((folder / "summary.json").read_text())["warnings"]
-    fit.save(tmp_path / "again")
-    assert funcreg.load(tmp_path / "again").curves().equals(fit.curves())
-    assert len(list((tmp_path / "again" / "figures").iterdir())) >= 3
+    opened = funcreg.load(folder)
+    opened.save(tmp_path)
+    for fit in (opened, funcreg.load(tmp_path)):
+        tables = fit.tables()
+        assert {f"{name}.csv" for name in [*tables, "new", "predicted"]} == {file.name for file in folder.glob("*.csv")}
+        for name, table in tables.items():
+            assert_matches(table, folder / f"{name}.csv")
+        assert_matches(fit.predict(folder / "new.csv"), folder / "predicted.csv", SIMULATED)
+        assert fit.summary == json.loads((folder / "summary.json").read_text()) | {"format": FORMAT}
+        for term in fit.terms:
+            curve, draws = fit.curve(term), fit.draws(term).reshape(2000, -1)
+            assert (np.abs(draws.mean(0) - curve["mean"]) < 0.1 * curve["sd"]).all()
+            np.testing.assert_allclose(draws.std(0), curve["sd"], rtol=0.15)
+    assert opened.posterior.account.description in (tmp_path / "report.html").read_text().replace("&#39;", "'")
+    assert len(list((tmp_path / "figures").iterdir())) >= 3
 
 
-def test_the_current_format_has_a_fit_of_each_kind():
-    assert {folder.name for folder in FOLDERS if folder.parent.name == f"format-{FORMAT}"} == set(examples())
+@pytest.mark.parametrize("kind", examples())
+def test_a_new_fit_is_the_same_once_it_is_opened(kind, tmp_path):
+    function, data, options, new = examples()[kind]
+    fit = function(data, out=tmp_path, no_plots=True, method="laplace", **options)
+    opened = funcreg.load(tmp_path)
+    assert (opened.summary, repr(opened)) == (fit.summary, repr(fit))
+    for name, table in fit.tables().items():
+        pd.testing.assert_frame_equal(opened.tables()[name], table, check_exact=True)
+    pd.testing.assert_frame_equal(opened.predict(new), fit.predict(new), rtol=1e-6)
+    np.testing.assert_allclose(opened.draws(fit.terms[-1]), fit.draws(fit.terms[-1]), atol=1e-9)
+
+    page = (ROOT / "docs" / "saved-fits.md").read_text()
+    keys = keys_of(json.loads((tmp_path / "fit.json").read_text()))
+    assert [key for key in keys if f"`{key}`" not in page] == []
+
+
+def keys_of(value):
+    if isinstance(value, dict):
+        return set(value) | keys_of(list(value.values()))
+    return {key for item in value for key in keys_of(item)} if isinstance(value, list) else set()
+
+
+def test_a_saved_fit_keeps_its_bands_and_draws_when_the_rule_changes(monkeypatch):
+    folder = SAVED / "format-1" / "comparison"
+    before = funcreg.load(folder)
+    draws = before.draws(before.terms[-1])
+    monkeypatch.setattr(multipliers, "_multiplier", lambda *arguments: 99.0)
+    after = funcreg.load(folder)
+    assert_matches(after.curves(), folder / "curves.csv")
+    np.testing.assert_array_equal(after.draws(after.terms[-1]), draws)
+
+
+def test_a_name_cannot_pass_for_a_key_of_the_format(rng, tmp_path):
+    values = rng.standard_normal((30, 8))
+    data = funcreg.Curves(values, None, {"y": values.sum(1), "array": rng.standard_normal(30)})
+    fit = funcreg.fit_scalar_on_function(data, "y ~ 0 + A(x) + array", method="laplace", out=tmp_path, no_plots=True)
+    assert funcreg.load(tmp_path).parameters().equals(fit.parameters())
 
 
 def test_predicting_needs_no_stan():
@@ -49,10 +98,11 @@ def test_predicting_needs_no_stan():
     ("file", "damage", "message"),
     [
         ("fit.json", lambda content: content[:200], "damaged"),
+        ("fit.json", lambda content: b"[]", "damaged"),
         ("fit.json", lambda content: content.replace(b"0.95", b"0.5"), "damaged"),
         ("fit.json", lambda content: content.replace(b'"format": %d' % FORMAT, b'"format": 99'), "Upgrade funcreg"),
         ("arrays.npz", lambda content: content[:-300], "damaged"),
-        ("arrays.npz", lambda content: content[:5000] + b"!!!!" + content[5004:], "damaged"),
+        ("arrays.npz", lambda content: (SAVED / "format-1" / "mean" / "arrays.npz").read_bytes(), "damaged"),
     ],
 )
 def test_damaged_and_newer_fits_are_refused(mean_fit, tmp_path, file, damage, message):
@@ -60,3 +110,26 @@ def test_damaged_and_newer_fits_are_refused(mean_fit, tmp_path, file, damage, me
     (tmp_path / file).write_bytes(damage((tmp_path / file).read_bytes()))
     with pytest.raises(funcreg.InputError, match=message):
         funcreg.load(tmp_path)
+
+
+@pytest.mark.parametrize("saved_format", [1, FORMAT])
+def test_one_flipped_bit_gets_a_message(rng, tmp_path, saved_format):
+    """In format 1, a bit that means nothing, such as one of the archive's dates, may pass."""
+    released = SAVED / "format-1" / "rotation"
+    fit = funcreg.load(released)
+    if saved_format == 1:
+        shutil.copytree(released, tmp_path, dirs_exist_ok=True)
+    else:
+        fit.save(tmp_path, no_plots=True)
+    whole = (tmp_path / "arrays.npz").read_bytes()
+    # The first array's headers, the archive's directory, and anywhere.
+    for position in [*range(190), *range(-120, 0), *rng.integers(len(whole), size=40)]:
+        damaged = bytearray(whole)
+        damaged[position] ^= 1 << rng.integers(8)
+        (tmp_path / "arrays.npz").write_bytes(damaged)
+        try:
+            opened = funcreg.load(tmp_path)
+        except funcreg.InputError as error:
+            assert "damaged" in str(error)
+        else:
+            assert saved_format == 1 and opened.parameters().equals(fit.parameters())

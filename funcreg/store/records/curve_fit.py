@@ -1,0 +1,101 @@
+"""The record of a fit with curves as the response."""
+
+from funcreg.curves.trajectories import Trajectories
+from funcreg.formula.design import Design
+from funcreg.numerics.stored import State
+from funcreg.results.curve_fit import CurveFit
+from funcreg.store.files import Record
+from funcreg.store.records import parts
+from funcreg.store.records.curve_posteriors import CURVE_POSTERIORS
+from funcreg.store.records.kinds import Kind, from_record, to_record
+
+
+def _write(fit: CurveFit) -> State:
+    return {
+        **parts.write_shared(fit),
+        "curves": _write_curves(fit.trajectories),
+        "steps": [to_record(step, parts.STEPS) for step in fit.steps],
+        "labels": parts.write_table(fit.labels),
+        "design": _write_design(fit.design),
+        "posterior": to_record(fit.posterior, CURVE_POSTERIORS),
+    }
+
+
+def _read(record: Record) -> CurveFit:
+    return CurveFit(
+        **parts.read_shared(record),
+        trajectories=_read_curves(record["curves"]),
+        steps=[from_record(step, parts.STEPS) for step in record["steps"]],
+        labels=parts.read_table(record["labels"]),
+        design=_read_design(record["design"]),
+        posterior=from_record(record["posterior"], CURVE_POSTERIORS),
+    )
+
+
+def _write_curves(curves: Trajectories) -> State:
+    return {
+        "stamps": curves.stamps,
+        "values": curves.values,
+        "sparse_axis": curves.sparse_axis,
+        "axis_label": curves.axis_label,
+        "channels": curves.channels,
+        "channel_labels": curves.channel_labels,
+        "n_rotation_channels": curves.n_rotation_channels,
+        "extents": parts.pairs(curves.extents),
+        "period": curves.period,
+        "origin": curves.origin,
+    }
+
+
+def _read_curves(record: Record) -> Trajectories:
+    return Trajectories(
+        stamps=record["stamps"],
+        values=record["values"],
+        sparse_axis=record["sparse_axis"],
+        axis_label=record["axis_label"],
+        channels=record["channels"],
+        channel_labels=record["channel_labels"],
+        n_rotation_channels=record["n_rotation_channels"],
+        extents=dict(record["extents"]),
+        period=record["period"],
+        origin=record["origin"],
+    )
+
+
+def _write_design(design: Design) -> State:
+    return {
+        "variables": [parts.write_variable(variable) for variable in design.variables],
+        "terms": design.terms,
+        "training": parts.write_table(design.training),
+        "within_names": design.within_names,
+        "between": parts.write_coding(design.between),
+        "within": parts.write_coding(design.within),
+        "typical": parts.pairs(design.typical),
+        "origins": parts.pairs(design.origins),
+        "unit": design.unit,
+        "group": design.group,
+        "cell": design.cell,
+        "between_rows": design.between_rows,
+        "within_rows": design.within_rows,
+    }
+
+
+def _read_design(record: Record) -> Design:
+    return Design(
+        variables=[parts.read_variable(variable) for variable in record["variables"]],
+        terms=record["terms"],
+        training=parts.read_table(record["training"]),
+        within_names=record["within_names"],
+        between=parts.read_coding(record["between"]),
+        within=parts.read_coding(record["within"]),
+        typical=dict(record["typical"]),
+        origins=dict(record["origins"]),
+        unit=record["unit"],
+        group=record["group"],
+        cell=record["cell"],
+        between_rows=record["between_rows"],
+        within_rows=record["within_rows"],
+    )
+
+
+CURVE_FIT = Kind("curve response", CurveFit, _write, _read)

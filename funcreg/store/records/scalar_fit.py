@@ -1,0 +1,94 @@
+"""The record of a scalar regression."""
+
+from funcreg.families import family_named
+from funcreg.families.family import Family
+from funcreg.families.response import Response
+from funcreg.models.scalar.leave_one_out import HeldOut
+from funcreg.models.scalar.posterior import Coefficients, ScalarPosterior
+from funcreg.models.scalar.predictors import Predictors
+from funcreg.numerics.stored import State
+from funcreg.results.scalar_fit import ScalarFit
+from funcreg.store.files import Record
+from funcreg.store.records import parts
+from funcreg.store.records.fields import FIELDS
+from funcreg.store.records.kinds import Kind, from_record, to_record
+
+
+def _write(fit: ScalarFit) -> State:
+    return {
+        **parts.write_shared(fit),
+        "response": parts.write_variable(fit.response.variable),
+        "family": fit.response.family.name,
+        "event": fit.response.event,
+        "smoothness": fit.smoothness,
+        "predictors": _write_predictors(fit.predictors),
+        "observations": fit.observations,
+        "in_sample": parts.write_table(fit.in_sample),
+        "directions": parts.pairs(fit.directions),
+        "posterior": _write_posterior(fit.posterior),
+    }
+
+
+def _read(record: Record) -> ScalarFit:
+    family = family_named(record["family"])
+    return ScalarFit(
+        **parts.read_shared(record),
+        response=Response(parts.read_variable(record["response"]), family, record["event"]),
+        smoothness=record["smoothness"],
+        predictors=_read_predictors(record["predictors"]),
+        observations=record["observations"],
+        in_sample=parts.read_table(record["in_sample"]),
+        directions=dict(record["directions"]),
+        posterior=_read_posterior(record["posterior"], family),
+    )
+
+
+def _write_predictors(predictors: Predictors) -> State:
+    return {
+        "fields": [to_record(field, FIELDS) for field in predictors.fields],
+        "variables": [parts.write_variable(variable) for variable in predictors.variables],
+        "offsets": [parts.write_variable(variable) for variable in predictors.offsets],
+        "coding": parts.write_coding(predictors.coding),
+        "training": parts.write_table(predictors.training),
+        "subject": predictors.subject,
+        "subjects": predictors.subjects,
+    }
+
+
+def _read_predictors(record: Record) -> Predictors:
+    return Predictors(
+        fields=[from_record(field, FIELDS) for field in record["fields"]],
+        variables=[parts.read_variable(variable) for variable in record["variables"]],
+        offsets=[parts.read_variable(variable) for variable in record["offsets"]],
+        coding=parts.read_coding(record["coding"]),
+        training=parts.read_table(record["training"]),
+        subject=record["subject"],
+        subjects=record["subjects"],
+    )
+
+
+def _write_posterior(posterior: ScalarPosterior) -> State:
+    return {
+        "account": parts.write_account(posterior.account),
+        "betas": parts.pairs(posterior.coefficients.betas),
+        "fixed": posterior.coefficients.fixed,
+        "effects": posterior.coefficients.effects,
+        "subject_sd": posterior.subject_sd,
+        "sigma": posterior.sigma,
+        "held_out_density": posterior.held_out.log_density,
+        "surprise": posterior.held_out.surprise,
+    }
+
+
+def _read_posterior(record: Record, family: Family) -> ScalarPosterior:
+    return ScalarPosterior(
+        account=parts.read_account(record["account"]),
+        family=family,
+        coefficients=Coefficients(betas=dict(record["betas"]), fixed=record["fixed"], effects=record["effects"]),
+        subject_sd=record["subject_sd"],
+        sigma=record["sigma"],
+        held_out=HeldOut(log_density=record["held_out_density"], surprise=record["surprise"]),
+    )
+
+
+SCALAR_FIT = Kind("scalar response", ScalarFit, _write, _read)
