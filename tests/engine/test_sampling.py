@@ -32,7 +32,7 @@ def test_priors_are_in_the_users_units(rng, written, distribution):
     data = funcreg.Curves(30 * rng.standard_normal((5, 12)), 7 * np.arange(12))
     fit = funcreg.fit_mean(data, prior_only=True, prior=[f"alpha={written}", f"rho={written}", "a=normal(2,3)"])
     for name in ("alpha", "rho"):
-        assert stats.kstest(fit.outcome.parameters[name], distribution.cdf).statistic < 0.07
+        assert stats.kstest(fit.posterior.account.parameters[name], distribution.cdf).statistic < 0.07
     assert (fit.coefficients().mean(), fit.coefficients().std()) == pytest.approx((2, 3), abs=0.1)
 
 

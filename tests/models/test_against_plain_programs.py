@@ -9,7 +9,7 @@ from tests.helpers import T, curves
 
 
 def assert_same_posterior(fit, theirs):
-    ours = {"curve": fit.draws()[:, 0], **fit.outcome.parameters}
+    ours = {"curve": fit.draws()[:, 0], **fit.posterior.account.parameters}
     for name, draws in theirs.items():
         mine, other = (ours[name], draws) if name == "curve" else (np.log(ours[name]), np.log(draws))
         assert np.max(np.abs(mine.mean(0) - other.mean(0)) / other.std(0)) < 0.2, name

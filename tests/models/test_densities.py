@@ -2,15 +2,17 @@
 
 import numpy as np
 import pytest
-from scipy import linalg, stats
+from scipy import linalg, special, stats
 
 import funcreg
 from funcreg.engine import sampling
 from funcreg.engine.compiling import program
 from funcreg.models.curve.adaptive import model as adaptive
-from funcreg.models.curve.kernel import model as kernel
+from funcreg.models.curve.kernel import channel as kernel
 from funcreg.models.scalar.gaussian import model as gaussian
-from funcreg.numerics.random_walk import RandomWalk
+from funcreg.models.scalar.gaussian import stan_data as gaussian_data
+from funcreg.models.scalar.glm import model as glm
+from funcreg.numerics.domains import Interval
 from tests.helpers import T, curves, noise, quick_comparison, quick_mean, quick_regression
 
 
@@ -23,9 +25,21 @@ def stan_data(monkeypatch):
         seen.update(data)
         return sampling.sample(name, data, *arguments, **keywords)
 
-    for module in (adaptive, kernel, gaussian):
+    for module in (adaptive, kernel, gaussian, glm):
         monkeypatch.setattr(module, "sample", spy)
     return seen
+
+
+def results_of(monkeypatch, module, name):
+    """A list that gets what each call of a function returns."""
+    results, function = [], getattr(module, name)
+
+    def spy(*arguments, **keywords):
+        results.append(function(*arguments, **keywords))
+        return results[-1]
+
+    monkeypatch.setattr(module, name, spy)
+    return results
 
 
 def assert_same_shape(name, data, points, expected):
@@ -75,7 +89,7 @@ def test_kernel_is_the_dense_normal_with_a_integrated_out(rng, stan_data):
     values = noise(rng, 7) + 0.2 * rng.standard_normal((7, len(T)))
     values[5, 4:9] = values[6, 20] = np.nan
     fit = quick_mean(curves(values), residual="kernel", knots=3, prior="a=normal(0.5,2)")
-    unit, seen = np.exp(fit.outcome.priors["alpha"].first), ~np.isnan(values.ravel())
+    unit, seen = np.exp(fit.posterior.account.priors["alpha"].first), ~np.isnan(values.ravel())
     B = np.tile(fit.basis.to_numpy(), (7, 1))
 
     def expected(point):
@@ -92,7 +106,7 @@ def test_regression_is_the_dense_normal_of_the_error_contrasts(rng, stan_data, s
     values, age = rng.standard_normal((n_rows, len(T))), rng.standard_normal(n_rows)
     y = values @ np.sin(6 * T) + age + rng.standard_normal(n_rows)
     fit = quick_regression(curves(values, y=y, age=age), "y ~ A(x) + age", smoothness=smoothness)
-    A, walk, priors = fit.observation_matrix().to_numpy(), RandomWalk.on(T, None), fit.outcome.priors
+    A, walk, priors = fit.observation_matrix().to_numpy(), Interval(T), fit.posterior.account.priors
     contrasts = linalg.null_space(np.c_[np.ones(n_rows), age, A @ walk.lines].T).T
     window = np.minimum(12 * T, 11).astype(int)
 
@@ -112,3 +126,75 @@ def test_regression_is_the_dense_normal_of_the_error_contrasts(rng, stan_data, s
         for _ in range(3)
     ]
     assert_same_shape("regression", stan_data, points, expected)
+
+
+def test_local_smoothness_is_the_dense_normal_within_each_set(rng, stan_data, monkeypatch):
+    """The composite likelihood: whole covariances within the sets, and variances alone in every other direction."""
+    rotations, found = (
+        results_of(monkeypatch, gaussian, "rotate"),
+        results_of(monkeypatch, gaussian_data, "coupled_sets"),
+    )
+    t, values = np.linspace(0, 1, 120), rng.standard_normal((150, 120))
+    y = values @ (np.abs(t - 0.4) < 0.1) + 0.3 * rng.standard_normal(150)
+    fit = quick_regression(funcreg.Curves(values, t, {"y": y}), smoothness="local")
+    (rotated,), (sets,) = rotations, found
+    assert len(sets.sizes) > 1 and stan_data["n_separate"] > 0 and stan_data["n_unreached"] > 0
+
+    A, walk, priors = fit.observation_matrix().to_numpy(), Interval(t), fit.posterior.account.priors
+    unpenalised = np.c_[np.ones(150), A @ walk.lines]
+    reached = rotated.basis[:, rotated.n_lines :] @ sets.rotation
+    contrasts = np.c_[reached, linalg.null_space(np.c_[unpenalised, reached].T)].T
+    np.testing.assert_allclose(contrasts @ contrasts.T, np.eye(150 - 3), atol=1e-8)
+    np.testing.assert_allclose(contrasts @ unpenalised, 0, atol=1e-8)
+    is_kept = linalg.block_diag(
+        *(np.ones((size, size)) for size in sets.sizes), np.eye(len(contrasts) - sum(sets.sizes))
+    )
+    window = np.arange(120) // 10
+
+    def expected(point):
+        (log_tau,), (log_sigma,), local = point["log_tau"], point["log_sigma"], point["window"]
+        F = contrasts @ A @ walk.curves(np.diag(np.exp(log_tau + priors["tau"].first + 2 * local[window]))).T
+        covariance = is_kept * (F @ F.T) + (np.exp(log_sigma) / priors["sigma"].second) ** 2 * np.eye(len(F))
+        prior = stats.norm.logpdf(log_tau, 0, 4) + log_sigma - np.exp(log_sigma) - 0.5 * local @ local
+        return prior + stats.multivariate_normal.logpdf(contrasts @ y, cov=covariance)
+
+    points = [
+        {"log_tau": rng.normal(1, 1, 1), "window": rng.normal(0, 0.5, 12), "log_sigma": rng.normal(-1, 0.3, 1)}
+        for _ in range(3)
+    ]
+    assert_same_shape("regression", stan_data, points, expected)
+
+
+def test_the_coupled_glm_is_the_dense_posterior_in_standard_coordinates(rng, stan_data, monkeypatch, tmp_path):
+    found = results_of(monkeypatch, glm, "coordinates_of")
+    values = rng.standard_normal((200, len(T)))
+    y = rng.binomial(1, special.expit(values @ np.sin(6 * T) / 3))
+    quick_regression(curves(values, y=y), smoothness="local")
+    (coordinates,) = found
+    assert stan_data["coupled"]
+    directions, score = coordinates.directions, coordinates.score
+    window = np.minimum(12 * T, 11).astype(int)
+
+    def field_at(point):
+        settings = {"chains": 1, "iter_sampling": 1, "fixed_param": True, "sig_figs": 15, "show_progress": False}
+        return program("glm").sample(stan_data, inits=point, output_dir=tmp_path, **settings).stan_variable("field")[0]
+
+    def expected(point):
+        (log_tau,), local, field = point["log_tau"], point["window"], field_at(point)
+        covariance = directions * np.exp(log_tau + 2 * local[window]) ** 2 @ directions.T + 1e-9 * np.eye(len(field))
+        # The coordinates make the working posterior standard normal, and that fixes their Jacobian.
+        working = np.linalg.inv(np.linalg.inv(covariance) + np.eye(len(field)))
+        deviation = field - working @ score
+        assert deviation @ np.linalg.solve(working, deviation) == pytest.approx(point["field_raw"] @ point["field_raw"])
+        eta = stan_data["eta_offset"] + coordinates.design @ np.r_[point["fixed"], field]
+        return (
+            stats.norm.logpdf(log_tau, 0, 2)
+            + stats.norm.logpdf(np.r_[local, point["fixed"]]).sum()
+            + stats.multivariate_normal.logpdf(field, cov=covariance)
+            + 0.5 * np.linalg.slogdet(working)[1]
+            + stats.bernoulli.logpmf(y, special.expit(eta)).sum()
+        )
+
+    sizes = {"log_tau": 1, "window": 12, "fixed": len(coordinates.fixed), "field_raw": len(directions), "effect_raw": 0}
+    points = [{name: rng.normal(0, 0.3, size) for name, size in sizes.items()} for _ in range(3)]
+    assert_same_shape("glm", stan_data, points, expected)

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import optimize, special, stats
+from scipy import linalg, optimize, special, stats
 from scipy.signal import savgol_filter
 
 import funcreg
 from funcreg.api.simulation import true_signal
 from funcreg.models.scalar.blocks import draw_steps
-from funcreg.numerics.random_walk import RandomWalk
+from funcreg.numerics.domains import Interval
 from tests.helpers import DATA, T, curves, holds, noise, quick_regression, warned
 
 BETA = 6 * np.sin(2 * np.pi * T)
@@ -28,21 +28,28 @@ def test_steps_are_drawn_from_the_dense_conditional(rng):
 
 
 @pytest.mark.parametrize("family", ["bernoulli", "poisson"])
-@pytest.mark.parametrize("n_subjects", [0, 6])
-def test_other_likelihoods_match_importance_sampling(rng, family, n_subjects):
-    """With the scales pinned by their priors, the posterior of every coefficient can be found directly."""
+@pytest.mark.parametrize(("n_subjects", "taus"), [(0, [1.5]), (6, [1.5]), (0, [1.5, 0])])
+def test_other_likelihoods_match_importance_sampling(rng, family, n_subjects, taus):
+    """With the scales pinned by their priors, the posterior of every coefficient can be found directly.
+
+    Two fields, whose curves are correlated, take the coupled branch of glm.stan.
+    """
     values, subject = rng.standard_normal((300, len(T))), np.arange(300) % max(n_subjects, 1)
     eta = integral(values) + 0.4 * rng.standard_normal(6)[subject]
     y = rng.poisson(np.exp(eta)) if family == "poisson" else rng.binomial(1, special.expit(eta))
-    labels = {"subject": subject} if n_subjects else {}
-    priors = ["tau=lognormal(1.5,0.001)", *["subject_sd=lognormal(-1,0.001)"] * bool(n_subjects)]
-    fit = funcreg.fit_scalar_on_function(
-        curves(values, y=y, **labels), "y ~ A(x)", family=family, prior=priors, smoothness="uniform"
-    )
+    fields = dict(zip("ab"[: len(taus)], [values, 0.7 * values + 0.7 * rng.standard_normal(values.shape)]))
+    data = funcreg.Curves(np.stack([*fields.values()], axis=2), T, {"y": y, "subject": subject}, list(fields))
+    names = ["tau"] if len(taus) == 1 else ["tau[a]", "tau[b]"]
+    priors = [f"{name}=lognormal({tau},0.001)" for name, tau in zip(names, taus)]
+    if n_subjects:
+        priors.append("subject_sd=lognormal(-1,0.001)")
+    fit = funcreg.fit_scalar_on_function(data, family=family, prior=priors, smoothness="uniform")
 
-    walk = RandomWalk.on(T, None)
-    to_beta = np.c_[40 * walk.lines, np.exp(1.5) * walk.curves(np.eye(len(T))).T]
-    X = np.c_[fit.observation_matrix() @ to_beta, np.full(300, 5), np.exp(-1) * np.eye(6)[subject, :n_subjects]]
+    walk = Interval(T)
+    Z = walk.curves(np.eye(len(T))).T
+    to_beta = linalg.block_diag(*(np.c_[40 * walk.lines, np.exp(tau) * Z] for tau in taus))
+    A = np.hstack([fit.observation_matrix(name) for name in fields])
+    X = np.c_[A @ to_beta, np.full(300, 5), np.exp(-1) * np.eye(6)[subject, :n_subjects]]
     cumulant, mean = (np.exp, np.exp) if family == "poisson" else (lambda x: np.logaddexp(0, x), special.expit)
 
     def log_density(b):
@@ -57,8 +64,8 @@ def test_other_likelihoods_match_importance_sampling(rng, family, n_subjects):
     centre = importance @ beta
     sd = np.sqrt(importance @ (beta - centre) ** 2)
     assert fit.summary["converged"]
-    assert (np.abs(fit.curve()["mean"] - centre) / sd).max() < 0.15
-    np.testing.assert_allclose(fit.curve()["sd"], sd, rtol=0.1)
+    assert (np.abs(fit.curves()["mean"] - centre) / sd).max() < 0.15
+    np.testing.assert_allclose(fit.curves()["sd"], sd, rtol=0.1)
 
 
 def test_fourier_measurements_recover_the_signal():
