@@ -4,6 +4,7 @@ from multiprocessing import get_context
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import funcreg
 from funcreg.assess.calibration import shuffled_rows
@@ -45,7 +46,28 @@ def test_calibration_removes_a_real_effect_on_any_executor(study):
     with ProcessPoolExecutor(1, get_context("spawn")) as executor:
         elsewhere = funcreg.calibrate(study, "visit", repeats=4, executor=executor)
     assert here["false_positive_rate"] <= 0.2
+    assert here.table["reach"].nunique() == 30
     np.testing.assert_allclose(elsewhere.table["reach"], here.table["reach"][:4], rtol=1e-3)
+
+
+def test_calibration_counts_the_shuffles_that_have_a_region(study):
+    """At a level of a half, about half of the shuffles must claim a difference."""
+    result = funcreg.calibrate(study, "visit", repeats=60, level=0.5)
+    n_claims = int(result.table["claimed"].sum())
+    assert 15 <= n_claims <= 40
+    assert result["false_positive_rate"] == pytest.approx(n_claims / 60)
+    assert result["interval"] == pytest.approx(stats.binomtest(n_claims, 60).proportion_ci())
+
+    design = quick_comparison(study, "visit").design
+    for number, row in result.table.head(6).iterrows():
+        rng = np.random.default_rng([1, number])
+        visit = study.covariates["visit"][shuffled_rows(design, design.variables[0], rng)]
+        shuffled = curves(study.values, subject=study.covariates["subject"], visit=visit)
+        fit = quick_comparison(shuffled, "visit", level=0.5, seed=int(rng.integers(2**31)))
+        differences = fit.curves().query("term.str.startswith('visit:')")
+        reach = (differences["mean"].abs() / (differences["band_upper"] - differences["mean"])).max()
+        assert row["reach"] == pytest.approx(reach, rel=1e-3)
+        assert row["claimed"] == (not fit.regions().empty)
 
 
 @pytest.mark.parametrize("kind", ["trajectories", "measurements", "reaches", "spectra"])

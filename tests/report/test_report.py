@@ -2,7 +2,8 @@ import csv
 import re
 
 import arviz
-import pytest
+import numpy as np
+import pandas as pd
 
 from tests.helpers import curves, noise, quick_comparison
 
@@ -42,14 +43,27 @@ def test_the_report_answers_first_and_needs_no_network(spectra_fit, tmp_path):
     assert (tmp_path / "figures" / "beta.pdf").read_bytes().startswith(b"%PDF")
 
 
-def test_figures_carry_the_users_names_and_units(spectra_fit):
+def test_the_figure_of_beta_shows_its_table(spectra_fit):
     (axes,) = spectra_fit.plot()["beta"].axes
-    assert "nm" in axes.get_xlabel() and "moisture" in axes.get_ylabel()
+    curve, regions = spectra_fit.curve(), spectra_fit.regions()
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("wavelength (nm)", "effect of x on moisture")
+    np.testing.assert_allclose(axes.lines[-1].get_xydata(), curve[["t", "mean"]])
+    for shading, ends in zip(axes.collections, [["band_lower", "band_upper"], ["lower", "upper"]], strict=True):
+        outline = pd.DataFrame(shading.get_paths()[0].vertices).groupby(0)[1]
+        np.testing.assert_allclose(outline.agg(["min", "max"]), curve[ends])
+    # A marked stretch reaches half a step of 6 nm beyond its first and last points.
+    marked = [(patch.get_x() + 3, patch.get_x() + patch.get_width() - 3) for patch in axes.patches]
+    assert len(regions) > 0
+    np.testing.assert_allclose(marked, regions[["start", "end"]])
 
 
-def test_arviz_agrees_with_the_parameters(mean_fit):
+def test_arviz_gets_every_parameter_and_curve_chain_by_chain(mean_fit):
     data = mean_fit.to_arviz()
-    assert data.posterior["mean"].dims == ("chain", "draw", "channel", "t")
-    theirs = arviz.summary(data, var_names=["alpha", "rho", "sigma", "delta"], round_to="none")
-    assert theirs["r_hat"].tolist() == pytest.approx(mean_fit.parameters()["rhat"].tolist())
-    assert arviz.plot_forest(data, var_names="rho")[0].has_data()
+    ours = mean_fit.parameters().set_index("name")
+    theirs = arviz.summary(data, var_names=list(ours.index), round_to="none")
+    np.testing.assert_allclose(theirs[["mean", "sd", "r_hat"]], ours[["mean", "sd", "rhat"]])
+    np.testing.assert_allclose(theirs["ess_bulk"], ours["ess"], rtol=0.1)
+    draws, curve = data.posterior["mean"], mean_fit.curve()
+    assert dict(draws.sizes) == {"chain": 4, "draw": 500, "channel": 1, "t": 25}
+    np.testing.assert_array_equal(draws["t"], curve["t"])
+    np.testing.assert_array_equal(draws.isel(chain=1), mean_fit.draws()[500:1000])
