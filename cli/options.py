@@ -36,4 +36,6 @@ def as_click(name: str, option: Option, default: str | None) -> Callable[[Handle
     if option.kind is bool:
         return click.option(flag_of(name), is_flag=True, **settings)
     kind = click.Choice(option.choices, case_sensitive=False) if option.choices else option.kind
-    return click.option(flag_of(name), type=kind, nargs=option.n_values, multiple=option.repeats, **settings)
+    # The library must see a repeat to refuse it, where click would keep the last in silence.
+    multiple = option.repeats or bool(option.instead_of_repeating)
+    return click.option(flag_of(name), type=kind, nargs=option.n_values, multiple=multiple, **settings)

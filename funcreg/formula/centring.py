@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from funcreg.formula.grouping import varies_within
+from funcreg.formula.units import varies_within
 from funcreg.formula.variables import Values, Variable
 from funcreg.numerics.linear import first_of_each, means_by
 

@@ -14,15 +14,14 @@ from funcreg.errors import listing
 from funcreg.formula.centring import Centred, centred_within
 from funcreg.formula.coding import Coding, coding_of
 from funcreg.formula.design_checks import can_adjust, check_codings, check_terms, refuse_unseen_products
-from funcreg.formula.grouping import cells_of, groups_of, units_of
+from funcreg.formula.groupings.grouping import cells_of
 from funcreg.formula.parsing import Formula
-from funcreg.formula.variables import Values, Variable, learn_variable, values_of
+from funcreg.formula.units import groups_of, units_of
+from funcreg.formula.variables import Terms, Values, Variable, learn_variables, values_of
 from funcreg.journal import Journal
 from funcreg.numerics.linear import row_products
 
 WITHIN_VARIABLES_NAMED = 12  # in the note: more than a study usually has
-
-Terms = list[tuple[str, ...]]  # each the names of its variables
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,7 @@ class _Coded:
 
 
 def design_of(formula: Formula, dataset: Dataset, subject: str | None, journal: Journal) -> Design:
-    variables, terms = _learn(formula, dataset)
+    variables, terms = learn_variables(formula, dataset)
     training = _columns_used(variables, dataset)
     values = values_of(variables, training, dataset)
     unit = units_of(dataset, subject, variables, values, journal)
@@ -93,14 +92,6 @@ def design_of(formula: Formula, dataset: Dataset, subject: str | None, journal: 
         coded = _adjusted_for_unit_means(coded, journal)
         refuse_unseen_products(coded.between, coded.within, coded.centred)
     return _standardised_design(coded, terms, training)
-
-
-def _learn(formula: Formula, dataset: Dataset) -> tuple[list[Variable], Terms]:
-    """The variables, and the terms by their names. Two codes may name one variable, as `age` and `Age` do."""
-    by_code = {code: learn_variable(code, dataset) for code in formula.codes}
-    by_name = {variable.name: variable for variable in by_code.values()}
-    terms = [tuple(by_code[code].name for code in term) for term in formula.terms]
-    return list(by_name.values()), terms
 
 
 def _columns_used(variables: list[Variable], dataset: Dataset) -> pd.DataFrame:

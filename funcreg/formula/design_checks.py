@@ -7,7 +7,7 @@ import numpy as np
 from funcreg.errors import InputError, counted, listing
 from funcreg.formula.centring import Centred
 from funcreg.formula.coding import INTERCEPT, Coding, refuse_confounding, refuse_empty_cells
-from funcreg.formula.grouping import ROUNDING
+from funcreg.formula.units import ROUNDING
 from funcreg.formula.variables import Variable
 from funcreg.journal import Journal
 from funcreg.numerics.linear import column_space, means_by, project_out, row_products, sums_by

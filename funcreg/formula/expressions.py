@@ -11,7 +11,7 @@ import patsy
 
 from funcreg.curves.names import resolve
 from funcreg.errors import InputError, listing
-from funcreg.formula.parsing import parse_code, written_name
+from funcreg.formula.codes import parse_code, written_name
 from funcreg.io.cells import label_of
 from funcreg.limits import check_limit
 
@@ -207,8 +207,6 @@ def _operands(node: ast.expr) -> list[ast.expr]:
         # A proper Q("name") is a column, and never gets here.
         case ast.Call(args=[first, *_]) if _function_name(node) in ALLOWED and _function_name(node) != "Q":
             return [first]
-        case ast.BinOp(op=ast.BitOr()):
-            raise InputError("Leave random effects out of the formula: name the subjects' column with --subject.")
         case ast.BinOp(op=ast.BitXor()):
             raise InputError("Write a power with ** in place of ^, as in I(age ** 2).")
     what = ast.unparse(node.func if isinstance(node, ast.Call) else node)

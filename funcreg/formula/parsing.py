@@ -10,6 +10,8 @@ from dataclasses import dataclass
 import patsy
 
 from funcreg.errors import InputError
+from funcreg.formula.bars import without_bars
+from funcreg.formula.codes import parse_code
 
 # patsy expands products before anything can count the terms, and each * may double them.
 MOST_CHARACTERS = 2000
@@ -32,6 +34,7 @@ class Formula:
     intercept: bool
     functions: list[str]  # the code inside each A(...)
     offsets: list[str]
+    groupings: list[tuple[str, ...]]  # as in (1 | item): each the names of its columns
 
     @property
     def codes(self) -> list[str]:
@@ -45,7 +48,7 @@ class _Wrapped:
 
 
 def parse_formula(text: str, columns: Iterable[str], intercept_by_default: bool = True) -> Formula:
-    description = _described(text, columns, intercept_by_default)
+    description, groupings = _described(text, columns, intercept_by_default)
     response = _response(description, text)
     terms = []
     inside: dict[str, list[str]] = {wrapper: [] for wrapper in WRAPPERS}
@@ -62,39 +65,26 @@ def parse_formula(text: str, columns: Iterable[str], intercept_by_default: bool 
         intercept=patsy.INTERCEPT in description.rhs_termlist,
         functions=inside["A"],
         offsets=inside["offset"],
+        groupings=groupings,
     )
 
 
-def parse_code(code: str) -> ast.expr:
-    try:
-        return ast.parse(code.strip(), mode="eval").body
-    except (SyntaxError, ValueError, RecursionError):
-        raise InputError(f"'{code}' in the formula cannot be read. Put a column's name in `backticks`.") from None
-
-
-def written_name(node: ast.expr) -> str | None:
-    """The column that a node names, as `age` or as `Q("age")`."""
-    match node:
-        case ast.Name(id=name):
-            return name
-        case ast.Call(func=ast.Name(id="Q"), args=[ast.Constant(value=str(name))]):
-            return name
-    return None
-
-
-def _described(text: str, columns: Iterable[str], intercept_by_default: bool) -> patsy.ModelDesc:
+def _described(
+    text: str, columns: Iterable[str], intercept_by_default: bool
+) -> tuple[patsy.ModelDesc, list[tuple[str, ...]]]:
     quoted = _with_names_quoted(text, columns)
     # Inside a call, * is arithmetic and adds no terms.
     n_products = re.sub(_INNERMOST_CALL, "", quoted).count("*")
     if len(text) > MOST_CHARACTERS or n_products > MOST_PRODUCTS:
         raise InputError(f"The formula is too long: the limits are {MOST_CHARACTERS} characters and {MOST_PRODUCTS} *.")
     try:
+        bars = without_bars(quoted)
         # Read as written in any case, so that a complaint is about the user's own text.
-        description = patsy.ModelDesc.from_formula(quoted)
+        description = patsy.ModelDesc.from_formula(bars.rest)
         if intercept_by_default:
-            return description
-        without_intercept = re.sub(_START_OF_RIGHT_SIDE, r"\g<0> 0 + ", quoted, count=1)
-        return patsy.ModelDesc.from_formula(without_intercept)
+            return description, bars.groupings
+        without_intercept = re.sub(_START_OF_RIGHT_SIDE, r"\g<0> 0 + ", bars.rest, count=1)
+        return patsy.ModelDesc.from_formula(without_intercept), bars.groupings
     except (patsy.PatsyError, SyntaxError, tokenize.TokenError, RecursionError, AssertionError) as error:
         reason = getattr(error, "message", "") or "check its brackets and quotes"
         raise InputError(f"The formula '{text}' cannot be read: {reason}.") from None

@@ -12,6 +12,7 @@ from funcreg.curves.subjects import refuse_case_twins
 from funcreg.errors import InputError, counted, listing, not_found
 from funcreg.formula.expressions import Expression, holds_text
 from funcreg.formula.levels import levels_of
+from funcreg.formula.parsing import Formula
 from funcreg.io.cells import MISSING_NUMBERS, parse_numbers
 from funcreg.io.missing_codes import refuse_missing_code
 from funcreg.journal import Journal
@@ -21,6 +22,7 @@ LARGEST_STRAY_SHARE = 0.2
 MOST_NUMBERED_LABELS = 4
 INCOMPLETE_ROWS_NAMED = 3  # enough to find the cause, in a warning of one line
 
+Terms = list[tuple[str, ...]]  # each the names of its variables
 Values = dict[str, np.ndarray]  # for each variable, rows x its columns; a factor has a 0/1 column for each level
 
 
@@ -106,6 +108,14 @@ def learn_variable(code: str, dataset: Dataset) -> Variable:
         constant = np.ravel(values[0])[0]
         raise InputError(f"'{expression.name}' is constant ({constant}) in every row used, so it tells nothing.")
     return Variable(name=expression.name, code=code, columns=expression.columns, levels=levels)
+
+
+def learn_variables(formula: Formula, dataset: Dataset) -> tuple[list[Variable], Terms]:
+    """The variables, and the terms by their names. Two codes may name one variable, as `age` and `Age` do."""
+    by_code = {code: learn_variable(code, dataset) for code in formula.codes}
+    by_name = {variable.name: variable for variable in by_code.values()}
+    terms = [tuple(by_code[code].name for code in term) for term in formula.terms]
+    return list(by_name.values()), terms
 
 
 def values_of(variables: list[Variable], training: pd.DataFrame, new: Dataset) -> Values:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from funcreg.options.declaring import POSITIVE, Command, Group, Option, Rule, whole_number
-from funcreg.options.fitting import PERIOD, InferenceOptions, OutputOptions, PriorOptions
+from funcreg.options.fitting import PERIOD, GroupingOptions, InferenceOptions, OutputOptions, PriorOptions
 from funcreg.options.reading import ReadOptions
 
 # Each is a folder of funcreg/models/curve. The first that can take the data is the default.
@@ -75,6 +75,7 @@ class FitMean(Command):
     model: CurveModelOptions
     inference: InferenceOptions
     output: OutputOptions
+    grouping: GroupingOptions
     reading: ReadOptions
 
 

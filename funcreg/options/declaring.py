@@ -25,6 +25,7 @@ class Option:
     choices: tuple[str, ...] = ()
     repeats: bool = False
     required: bool = False
+    instead_of_repeating: str = ""  # where people may try to repeat it, what they should do
     rule: Rule | None = None
     from_python: Callable[[Any], Any] | None = None  # takes the further spellings that a keyword may have
 
@@ -36,6 +37,10 @@ class Option:
         """A caller's value, checked. One item may stand for a list."""
         if self.from_python:
             value = self.from_python(value)
+        if self.instead_of_repeating and isinstance(value, list | tuple):
+            if len(value) > 1:
+                raise InputError(f"{flag_of(name)} is given {len(value)} times. {self.instead_of_repeating}")
+            return self.read(name, value[0]) if value else None
         if self.repeats:
             items = [value] if isinstance(value, str | numbers.Real) else value
             value = tuple(str(item) for item in items)

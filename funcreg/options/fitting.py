@@ -32,6 +32,18 @@ class InferenceOptions(Group):
     ).with_default("nuts")
 
 
+@dataclass(frozen=True, kw_only=True)
+class GroupingOptions(Group):
+    """Groupings"""
+
+    random: tuple[str, ...] = Option(
+        "A further grouping, such as items, clinics or sessions; none keeps the subjects alone.",
+        "COL",
+        default_in_words="found from the data",
+        repeats=True,
+    ).with_default()
+
+
 def _as_written(priors: object) -> object:
     if isinstance(priors, dict):
         return [f"{parameter}={prior}" for parameter, prior in priors.items()]

@@ -24,7 +24,10 @@ class ReadOptions(Group):
     """Reading"""
 
     subject: str | None = Option(
-        "The column of subjects, or none.", "COL", default_in_words="one called subject, or the like"
+        "The column of subjects; none makes every row independent.",
+        "COL",
+        default_in_words="one called subject or the like, or one found from the data",
+        instead_of_repeating="Name the subjects once, and any further grouping with --random.",
     ).with_default()
     curve: tuple[str, ...] = Option(
         "A column that tells curves apart, in a long table.", "COL", repeats=True

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from funcreg.options.declaring import Command, Group, Option, Rule, is_finite
-from funcreg.options.fitting import PERIOD, InferenceOptions, OutputOptions, PriorOptions
+from funcreg.options.fitting import PERIOD, GroupingOptions, InferenceOptions, OutputOptions, PriorOptions
 from funcreg.options.reading import ReadOptions
 
 # Each is a file of funcreg/families. The first that suits a response is its default.
@@ -73,6 +73,7 @@ class FitScalarOnFunction(Command):
     model: ScalarModelOptions
     inference: InferenceOptions
     output: OutputOptions
+    grouping: GroupingOptions
     reading: ReadOptions
 
 

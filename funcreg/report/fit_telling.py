@@ -4,8 +4,9 @@ import textwrap
 from abc import abstractmethod
 from pathlib import Path
 
+from funcreg.curves.names import SUBJECT, special
 from funcreg.engine.verdict import Verdict
-from funcreg.errors import counted
+from funcreg.errors import counted, listing
 from funcreg.formula.terms import Term
 from funcreg.report.numbers import number, percent, readable
 from funcreg.report.page import Answer, notebook_summary, report_page
@@ -41,8 +42,12 @@ class FitTelling(Telling):
 
     def size(self, row: str) -> str:
         provenance = self.fit.provenance
-        subjects = f" from {counted(provenance.n_units, 'subject')}" if provenance.subject else ""
-        return counted(provenance.n_curves, row) + subjects
+        size = counted(provenance.n_curves, row)
+        if not provenance.groupings:
+            return size
+        if len(provenance.groupings) == 1 and special(provenance.groupings, SUBJECT):
+            return f"{size} from {counted(provenance.n_units, 'subject')}"
+        return f"{size}, grouped by {listing(f'{name} ({n:,})' for name, n in provenance.groupings.items())}"
 
     def sentences(self) -> dict[str, str]:
         """Each term's. Where there are effects, the means behind them are left to the figures."""

@@ -31,7 +31,8 @@ class Provenance:
     kind: str  # mean, function-on-scalar or scalar-on-function
     source: str
     formula: str | None
-    subject: str | None
+    subject: str | None  # the first of the groupings
+    groupings: dict[str, int]  # each one's number of levels
     n_curves: int
     n_units: int
     level: float

@@ -61,7 +61,7 @@ def fit_curves(
         inference,
         journal,
         kind="mean" if study.formula_text is None else "function-on-scalar",
-        n_units=design.n_units,
+        groupings={study.subject: design.n_units} if study.subject else {},
         prior_only=options.prior_only,
         equivalent_within=equivalent_within,
     )
@@ -109,7 +109,7 @@ def fit_scalars(
         inference,
         journal,
         kind="scalar-on-function",
-        n_units=len(predictors.subjects) or len(y),
+        groupings={study.subject: len(predictors.subjects)} if study.subject else {},
         prior_only=options.prior_only,
     )
     return ScalarFit(
@@ -138,7 +138,7 @@ def _provenance(
     journal: Journal,
     *,
     kind: str,
-    n_units: int,
+    groupings: dict[str, int],
     prior_only: bool,
     equivalent_within: float | None = None,
 ) -> Provenance:
@@ -150,9 +150,10 @@ def _provenance(
         kind=kind,
         source=study.dataset.source,
         formula=study.formula_text,
-        subject=study.subject,
+        subject=next(iter(groupings), None),
+        groupings=groupings,
         n_curves=len(study.dataset),
-        n_units=n_units,
+        n_units=next(iter(groupings.values()), len(study.dataset)),
         level=inference.level,
         seed=inference.seed,
         prior_only=prior_only,

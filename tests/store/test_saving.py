@@ -40,7 +40,8 @@ def test_every_released_fit_opens_whole(folder, tmp_path):
         for name, table in tables.items():
             assert_matches(table, folder / f"{name}.csv")
         assert_matches(fit.predict(folder / "new.csv"), folder / "predicted.csv", SIMULATED)
-        assert fit.summary == json.loads((folder / "summary.json").read_text()) | {"format": FORMAT}
+        stored = json.loads((folder / "summary.json").read_text()) | {"format": FORMAT}
+        assert stored.items() <= fit.summary.items()
         for term in fit.terms:
             curve, draws = fit.curve(term), fit.draws(term).reshape(2000, -1)
             assert (np.abs(draws.mean(0) - curve["mean"]) < 0.1 * curve["sd"]).all()

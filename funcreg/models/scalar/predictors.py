@@ -12,7 +12,7 @@ from funcreg.formula.coding import Coding, coding_of, refuse_confounding, refuse
 from funcreg.formula.expressions import Expression
 from funcreg.formula.functions import parse_function
 from funcreg.formula.parsing import Formula
-from funcreg.formula.variables import Variable, learn_variable, values_of
+from funcreg.formula.variables import Variable, learn_variables, values_of
 from funcreg.io.cells import label_of
 from funcreg.journal import Journal
 from funcreg.limits import check_limit
@@ -108,9 +108,7 @@ def learn_predictors(
 
 
 def _covariates(formula: Formula, dataset: Dataset) -> tuple[list[Variable], Coding]:
-    by_code = {code: learn_variable(code, dataset) for code in formula.codes}
-    variables = list(by_code.values())
-    terms = [tuple(by_code[code].name for code in term) for term in formula.terms]
+    variables, terms = learn_variables(formula, dataset)
     values = values_of(variables, dataset.covariates, dataset)
     for term in terms:
         refuse_empty_cells([variable for variable in variables if variable.levels and variable.name in term], values)

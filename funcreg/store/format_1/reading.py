@@ -52,8 +52,10 @@ def _decoded(value: Any, arrays: dict[str, np.ndarray]) -> Any:
 
 def shared_record(fit: Record) -> Record:
     estimates = dict(fit["estimates"])
+    provenance = fit["record"]
+    groupings = [[provenance["subject"], provenance["n_units"]]] if provenance["subject"] else []
     return {
-        "provenance": fit["record"] | {"command": fit["record"]["kind"]},
+        "provenance": provenance | {"command": provenance["kind"], "groupings": groupings},
         "terms": [_term(term, estimates[term["name"]]) for term in fit["reported"]],
     }
 

@@ -6,6 +6,7 @@ import pandas as pd
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import plain
 from funcreg.errors import InputError, counted, listing
+from funcreg.formula.groupings.grouping import cells_of
 from funcreg.formula.variables import Values, Variable
 from funcreg.journal import Journal
 from funcreg.numerics.linear import RANK_TOLERANCE, first_of_each
@@ -44,16 +45,11 @@ def varies_within(unit: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.bincount(unit, weights=has_changed) > 0
 
 
-def cells_of(codes: list[np.ndarray], n_rows: int) -> np.ndarray:
-    """For each row, the number 0, 1, ... of its combination of codes. With no codes, all rows are in cell 0."""
-    return _row_codes(np.column_stack([np.zeros(n_rows, int), *codes]))
-
-
 def groups_of(between_values: list[np.ndarray], between_rows: np.ndarray) -> np.ndarray:
     """Cells of the between-unit factors and two-valued numbers, split for as long as each keeps enough units."""
     group = np.zeros(len(between_rows), int)
     for values in between_values:
-        codes = _row_codes(values)
+        codes = row_codes(values)
         is_two_valued = codes.max() == 1
         is_factor = np.isin(values, (0, 1)).all()
         if is_two_valued or is_factor:
@@ -86,7 +82,7 @@ def _are_separate_people(variable: Variable, varies: np.ndarray, labels: pd.Inde
     return False
 
 
-def _row_codes(matrix: np.ndarray) -> np.ndarray:
+def row_codes(matrix: np.ndarray) -> np.ndarray:
     """Equal rows get the same number 0, 1, ..."""
     _, codes = np.unique(matrix, axis=0, return_inverse=True)
     return codes.ravel()

@@ -1,0 +1,75 @@
+"""Groupings written into a formula as lme4 writes them: `(1 | item)`, `(x | subject)`, `(1 | clinic / subject)`."""
+
+import ast
+import io
+import tokenize
+from dataclasses import dataclass
+
+from funcreg.errors import InputError
+from funcreg.formula.codes import parse_code, written_name
+
+_BARS = ("|", "||")
+
+
+@dataclass(frozen=True)
+class Bars:
+    rest: str  # the formula without them
+    groupings: list[tuple[str, ...]]  # each the names of the columns whose combinations are its levels
+
+
+def without_bars(text: str) -> Bars:
+    """What stands before a bar is not kept, since every term that varies within a grouping gets a random slope."""
+    groupings = []
+    while (bracket := _first_bar(text)) is not None:
+        start, bar, end = bracket
+        before = text[:start].rstrip()
+        after = text[end + 1 :].lstrip()
+        if before[-1:] not in ("", "~", "+") or after[:1] not in ("", "+", "-"):
+            raise InputError(f"'{text[start : end + 1]}' must be a term of its own, as in condition + (1 | item).")
+        groupings += _groupings(text[bar:end].lstrip("| "))
+        text = f"{before[:-1]} {after}" if before.endswith("+") else f"{before} {after.removeprefix('+') or '1'}"
+    return Bars(text, groupings)
+
+
+def _first_bar(text: str) -> tuple[int, int, int] | None:
+    """The positions of the first bar outside quotes, and of the brackets around it."""
+    opened = []
+    bar = None
+    for token in tokenize.generate_tokens(io.StringIO(text.replace("\n", " ")).readline):
+        position = token.start[1]
+        if token.string == "(":
+            opened.append(position)
+        elif token.string in _BARS and bar is None:
+            if not opened:
+                raise InputError("Put brackets around a grouping in the formula, as in condition + (1 | item).")
+            bar = (opened[-1], position)
+        elif token.string == ")" and opened and bar and opened.pop() == bar[0]:
+            return (*bar, position)
+        elif token.string == ")" and opened and not bar:
+            opened.pop()
+    return None
+
+
+def _groupings(code: str) -> list[tuple[str, ...]]:
+    """`a:b` is one grouping, and `a/b` is both `a` and `a:b`."""
+    # Python reads * as patsy reads :, binding as tightly as /.
+    node = parse_code(_with_products(code))
+    groupings = []
+    while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div):
+        groupings.append(_names(node, code))
+        node = node.left
+    return [*groupings, _names(node, code)]
+
+
+def _with_products(code: str) -> str:
+    tokens = tokenize.generate_tokens(io.StringIO(code).readline)
+    return " ".join("*" if token.string == ":" else token.string for token in tokens)
+
+
+def _names(node: ast.expr, code: str) -> tuple[str, ...]:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div):
+        return _names(node.left, code) + _names(node.right, code)
+    name = written_name(node)
+    if name is None:
+        raise InputError(f"'{code.strip()}' after the bar must name a column, or columns joined by : or /.")
+    return (name,)

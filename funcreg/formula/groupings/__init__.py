@@ -1,0 +1,1 @@
+"""Which rows belong together: subjects, items, clinics, sessions. Stated by the user, or found from the data."""

@@ -1,0 +1,85 @@
+"""The groupings of a study: those that are stated, and then any others."""
+
+from collections.abc import Iterable
+
+from funcreg.curves.dataset import Dataset
+from funcreg.curves.names import resolve
+from funcreg.curves.subjects import refuse_case_twins, subject_column
+from funcreg.errors import InputError, counted
+from funcreg.formula.groupings.evidence import Evidence
+from funcreg.formula.groupings.finding import find_groupings
+from funcreg.formula.groupings.grouping import Grouping, are_the_same, is_nested
+from funcreg.formula.parsing import Formula
+from funcreg.formula.variables import columns_of
+from funcreg.journal import Journal
+
+
+def groupings_of(
+    dataset: Dataset,
+    formula: Formula,
+    evidence: Evidence,
+    journal: Journal,
+    *,
+    subject: str | None,
+    random: tuple[str, ...],
+    reserved: Iterable[str] = (),
+) -> list[Grouping]:
+    """The subjects come first. `subject` and `random` are the options; `reserved` columns have another job."""
+    covariates = dataset.covariates
+    response = [formula.response] if formula.response and formula.functions else []
+    used = set(columns_of([*response, *formula.codes, *formula.offsets], covariates))
+    named = subject_column(dataset, subject, used, journal)
+    groupings = [Grouping.by((named,), covariates)] if named else []
+    written = [*formula.groupings, *((name,) for name in random if name.lower() != "none")]
+    for names in written:
+        stated = _stated(names, dataset, used, journal)
+        if stated and not any(are_the_same(stated.level, other.level) for other in groupings):
+            journal.note(f"'{stated.name}' groups the rows, as stated: {_size_and_place(stated, groupings)}.")
+            groupings.append(stated)
+
+    others_are_settled = bool(written or random)
+    subject_is_settled = bool(named or subject)
+    has_no_subjects = subject is not None and subject.lower() == "none"
+    if has_no_subjects or (others_are_settled and subject_is_settled):
+        return groupings
+    taken = used | {resolve(name, covariates.columns) for name in reserved}
+    free = [column for column in covariates if column not in taken]
+    found = find_groupings(dataset, free, groupings, evidence, journal)
+    if others_are_settled:
+        found = found[:1]
+    for number, own in enumerate(found):
+        is_subject = number == 0 and not named
+        instead = "--subject none" if is_subject else "--random none"
+        journal.note(
+            f"'{own.grouping.name}' is taken to group the rows, since {own.reason}: "
+            f"{_size_and_place(own.grouping, groupings)}. If it does not, use {instead}."
+        )
+        groupings.insert(0 if is_subject else len(groupings), own.grouping)
+    return groupings
+
+
+def _stated(names: tuple[str, ...], dataset: Dataset, used: set[str], journal: Journal) -> Grouping | None:
+    columns = tuple(resolve(name, dataset.covariates.columns) for name in names)
+    grouping = Grouping.by(columns, dataset.covariates)
+    if set(columns) <= used:
+        raise InputError(f"'{grouping.name}' is both a term of the formula and a grouping. Make it one or the other.")
+    for column in columns:
+        refuse_case_twins(dataset.covariates[column], column)
+    if grouping.n_levels == 1:
+        raise InputError(f"'{grouping.name}' has one level, so it cannot group the rows. Leave it out.")
+    if grouping.n_levels == len(dataset):
+        journal.note(f"Every row has a '{grouping.name}' of its own, so that groups nothing.")
+        return None
+    return grouping
+
+
+def _size_and_place(grouping: Grouping, others: list[Grouping]) -> str:
+    parts = [counted(grouping.n_levels, "level")]
+    for other in others:
+        if is_nested(grouping.level, other.level):
+            parts.append(f"within '{other.name}'")
+        elif is_nested(other.level, grouping.level):
+            parts.append(f"around '{other.name}'")
+        else:
+            parts.append(f"crossed with '{other.name}'")
+    return ", ".join(parts)
