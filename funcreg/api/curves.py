@@ -39,7 +39,7 @@ def calibrate(data: Source, formula: str, *, executor: Executor | None = None, *
     chosen = Calibrate.of(options | {"formula": formula, "method": options.get("method") or "laplace"})
     destination = Destination(Calibration.folder_kind, chosen.output, data, chosen.reading)
     journal = Journal()
-    study = read_curve_study(data, formula, chosen.reading, chosen.preparation, journal)
+    study = read_curve_study(data, formula, chosen.reading, chosen.grouping, chosen.preparation, journal)
     calibration = calibration_of(study, chosen.shuffling, chosen.model, chosen.inference, executor, journal)
     destination.save(calibration)
     return calibration
@@ -48,7 +48,7 @@ def calibrate(data: Source, formula: str, *, executor: Executor | None = None, *
 def _fit(data: Source, chosen: FitMean, comparison: ComparisonOptions) -> CurveFit:
     destination = Destination(CurveFit.folder_kind, chosen.output, data, chosen.reading)
     journal = Journal()
-    study = read_curve_study(data, comparison.formula, chosen.reading, chosen.preparation, journal)
+    study = read_curve_study(data, comparison.formula, chosen.reading, chosen.grouping, chosen.preparation, journal)
     fit = fit_curves(study, chosen.model, chosen.inference, journal, equivalent_within=comparison.equivalent_within)
     destination.save(fit)
     return fit

@@ -11,6 +11,8 @@ from funcreg.curves.names import resolve
 from funcreg.engine.processes import run_all
 from funcreg.errors import InputError, counted
 from funcreg.formula.design import Design, design_of
+from funcreg.formula.groupings.grouping import cells_of, is_nested
+from funcreg.formula.strata import Stratum
 from funcreg.formula.variables import Variable
 from funcreg.journal import Journal
 from funcreg.models.curve.study import CurveStudy
@@ -38,12 +40,13 @@ def calibration_of(
     executor: Executor | None,
     journal: Journal,
 ) -> Calibration:
-    design = design_of(study.formula, study.dataset, study.subject, journal)
+    design = design_of(study.formula, study.dataset, study.groupings, journal)
     variable = _shuffled_variable(design, shuffling.term)
-    if variable.name in design.within_names:
-        journal.note(f"'{variable.name}' is shuffled within each subject.")
+    carrier = _carrier(design, variable)
+    if carrier is None:
+        journal.note(f"'{variable.name}' is shuffled within each {design.subjects.name}.")
     else:
-        journal.note(f"'{variable.name}' is shuffled between {'subjects' if study.subject else 'curves'}.")
+        journal.note(f"'{variable.name}' is shuffled from {carrier.name or 'curve'} to {carrier.name or 'curve'}.")
     shuffle = _Shuffle(study, design, variable, model, inference)
     table = pd.DataFrame(run_all(shuffle.outcome, range(shuffling.repeats), executor, "shuffle"))
     n_failed = int((~table["converged"]).sum())
@@ -55,7 +58,8 @@ def calibration_of(
         "level": inference.level,
         "seed": inference.seed,
         "n_curves": len(study.dataset),
-        "n_units": design.n_units,
+        "n_units": design.subjects.n_units,
+        "groupings": design.groupings,
         "repeats": shuffling.repeats,
         "false_positive_rate": float(table["claimed"].mean()),
         "interval": _exact_interval(int(table["claimed"].sum()), shuffling.repeats),
@@ -65,37 +69,40 @@ def calibration_of(
 
 def shuffled_rows(design: Design, variable: Variable, rng: np.random.Generator) -> np.ndarray:
     """For each curve, the curve whose value of the variable it takes."""
-    if variable.name in design.within_names:
-        return _shuffled_within_units(design, variable, rng)
-    return _shuffled_between_units(design, variable, rng)
+    carrier = _carrier(design, variable)
+    if carrier is None:
+        return _shuffled_within_subjects(design, variable, rng)
+    return _shuffled_between_units(design, carrier, variable, rng)
 
 
-def _shuffled_within_units(design: Design, variable: Variable, rng: np.random.Generator) -> np.ndarray:
+def _carrier(design: Design, variable: Variable) -> Stratum | None:
+    """The stratum with the largest units that each have one value of the variable."""
+    carriers = [stratum for stratum in design.strata if variable.name not in stratum.slopes]
+    return min(carriers, key=lambda stratum: stratum.n_units, default=None)
+
+
+def _shuffled_within_subjects(design: Design, variable: Variable, rng: np.random.Generator) -> np.ndarray:
     """A subject's trials of one condition stay together, so what the subject does in it stays in the data."""
     condition = design.training.groupby(variable.columns, observed=True).ngroup().to_numpy()
     donors = np.arange(len(condition))
-    for curves in members(design.unit):
+    for curves in members(design.subjects.unit):
         _, first, own_condition = np.unique(condition[curves], return_index=True, return_inverse=True)
         donors[curves] = curves[rng.permutation(first)][own_condition]
     return donors
 
 
-def _shuffled_between_units(design: Design, variable: Variable, rng: np.random.Generator) -> np.ndarray:
-    """Whole units swap values, among those that are alike in the other between-unit factors."""
-    first = first_of_each(design.unit)
-    other_factors = [
-        other
-        for other in design.variables
-        if other.levels and other is not variable and other.name not in design.within_names
-    ]
-    columns = [column for factor in other_factors for column in factor.columns]
-    stratum = np.zeros(len(first), int)
-    if columns:
-        stratum = design.training.iloc[first].groupby(columns, observed=True).ngroup().to_numpy()
+def _shuffled_between_units(
+    design: Design, carrier: Stratum, variable: Variable, rng: np.random.Generator
+) -> np.ndarray:
+    """Whole units swap values, among those that are alike in their other factors and in the groupings around them."""
+    first = first_of_each(carrier.unit)
+    factors = [own for own in design.variables if own.levels and own is not variable and own.name not in carrier.slopes]
+    alike_in = [design.training.groupby(own.columns, observed=True).ngroup().to_numpy() for own in factors]
+    alike_in += [own.unit for own in design.strata if own is not carrier and is_nested(carrier.unit, own.unit)]
     donors = first.copy()
-    for units in members(stratum):
+    for units in members(cells_of([codes[first] for codes in alike_in], len(first))):
         donors[units] = first[rng.permutation(units)]
-    return donors[design.unit]
+    return donors[carrier.unit]
 
 
 def _shuffled_variable(design: Design, name: str | None) -> Variable:

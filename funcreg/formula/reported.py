@@ -72,7 +72,7 @@ def _family(changing: tuple[str, ...], held: list[str], levels: Levels, design: 
 
 def _weights(effects: tuple[Effect, ...], given: dict[str, str], levels: Levels, design: Design) -> np.ndarray:
     held = {name: levels[name][level] for name, level in given.items()}
-    weights = np.zeros((len(design.between.names), len(design.within.names)))
+    weights = np.zeros(design.rows.shape[1])
     for corner in product(*(_ends(effect, levels, design) for effect in effects)):
         settings = held | {effect.variable: end.value for effect, end in zip(effects, corner)}
         weights += np.prod([end.weight for end in corner]) * design.weights_at(settings)

@@ -35,8 +35,8 @@ class Term:
     name: str
     kind: str  # mean, difference, slope or coefficient
     family: str
-    # Between x within columns, where curves are the response.
-    weights: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+    # On the design's columns, where curves are the response.
+    weights: np.ndarray = field(default_factory=lambda: np.empty(0))
     effects: tuple[Effect, ...] = ()
     given: dict[str, str] = field(default_factory=dict)  # the level at which each other variable is held
 

@@ -42,6 +42,23 @@ def means_by(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
     return (sums_by(codes, values).T / np.bincount(codes)).T
 
 
+def moments_by(codes: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """left' right over the rows of each code: codes x left columns x right columns."""
+    return np.array([left[rows].T @ right[rows] for rows in members(codes)])
+
+
+def grams_by(codes: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    return sums_by(codes, columns[:, :, None] * columns[:, None])
+
+
+def inverse_root(covariances: np.ndarray) -> np.ndarray:
+    """The symmetric root of the pseudo-inverse, of one matrix or of a stack."""
+    variances, directions = np.linalg.eigh(covariances)
+    is_kept = variances > RANK_TOLERANCE * variances.max(-1, keepdims=True)
+    scales = np.where(is_kept, variances.clip(TINY) ** -0.5, 0)
+    return directions * scales[..., None, :] @ directions.mT
+
+
 def split_columns(matrix: np.ndarray, sizes: list[int]) -> list[np.ndarray]:
     """Views of neighbouring blocks of columns."""
     return np.split(matrix, np.cumsum(sizes)[:-1], axis=1)

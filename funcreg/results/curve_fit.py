@@ -100,10 +100,8 @@ class CurveFit(Fit):
 
     def fitted_values(self, curves: np.ndarray) -> np.ndarray:
         """The mean for these curves' covariates, at their own times: curves x channels x points."""
-        design = self.design
         trajectories = self.trajectories
-        weights = design.between_rows[design.unit[curves], :, None] * design.within_rows[curves, None]
-        means = self.posterior.mean(weights)
+        means = self.posterior.mean(self.design.rows[curves])
         if not trajectories.is_sparse:
             return means
         fitted = np.empty(trajectories.values[curves].shape)
@@ -168,7 +166,7 @@ class CurveFit(Fit):
     def _prediction(self, settings: Values) -> pd.DataFrame:
         design = self.design
         term = Term(name="", kind="mean", family="prediction", weights=design.weights_at(settings))
-        (within_row,) = design.within.rows(settings)
+        (within_row,) = design.subjects.coding.rows(settings)
         level = self.provenance.level
         new_unit = self.posterior.new_unit(term, within_row, design.group_at(settings), level, self.provenance.seed)
         (mean,) = self._estimates([term])

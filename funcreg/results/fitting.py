@@ -40,7 +40,7 @@ def fit_curves(
 ) -> CurveFit:
     dataset = study.dataset
     trajectories = study.trajectories
-    design = design_of(study.formula, dataset, study.subject, journal)
+    design = design_of(study.formula, dataset, study.groupings, journal)
     terms = terms_of(design)
     wild = wild_curves(trajectories, design)
     if len(wild):
@@ -48,7 +48,7 @@ def fit_curves(
             f"{counted(len(wild), 'wild curve')}, far from the typical one, may hide real effects: "
             f"{dataset.labels(wild)}."
         )
-    problem = CurveProblem(trajectories=trajectories, design=design, terms=terms, has_subjects=bool(study.subject))
+    problem = CurveProblem(trajectories=trajectories, design=design, terms=terms)
     model = choose_model(trajectories, options, journal)
     posterior = model.fit(problem, options, _run(inference, one_of_many), journal)
     if trajectories.values.size > MOST_FITTED_ROWS:
@@ -61,7 +61,7 @@ def fit_curves(
         inference,
         journal,
         kind="mean" if study.formula_text is None else "function-on-scalar",
-        groupings={study.subject: design.n_units} if study.subject else {},
+        groupings=design.groupings,
         prior_only=options.prior_only,
         equivalent_within=equivalent_within,
     )

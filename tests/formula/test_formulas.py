@@ -21,7 +21,7 @@ def table(rng):
 
 def design(formula, table):
     dataset = Dataset("test", {}, table, np.arange(len(table)))
-    return design_of(parse_formula(formula, table.columns), dataset, None, Journal())
+    return design_of(parse_formula(formula, table.columns), dataset, [], Journal())
 
 
 @pytest.mark.parametrize(

@@ -26,8 +26,12 @@ def test_draws_follow_the_inverse_wishart_posterior(rng):
     fit = quick_mean(funcreg.Curves(values), knots="none")
     alpha, rho, sigma, delta = 1.5, 0.4, 0.8, 6
     contrasts = fit.posterior.contrasts
-    errors = replace(contrasts.errors, scales=np.tile([alpha, rho, sigma, delta], (20_000, 1)))
-    fixed = replace(fit, posterior=replace(fit.posterior, contrasts=replace(contrasts, errors=errors)), estimates={})
+    errors = replace(contrasts.errors[0], scales=np.tile([alpha, rho, sigma, delta], (20_000, 1)))
+    fixed = replace(
+        fit,
+        posterior=replace(fit.posterior, contrasts=replace(contrasts, errors=[errors]), subjects=errors),
+        estimates={},
+    )
     t, residuals = np.linspace(0, 1, 5), values - values.mean(0)
     S = values.var(0, ddof=1).mean() * (
         alpha**2 * np.exp(-0.5 * np.subtract.outer(t, t) ** 2 / rho**2) + sigma**2 * np.eye(5)

@@ -22,6 +22,11 @@ CLEAR_SHIFT = 0.001  # a p-value, below which a label of few levels is worth a w
 _AMOUNT = re.compile(
     r"(?i)(^|[\W_])(age|mass|weight|height|bmi|dose|speed|score|rating|rate|count|duration|rt|latency)s?($|[\W_])"
 )
+# Under such a name they count each subject's own occasions. A third visit is a condition, not a sample of visits.
+_OCCASION = re.compile(
+    r"(?i)(^|[\W_])(visit|trial|rep|repetition|block|run|session|day|week|month|time|order|cycle|stride|wave)"
+    r"s?($|[\W_])"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +34,7 @@ class Found:
     grouping: Grouping
     reason: str
     share: float  # of the variance, that lies between its levels
+    may_be_occasions: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +70,8 @@ def find_groupings(
             decided = ready
             few += [own for own in ready if len(own.labels) < FEWEST_LEVELS]
         candidates = [own for own in candidates if not any(own is done for done in decided)]
+    found = [own for own in found if not (own.may_be_occasions and _is_crossed(own.grouping.level, levels))]
+    levels = [grouping.level for grouping in (*known, *(own.grouping for own in found))]
     found += _among_few_levels(few, levels, evidence, journal)
     by_itself = [replace(own, share=evidence.likeness(own.grouping.level, [], None).share) for own in found]
     return sorted(by_itself, key=lambda own: -own.share)
@@ -119,11 +127,12 @@ def _judged(candidate: _Candidate, known: list[np.ndarray], evidence: Evidence) 
     alike = evidence.likeness(candidate.level, known, candidate.number)
     if constant:
         reason = f"each of its levels has one value of {listing(constant)}"
-    elif alike.p < TEST_SIZE:
-        reason = "the rows of one level are alike"
-    else:
+        return Found(grouping=candidate.grouping, reason=reason, share=alike.share)
+    if alike.p >= TEST_SIZE:
         return None
-    return Found(grouping=candidate.grouping, reason=reason, share=alike.share)
+    may_be_occasions = candidate.number is not None and bool(_OCCASION.search(candidate.grouping.name))
+    reason = "the rows of one level are alike"
+    return Found(grouping=candidate.grouping, reason=reason, share=alike.share, may_be_occasions=may_be_occasions)
 
 
 def _recurs_enough(candidate: _Candidate, known: list[np.ndarray]) -> bool:
@@ -133,8 +142,11 @@ def _recurs_enough(candidate: _Candidate, known: list[np.ndarray]) -> bool:
     sizes += [np.bincount(level[first_of_each(inner)]) for inner in known if is_nested(inner, level)]
     if all(np.median(own) >= 2 for own in sizes):
         return True
-    is_crossed = any(not is_nested(level, other) and not is_nested(other, level) for other in known)
-    return candidate.number is None and len(candidate.labels) >= FEWEST_LEVELS and not is_crossed
+    return candidate.number is None and len(candidate.labels) >= FEWEST_LEVELS and not _is_crossed(level, known)
+
+
+def _is_crossed(level: np.ndarray, others: list[np.ndarray]) -> bool:
+    return any(not is_nested(level, other) and not is_nested(other, level) for other in others)
 
 
 def _among_few_levels(

@@ -25,7 +25,7 @@ class _Neighbours:
 
 
 def fill_gaps(trajectories: Trajectories, design: Design, journal: Journal) -> tuple[np.ndarray, np.ndarray | None]:
-    """Complete curves, and the share of each unit that was observed (units x channels x points), if any is missing.
+    """Complete curves, and which values were missing, if any were.
 
     A gap gets the fitted mean plus the curve's own interpolated residual.
     """
@@ -40,7 +40,7 @@ def fill_gaps(trajectories: Trajectories, design: Design, journal: Journal) -> t
     filled = np.empty(values.shape)
     for channel, name in enumerate(trajectories.channels):
         filled[:, channel] = _filled(values[:, channel], trajectories.t, design.rows, name)
-    return filled, _observed_share(is_missing, design)
+    return filled, is_missing
 
 
 def _filled(values: np.ndarray, t: np.ndarray, rows: np.ndarray, name: str) -> np.ndarray:
@@ -106,12 +106,12 @@ def _neighbours(lacking: np.ndarray, t: np.ndarray) -> _Neighbours:
     return _Neighbours(before=before, after=after, share=share, exist=exist)
 
 
-def _observed_share(is_missing: np.ndarray, design: Design) -> np.ndarray:
-    """A unit counts as observed as far as its least observed condition is."""
-    if design.n_units == len(is_missing):
-        return ~is_missing[np.argsort(design.unit)]
-    share = np.empty((design.n_units, *is_missing.shape[1:]))
-    for unit, curves in enumerate(members(design.unit)):
-        cell = np.unique(design.cell[curves], return_inverse=True)[1]
-        share[unit] = 1 - means_by(cell, is_missing[curves].astype(float)).max(0)
+def observed_share(is_missing: np.ndarray, unit: np.ndarray, cell: np.ndarray) -> np.ndarray:
+    """Units x channels x points. A unit counts as observed as far as its least observed condition is."""
+    if unit.max() + 1 == len(is_missing):
+        return ~is_missing[np.argsort(unit)]
+    share = np.empty((unit.max() + 1, *is_missing.shape[1:]))
+    for number, curves in enumerate(members(unit)):
+        own_cell = np.unique(cell[curves], return_inverse=True)[1]
+        share[number] = 1 - means_by(own_cell, is_missing[curves].astype(float)).max(0)
     return share

@@ -25,7 +25,6 @@ class CurveProblem:
     trajectories: Trajectories
     design: Design
     terms: list[Term]  # that will be reported
-    has_subjects: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,11 +33,11 @@ class CurvePosterior(Posterior):
 
     @abstractmethod
     def mean(self, weights: np.ndarray) -> np.ndarray:
-        """Channels x points, for weights that are between x within columns; or a stack of each."""
+        """Channels x points, for weights on the design's columns; or a stack of each."""
 
     @abstractmethod
     def new_unit(self, mean: Term, within_row: np.ndarray, group: int, level: float, seed: int) -> Estimate:
-        """The curve of a unit that has not been seen, in this group, about this mean."""
+        """The curve of a subject who has not been seen, in this group, about this mean."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,18 +2,24 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.preparation import prepare
 from funcreg.curves.steps.step import Step
-from funcreg.curves.subjects import subject_column
 from funcreg.curves.trajectories import Trajectories, without_empty_curves
 from funcreg.errors import InputError
+from funcreg.formula.groupings.choosing import groupings_of
+from funcreg.formula.groupings.evidence import Evidence
+from funcreg.formula.groupings.grouping import Grouping
+from funcreg.formula.groupings.numbered import refuse_numbered_groups
 from funcreg.formula.parsing import Formula, parse_formula
 from funcreg.formula.variables import columns_of, complete_rows
 from funcreg.io.reading import Source, read
 from funcreg.journal import Journal
+from funcreg.models.curve.grouping_evidence import curve_residuals
 from funcreg.options.curves import PreparationOptions
+from funcreg.options.fitting import GroupingOptions
 from funcreg.options.reading import ReadOptions
 
 
@@ -24,11 +30,16 @@ class CurveStudy:
     steps: list[Step]
     formula_text: str | None  # None for a mean
     formula: Formula
-    subject: str | None
+    groupings: list[Grouping]  # the subjects first
 
 
 def read_curve_study(
-    data: Source, text: str | None, reading: ReadOptions, preparation: PreparationOptions, journal: Journal
+    data: Source,
+    text: str | None,
+    reading: ReadOptions,
+    grouping: GroupingOptions,
+    preparation: PreparationOptions,
+    journal: Journal,
 ) -> CurveStudy:
     reading = replace(reading, may_be_ragged=preparation.normalise is not None)
     dataset = read(data, reading, journal, formula=text or "")
@@ -44,10 +55,12 @@ def read_curve_study(
         raise InputError(
             f"{dataset.source} holds one curve, which is too few: at least 3 are needed to tell how curves vary."
         )
-    subject = subject_column(dataset, reading.subject, set(columns), journal)
     trajectories, steps = prepare(dataset, preparation, journal)
+    evidence = Evidence(formula, dataset, partial(curve_residuals, trajectories))
+    groupings = groupings_of(dataset, formula, evidence, journal, subject=reading.subject, random=grouping.random)
+    refuse_numbered_groups(evidence, groupings)
     return CurveStudy(
-        dataset=dataset, trajectories=trajectories, steps=steps, formula_text=text, formula=formula, subject=subject
+        dataset=dataset, trajectories=trajectories, steps=steps, formula_text=text, formula=formula, groupings=groupings
     )
 
 

@@ -2,7 +2,8 @@
 
 from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import listing
-from funcreg.models.curve.model import CurveProblem
+from funcreg.formula.design import Design
+from funcreg.formula.strata import Stratum
 from funcreg.numerics.splines import SplineBasis
 
 MOST_NAMED = 20
@@ -12,20 +13,22 @@ def kernel_in_words(trajectories: Trajectories) -> str:
     return f"a {'periodic' if trajectories.is_cyclic else 'squared-exponential'} kernel with white noise"
 
 
-def design_sentences(problem: CurveProblem, random_slopes: list[str]) -> list[str]:
-    design = problem.design
+def design_sentences(design: Design, has_random_effects: bool) -> list[str]:
     sentences = []
-    if problem.has_subjects:
-        slopes = f", with random intercepts and random slopes for {listing(random_slopes, MOST_NAMED)}"
-        sentences.append(f"The {design.n_units} subjects were the independent units{slopes if random_slopes else ''}.")
+    if design.groupings and has_random_effects:
+        sentences += [_random_effects(stratum) for stratum in design.strata]
+    if design.groupings:
+        independent = [f"the {stratum.n_units} levels of {stratum.name}" for stratum in design.independent_strata]
+        crossed = ", which were crossed, so that their variances were added" if len(independent) > 1 else ""
+        sentences.append(f"The independent units were {' and '.join(independent)}{crossed}.")
     if design.origins:
         sentences.append(f"{listing(design.origins, MOST_NAMED)} entered as deviations from each subject's own mean.")
-    if design.within_names and len(design.between.names) > 1:
-        between = listing(dict.fromkeys(design.between.owners()[1:]), MOST_NAMED)
-        sentences.append(
-            f"Every effect within subjects could depend on {between}, and is averaged over it unless stated."
-        )
     return sentences
+
+
+def _random_effects(stratum: Stratum) -> str:
+    slopes = f" and random slopes for {listing(stratum.slopes, MOST_NAMED)}" if stratum.slopes else ""
+    return f"Each {stratum.name} had a random intercept{slopes}."
 
 
 def smoothing_sentence(basis: SplineBasis | None) -> str:

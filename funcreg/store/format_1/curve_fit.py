@@ -1,7 +1,10 @@
 """A fit with curves as the response, from format 1."""
 
+import numpy as np
+
 from funcreg.errors import listing
 from funcreg.store.files import Record
+from funcreg.store.format_1.design import design_record
 from funcreg.store.format_1.reading import account_record, shared_record
 
 VARIANCE_FLOOR = 1e-4
@@ -26,7 +29,7 @@ def curve_fit_record(fit: Record) -> Record:
         },
         "steps": _steps(curves),
         "labels": fit["labels"],
-        "design": fit["design"],
+        "design": design_record(fit["design"], fit["record"]["subject"]),
         "posterior": _adaptive(fit) if fit["outcome"]["model"] == "adaptive" else _kernel(fit),
     }
 
@@ -57,13 +60,24 @@ def _adaptive(fit: Record) -> Record:
             "Gaps were filled with the mean plus the curve's interpolated residual, and bands widened there."
         )
     sentences += _design_and_smoothing(fit, fit["design"]["within_names"], errors["basis"])
+    coefficients = fit["posterior"]["coefficients"]
+    between_rows = errors["between_rows"]
+    n_effects = coefficients.shape[1]
+    # Every effect of a unit depended on every term between units.
+    influence = np.kron(between_rows[:, None], np.eye(n_effects)) / len(between_rows)
+    of_units = errors | {"influence": influence, "present": None, "to_effects": np.eye(n_effects)}
     return {
-        **fit["posterior"],
         **errors,
         "kind": "adaptive",
         "account": account_record(fit["outcome"], sentences, ADAPTIVE_BANDS),
         "knots": None if errors["basis"] is None else errors["basis"]["knots"],
         "variance_floor": VARIANCE_FLOOR,
+        "coefficients": coefficients.reshape(-1, *coefficients.shape[2:]),
+        "constant": np.kron(between_rows.mean(0), np.eye(n_effects)[0]),
+        "noise": np.empty((0, *coefficients.shape[2:])),
+        "rounding": fit["posterior"]["rounding"],
+        "errors": [of_units],
+        "subjects": of_units | {"observed": None},
     }
 
 
@@ -82,6 +96,8 @@ def _kernel(fit: Record) -> Record:
         **posterior["basis"],
         "kind": "kernel",
         "account": account_record(fit["outcome"], sentences),
+        "influences": [] if posterior["influence"] is None else [posterior["influence"]],
+        "overlap": None,
         "most_dof": posterior["dof"],
         "detail_allowance": DETAIL_ALLOWANCE if posterior["is_sparse"] else 0.0,
     }

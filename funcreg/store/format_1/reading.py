@@ -63,7 +63,7 @@ def shared_record(fit: Record) -> Record:
 def _term(term: Record, estimate: Record) -> Record:
     return term | {
         "role": term["kind"],
-        "weights": np.empty((0, 0)) if term["weights"] is None else term["weights"],
+        "weights": np.empty(0) if term["weights"] is None else term["weights"].ravel(),
         "effects": [effect if len(effect) == 3 else [*effect, None, None] for effect in term["effects"]],
         "estimate": np.array([estimate[name] for name in ("mean", "sd", "lower", "upper", "band_lower", "band_upper")]),
     }

@@ -2,6 +2,7 @@
 
 from funcreg.curves.trajectories import Trajectories
 from funcreg.formula.design import Design
+from funcreg.formula.strata import Stratum
 from funcreg.numerics.stored import State
 from funcreg.results.curve_fit import CurveFit
 from funcreg.store.files import Record
@@ -67,16 +68,12 @@ def _write_design(design: Design) -> State:
         "variables": [parts.write_variable(variable) for variable in design.variables],
         "terms": design.terms,
         "training": parts.write_table(design.training),
-        "within_names": design.within_names,
-        "between": parts.write_coding(design.between),
-        "within": parts.write_coding(design.within),
+        "coding": parts.write_coding(design.coding),
+        "rows": design.rows,
         "typical": parts.pairs(design.typical),
         "origins": parts.pairs(design.origins),
-        "unit": design.unit,
-        "group": design.group,
         "cell": design.cell,
-        "between_rows": design.between_rows,
-        "within_rows": design.within_rows,
+        "strata": [_write_stratum(stratum) for stratum in design.strata],
     }
 
 
@@ -85,16 +82,36 @@ def _read_design(record: Record) -> Design:
         variables=[parts.read_variable(variable) for variable in record["variables"]],
         terms=record["terms"],
         training=parts.read_table(record["training"]),
-        within_names=record["within_names"],
-        between=parts.read_coding(record["between"]),
-        within=parts.read_coding(record["within"]),
+        coding=parts.read_coding(record["coding"]),
+        rows=record["rows"],
         typical=dict(record["typical"]),
         origins=dict(record["origins"]),
+        cell=record["cell"],
+        strata=[_read_stratum(stratum) for stratum in record["strata"]],
+    )
+
+
+def _write_stratum(stratum: Stratum) -> State:
+    return {
+        "name": stratum.name,
+        "unit": stratum.unit,
+        "group": stratum.group,
+        "n_between": stratum.n_between,
+        "slopes": stratum.slopes,
+        "coding": parts.write_coding(stratum.coding),
+        "rows": stratum.rows,
+    }
+
+
+def _read_stratum(record: Record) -> Stratum:
+    return Stratum(
+        name=record["name"],
         unit=record["unit"],
         group=record["group"],
-        cell=record["cell"],
-        between_rows=record["between_rows"],
-        within_rows=record["within_rows"],
+        n_between=record["n_between"],
+        slopes=record["slopes"],
+        coding=parts.read_coding(record["coding"]),
+        rows=record["rows"],
     )
 
 

@@ -13,40 +13,67 @@ from funcreg.store.records.parts import read_account, write_account
 
 
 def _write_adaptive(posterior: AdaptivePosterior) -> State:
-    errors = posterior.contrasts.errors
+    contrasts = posterior.contrasts
     return {
         "account": write_account(posterior.account),
-        "t": errors.t,
-        "cyclic": errors.cyclic,
+        "t": posterior.subjects.t,
+        "cyclic": posterior.subjects.cyclic,
         "knots": None if posterior.basis is None else posterior.basis.knots,
-        "coefficients": posterior.contrasts.coefficients,
-        "rounding": posterior.contrasts.rounding,
-        "between_rows": errors.between_rows,
-        "group": errors.group,
-        "residuals": errors.residuals,
-        "observed": errors.observed,
-        "channel_root": errors.channel_root,
-        "scales": errors.scales,
-        "variance_floor": errors.variance_floor,
+        "scales": posterior.subjects.scales,
+        "variance_floor": posterior.subjects.variance_floor,
+        "coefficients": contrasts.coefficients,
+        "constant": contrasts.constant,
+        "noise": contrasts.noise,
+        "rounding": contrasts.rounding,
+        "errors": [_write_errors(errors) for errors in contrasts.errors],
+        "subjects": _write_errors(posterior.subjects),
     }
 
 
 def _read_adaptive(record: Record) -> AdaptivePosterior:
     basis = None if record["knots"] is None else SplineBasis(record["knots"], record["cyclic"])
-    errors = UnitErrors(
-        t=record["t"],
-        cyclic=record["cyclic"],
-        basis=basis,
-        between_rows=record["between_rows"],
-        group=record["group"],
-        residuals=record["residuals"],
-        observed=record["observed"],
-        channel_root=record["channel_root"],
-        scales=record["scales"],
-        variance_floor=record["variance_floor"],
+    contrasts = Contrasts(
+        coefficients=record["coefficients"],
+        constant=record["constant"],
+        noise=record["noise"],
+        rounding=record["rounding"],
+        errors=[_read_errors(errors, record) for errors in record["errors"]],
     )
-    contrasts = Contrasts(coefficients=record["coefficients"], errors=errors, rounding=record["rounding"])
-    return AdaptivePosterior(account=read_account(record["account"]), basis=basis, contrasts=contrasts)
+    return AdaptivePosterior(
+        account=read_account(record["account"]),
+        basis=basis,
+        contrasts=contrasts.smoothed_by(basis),
+        subjects=_read_errors(record["subjects"], record),
+    )
+
+
+def _write_errors(errors: UnitErrors) -> State:
+    return {
+        "group": errors.group,
+        "influence": errors.influence,
+        "present": errors.present,
+        "to_effects": errors.to_effects,
+        "residuals": errors.residuals,
+        "channel_root": errors.channel_root,
+        "observed": errors.observed,
+    }
+
+
+def _read_errors(record: Record, posterior: Record) -> UnitErrors:
+    return UnitErrors(
+        t=posterior["t"],
+        cyclic=posterior["cyclic"],
+        basis=None,
+        scales=posterior["scales"],
+        variance_floor=posterior["variance_floor"],
+        group=record["group"],
+        influence=record["influence"],
+        present=record["present"],
+        to_effects=record["to_effects"],
+        residuals=record["residuals"],
+        channel_root=record["channel_root"],
+        observed=record["observed"],
+    )
 
 
 def _write_kernel(posterior: KernelPosterior) -> State:
@@ -57,7 +84,8 @@ def _write_kernel(posterior: KernelPosterior) -> State:
         "knots": posterior.basis.knots,
         "coefficients": posterior.coefficients,
         "scales": posterior.scales,
-        "influence": posterior.influence,
+        "influences": posterior.influences,
+        "overlap": posterior.overlap,
         "most_dof": posterior.most_dof,
         "detail_allowance": posterior.detail_allowance,
     }
@@ -70,7 +98,8 @@ def _read_kernel(record: Record) -> KernelPosterior:
         basis=SplineBasis(record["knots"], record["cyclic"]),
         coefficients=record["coefficients"],
         scales=record["scales"],
-        influence=record["influence"],
+        influences=record["influences"],
+        overlap=record["overlap"],
         most_dof=record["most_dof"],
         detail_allowance=record["detail_allowance"],
     )

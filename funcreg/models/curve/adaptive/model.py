@@ -1,7 +1,5 @@
 """The default model for curves: y_i ~ Normal(mu, Sigma), with Sigma inverse-Wishart about a kernel."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from funcreg.curves.trajectories import Trajectories
@@ -9,13 +7,13 @@ from funcreg.engine.priors import Prior, parse_priors, with_defaults
 from funcreg.engine.sampling import Run, sample
 from funcreg.errors import InputError
 from funcreg.journal import Journal
+from funcreg.models.curve.adaptive.channel_covariance import channel_covariance
 from funcreg.models.curve.adaptive.contrasts import Contrasts
+from funcreg.models.curve.adaptive.least_squares import UnitResiduals, least_squares
 from funcreg.models.curve.adaptive.posterior import AdaptivePosterior
-from funcreg.models.curve.adaptive.residuals import channel_covariance, residuals_of
 from funcreg.models.curve.adaptive.stan_data import stan_data
-from funcreg.models.curve.adaptive.unit_errors import UnitErrors, groups_of
-from funcreg.models.curve.adaptive.units import unit_channels
-from funcreg.models.curve.gaps import fill_gaps
+from funcreg.models.curve.adaptive.unit_errors import UnitErrors
+from funcreg.models.curve.gaps import fill_gaps, observed_share
 from funcreg.models.curve.kernel_scales import default_priors, kernel_scales
 from funcreg.models.curve.model import CurveModel, CurveProblem
 from funcreg.models.curve.smoothing import choose_basis, orthonormal, outside, stated_basis
@@ -40,36 +38,45 @@ def fit_adaptive(problem: CurveProblem, options: CurveModelOptions, run: Run, jo
     trajectories = problem.trajectories
     design = problem.design
     t = trajectories.on_unit_axis(trajectories.t)
-    values, observed = fill_gaps(trajectories, design, journal)
+    values, is_missing = fill_gaps(trajectories, design, journal)
     rounding = ROUNDING * np.maximum(values.max((0, 2)), -values.min((0, 2))) + TINY_SD
-    groups = groups_of(design.between_rows, design.group)
-    channels = unit_channels(values, design)
-    coefficients = np.tensordot(design.between_rows.T / design.n_units, channels, 1)
-    # Filled curves are a copy, which the residuals may overwrite.
-    residuals = residuals_of(channels if observed is not None else channels.copy(), groups)
-    omega = channel_covariance(residuals, sum(group.nu for group in groups), rounding)
+    # Filled curves are a copy already.
+    fit = least_squares(values, design, may_overwrite=is_missing is not None)
+    first = fit.independent[0]
+    omega = channel_covariance(first, rounding)
 
     units = {"alpha": omega.size, "rho": trajectories.span, "sigma": omega.size, "delta": 1.0}
     chosen = parse_priors(options.prior)
     priors = with_defaults(chosen, default_priors(omega.size, trajectories.span) | {"delta": DELTA_PRIOR})
     rng = np.random.default_rng(run.seed)
-    data, floor = stan_data(residuals, omega.whitener, groups, t, trajectories.is_cyclic, "rho" in chosen, rng)
+    data, floor = stan_data(
+        first.residuals, omega.whitener, first.groups, t, trajectories.is_cyclic, "rho" in chosen, rng
+    )
     data["prior"] = [priors[name].for_stan(unit) for name, unit in units.items()]
     drawn = sample("adaptive", data, START, run)
     scales = kernel_scales(drawn.draws, floor)
 
-    errors = UnitErrors(
-        t=t,
-        cyclic=trajectories.is_cyclic,
-        basis=None,
-        between_rows=design.between_rows,
-        group=design.group,
-        residuals=residuals,
-        channel_root=omega.root,
-        scales=scales,
-        observed=observed,
+    def errors_of(own: UnitResiduals, is_missing: np.ndarray | None) -> UnitErrors:
+        """All groupings share the scales, which are relative to each one's own Omega."""
+        stratum = own.reduction.stratum
+        return UnitErrors(
+            t=t,
+            cyclic=trajectories.is_cyclic,
+            basis=None,
+            group=stratum.group,
+            influence=own.reduction.influence,
+            present=own.reduction.present,
+            to_effects=own.reduction.to_effects,
+            residuals=own.residuals,
+            channel_root=(omega if own is first else channel_covariance(own, rounding)).root,
+            scales=scales,
+            observed=None if is_missing is None else observed_share(is_missing, stratum.unit, design.cell),
+        )
+
+    errors = [errors_of(own, is_missing) for own in fit.independent]
+    raw = Contrasts(
+        coefficients=fit.coefficients, constant=fit.constant, errors=errors, noise=fit.noise, rounding=rounding
     )
-    raw = Contrasts(coefficients=coefficients, errors=errors, rounding=rounding)
     basis = _basis(raw, problem, options.knots, journal)
     account = Account(
         model="adaptive",
@@ -77,11 +84,13 @@ def fit_adaptive(problem: CurveProblem, options: CurveModelOptions, run: Run, jo
         priors=priors,
         meanings=meanings_of(priors),
         verdict=drawn.verdict,
-        description=_description(problem, has_gaps=observed is not None, basis=basis),
+        description=_description(problem, has_gaps=is_missing is not None, basis=basis),
         bands=BANDS,
         prints_parameters=False,
     )
-    return AdaptivePosterior(account=account, basis=basis, contrasts=replace(raw, errors=replace(errors, basis=basis)))
+    return AdaptivePosterior(
+        account=account, basis=basis, contrasts=raw.smoothed_by(basis), subjects=errors_of(fit.subjects, None)
+    )
 
 
 def _obstacle(trajectories: Trajectories, options: CurveModelOptions) -> str | None:
@@ -102,7 +111,7 @@ def _basis(raw: Contrasts, problem: CurveProblem, knots: int | str | None, journ
         if knots is not None:
             raise InputError("Rotations are not smoothed, so --knots does not apply to them.")
         return None
-    errors = raw.errors
+    errors = raw.errors[0]
     judged = [problem.terms[number] for number in evenly(len(problem.terms), MOST_JUDGED_TERMS)]
     curves = [raw.raw_curve(term.weights) for term in judged]
     if knots is None:
@@ -128,14 +137,14 @@ def _is_mostly_gaps_somewhere(errors: UnitErrors) -> bool:
 
 def _description(problem: CurveProblem, has_gaps: bool, basis: SplineBasis | None) -> str:
     sentences = [f"Its covariance had an inverse-Wishart prior centred on {kernel_in_words(problem.trajectories)}."]
-    n_groups = problem.design.group.max() + 1
+    n_groups = problem.design.independent_strata[0].group.max() + 1
     if n_groups > 1:
         sentences.append(f"Each of {n_groups} groups had a covariance of its own.")
     if has_gaps:
         sentences.append(
             "Gaps were filled with the mean plus the curve's interpolated residual, and bands widened there."
         )
-    sentences += design_sentences(problem, random_slopes=problem.design.within_names)
+    sentences += design_sentences(problem.design, has_random_effects=True)
     return " ".join([*sentences, smoothing_sentence(basis)])
 
 

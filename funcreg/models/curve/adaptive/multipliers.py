@@ -8,11 +8,12 @@ quantile.
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
+from funcreg.models.curve.adaptive.contrasts import Error
 from funcreg.models.curve.adaptive.simulations import NormalErrors, Resampling, Source, Totals, source_of
-from funcreg.models.curve.adaptive.unit_errors import Share, UnitErrors
 
 N_SIMULATIONS = 4000
 SMALLEST_BATCH = 250
@@ -22,8 +23,8 @@ THIN = 1 / 3  # of the most degrees of freedom in its family
 # As the sandwich's variance goes from this to that many times the classical one, the model's loses its credit.
 TRUSTED_RATIO = 0.8
 DISTRUSTED_RATIO = 1.2
+MOSTLY_ONE_SIGN = 0.9
 LEAST_VARIANCE = 1e-12  # in squared spreads
-WEIGHT_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -32,39 +33,34 @@ class _Quantiles:
     of_larger: float  # and for the larger of it and the model's
 
 
-def band_multipliers(
-    errors: UnitErrors, family: list[list[Share]], spreads: list[np.ndarray], level: float, rng: np.random.Generator
-) -> np.ndarray:
+def band_multipliers(family: list[Error], level: float, rng: np.random.Generator) -> np.ndarray:
     """One multiplier for a family. Contrasts that rest on very few units get another, so as not to widen the rest."""
-    dofs = np.array([sum(share.sandwich_dof for share in shares) for shares in family])
+    dofs = np.array([sum(share.sandwich_dof for share in error.shares) for error in family])
     is_thin = dofs < THIN * dofs.max()
     multipliers = np.empty(len(family))
     for part in (is_thin, ~is_thin):
         if part.any():
-            sources = [
-                [source_of(errors, number, share, spreads[contrast]) for share in family[contrast]]
-                for number, contrast in enumerate(np.flatnonzero(part))
-            ]
             share_of_risk = (1 - level) * part.mean()
-            multipliers[part] = _multiplier(errors, sources, spreads[0].size, 1 - share_of_risk, rng)
+            multipliers[part] = _multiplier(list(compress(family, part)), 1 - share_of_risk, rng)
     return multipliers
 
 
-def _multiplier(
-    errors: UnitErrors, sources: list[list[Source]], n_values: int, level: float, rng: np.random.Generator
-) -> float:
-    """`sources` has a list for each contrast."""
+def _multiplier(family: list[Error], level: float, rng: np.random.Generator) -> float:
+    sources = [
+        [source_of(number, share, error.spread) for share in error.shares] for number, error in enumerate(family)
+    ]
     by_group: dict[int, list[Source]] = defaultdict(list)
     for own in sources:
         for source in own:
             by_group[id(source.share.group)].append(source)
     if not by_group:
         return 0.0
+    n_values = family[0].spread.size
     batch = int(np.clip(BATCH_VALUES // n_values, SMALLEST_BATCH, LARGEST_BATCH))
-    shape = (len(sources), batch, n_values)
-    normal = _quantiles([NormalErrors(errors, own) for own in by_group.values()], shape, level, rng)
-    resampled = _quantiles([Resampling(errors, own) for own in by_group.values()], shape, level, rng)
-    credit = min(_credit(errors, own) for own in sources)
+    shape = (len(family), batch, n_values)
+    normal = _quantiles([NormalErrors(own) for own in by_group.values()], shape, level, rng)
+    resampled = _quantiles([Resampling(own) for own in by_group.values()], shape, level, rng)
+    credit = min(_credit(error, own) for error, own in zip(family, sources))
     return float(max(credit * normal.of_larger + (1 - credit) * normal.of_sandwich, resampled.of_larger))
 
 
@@ -84,26 +80,27 @@ def _quantiles(
     return _Quantiles(*np.sqrt(np.quantile(np.hstack(largest), level, axis=1)))
 
 
-def _credit(errors: UnitErrors, sources: list[Source]) -> float:
+def _credit(error: Error, sources: list[Source]) -> float:
     """How far the normal simulation may count on the model's variance to keep the spread from being too small.
 
     Not at all for a mean, which needs the slack against skew. Wholly for a difference, where skew largely cancels.
     For a slope between units, as far as the influential ones vary no more than the others.
     """
-    if not sources:
-        return 1.0
-    weights = np.vstack([source.share.spread_over @ source.share.within for source in sources])
-    # The first within-unit column is the constant, so its total weight is 1 for a mean and 0 for any comparison.
-    if np.abs(weights[:, 0].sum()) > WEIGHT_ROUNDING * np.abs(weights).sum():
+    if error.is_of_a_mean:
         return 0.0
-    if all(source.weighs_units_alike for source in sources):
+    if not any(_is_slope_between_units(source) for source in sources):
         return 1.0
     sandwich = np.sum([(source.contributions**2).sum(0) for source in sources], axis=0)
-    classical = np.sum([_classical_variance(errors, source) for source in sources], axis=0)
+    classical = np.sum([_classical_variance(source) for source in sources], axis=0)
     ratio = np.mean((sandwich + LEAST_VARIANCE) / (classical + LEAST_VARIANCE))
     return float(np.interp(ratio, [TRUSTED_RATIO, DISTRUSTED_RATIO], [1, 0]))
 
 
-def _classical_variance(errors: UnitErrors, source: Source) -> np.ndarray:
-    group = source.share.group
-    return source.squares.sum(0) * (errors.delta + group.nu) / len(group.units)
+def _is_slope_between_units(source: Source) -> bool:
+    """Its weights are uneven, and of both signs. Units that merely have more curves than others weigh the same way."""
+    weights = source.share.spread_over[:, 0]
+    return not source.weighs_units_alike and abs(weights.sum()) < MOSTLY_ONE_SIGN * np.abs(weights).sum()
+
+
+def _classical_variance(source: Source) -> np.ndarray:
+    return source.squares.sum(0) * source.share.dof / len(source.share.group.units)

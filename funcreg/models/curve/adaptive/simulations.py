@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.models.curve.adaptive.unit_errors import Share, UnitErrors
+from funcreg.models.curve.adaptive.shares import Share
 from funcreg.numerics.linear import TINY, column_space, scatter_root
 
 MOST_SUMMED_FIELDS = 16
@@ -39,35 +39,34 @@ class Source:
 
     @property
     def weighs_units_alike(self) -> bool:
-        return self.dof > self.share.group.nu - SAME_DOF
+        return self.dof > self.share.nu - SAME_DOF
 
 
-def source_of(errors: UnitErrors, contrast: int, share: Share, spread: np.ndarray) -> Source:
+def source_of(contrast: int, share: Share, spread: np.ndarray) -> Source:
     group = share.group
     scale = 1 / spread.ravel()
-    parts = errors.parts(share, group.few) * group.few_scale
-    contributions = errors.contributions(share, parts, group.few).reshape(len(group.few), -1) * scale
-    squares = (parts**2).sum(0).reshape(len(group.few), -1) * (group.inflation[group.few, None] * scale) ** 2
+    parts = share.parts(group.few) * group.few_scale
+    contributions = share.contributions(parts, group.few).reshape(len(group.few), -1) * scale
+    squares = (parts**2).sum(0).reshape(len(group.few), -1) * (share.inflation[group.few, None] * scale) ** 2
     return Source(
         contrast=contrast,
         share=share,
         scale=scale,
         dof=max(share.sandwich_dof, FEWEST_DOF),
-        prior=(errors.prior_variance(share).ravel() * scale**2).astype(np.float32),
+        prior=(share.prior_variance().ravel() * scale**2).astype(np.float32),
         contributions=(contributions - contributions.mean(0)).astype(np.float32),
-        squares=(squares / (errors.delta + group.nu)).astype(np.float32),
+        squares=(squares / share.dof).astype(np.float32),
     )
 
 
 class NormalErrors:
     """One group's errors drawn from its C, and the variances that a sample of its size would estimate."""
 
-    def __init__(self, errors: UnitErrors, sources: list[Source]) -> None:
+    def __init__(self, sources: list[Source]) -> None:
         group = sources[0].share.group
+        errors = sources[0].share.errors
         self.sources = sources
         self.centre = errors.centre
-        self.nu = group.nu
-        self.data_share = np.float32(group.nu / (errors.delta + group.nu))
         # The contrasts share their random numbers, in as few dimensions as they span together.
         span = column_space(np.hstack([source.share.spread_over for source in sources]))
         residuals = errors.residuals[group.units[group.few]] * group.few_scale
@@ -75,7 +74,7 @@ class NormalErrors:
         self.widenings = []
         mixings = []
         for source in sources:
-            within = span.T @ source.share.spread_over @ source.share.within / np.sqrt(errors.delta + group.nu)
+            within = span.T @ source.share.spread_over @ source.share.within / np.sqrt(source.share.dof)
             widening = np.ravel(source.share.widening) * source.scale
             root = errors.smooth(np.tensordot(within, residuals, (1, 1))).reshape(-1, len(widening))
             mixing = np.sqrt(errors.delta) * np.hstack(list(np.tensordot(within, errors.channel_root, 1)))
@@ -101,8 +100,8 @@ class NormalErrors:
             variance = _sample_variance(squares, source.dof, others)
             totals.sandwich[source.contrast] += variance
             if not source.weighs_units_alike:
-                variance = _sample_variance(squares, self.nu, others)
-            totals.model[source.contrast] += source.prior + self.data_share * variance
+                variance = _sample_variance(squares, max(source.share.nu, FEWEST_DOF), others)
+            totals.model[source.contrast] += source.prior + np.float32(source.share.nu / source.share.dof) * variance
 
 
 def _sample_variance(squares: np.ndarray, dof: float, others: np.ndarray) -> np.ndarray:
@@ -124,9 +123,8 @@ def _sample_variance(squares: np.ndarray, dof: float, others: np.ndarray) -> np.
 class Resampling:
     """One group's units drawn again with replacement, and both variances worked out anew."""
 
-    def __init__(self, errors: UnitErrors, sources: list[Source]) -> None:
+    def __init__(self, sources: list[Source]) -> None:
         self.sources = sources
-        self.total_dof = np.float32(errors.delta + sources[0].share.group.nu)
 
     def add(self, totals: Totals, rng: np.random.Generator) -> None:
         size = totals.error.shape[1]
@@ -138,4 +136,6 @@ class Resampling:
             totals.error[source.contrast] += error
             squared = np.square(error, out=error)
             totals.sandwich[source.contrast] += counts @ (source.contributions**2 * (n / (n - 1))) - squared / (n - 1)
-            totals.model[source.contrast] += source.prior + (counts @ source.squares - squared / self.total_dof).clip(0)
+            totals.model[source.contrast] += source.prior + (
+                counts @ source.squares - squared / np.float32(source.share.dof)
+            ).clip(0)

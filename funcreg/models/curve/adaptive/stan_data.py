@@ -5,10 +5,11 @@ Any subset follows the same model, so the cost need not grow with the data.
 
 import numpy as np
 
-from funcreg.models.curve.adaptive.unit_errors import VARIANCE_FLOOR, Group
+from funcreg.models.curve.adaptive.groups import Group
+from funcreg.models.curve.adaptive.unit_errors import VARIANCE_FLOOR
 from funcreg.models.curve.kernel_scales import rho_floor
 from funcreg.numerics.kernels import places
-from funcreg.numerics.linear import evenly, project_out
+from funcreg.numerics.linear import evenly
 
 MOST_SEEN_POINTS = 32
 MOST_SEEN_CHANNELS = 8
@@ -59,6 +60,6 @@ def _seen_points(n_points: int, n_channels: int) -> np.ndarray:
 def _scatter_root(white: np.ndarray, group: Group, rng: np.random.Generator) -> np.ndarray:
     white = white.reshape(len(white), -1)
     # Noise as large as the floor: filtered or duplicated curves would otherwise drive delta to zero.
-    noisy = project_out(group.basis, white + np.sqrt(VARIANCE_FLOOR) * rng.standard_normal(white.shape))
+    noisy = white + np.sqrt(VARIANCE_FLOOR) * rng.standard_normal(white.shape)
     _, size, directions = np.linalg.svd(noisy, full_matrices=False)
     return (size[:, None] * directions)[: group.nu]

@@ -9,7 +9,7 @@ from funcreg.engine.priors import Prior, parse_priors, with_defaults
 from funcreg.engine.sampling import Run, StanStart, sample
 from funcreg.engine.verdict import N_DRAWS, Verdict
 from funcreg.errors import InputError
-from funcreg.models.curve.kernel.coefficients import draw_coefficients, influence_of
+from funcreg.models.curve.kernel.coefficients import draw_coefficients, influences_of
 from funcreg.models.curve.kernel.series import Observations, stan_data
 from funcreg.models.curve.kernel_scales import default_priors, kernel_scales, rho_floor
 from funcreg.models.curve.model import CurveProblem
@@ -27,7 +27,9 @@ ACCEPTANCE = 0.7  # the posterior is nearly normal, and takes long steps
 @dataclass(frozen=True, kw_only=True)
 class ChannelFit:
     coefficients: np.ndarray  # draws x design columns x splines
-    influence: np.ndarray | None  # units x design columns x splines
+    influences: list[
+        np.ndarray
+    ]  # units x design columns x splines: of each independent stratum, and then of the curves
     parameters: dict[str, np.ndarray]
     priors: dict[str, Prior]
     verdict: Verdict
@@ -86,16 +88,17 @@ def fit_channel(problem: CurveProblem, channel: int, basis: SplineBasis, options
     prior_sd = prior.sd_given(scales[:, len(SCALES) :])
 
     weights = draw_coefficients([] if options.prior_only else batches, scales, prior_sd, rng)
-    influence = None
-    has_trials = problem.design.n_units < len(rows)
-    if (trajectories.is_sparse or has_trials) and not options.prior_only:
+    influences = []
+    if (trajectories.is_sparse or problem.design.groupings) and not options.prior_only:
         typical_scales = np.median(scales, axis=0)
-        pulls = influence_of(observations.single_batches(), typical_scales, np.median(prior_sd, axis=0), problem.design)
-        influence = prior.as_splines(unit * pulls)
+        moves = influences_of(
+            observations.single_batches(), typical_scales, np.median(prior_sd, axis=0), problem.design
+        )
+        influences = [prior.as_splines(unit * own) for own in (*moves.of_strata, moves.of_curves)]
     tau_names = ["tau"] if prior.n_tau == 1 else [f"tau[{number + 1}]" for number in range(prior.n_tau)]
     return ChannelFit(
         coefficients=prior.as_splines(unit * weights) + prior_mean[:, None],
-        influence=influence,
+        influences=influences,
         parameters={name: draws * units.get(name, unit) for name, draws in zip([*SCALES, *tau_names], scales.T)},
         priors=priors,
         verdict=drawn.verdict,

@@ -76,7 +76,7 @@ def check_lack_of_fit(posterior: KernelPosterior, trajectories: Trajectories, de
     tail = FALSE_ALARM_RATE / variance.size
     faults = []
 
-    miss = (np.abs(posterior.mean(np.eye(n_columns)[:, None]) - plain.coefficients) / error).max()
+    miss = (np.abs(posterior.mean(np.eye(n_columns)) - plain.coefficients) / error).max()
     if miss > -stdtrit(plain.dof, tail / n_columns):
         faults.append(f"its mean lies up to {miss:.3g} standard errors from the plain average")
 

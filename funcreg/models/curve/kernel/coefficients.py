@@ -1,11 +1,13 @@
 """The kernel model's coefficients given its scales:  a ~ Normal(P^-1 b, P^-1), with P and b as in stan/kernel.stan."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from funcreg.formula.design import Design
 from funcreg.models.curve.kernel.series import Batch
 from funcreg.models.estimate import stride_for
-from funcreg.numerics.linear import RANK_TOLERANCE, chunks
+from funcreg.numerics.linear import RANK_TOLERANCE, chunks, members
 
 FACTORISING_BUDGET = 3e7  # operations, for all draws together
 
@@ -27,21 +29,42 @@ def draw_coefficients(
     return draws.mT.reshape(-1, size)
 
 
-def influence_of(batches: list[Batch], scales: np.ndarray, prior_sd: np.ndarray, design: Design) -> np.ndarray:
-    """Each unit's pull on the coefficients, enlarged for what the fit has absorbed of its residuals."""
+@dataclass(frozen=True, kw_only=True)
+class Influences:
+    """Each is units x coefficients: how far they move when a unit is left out. Its scatter is a sandwich variance."""
+
+    of_strata: list[np.ndarray]  # that are independent
+    of_curves: np.ndarray
+
+
+def influences_of(batches: list[Batch], scales: np.ndarray, prior_sd: np.ndarray, design: Design) -> Influences:
     (precision,), (moment,) = _normal_equations(batches, scales[None], prior_sd[None])
     covariance = np.linalg.inv(precision)
-    scores = np.zeros((design.n_units, len(precision)))
+    of_curves = np.zeros((len(design.rows), len(precision)))
+    tables: dict[int, np.ndarray] = {}  # each curve's whitened design, beside its residuals
     for batch in batches:
         (white,) = batch.whitened(scales[None])
         X = white[..., :-1]
-        residuals = white[..., -1:] - X @ (covariance @ moment)
+        white[..., -1:] -= X @ (covariance @ moment)
         # Leave-one-curve-out residuals: (I - H_i)^-1 r_i.
-        freed = np.linalg.solve(np.eye(batch.n_points) * (1 + RANK_TOLERANCE) - X @ covariance @ X.mT, residuals)
-        np.add.at(scores, design.unit[batch.curves], (X.mT @ freed)[..., 0])
-    has_trials = design.n_units < len(design.unit)
-    n_absorbed = design.between_rows.shape[1] if has_trials else 0
-    return scores @ covariance * np.sqrt(design.n_units / (design.n_units - n_absorbed))
+        freed = np.linalg.solve(np.eye(batch.n_points) * (1 + RANK_TOLERANCE) - X @ covariance @ X.mT, white[..., -1:])
+        of_curves[batch.curves] = (X.mT @ freed)[..., 0] @ covariance
+        tables.update(zip(batch.curves, white))
+    if not design.groupings:
+        return Influences(of_strata=[of_curves], of_curves=of_curves)
+    of_strata = [_jackknife(stratum.unit, tables, precision) for stratum in design.independent_strata]
+    return Influences(of_strata=of_strata, of_curves=of_curves)
+
+
+def _jackknife(unit: np.ndarray, tables: dict[int, np.ndarray], precision: np.ndarray) -> np.ndarray:
+    """(P - X_u' X_u)^-1 X_u' r_u for each unit u."""
+    n_units = unit.max() + 1
+    moves = np.zeros((n_units, len(precision)))
+    for number, curves in enumerate(members(unit)):
+        table = np.vstack([np.empty((0, len(precision) + 1)), *(tables[curve] for curve in curves if curve in tables)])
+        products = table[:, :-1].T @ table
+        moves[number] = np.linalg.solve(precision * (1 + RANK_TOLERANCE) - products[:, :-1], products[:, -1])
+    return moves * np.sqrt((n_units - 1) / n_units)
 
 
 def _normal_equations(batches: list[Batch], scales: np.ndarray, prior_sd: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

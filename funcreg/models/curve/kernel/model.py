@@ -32,14 +32,17 @@ def fit_kernel(problem: CurveProblem, options: CurveModelOptions, run: Run, jour
     channels = [fit_channel(problem, number, basis, options, run) for number in range(len(trajectories.channels))]
 
     scales = np.array([[channel.parameters[name] for name in SCALES] for channel in channels]).transpose(2, 0, 1)
+    influences = [_stacked(own) for own in zip(*(channel.influences for channel in channels))]
+    is_crossed = len(design.independent_strata) > 1
     posterior = KernelPosterior(
         account=_account(problem, channels, basis),
         basis=basis,
         t=trajectories.on_unit_axis(trajectories.t),
         coefficients=np.stack([channel.coefficients for channel in channels], axis=2),
         scales=scales / [1, trajectories.span, 1],
-        influence=_influence(channels),
-        most_dof=design.n_units - design.between_rows.shape[1],
+        influences=influences[:-1],
+        overlap=influences[-1] if influences and is_crossed else None,
+        most_dof=min(stratum.n_units - stratum.n_between for stratum in design.independent_strata),
         detail_allowance=DETAIL_ALLOWANCE if trajectories.is_sparse else 0.0,
     )
     if not (trajectories.is_sparse or options.prior_only):
@@ -47,10 +50,8 @@ def fit_kernel(problem: CurveProblem, options: CurveModelOptions, run: Run, jour
     return posterior
 
 
-def _influence(channels: list[ChannelFit]) -> np.ndarray | None:
-    influences = [channel.influence for channel in channels if channel.influence is not None]
-    if not influences:
-        return None
+def _stacked(influences: tuple[np.ndarray, ...]) -> np.ndarray:
+    """One stratum's, from each channel's."""
     stacked = np.stack(influences, axis=2)
     kept = evenly(len(stacked), MOST_KEPT_UNITS)
     return stacked[kept] * np.sqrt(len(stacked) / len(kept))
@@ -64,13 +65,13 @@ def _account(problem: CurveProblem, channels: list[ChannelFit], basis: SplineBas
         parameters |= {parameter + suffix: draws for parameter, draws in channel.parameters.items()}
         priors |= {parameter + suffix: prior for parameter, prior in channel.priors.items()}
     sentences = [f"Its covariance was {kernel_in_words(problem.trajectories)}."]
-    if channels[0].influence is not None:
+    if channels[0].influences:
         sentences.append(
             "Standard errors were raised to the cluster-robust ones where larger, with Student's quantiles."
         )
     if "tau" in channels[0].priors:
         sentences.append("The splines had a second-difference penalty, and the bands an allowance for finer detail.")
-    sentences += design_sentences(problem, random_slopes=[])
+    sentences += design_sentences(problem.design, has_random_effects=False)
     verdicts = [channel.verdict for channel in channels]
     return Account(
         model="kernel",

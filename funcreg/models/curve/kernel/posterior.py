@@ -25,7 +25,9 @@ class KernelPosterior(CurvePosterior):
     t: np.ndarray  # points, on the unit axis
     coefficients: np.ndarray  # draws x design columns x channels x splines
     scales: np.ndarray  # draws x channels x 3: alpha and sigma in the user's units, and rho on the unit axis
-    influence: np.ndarray | None  # units x design columns x channels x splines: their scatter is the sandwich
+    # For each independent grouping, units x design columns x channels x splines: their scatter is its sandwich.
+    influences: list[np.ndarray]
+    overlap: np.ndarray | None  # the same of the single curves, which each of crossed groupings includes
     most_dof: float  # of the sandwich
     detail_allowance: float  # zero for dense curves
 
@@ -34,18 +36,20 @@ class KernelPosterior(CurvePosterior):
         return self.basis.at(self.t).T
 
     def mean(self, weights: np.ndarray) -> np.ndarray:
-        return np.tensordot(weights.reshape(*weights.shape[:-2], -1), self.coefficients.mean(0), 1) @ self._splines
+        return np.tensordot(weights, self.coefficients.mean(0), 1) @ self._splines
 
     def draws(self, term: Term, estimate: Estimate, seed: int) -> np.ndarray:
         draws = self._curves(self.coefficients, term)
-        return draws if self.influence is None else _scaled(draws, estimate.sd / draws.std(0, ddof=1).clip(TINY))
+        return draws if not self.influences else _scaled(draws, estimate.sd / draws.std(0, ddof=1).clip(TINY))
 
     def estimates(self, family: list[Term], level: float, seed: int) -> list[Estimate]:
         estimates = posterior_estimates([self._widened_draws(term) for term in family], level)
-        if self.influence is None:
+        if not self.influences:
             return estimates
         return [
-            _with_students_quantiles(estimate, self._curves(self.influence, term), self.most_dof, level)
+            _with_students_quantiles(
+                estimate, self._curves(np.concatenate(self.influences), term), self.most_dof, level
+            )
             for term, estimate in zip(family, estimates)
         ]
 
@@ -59,16 +63,20 @@ class KernelPosterior(CurvePosterior):
         return posterior_estimates([draws], level)[0]
 
     def _curves(self, coefficients: np.ndarray, term: Term) -> np.ndarray:
-        return np.tensordot(np.tensordot(coefficients, term.weights.ravel(), (1, 0)), self._splines, 1)
+        return np.tensordot(np.tensordot(coefficients, term.weights, (1, 0)), self._splines, 1)
 
     def _widened_draws(self, term: Term) -> np.ndarray:
         """Draws x channels x points, widened where the model is known to be too sure."""
         draws = self._curves(self.coefficients, term)
-        if self.influence is None:
+        if not self.influences:
             return draws
         sd = draws.std(0).clip(TINY)
-        sandwich = np.sqrt((self._curves(self.influence, term) ** 2).sum(0))
-        return _scaled(draws, np.hypot(np.maximum(sd, sandwich), self._unresolved(draws.mean(0))) / sd)
+        return _scaled(draws, np.hypot(np.maximum(sd, self._sandwich(term)), self._unresolved(draws.mean(0))) / sd)
+
+    def _sandwich(self, term: Term) -> np.ndarray:
+        variances = np.array([(self._curves(influence, term) ** 2).sum(0) for influence in self.influences])
+        overlap = 0 if self.overlap is None else (self._curves(self.overlap, term) ** 2).sum(0)
+        return np.sqrt(np.maximum(variances.sum(0) - (len(variances) - 1) * overlap, variances.max(0)))
 
     def _unresolved(self, mean: np.ndarray) -> np.ndarray:
         """An allowance for detail finer than the basis: most of what, nearby, a coarser basis would miss."""

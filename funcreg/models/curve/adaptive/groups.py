@@ -1,0 +1,50 @@
+"""Units that share a covariance, and how much of their residuals the fit absorbs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from funcreg.numerics.linear import column_space, members
+
+MOST_SIMULATED_UNITS = 300
+DOF_ROUNDING = 1e-6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Group:
+    units: np.ndarray
+    basis: np.ndarray  # units x effects x rank: orthonormal, spanning their design
+    shown: np.ndarray  # effects x effects: the sum of the projectors on the effects that each unit's curves show
+
+    @cached_property
+    def freedom(self) -> np.ndarray:
+        """Effects x effects: the residuals' scatter has this many degrees of freedom, in each direction."""
+        return self.shown - np.tensordot(self.basis, self.basis, ((0, 2), (0, 2)))
+
+    @cached_property
+    def nu(self) -> int:
+        """The most in any direction."""
+        return max(int(np.ceil(np.linalg.eigvalsh(self.freedom)[-1] - DOF_ROUNDING)), 1)
+
+    @cached_property
+    def few(self) -> np.ndarray:
+        """The positions of the units that stand for a large group in simulations."""
+        if len(self.units) <= MOST_SIMULATED_UNITS:
+            return np.arange(len(self.units))
+        return np.sort(np.random.default_rng(0).choice(len(self.units), MOST_SIMULATED_UNITS, replace=False))
+
+    @property
+    def few_scale(self) -> float:
+        """What makes the squares of those few sum to about the whole group's."""
+        return np.sqrt(len(self.units) / len(self.few))
+
+
+def groups_of(influence: np.ndarray, present: np.ndarray | None, group: np.ndarray) -> list[Group]:
+    _, n_effects, n_columns = influence.shape
+    groups = []
+    for units in members(group):
+        basis = column_space(influence[units].reshape(-1, n_columns)).reshape(len(units), n_effects, -1)
+        shown = len(units) * np.eye(n_effects) if present is None else present[units].sum(0)
+        groups.append(Group(units=units, basis=basis, shown=shown))
+    return groups
