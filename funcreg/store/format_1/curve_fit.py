@@ -65,7 +65,12 @@ def _adaptive(fit: Record) -> Record:
     n_effects = coefficients.shape[1]
     # Every effect of a unit depended on every term between units.
     influence = np.kron(between_rows[:, None], np.eye(n_effects)) / len(between_rows)
-    of_units = errors | {"influence": influence, "present": None, "to_effects": np.eye(n_effects)}
+    of_units = errors | {
+        "influence": influence,
+        "aliased": influence[:, :, :0],
+        "present": None,
+        "to_effects": np.eye(n_effects),
+    }
     return {
         **errors,
         "kind": "adaptive",

@@ -51,6 +51,7 @@ def _write_errors(errors: UnitErrors) -> State:
     return {
         "group": errors.group,
         "influence": errors.influence,
+        "aliased": errors.aliased,
         "present": errors.present,
         "to_effects": errors.to_effects,
         "residuals": errors.residuals,
@@ -68,6 +69,7 @@ def _read_errors(record: Record, posterior: Record) -> UnitErrors:
         variance_floor=posterior["variance_floor"],
         group=record["group"],
         influence=record["influence"],
+        aliased=record["aliased"],
         present=record["present"],
         to_effects=record["to_effects"],
         residuals=record["residuals"],

@@ -12,13 +12,17 @@ from funcreg.formula.design import Design
 from funcreg.formula.groupings.grouping import cells_of, is_nested
 from funcreg.formula.strata import Stratum
 from funcreg.models.curve.adaptive.reduction import nest_of
-from funcreg.numerics.linear import RANK_TOLERANCE, evenly, grams_by, moments_by
+from funcreg.numerics.linear import RANK_TOLERANCE, evenly, grams_by, moments_by, project_out
 
 N_SWEEPS = 8  # a balanced design needs one, and stopping early only shrinks what is taken off
 RIDGE = 1.0  # curves: an effect that rests on few is shrunk
 N_PROBES = 16  # columns of white noise, which count the degrees of freedom
 LEAST_FREE_SHARE = 0.05  # of the curves; with fewer degrees of freedom, the noise is not known
 MOST_NOISE_CURVES = 2000
+MOST_ALIASED = 32
+FADED = 0.1  # the strength of a pattern, where one that both strata make keeps several times 1
+NEARLY_SHARED = 0.9  # of its variance
+UNITS_AN_ALIAS = 3  # each costs a degree of freedom
 
 
 @dataclass(frozen=True)
@@ -41,16 +45,12 @@ class _Effects:
 
 def others_effects(own: Stratum, design: Design, values: np.ndarray) -> list[np.ndarray]:
     """What each other independent stratum adds to the curves, as far as it shows within the units of `own`."""
-    others = [stratum for stratum in design.independent_strata if stratum is not own]
-    if not others:
+    regressions = [_Effects.of(stratum.unit, stratum.rows, RIDGE) for stratum in _crossing(own, design)]
+    if not regressions:
         return []
     within = _Effects.of(own.unit, own.rows)
-    finest = [
-        next(inner for inner in nest_of(other, design) if not is_nested(inner.unit, own.unit)) for other in others
-    ]
-    regressions = [_Effects.of(stratum.unit, stratum.rows, RIDGE) for stratum in finest]
     remainder = values.reshape(len(values), -1).copy()
-    effects = np.zeros((len(others), *remainder.shape))
+    effects = np.zeros((len(regressions), *remainder.shape))
     for _ in range(N_SWEEPS):
         for total, regression in zip(effects, regressions):
             step = regression.fitted(remainder - within.fitted(remainder))
@@ -59,8 +59,35 @@ def others_effects(own: Stratum, design: Design, values: np.ndarray) -> list[np.
     return [total.reshape(values.shape) for total in effects]
 
 
+def aliased_columns(own: Stratum, design: Design) -> np.ndarray:
+    """Curves x columns: patterns that the effects of `own` and of another stratum can both make.
+
+    In a counterbalanced study, a difference between the lists of subjects looks like a slope of the items. Left in the
+    items' residuals, it would be counted twice.
+    """
+    found = [np.empty((len(own.unit), 0))]
+    for other in _crossing(own, design):
+        both = [_Effects.of(stratum.unit, stratum.rows) for stratum in (other, own)]
+        # Projecting on each in turn leaves only what they share.
+        columns = np.random.default_rng(0).standard_normal((len(own.unit), MOST_ALIASED))
+        for _ in range(N_SWEEPS):
+            for effects in both:
+                columns = effects.fitted(project_out(design.rows / np.sqrt(len(columns)), columns))
+        basis, strength, _ = np.linalg.svd(columns, full_matrices=False)
+        basis = basis[:, strength > FADED]
+        shared, directions = np.linalg.eigh(basis.T @ both[0].fitted(basis))
+        found.append(basis @ directions[:, shared > NEARLY_SHARED])
+    return np.hstack(found)[:, : (own.n_units - own.n_between) // UNITS_AN_ALIAS]
+
+
+def _crossing(own: Stratum, design: Design) -> list[Stratum]:
+    """For each other independent stratum, the finest in it that is still crossed with `own`."""
+    nests = [nest_of(other, design) for other in design.independent_strata if other is not own]
+    return [next(inner for inner in nest if not is_nested(inner.unit, own.unit)) for nest in nests]
+
+
 def noise_of(design: Design, values: np.ndarray) -> np.ndarray:
-    """Rows x channels x points, whose squares sum to the variance that no grouping explains, over the curves' number."""
+    """Rows x channels x points. The squares sum to the variance left by all groupings, over the curves' number."""
     n_curves = len(values)
     regressions = [_Effects.of(stratum.unit, stratum.rows) for stratum in design.strata]
     cell = cells_of([stratum.unit for stratum in design.independent_strata], n_curves)

@@ -40,11 +40,14 @@ class Group:
         return np.sqrt(len(self.units) / len(self.few))
 
 
-def groups_of(influence: np.ndarray, present: np.ndarray | None, group: np.ndarray) -> list[Group]:
-    _, n_effects, n_columns = influence.shape
+def groups_of(influence: np.ndarray, aliased: np.ndarray, present: np.ndarray | None, group: np.ndarray) -> list[Group]:
+    """Each group has its own fit of the design, and of any aliased columns. Both are units x effects x columns."""
+    columns = np.concatenate([influence, aliased], axis=2)
+    columns /= np.linalg.norm(columns, axis=(0, 1))
+    _, n_effects, n_columns = columns.shape
     groups = []
     for units in members(group):
-        basis = column_space(influence[units].reshape(-1, n_columns)).reshape(len(units), n_effects, -1)
+        basis = column_space(columns[units].reshape(-1, n_columns)).reshape(len(units), n_effects, -1)
         shown = len(units) * np.eye(n_effects) if present is None else present[units].sum(0)
         groups.append(Group(units=units, basis=basis, shown=shown))
     return groups

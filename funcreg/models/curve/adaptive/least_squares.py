@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from funcreg.formula.design import Design
-from funcreg.models.curve.adaptive.crossing import noise_of, others_effects
+from funcreg.models.curve.adaptive.crossing import aliased_columns, noise_of, others_effects
 from funcreg.models.curve.adaptive.groups import Group, groups_of
 from funcreg.models.curve.adaptive.reduction import Reduction, reductions_of
 from funcreg.numerics.linear import chunks
@@ -14,6 +14,7 @@ from funcreg.numerics.linear import chunks
 @dataclass(frozen=True, kw_only=True)
 class UnitResiduals:
     reduction: Reduction
+    aliased: np.ndarray  # units x effects x columns, fitted beside the design: see aliased_columns
     groups: list[Group]
     residuals: np.ndarray  # units x effects x channels x points, about each group's own least squares
 
@@ -50,7 +51,7 @@ def least_squares(values: np.ndarray, design: Design, may_overwrite: bool) -> Le
     noise = noise_of(design, values) if len(strata) > 1 else np.empty((0, *level.shape))
 
     found = {
-        reduction.stratum.name: _residuals(reduction, own)
+        reduction.stratum.name: _residuals(reduction, own, aliased_columns(nest[-1].stratum, design))
         for nest, own in zip(nests, own_values)
         for reduction in nest
         if reduction is nest[-1] or reduction.stratum is design.subjects
@@ -64,13 +65,14 @@ def least_squares(values: np.ndarray, design: Design, may_overwrite: bool) -> Le
     )
 
 
-def _residuals(reduction: Reduction, values: np.ndarray) -> UnitResiduals:
+def _residuals(reduction: Reduction, values: np.ndarray, aliased: np.ndarray) -> UnitResiduals:
     """Where the units are the single curves, the residuals take the place of `values`."""
     channels = reduction.channels(values)
-    groups = groups_of(reduction.influence, reduction.present, reduction.stratum.group)
+    aliased = reduction.channels(aliased)
+    groups = groups_of(reduction.influence, aliased, reduction.present, reduction.stratum.group)
     for group in groups:
         pieces = list(chunks(len(group.units), channels[0].size))
         fit = sum(np.tensordot(group.basis[rows], channels[group.units[rows]], ((0, 1), (0, 1))) for rows in pieces)
         for rows in pieces:
             channels[group.units[rows]] -= np.tensordot(group.basis[rows], fit, 1)
-    return UnitResiduals(reduction=reduction, groups=groups, residuals=channels)
+    return UnitResiduals(reduction=reduction, aliased=aliased, groups=groups, residuals=channels)

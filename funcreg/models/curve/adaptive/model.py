@@ -65,6 +65,7 @@ def fit_adaptive(problem: CurveProblem, options: CurveModelOptions, run: Run, jo
             basis=None,
             group=stratum.group,
             influence=own.reduction.influence,
+            aliased=own.aliased,
             present=own.reduction.present,
             to_effects=own.reduction.to_effects,
             residuals=own.residuals,

@@ -39,10 +39,10 @@ class Reduction:
     to_effects: np.ndarray  # effects x effects: from a typical unit's z to its own effects
 
     def channels(self, values: np.ndarray) -> np.ndarray:
-        """Units x effects x channels x points, from curves x channels x points."""
+        """Units x effects x anything, from curves x anything."""
         if not self.stages:
             return values[:, None]
-        reduced = _through(self.stages, values.reshape(len(values), -1))
+        reduced = _through(self.stages, values.reshape(len(values), values[0].size))
         return reduced.reshape(*self.influence.shape[:2], *values.shape[1:])
 
     def coefficients(self, channels: np.ndarray) -> np.ndarray:
@@ -100,7 +100,7 @@ def _reduced(stratum: Stratum, inner: Reduction | None, design_rows: np.ndarray,
 
 def _through(stages: list[_Stage], columns: np.ndarray) -> np.ndarray:
     for stage in stages:
-        columns = (stage.weighting @ moments_by(stage.unit, stage.W, columns)).reshape(-1, columns.shape[1])
+        columns = np.concatenate(stage.weighting @ moments_by(stage.unit, stage.W, columns))
     return columns
 
 

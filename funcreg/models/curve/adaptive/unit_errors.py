@@ -48,6 +48,7 @@ class UnitErrors:
     basis: SplineBasis | None
     group: np.ndarray  # units
     influence: np.ndarray  # units x effects x design columns: the weight of each residual in each coefficient
+    aliased: np.ndarray  # units x effects x columns: what the residuals are free of, besides the design
     present: np.ndarray | None  # units x effects x effects: projectors on what each unit shows; None if all is
     to_effects: np.ndarray  # effects x effects: from a typical unit's residuals to its own effects
     residuals: np.ndarray  # units x effects x channels x points, about each group's own least squares
@@ -58,7 +59,7 @@ class UnitErrors:
 
     @cached_property
     def groups(self) -> list[Group]:
-        return groups_of(self.influence, self.present, self.group)
+        return groups_of(self.influence, self.aliased, self.present, self.group)
 
     @cached_property
     def projector(self) -> np.ndarray | None:
