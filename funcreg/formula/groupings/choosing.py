@@ -55,6 +55,9 @@ def groupings_of(
             f"{_size_and_place(own.grouping, groupings)}. If it does not, use {instead}."
         )
         groupings.insert(0 if is_subject else len(groupings), own.grouping)
+    if formula.groupings and not named:
+        # A formula lists the subjects among the other groupings, in any order.
+        groupings.sort(key=lambda own: -evidence.likeness(own.level, [], None).share)
     return groupings
 
 

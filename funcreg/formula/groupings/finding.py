@@ -11,6 +11,7 @@ from funcreg.curves.names import split_unit
 from funcreg.errors import listing
 from funcreg.formula.groupings.evidence import Evidence
 from funcreg.formula.groupings.grouping import Grouping, are_the_same, cells_of, is_nested
+from funcreg.formula.groupings.hints import names_an_amount, names_conditions, names_occasions
 from funcreg.journal import Journal
 from funcreg.numerics.linear import first_of_each
 
@@ -18,15 +19,6 @@ FEWEST_LEVELS = 5  # fewer are conditions as often as individuals
 FEWEST_UNITS = 3  # that any fit needs
 TEST_SIZE = 0.05
 CLEAR_SHIFT = 0.001  # a p-value, below which a label of few levels is worth a word
-# Whole numbers under such a name are amounts, and equal amounts make no group.
-_AMOUNT = re.compile(
-    r"(?i)(^|[\W_])(age|mass|weight|height|bmi|dose|speed|score|rating|rate|count|duration|rt|latency)s?($|[\W_])"
-)
-# Under such a name they count each subject's own occasions. A third visit is a condition, not a sample of visits.
-_OCCASION = re.compile(
-    r"(?i)(^|[\W_])(visit|trial|rep|repetition|block|run|session|day|week|month|time|order|cycle|stride|wave)"
-    r"s?($|[\W_])"
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +38,10 @@ class _Candidate:
     @property
     def level(self) -> np.ndarray:
         return self.grouping.level
+
+    @property
+    def has_codes(self) -> bool:
+        return all(re.search(r"\d", label) for label in self.labels)
 
 
 def find_groupings(
@@ -68,7 +64,7 @@ def find_groupings(
             decided = [chosen]
         else:
             decided = ready
-            few += [own for own in ready if len(own.labels) < FEWEST_LEVELS]
+            few += [own for own in ready if len(own.labels) < FEWEST_LEVELS or _are_conditions(own, levels)]
         candidates = [own for own in candidates if not any(own is done for done in decided)]
     found = [own for own in found if not (own.may_be_occasions and _is_crossed(own.grouping.level, levels))]
     levels = [grouping.level for grouping in (*known, *(own.grouping for own in found))]
@@ -101,7 +97,7 @@ def _candidates(dataset: Dataset, columns: list[str], known: list[Grouping], evi
 
 def _could_be_labels(numbers: pd.Series, dataset: Dataset) -> bool:
     name = str(numbers.name)
-    is_amount = _AMOUNT.search(name) or split_unit(name)[1] or dataset.units.get(name)
+    is_amount = names_an_amount(name) or split_unit(name)[1] or dataset.units.get(name)
     return not is_amount and bool((numbers % 1 == 0).all())
 
 
@@ -118,7 +114,7 @@ def _lies_within(inner: _Candidate, outer: _Candidate) -> bool:
 
 
 def _judged(candidate: _Candidate, known: list[np.ndarray], evidence: Evidence) -> Found | None:
-    if not _recurs_enough(candidate, known):
+    if _are_conditions(candidate, known) or not _recurs_enough(candidate, known):
         return None
     # A test would miss it too often, and a term that rests on its levels would then be judged by the wrong units.
     constant = [name for name, partition in evidence.partitions.items() if is_nested(candidate.level, partition)]
@@ -130,9 +126,15 @@ def _judged(candidate: _Candidate, known: list[np.ndarray], evidence: Evidence) 
         return Found(grouping=candidate.grouping, reason=reason, share=alike.share)
     if alike.p >= TEST_SIZE:
         return None
-    may_be_occasions = candidate.number is not None and bool(_OCCASION.search(candidate.grouping.name))
+    may_be_occasions = candidate.number is not None and names_occasions(candidate.grouping.name)
     reason = "the rows of one level are alike"
     return Found(grouping=candidate.grouping, reason=reason, share=alike.share, may_be_occasions=may_be_occasions)
+
+
+def _are_conditions(candidate: _Candidate, known: list[np.ndarray]) -> bool:
+    """By its name; or a few words, such as slow, normal and fast, that the same subjects go through."""
+    are_few_words = len(candidate.labels) < FEWEST_LEVELS and not candidate.has_codes
+    return names_conditions(candidate.grouping.name) or (are_few_words and _is_crossed(candidate.level, known))
 
 
 def _recurs_enough(candidate: _Candidate, known: list[np.ndarray]) -> bool:
@@ -158,8 +160,8 @@ def _among_few_levels(
         alike = evidence.likeness(candidate.level, known, None)
         if alike.p >= CLEAR_SHIFT:
             continue
-        are_codes = all(re.search(r"\d", label) for label in candidate.labels)
-        if not known and are_codes and len(candidate.labels) >= FEWEST_UNITS:
+        may_be_individuals = candidate.has_codes and not _are_conditions(candidate, known)
+        if not known and may_be_individuals and len(candidate.labels) >= FEWEST_UNITS:
             reason = "the rows of one level are alike, and its labels look like those of individuals"
             found.append(Found(grouping=candidate.grouping, reason=reason, share=alike.share))
             known = [candidate.level]
@@ -167,7 +169,7 @@ def _among_few_levels(
         name = candidate.grouping.name
         say = journal.note if known else journal.warn
         say(
-            f"'{name}' ({listing(candidate.labels)}) makes a difference. Its few levels are taken as conditions, and "
+            f"'{name}' ({listing(candidate.labels)}) makes a difference. Its levels are taken as conditions, and "
             f"the result is for this mix of them. If they are individuals that stand for others, use --random {name}."
         )
     return found
