@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from funcreg.curves.dataset import Dataset, with_unit
+from funcreg.curves.holes import Continuity, continuity_of, continuity_of_sparse
 from funcreg.curves.resampling import Coverage, coverage_of
 from funcreg.errors import counted, listing
 from funcreg.journal import Journal
@@ -62,6 +63,12 @@ class Trajectories:
     @cached_property
     def coverage(self) -> Coverage:
         return coverage_of(self.stamps, self.values)
+
+    @cached_property
+    def continuity(self) -> Continuity:
+        if self.is_sparse:
+            return continuity_of_sparse(self.stamps, self.period)
+        return continuity_of(self.t, self.period)
 
     def on_unit_axis(self, t: np.ndarray) -> np.ndarray:
         if self.is_cyclic:

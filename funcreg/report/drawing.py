@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from funcreg.curves.holes import UNBROKEN, Continuity
 from funcreg.models.estimate import Estimate
 from funcreg.results.regions import stretches_of
 
@@ -100,43 +101,72 @@ def legend(figure: Figure, handles: Iterable[Artist], names: Iterable[str]) -> N
     figure.legend(list(handles), words, loc="outside upper center", ncols=int(np.clip(n_fitting, 1, len(words))))
 
 
-def thin_lines(axes: Axes, t: np.ndarray, curves: np.ndarray, colour: str, opacity: float | None = None) -> None:
+def thin_lines(
+    axes: Axes,
+    t: np.ndarray,
+    curves: np.ndarray,
+    colour: str,
+    opacity: float | None = None,
+    continuity: Continuity = UNBROKEN,
+) -> None:
     """The more curves there are, the fainter each is, unless `opacity` says otherwise."""
     step = max(1, curves.shape[1] // MOST_DRAWN_POINTS)
-    lines = np.stack([np.broadcast_to(t, curves.shape), curves], axis=2)[:, ::step]
+    lines = list(np.stack([np.broadcast_to(t, curves.shape), curves], axis=2)[:, ::step])
+    if continuity.holes:
+        lines = [line[piece] for line in lines for piece in continuity.pieces(line[:, 0])]
     opacity = opacity or float(np.clip(2.5 / np.sqrt(max(len(curves), 1)), 0.2, 0.6))
-    axes.add_collection(LineCollection(list(lines), colors=colour, linewidths=0.6, alpha=opacity))
+    axes.add_collection(LineCollection(lines, colors=colour, linewidths=0.6, alpha=opacity))
     axes.autoscale_view()
 
 
 def draw_band(
-    axes: Axes, t: np.ndarray, estimate: Estimate, channel: int, number: int = 0, interval: bool = True
+    axes: Axes,
+    t: np.ndarray,
+    estimate: Estimate,
+    channel: int,
+    number: int = 0,
+    interval: bool = True,
+    continuity: Continuity = UNBROKEN,
 ) -> Artist:
     style = style_of(number)
     colour = style["color"]
-    axes.fill_between(t, estimate.band_lower[channel], estimate.band_upper[channel], color=colour, alpha=0.2, lw=0)
-    if interval:
-        axes.fill_between(t, estimate.lower[channel], estimate.upper[channel], color=colour, alpha=0.22, lw=0)
-    return axes.plot(t, estimate.mean[channel], lw=1.7, zorder=4, **style)[0]
+    lines = []
+    for piece in continuity.pieces(t):
+        part = (channel, piece)
+        axes.fill_between(t[piece], estimate.band_lower[part], estimate.band_upper[part], color=colour, alpha=0.2, lw=0)
+        if interval:
+            axes.fill_between(t[piece], estimate.lower[part], estimate.upper[part], color=colour, alpha=0.22, lw=0)
+        marker = "o" if len(t[piece]) == 1 else ""
+        lines += axes.plot(t[piece], estimate.mean[part], lw=1.7, zorder=4, marker=marker, **style)
+    return lines[0]
 
 
-def draw_effect(axes: Axes, t: np.ndarray, estimate: Estimate, channel: int, margin: float | None = None) -> None:
+def draw_effect(
+    axes: Axes,
+    t: np.ndarray,
+    estimate: Estimate,
+    channel: int,
+    margin: float | None = None,
+    continuity: Continuity = UNBROKEN,
+) -> None:
     """A band about zero, shaded where it excludes zero and hatched where it lies within the margin."""
     reach = np.abs([estimate.band_lower[channel], estimate.band_upper[channel]]).max()
     if margin and margin >= WIDEST_DRAWN_MARGIN * reach:
         margin = None
-    edges = np.r_[t[0], (t[1:] + t[:-1]) / 2, t[-1]]
-    for start, stop, kind in stretches_of(estimate, channel, margin):
-        if margin and kind == "equivalent":
-            ends = edges[[start, stop]]
-            axes.fill_between(ends, -margin, margin, facecolor="none", edgecolor=GREEN, hatch="//", lw=0, alpha=0.5)
-        else:
-            axes.axvspan(edges[start], edges[stop], color=AMBER, alpha=0.2, lw=0)
+    for piece in continuity.pieces(t):
+        own = t[piece]
+        edges = np.r_[own[0], (own[1:] + own[:-1]) / 2, own[-1]]
+        for start, stop, kind in stretches_of(estimate, channel, margin, [piece]):
+            ends = edges[[start - piece.start, stop - piece.start]]
+            if margin and kind == "equivalent":
+                axes.fill_between(ends, -margin, margin, facecolor="none", edgecolor=GREEN, hatch="//", lw=0, alpha=0.5)
+            else:
+                axes.axvspan(*ends, color=AMBER, alpha=0.2, lw=0)
     if margin:
         axes.axhline(-margin, color=GREEN, lw=0.8, ls="--")
         axes.axhline(margin, color=GREEN, lw=0.8, ls="--")
     axes.axhline(0, color="0.3", lw=0.8)
-    draw_band(axes, t, estimate, channel)
+    draw_band(axes, t, estimate, channel, continuity=continuity)
 
 
 def band_words(level: float) -> str:

@@ -4,11 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from funcreg.curves.holes import UNBROKEN, Continuity
 from funcreg.models.estimate import Estimate
 
 
 class Region(NamedTuple):
-    """A row of regions.csv. The peak is where the mean is furthest from zero."""
+    """A row of regions.csv. The peak is where the mean is furthest from zero.
+
+    A region that runs through the end of a cycle has its end before its start.
+    """
 
     term: str
     channel: str
@@ -25,17 +29,28 @@ class Stretch(NamedTuple):
     kind: str  # above, below or equivalent
 
 
-def regions_of(term: str, estimate: Estimate, channels: list[str], t: np.ndarray, margin: float | None) -> list[Region]:
+def regions_of(
+    term: str,
+    estimate: Estimate,
+    channels: list[str],
+    t: np.ndarray,
+    margin: float | None,
+    continuity: Continuity = UNBROKEN,
+) -> list[Region]:
     regions = []
     for number, (channel, mean) in enumerate(zip(channels, estimate.mean)):
-        for start, stop, kind in stretches_of(estimate, number, margin):
-            peak = start + np.abs(mean[start:stop]).argmax()
+        stretches = stretches_of(estimate, number, margin, continuity.pieces(t))
+        if continuity.is_closed:
+            stretches = _joined_at_the_origin(stretches, len(t))
+        for start, stop, kind in stretches:
+            points = np.arange(start, stop) % len(t)
+            peak = points[np.abs(mean[points]).argmax()]
             regions.append(
                 Region(
                     term=term,
                     channel=channel,
-                    start=t[start],
-                    end=t[stop - 1],
+                    start=t[points[0]],
+                    end=t[points[-1]],
                     kind=kind,
                     peak_t=t[peak],
                     peak=mean[peak],
@@ -44,8 +59,8 @@ def regions_of(term: str, estimate: Estimate, channels: list[str], t: np.ndarray
     return regions
 
 
-def stretches_of(estimate: Estimate, channel: int, margin: float | None) -> list[Stretch]:
-    """Where a band excludes zero, or lies within the margin about it."""
+def stretches_of(estimate: Estimate, channel: int, margin: float | None, pieces: list[slice]) -> list[Stretch]:
+    """Where a band excludes zero, or lies within the margin about it. Each lies in one piece of the axis."""
     low = estimate.band_lower[channel]
     high = estimate.band_upper[channel]
     kinds = {"above": low > 0, "below": high < 0}
@@ -53,6 +68,18 @@ def stretches_of(estimate: Estimate, channel: int, margin: float | None) -> list
         kinds["equivalent"] = (low > -margin) & (high < margin)
     stretches = []
     for kind, holds in kinds.items():
-        edges = np.flatnonzero(np.diff(np.r_[False, holds, False])).tolist()
-        stretches += [Stretch(start, stop, kind) for start, stop in zip(edges[::2], edges[1::2])]
+        for piece in pieces:
+            edges = (piece.start + np.flatnonzero(np.diff(np.r_[False, holds[piece], False]))).tolist()
+            stretches += [Stretch(start, stop, kind) for start, stop in zip(edges[::2], edges[1::2])]
     return sorted(stretches)
+
+
+def _joined_at_the_origin(stretches: list[Stretch], n_points: int) -> list[Stretch]:
+    """On a cycle, a stretch that reaches the end goes on with the one at the start, and so stops beyond the axis."""
+    opening = {own.kind: own for own in stretches if own.start == 0}
+    joined = list(stretches)
+    for own in stretches:
+        if own.start > 0 and own.stop == n_points and own.kind in opening:
+            joined[joined.index(own)] = Stretch(own.start, n_points + opening[own.kind].stop, own.kind)
+            joined.remove(opening[own.kind])
+    return joined
