@@ -58,8 +58,15 @@ def _mean(fit: CurveFit) -> Drawing:
     draws = fit.draws()
     figure, grid = panels(len(_channels(fit)))
     for channel, axes in enumerate(grid):
-        thin_lines(axes, trajectories.t, draws[evenly(len(draws), N_DRAWN_DRAWS), channel], "0.25", opacity=0.35)
-        draw_band(axes, trajectories.t, fit.estimate(fit.reported[0]), channel)
+        thin_lines(
+            axes,
+            trajectories.t,
+            draws[evenly(len(draws), N_DRAWN_DRAWS), channel],
+            "0.25",
+            opacity=0.35,
+            continuity=trajectories.continuity,
+        )
+        draw_band(axes, trajectories.t, fit.estimate(fit.reported[0]), channel, continuity=trajectories.continuity)
         label(axes, trajectories.axis_label, trajectories.channel_labels[channel])
     caption = f"The mean, with {N_DRAWN_DRAWS} of its draws. {band_words(fit.provenance.level)}{_cut_short(fit)}"
     return Drawing("mean", caption, figure)
@@ -74,7 +81,7 @@ def _effects(fit: CurveFit) -> Iterator[Drawing]:
         side_by_side = len(terms) > 1 and len(channels) in (2, 3)
         figure, grid = panels(len(terms) * len(channels), len(channels) if side_by_side else None)
         for axes, (term, channel) in zip(grid, product(terms, channels)):
-            draw_effect(axes, trajectories.t, fit.estimate(term), channel, margin)
+            draw_effect(axes, trajectories.t, fit.estimate(term), channel, margin, trajectories.continuity)
             per_unit = f" per unit {term.effects[0].variable}" if term.kind == "slope" else ""
             change = f"change in {trajectories.channel_labels[channel]}{per_unit}"
             label(axes, trajectories.axis_label, change, term.name)
@@ -106,7 +113,17 @@ def _curves(fit: CurveFit, conditions: list[Condition]) -> Drawing:
         for number, condition in enumerate(conditions):
             colour = style_of(number)["color"] if len(conditions) > 1 else "0.5"
             _draw_recorded(axes, fit, condition.curves, trajectories.values[condition.curves, channel], colour)
-            lines.append(draw_band(axes, trajectories.t, fit.estimate(condition.mean), channel, number, interval=False))
+            lines.append(
+                draw_band(
+                    axes,
+                    trajectories.t,
+                    fit.estimate(condition.mean),
+                    channel,
+                    number,
+                    interval=False,
+                    continuity=trajectories.continuity,
+                )
+            )
         label(axes, trajectories.axis_label, trajectories.channel_labels[channel])
     name_conditions(figure, lines, conditions)
     n_drawn = sum(len(condition.curves) for condition in conditions)
@@ -118,7 +135,7 @@ def _curves(fit: CurveFit, conditions: list[Condition]) -> Drawing:
 
 def _draw_recorded(axes: Axes, fit: CurveFit, curves: np.ndarray, values: np.ndarray, colour: str) -> None:
     times = fit.trajectories.times[curves]
-    thin_lines(axes, times, values, colour)
+    thin_lines(axes, times, values, colour, continuity=fit.trajectories.continuity)
     if fit.trajectories.is_sparse:
         axes.plot(times.ravel(), values.ravel(), ".", color=colour, ms=2.5, alpha=0.5)
 

@@ -31,7 +31,7 @@ def _betas(fit: ScalarFit) -> Drawing:
     figure, grid = panels(len(fit.reported))
     outcome = fit.response.family.scale_of_effects + fit.response.name
     for axes, term, field in zip(grid, fit.reported, fit.predictors.fields):
-        draw_effect(axes, field.t, fit.estimate(term), channel=0)
+        draw_effect(axes, field.t, fit.estimate(term), channel=0, continuity=field.continuity)
         meaning = "signal (beta)" if field.measure in HEADERS else f"effect of {field.name} on {outcome}"
         label(axes, field.axis_label, meaning)
     per_unit = ", for each unit of the curve and of the axis" if fit.predictors.measure == "curves" else ""

@@ -143,7 +143,13 @@ class CurveFit(Fit):
 
     def axes(self, term: Term) -> TermAxes:
         own = self.trajectories
-        return TermAxes(t=own.t, axis_label=own.axis_label, channels=own.channels, channel_labels=own.channel_labels)
+        return TermAxes(
+            t=own.t,
+            axis_label=own.axis_label,
+            channels=own.channels,
+            channel_labels=own.channel_labels,
+            continuity=own.continuity,
+        )
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = super().tables()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from funcreg.curves.holes import Continuity
 from funcreg.curves.names import resolve
 from funcreg.engine.diagnostics import effective_size, rhat
 from funcreg.errors import InputError, listing
@@ -50,6 +51,7 @@ class TermAxes:
     axis_label: str
     channels: list[str]
     channel_labels: list[str]
+    continuity: Continuity
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -94,7 +96,7 @@ class Fit(Result):
             if term.kind != "mean":
                 axes = self.axes(term)
                 margin = self.provenance.equivalent_within
-                regions += regions_of(term.name, self.estimate(term), axes.channels, axes.t, margin)
+                regions += regions_of(term.name, self.estimate(term), axes.channels, axes.t, margin, axes.continuity)
         return pd.DataFrame(regions, columns=Region._fields)
 
     def parameters(self) -> pd.DataFrame:

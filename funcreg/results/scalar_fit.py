@@ -66,7 +66,11 @@ class ScalarFit(Fit):
     def axes(self, term: Term) -> TermAxes:
         field = self.predictors.fields[self.terms.index(term.name)]
         return TermAxes(
-            t=field.t, axis_label=field.axis_label, channels=[field.function], channel_labels=[field.function]
+            t=field.t,
+            axis_label=field.axis_label,
+            channels=[field.function],
+            channel_labels=[field.function],
+            continuity=field.continuity,
         )
 
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from funcreg.curves.dataset import Dataset
+from funcreg.curves.holes import Continuity, continuity_of
 from funcreg.journal import Journal
 from funcreg.numerics.domains import Cycle, Domain, Interval
 
@@ -24,6 +25,10 @@ class Field(ABC):
     @property
     def t(self) -> np.ndarray:
         return self.domain.points
+
+    @property
+    def continuity(self) -> Continuity:
+        return continuity_of(self.t, self.domain.period if isinstance(self.domain, Cycle) else None)
 
     @property
     def lines(self) -> np.ndarray:
