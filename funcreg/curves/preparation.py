@@ -3,6 +3,7 @@
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.steps.branch import OneBranch
 from funcreg.curves.steps.common_axis import CommonAxis
+from funcreg.curves.steps.common_rate import CommonRate
 from funcreg.curves.steps.cycle import CloseCycle
 from funcreg.curves.steps.fold import Fold
 from funcreg.curves.steps.msc import ScatterCorrection
@@ -24,6 +25,7 @@ OPTION_STEPS: tuple[type[OptionStep], ...] = (
     Fold,
     UnitQuaternions,
     Unwrap,
+    CommonRate,
     Normalise,
     KeepSparse,
     CommonAxis,

@@ -39,11 +39,15 @@ class Coverage:
     @property
     def spans_differ(self) -> bool:
         """Half of the curves or more stop short of the whole span. Fewer are taken as gaps at the ends."""
+        return bool(self.stops_short.mean() >= 0.5)
+
+    @property
+    def stops_short(self) -> np.ndarray:
+        """For each curve, whether it starts late or ends early."""
         low = self.start.min()
         high = self.end.max()
         shortfall = np.maximum(self.start - low, high - self.end)
-        stops_short = shortfall > max(NEGLIGIBLE_SHORTFALL * (high - low), JUST_OVER_ONE * self.longest_step)
-        return bool(stops_short.mean() >= 0.5)
+        return shortfall > max(NEGLIGIBLE_SHORTFALL * (high - low), JUST_OVER_ONE * self.longest_step)
 
     def fits_only_when_folded(self, period: float) -> bool:
         """Each curve lies within one period, but they start at different times."""
@@ -68,22 +72,29 @@ def coverage_of(t: np.ndarray, values: np.ndarray) -> Coverage:
     )
 
 
-def resample(t: np.ndarray, positions: np.ndarray, values: np.ndarray, grid: np.ndarray, reach: float) -> np.ndarray:
+def resample(
+    t: np.ndarray, positions: np.ndarray, values: np.ndarray, grid: np.ndarray, reach: float, degree: int | None = None
+) -> np.ndarray:
     """Curves observed at times `t`, which lie at `positions` on the new axis, on `grid`.
 
-    A hole in the times stays a gap, and a curve is held constant for at most `reach` beyond its ends.
+    A hole in the times stays a gap, and a curve is held constant for at most `reach` beyond its ends. The interpolant
+    never overshoots; or, with a `degree`, it is that spline, which follows a peak between two samples.
     """
     result = np.full((*values.shape[:2], len(grid)), np.nan)
     t = np.broadcast_to(t, values[:, 0].shape)
     positions = np.broadcast_to(positions, t.shape)
     for row, channel in np.ndindex(values.shape[:2]):
         seen = ~np.isnan(values[row, channel])
-        result[row, channel] = _resampled(t[row, seen], positions[row, seen], values[row, channel, seen], grid, reach)
+        result[row, channel] = _resampled(
+            t[row, seen], positions[row, seen], values[row, channel, seen], grid, reach, degree
+        )
     return result
 
 
-def _resampled(t: np.ndarray, positions: np.ndarray, values: np.ndarray, grid: np.ndarray, reach: float) -> np.ndarray:
-    from scipy.interpolate import PchipInterpolator
+def _resampled(
+    t: np.ndarray, positions: np.ndarray, values: np.ndarray, grid: np.ndarray, reach: float, degree: int | None
+) -> np.ndarray:
+    from scipy.interpolate import PchipInterpolator, make_interp_spline
 
     result = np.full(len(grid), np.nan)
     # A pause covers no distance, and gives several samples at one position.
@@ -95,5 +106,9 @@ def _resampled(t: np.ndarray, positions: np.ndarray, values: np.ndarray, grid: n
     is_hole = (steps > HOLE_RATIO * np.quantile(steps, 0.75)) & (steps > HOLE_SHARE * steps.sum())
     for low, high in zip(positions[:-1][is_hole], positions[1:][is_hole]):
         inside &= (grid <= low) | (grid >= high)
-    result[inside] = PchipInterpolator(known, values[first])(grid[inside].clip(known[0], known[-1]))
+    if degree is None or len(known) <= degree:
+        interpolant = PchipInterpolator(known, values[first])
+    else:
+        interpolant = make_interp_spline(known, values[first], k=degree)
+    result[inside] = interpolant(grid[inside].clip(known[0], known[-1]))
     return result

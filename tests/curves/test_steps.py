@@ -20,7 +20,9 @@ def studies():
     wrapped[:, 7] = np.nan
     visits = [(t, (360 * t + rng.normal(0, 5, 4) + 180)[:, None] % 360 - 180) for t in np.sort(rng.random((40, 4)))]
     days = [(t, np.sin(t * np.pi / 12)[:, None] + rng.normal(0, 0.1, (24, 1))) for t in np.arange(24) + np.c_[0:24:3]]
+    rates = [(t, np.sin(t)[:, None] + rng.normal(0, 0.1)) for t in (np.linspace(0, 1, n) for n in [21, 50] * 4)]
     return [
+        (long_table(rates, ["x"]), {}, ["common rate", "common axis"]),
         (
             long_table([(T * (1 + i / 9), turn) for i, turn in enumerate(turns)], list("xyzw")),
             {"rotation": "quaternion", "normalise": "time"},

@@ -33,7 +33,7 @@ class Normalise(OptionStep):
         return replace(self, n_points=max(int(curves.coverage.n_points.max()), FEWEST_POINTS))
 
     def apply(self, curves: Trajectories, context: Context) -> Trajectories:
-        start, end = _ends(curves, context)
+        start, end = ends_of(curves, context)
         shares = (curves.stamps - start[:, None]) / (end - start)[:, None]
         extents = {with_unit("duration", curves.axis_unit): end - start}
         if self.by == "distance":
@@ -61,7 +61,7 @@ class Normalise(OptionStep):
         return cls(entry(state, "by", str), entry(state, "n_points", int))
 
 
-def _ends(curves: Trajectories, context: Context) -> tuple[np.ndarray, np.ndarray]:
+def ends_of(curves: Trajectories, context: Context) -> tuple[np.ndarray, np.ndarray]:
     """When each curve starts and ends."""
     coverage = curves.coverage
     # Stamps that are the same for every curve say nothing of its length: the empty cells are then padding.
