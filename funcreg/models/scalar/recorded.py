@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from funcreg.curves.dataset import Dataset, Series
+from funcreg.curves.holes import continuity_of
 from funcreg.curves.names import resolve
 from funcreg.curves.resampling import coverage_of, resample
 from funcreg.curves.steps.cycle import check_period
 from funcreg.curves.steps.step import Context, Step, learn_steps, replay
 from funcreg.curves.trajectories import FEWEST_POINTS, Trajectories
+from funcreg.curves.units import two_that_differ
 from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal
 from funcreg.models.scalar.curve_space import Familiarity, GapFiller
@@ -18,6 +20,13 @@ from funcreg.options.scalars import PredictorOptions
 
 SAME_POINT = 0.01  # of the shortest step: headers this near to a fitted point are that point, rounded
 IMPUTATION_STRIDE = 10  # a gap is drawn for every so many draws of beta
+# A recording may lose its ends now and then, as a scan does. Beyond these shares, the curves differ in length.
+LONGEST_MISSING_ENDS = 0.25  # of the axis, in any one curve
+MOST_CURVES_CUT_SHORT = 0.4
+_NORMALISE = (
+    "If the curves differ in length, normalise them before you pass them: resample each at equal shares of its "
+    "duration, and give the duration as a covariate. If a curve is zero after its end, write the zeros."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +71,9 @@ class RecordedField(Field):
         return self.familiarity.is_unfamiliar(A / self.weights)
 
     def _recorded(self, dataset: Dataset) -> np.ndarray:
-        return _values_at(self.t, self.axis_unit, dataset, self.function)
+        values = _values_at(self.t, self.axis_unit, dataset, self.function)
+        _refuse_long_missing_ends(values, self.t, dataset, self.function)
+        return values
 
     def _prepared(self, values: np.ndarray, dataset: Dataset) -> np.ndarray:
         context = Context(dataset, Journal(quiet=True))
@@ -83,6 +94,15 @@ def recorded_field(
     t = _common_axis(series, function)
     check_period(t, options.period)
     values = _values_at(t, series.axis_unit, dataset, function)
+    is_kept = _is_on_the_seen_axis(values, t)
+    if not is_kept.all():
+        journal.warn(
+            f"Left out {counted((~is_kept).sum(), 'point')} of '{function}' at which no curve has a value: "
+            f"{listing(f'{time:g}' for time in t[~is_kept])}."
+        )
+        t = t[is_kept]
+        values = values[:, is_kept]
+    _refuse_different_lengths(values, t, dataset, function)
     n_gapped = np.isnan(values).any(1).sum()
     if n_gapped:
         journal.note(f"'{function}' has gaps in {counted(n_gapped, 'curve')}: they are filled from the other curves.")
@@ -109,16 +129,57 @@ def recorded_field(
     )
 
 
+def _is_on_the_seen_axis(values: np.ndarray, t: np.ndarray) -> np.ndarray:
+    """Points that no curve has are filled where they are few, and left out at the ends and in a hole."""
+    seen = t[~np.isnan(values).all(0)]
+    is_kept = (t >= seen[0]) & (t <= seen[-1])
+    for low, high in continuity_of(seen).holes:
+        is_kept &= (t <= low) | (t >= high)
+    return is_kept
+
+
+def _refuse_different_lengths(values: np.ndarray, t: np.ndarray, dataset: Dataset, function: str) -> None:
+    if len(t) < FEWEST_POINTS:
+        raise InputError(f"'{function}' has values at {counted(len(t), 'point')}, and needs at least {FEWEST_POINTS}.")
+    if not np.isnan(values[:, [0, -1]]).any():
+        return
+    stops_short = coverage_of(t, values[:, None]).stops_short
+    if stops_short.mean() > MOST_CURVES_CUT_SHORT:
+        raise dataset.error(
+            f"{stops_short.sum():,} of the {len(values):,} curves of '{function}' start late or end early, and to "
+            f"fill them in would invent what was not recorded. {_NORMALISE}"
+        )
+    _refuse_long_missing_ends(values, t, dataset, function)
+
+
+def _refuse_long_missing_ends(values: np.ndarray, t: np.ndarray, dataset: Dataset, function: str) -> None:
+    """One missing point is always a gap, however much of a short or uneven axis it covers."""
+    for row in np.flatnonzero(np.isnan(values[:, [0, -1]]).any(1)):
+        first, last = np.flatnonzero(~np.isnan(values[row]))[[0, -1]]
+        n_missing = len(t) - (last - first + 1)
+        missing_share = 1 - (t[last] - t[first]) / (t[-1] - t[0])
+        if n_missing > 1 and missing_share > LONGEST_MISSING_ENDS:
+            raise dataset.error(
+                f"'{function}' runs only from {t[first]:g} to {t[last]:g} of {t[0]:g} to {t[-1]:g}, and to fill in "
+                f"the rest would invent it. Remove the row, or cut all curves to the span they share. {_NORMALISE}",
+                row,
+            )
+
+
 def _values_at(t: np.ndarray, unit: str, dataset: Dataset, function: str) -> np.ndarray:
     """A function's curves x points on a field's axis, matched by value."""
     series = dataset.series[function_name(dataset, function)]
+    has_other_unit = two_that_differ([("the data", series.axis_unit), ("the fit", unit)]) is not None
     if series.t.ndim == 2:
-        values = resample(series.t, series.t, series.values[:, None], t, reach=np.diff(t).max())[:, 0]
+        if has_other_unit:
+            raise dataset.error(f"the axis is in {series.axis_unit}, but the fit was made in {unit}. Convert it.")
+        step_at_the_ends = np.diff(t)[[0, -1]].max()
+        values = resample(series.t, series.t, series.values[:, None], t, reach=step_at_the_ends)[:, 0]
     else:
         nearest = np.searchsorted((series.t[1:] + series.t[:-1]) / 2, t)
         absent = t[np.abs(series.t[nearest] - t) > SAME_POINT * np.diff(t).min()]
-        has_other_unit = series.axis_unit and unit and series.axis_unit.lower() != unit.lower()
-        if len(absent) or has_other_unit:
+        has_other_origin = " since" in unit and series.axis_unit not in ("", unit)
+        if len(absent) or has_other_unit or has_other_origin:
             lacks = f" It lacks {listing(f'{time:g}' for time in absent)}." if len(absent) else ""
             raise dataset.error(
                 f"the axis of '{function}' is {_span(series.t, series.axis_unit)}, "
@@ -139,8 +200,10 @@ def _common_axis(series: Series, function: str) -> np.ndarray:
             )
         return series.t
     coverage = coverage_of(series.t, series.values[:, None])
-    if coverage.is_sparse or coverage.spans_differ:
-        raise InputError(f"The curves of '{function}' are sparse or cover different spans. Put them on one axis first.")
+    if coverage.is_sparse:
+        raise InputError(f"The curves of '{function}' are sparse. Put them on one axis first.")
+    if coverage.stops_short.mean() > MOST_CURVES_CUT_SHORT:
+        raise InputError(f"The curves of '{function}' cover different spans. {_NORMALISE}")
     return np.linspace(np.median(coverage.start), np.median(coverage.end), coverage.n_points.max())
 
 

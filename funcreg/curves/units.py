@@ -1,0 +1,62 @@
+"""Units of measurement, which must agree wherever numbers are pooled or held to one margin."""
+
+from collections.abc import Iterable
+
+from funcreg.curves.names import split_unit
+from funcreg.curves.trajectories import Trajectories
+from funcreg.errors import InputError
+
+_SPELLINGS = {
+    "s": ("sec", "secs", "second", "seconds"),
+    "ms": ("msec", "millisecond", "milliseconds"),
+    "min": ("mins", "minute", "minutes"),
+    "h": ("hr", "hrs", "hour", "hours"),
+    "days": ("d", "day"),
+    "deg": ("°", "degree", "degrees"),
+    "rad": ("radian", "radians"),
+    "m": ("meter", "meters", "metre", "metres"),
+}
+_USUAL_SPELLING = {other: usual for usual, others in _SPELLINGS.items() for other in others}
+
+Stated = tuple[str, str]  # where a unit is stated, and the unit; which is empty if none is
+
+
+def two_that_differ(units: Iterable[Stated]) -> tuple[Stated, Stated] | None:
+    """The first two units that are not one unit spelt in two ways."""
+    by_meaning: dict[str, Stated] = {}
+    for place, unit in units:
+        if unit not in ("", "-"):
+            by_meaning.setdefault(_meaning(unit), (place, unit))
+    distinct = list(by_meaning.values())
+    return (distinct[0], distinct[1]) if len(distinct) > 1 else None
+
+
+def refuse_mixed_units(what: str, units: Iterable[Stated]) -> None:
+    if pair := two_that_differ(units):
+        (place, unit), (other_place, other_unit) = pair
+        raise InputError(
+            f"The unit of {what} is {unit} in {place}, but {other_unit} in {other_place}. Convert them to one unit."
+        )
+
+
+def refuse_one_margin(curves: Trajectories, margin: float | None) -> None:
+    """A margin of equivalence has a unit, so it serves only channels that share one."""
+    if margin is None:
+        return
+    units = [(name, split_unit(label)[1]) for name, label in zip(curves.channels, curves.channel_labels)]
+    if curves.n_rotation_channels:
+        # Beside a rotation in degrees, the other channels are positions or forces.
+        units = [(name, unit or "a unit of its own") for name, unit in units[curves.n_rotation_channels :]]
+        units.insert(0, ("the rotation", "degrees"))
+    if pair := two_that_differ(units):
+        (channel, unit), (other_channel, other_unit) = pair
+        raise InputError(
+            f"--equivalent-within {margin:g} cannot serve both '{channel}', in {unit}, and '{other_channel}', in "
+            f"{other_unit}. Fit the channels of each unit apart, chosen with --value, with a margin for each."
+        )
+
+
+def _meaning(unit: str) -> str:
+    """Dates count from each file's own first one, which does not change their unit."""
+    lowered = unit.partition(" since")[0].replace(" ", "").lower().replace("µ", "u").replace("μ", "u")
+    return _USUAL_SPELLING.get(lowered, lowered)
