@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import patsy
+import patsy.builtins
 
 from funcreg.errors import InputError, listing
 from funcreg.formula.variables import Values, Variable
@@ -115,7 +116,8 @@ def _subterms(terms: list[tuple[str, ...]], variables: list[Variable], values: V
     first_row = {}
     for variable in variables:
         if variable.levels:
-            first_row[variable.name] = pd.Categorical(variable.levels[:1], categories=variable.levels)
+            first_level = pd.Categorical(variable.levels[:1], categories=variable.levels)
+            first_row[variable.name] = patsy.builtins.C(first_level, variable.contrast)
         else:
             first_row[variable.name] = values[variable.name][:1]
     patsy_terms = [patsy.Term([patsy.LookupFactor(name) for name in term]) for term in terms]

@@ -11,7 +11,8 @@ import patsy
 
 from funcreg.curves.names import resolve
 from funcreg.errors import InputError, listing
-from funcreg.formula.codes import parse_code, written_name
+from funcreg.formula.codes import function_name, parse_code, written_name
+from funcreg.formula.whole_splines import LESS_CONSTANT, WHOLE_SPLINES
 from funcreg.io.cells import label_of
 from funcreg.limits import check_limit
 
@@ -63,7 +64,8 @@ class Expression:
         self.code = code
         self.columns: list[str] = []
         self.stated_levels: list[str] | None = None
-        self.reference: str | None = None
+        self.coding: str | None = None  # one of CODINGS, if the code states it
+        self.coding_settings: list[tuple[str | None, Any]] = []  # each with its keyword, if it has one
         self._node = parse_code(code)
         self._known = list(training.columns)
         self._learned: dict[ast.Call, _Transform] = {}
@@ -73,11 +75,11 @@ class Expression:
     def name(self) -> str:
         """The column's own name where the code does no more than name it."""
         node = self._node
-        if isinstance(node, ast.Call) and _function_name(node) == "C" and node.args:
+        if isinstance(node, ast.Call) and function_name(node) == "C" and node.args:
             node = node.args[0]
         if written_name(node):
             return self.columns[0]
-        text = ast.unparse(node)
+        text = ast.unparse(node).replace(f", constraints={LESS_CONSTANT!r}", "")
         for column in self.columns:
             text = text.replace(f"Q({column!r})", column)
         return text
@@ -119,7 +121,7 @@ class Expression:
             return
         operands = _operands(node)
         if isinstance(node, ast.Call):
-            if _function_name(node) == "C":
+            if function_name(node) == "C":
                 self._read_factor_settings(node)
             else:
                 _check_transform_settings(node)
@@ -131,15 +133,19 @@ class Expression:
         by_position = list(zip(("contrast", "levels"), call.args[1:]))
         by_name = [(keyword.arg, keyword.value) for keyword in call.keywords]
         for name, setting in [*by_position, *by_name]:
-            coding = _function_name(setting) if isinstance(setting, ast.Call) else ast.unparse(setting)
+            coding = function_name(setting) if isinstance(setting, ast.Call) else ast.unparse(setting)
             if name == "levels":
                 self.stated_levels = [label_of(level) for level in np.atleast_1d(_literal(setting))]
             elif name != "contrast" or coding not in CODINGS:
                 raise InputError(f"C() cannot take '{coding}'. It takes levels=[...] and one of {listing(CODINGS)}.")
-            elif coding == "Treatment" and isinstance(setting, ast.Call):
-                references = setting.args + [keyword.value for keyword in setting.keywords]
-                for reference in references:
-                    self.reference = label_of(_literal(reference))
+            else:
+                self._read_coding(coding, setting)
+
+    def _read_coding(self, coding: str, node: ast.expr) -> None:
+        self.coding = coding
+        if isinstance(node, ast.Call):
+            self.coding_settings = [(None, _literal(argument)) for argument in node.args]
+            self.coding_settings += [(keyword.arg, _literal(keyword.value)) for keyword in node.keywords]
 
     def _value(self, node: ast.expr, table: pd.DataFrame) -> Value:
         name = written_name(node)
@@ -164,16 +170,15 @@ class Expression:
         return np.asarray(self._value(node, table), float)
 
     def _call_value(self, call: ast.Call, table: pd.DataFrame) -> Value:
-        function = _function_name(call)
+        function = function_name(call)
         argument = self._value(call.args[0], table)
         if function == "C":
             return np.asarray(argument, object)
         if function in FUNCTIONS:
             return FUNCTIONS[function](argument)
         arguments, keywords = literal_arguments(call)
-        if function in ("cr", "cc"):
-            # Otherwise these bases hold a constant, which the intercept holds too.
-            keywords.setdefault("constraints", "center")
+        if function in WHOLE_SPLINES:
+            arguments, keywords = _centred(arguments, keywords)
         if call not in self._learned:
             learner = LEARNING[function].__patsy_stateful_transform__()
             learner.memorize_chunk(argument, *arguments, **keywords)
@@ -193,6 +198,18 @@ def literal_arguments(call: ast.Call) -> tuple[list[Any], dict[str, Any]]:
     return arguments, keywords
 
 
+def _centred(arguments: list[Any], keywords: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+    """The settings of cr() or cc(). patsy counts df after the constraint, so one less keeps the knots in place."""
+    if keywords.get("constraints") != LESS_CONSTANT:
+        return arguments, {"constraints": "center"} | keywords  # as saved fits have it
+    keywords = keywords | {"constraints": "center"}
+    if arguments and arguments[0] is not None:
+        arguments = [arguments[0] - 1, *arguments[1:]]
+    if keywords.get("df") is not None:
+        keywords["df"] -= 1
+    return arguments, keywords
+
+
 def _operands(node: ast.expr) -> list[ast.expr]:
     """What a node is computed from. Any kind of node that is not listed here is refused."""
     match node:
@@ -205,7 +222,7 @@ def _operands(node: ast.expr) -> list[ast.expr]:
         case ast.UnaryOp(sign, operand) if type(sign) in _OPERATORS:
             return [operand]
         # A proper Q("name") is a column, and never gets here.
-        case ast.Call(args=[first, *_]) if _function_name(node) in ALLOWED and _function_name(node) != "Q":
+        case ast.Call(args=[first, *_]) if function_name(node) in ALLOWED and function_name(node) != "Q":
             return [first]
         case ast.BinOp(op=ast.BitXor()):
             raise InputError("Write a power with ** in place of ^, as in I(age ** 2).")
@@ -217,7 +234,7 @@ def _operands(node: ast.expr) -> list[ast.expr]:
 
 
 def _check_transform_settings(call: ast.Call) -> None:
-    function = _function_name(call)
+    function = function_name(call)
     arguments, keywords = literal_arguments(call)
     if function in FUNCTIONS and (arguments or keywords):
         raise InputError(f"'{function}' in the formula takes one argument.")
@@ -232,7 +249,3 @@ def _literal(node: ast.expr) -> Any:
         return ast.literal_eval(node)
     except (ValueError, TypeError):
         raise InputError(f"A formula cannot use '{ast.unparse(node)}' as a setting. Give a plain value.") from None
-
-
-def _function_name(call: ast.Call) -> str:
-    return ast.unparse(call.func).removeprefix("np.")

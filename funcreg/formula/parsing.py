@@ -12,6 +12,7 @@ import patsy
 from funcreg.errors import InputError
 from funcreg.formula.bars import without_bars
 from funcreg.formula.codes import parse_code
+from funcreg.formula.whole_splines import with_constants_apart
 
 # patsy expands products before anything can count the terms, and each * may double them.
 MOST_CHARACTERS = 2000
@@ -50,19 +51,20 @@ class _Wrapped:
 def parse_formula(text: str, columns: Iterable[str], intercept_by_default: bool = True) -> Formula:
     description, groupings = _described(text, columns, intercept_by_default)
     response = _response(description, text)
-    terms = []
+    terms: list[tuple[str, ...]] = []
     inside: dict[str, list[str]] = {wrapper: [] for wrapper in WRAPPERS}
     for term in description.rhs_termlist:
         codes = tuple(factor.code for factor in term.factors)
+        _refuse_sums_of_truths(codes)
         wrapped = _wrapped(codes)
         if wrapped:
             inside[wrapped.wrapper].append(wrapped.code)
-        elif codes:
-            terms.append(codes)
+        else:
+            terms += with_constants_apart(codes)
     return Formula(
         response=response,
-        terms=terms,
-        intercept=patsy.INTERCEPT in description.rhs_termlist,
+        terms=[term for term in dict.fromkeys(terms) if term],
+        intercept=() in terms,
         functions=inside["A"],
         offsets=inside["offset"],
         groupings=groupings,
@@ -95,6 +97,15 @@ def _response(description: patsy.ModelDesc, text: str) -> str | None:
     if len(responses) > 1:
         raise InputError(f"The formula '{text}' has {len(responses)} responses. Put one before the ~.")
     return responses[0] if responses else None
+
+
+def _refuse_sums_of_truths(codes: tuple[str, ...]) -> None:
+    """To patsy, the sum of two comparisons is their `or`, where most people mean a count."""
+    for code in codes:
+        for node in ast.walk(parse_code(code)):
+            match node:
+                case ast.BinOp(ast.Compare(), ast.Add(), ast.Compare()):
+                    raise InputError(f"'{code}' adds comparisons. To count them, write each as 1 * (a > b).")
 
 
 def _wrapped(codes: tuple[str, ...]) -> _Wrapped | None:

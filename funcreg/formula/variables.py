@@ -11,7 +11,7 @@ from funcreg.curves.names import resolve
 from funcreg.curves.subjects import refuse_case_twins
 from funcreg.errors import InputError, counted, listing, not_found
 from funcreg.formula.expressions import Expression, holds_text
-from funcreg.formula.levels import levels_of
+from funcreg.formula.levels import contrast_of, levels_of
 from funcreg.formula.parsing import Formula
 from funcreg.io.cells import MISSING_NUMBERS, parse_numbers
 from funcreg.io.missing_codes import refuse_missing_code
@@ -32,6 +32,7 @@ class Variable:
     code: str
     columns: list[str]  # of the table
     levels: list[str] | None  # None for numbers
+    contrast: object | None = None  # patsy's Sum, Poly, Helmert or Diff, if stated; a saved fit keeps its matrix
 
     def values(self, training: pd.DataFrame, new: Dataset) -> np.ndarray:
         """Rows x columns for the new rows. A factor has a 0/1 column for each level."""
@@ -107,19 +108,41 @@ def learn_variable(code: str, dataset: Dataset) -> Variable:
     if (values == values[0]).all():
         constant = np.ravel(values[0])[0]
         raise InputError(f"'{expression.name}' is constant ({constant}) in every row used, so it tells nothing.")
-    return Variable(name=expression.name, code=code, columns=expression.columns, levels=levels)
+    contrast = contrast_of(expression, levels) if levels else None
+    return Variable(name=expression.name, code=code, columns=expression.columns, levels=levels, contrast=contrast)
 
 
 def learn_variables(formula: Formula, dataset: Dataset) -> tuple[list[Variable], Terms]:
     """The variables, and the terms by their names. Two codes may name one variable, as `age` and `Age` do."""
     by_code = {code: learn_variable(code, dataset) for code in formula.codes}
     by_name = {variable.name: variable for variable in by_code.values()}
-    terms = [tuple(by_code[code].name for code in term) for term in formula.terms]
+    for variable in by_code.values():
+        _refuse_two_readings(variable, by_name[variable.name])
+    terms = [tuple(dict.fromkeys(by_code[code].name for code in term)) for term in formula.terms]
     return list(by_name.values()), terms
+
+
+def refuse_codings(variables: list[Variable]) -> None:
+    """For curves as the response, where a stated coding would change nothing that is reported."""
+    for variable in variables:
+        if variable.contrast is not None:
+            raise InputError(
+                f"'{variable.code}' states a coding, but curves are reported as each level's mean and all their "
+                f"differences. Write C({variable.name}), and get any weighted sum of the means from fit.contrast."
+            )
 
 
 def values_of(variables: list[Variable], training: pd.DataFrame, new: Dataset) -> Values:
     return {variable.name: variable.values(training, new) for variable in variables}
+
+
+def _refuse_two_readings(first: Variable, second: Variable) -> None:
+    """As of `dose` beside `C(dose)`: results name a variable by its column, so it can be only one of them."""
+    has_a_coding = first.contrast is not None or second.contrast is not None
+    if first.code != second.code and (first.levels != second.levels or has_a_coding):
+        raise InputError(
+            f"The formula has '{first.name}' both as {first.code} and as {second.code}. Write it alike in every term."
+        )
 
 
 def _refuse_slips(dataset: Dataset, column: str) -> None:
