@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from funcreg.curves.names import plain
 from funcreg.errors import InputError, counted, listing
 
 MOST_WORDS_IN_A_LABEL = 4
+_LEVELS_IN_A_FORMULA = re.compile(r"(Treatment|Sum)\([^()]*\)|levels\s*=\s*\[[^\]]*\]")
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Series:
     unit: str = ""
     spans: np.ndarray | None = None  # curves x 2: in a long table, the first and last stamp, with or without a value
     headers: tuple[str, ...] = ()  # in a wide table, the columns that it was made of, if they have a prefix
+    baseline: str = ""  # in a wide table, a column such as Baseline that was taken as the first point
 
     @property
     def axis_label(self) -> str:
@@ -78,10 +81,18 @@ class Dataset:
 
     def with_covariates_named_in(self, formula: str) -> "Dataset":
         """Columns such as q1 to q5 look like a curve, until a formula names one of them."""
-        words = set(re.findall(r"\w+", formula))
-        named = {name: series for name, series in self.series.items() if words & set(series.headers)}
-        columns = [pd.DataFrame(series.values, columns=list(series.headers)) for series in named.values()]
-        others = {name: series for name, series in self.series.items() if name not in named}
+        words = set(re.findall(r"\w+", _LEVELS_IN_A_FORMULA.sub("", formula)))
+        columns = []
+        others = {}
+        for name, series in self.series.items():
+            is_named = bool(words & set(series.headers))
+            if series.baseline and (is_named or plain(series.baseline) in map(plain, words)):
+                columns.append(pd.DataFrame({series.baseline: series.values[:, 0]}))
+                series = replace(series, t=series.t[..., 1:], values=series.values[:, 1:], baseline="")
+            if is_named:
+                columns.append(pd.DataFrame(series.values, columns=list(series.headers)))
+            else:
+                others[name] = series
         return replace(self, series=others, covariates=pd.concat([self.covariates, *columns], axis=1))
 
     def error(self, message: str, row: int | np.integer | None = None) -> InputError:

@@ -92,6 +92,6 @@ def _read_covariates(
         return pd.DataFrame(index=range(n_curves))
     if len(covariates) != n_curves:
         raise InputError(f"{source}: there are {n_curves} curves but {len(covariates)} rows of covariates.")
-    # A last column of numbers keeps a row from being tidied away as empty, or as a remark.
-    table = table_from_frame(source, covariates.assign(_curve=0.5), options, journal)
+    # A last column of numbers keeps a row from being tidied away as empty.
+    table = table_from_frame(source, covariates.assign(_curve=0.5), options, journal, has_footers=False)
     return table.covariates(table.columns[:-1])

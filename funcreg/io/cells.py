@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from funcreg.curves.names import CURVE, SUBJECT, special
 from funcreg.errors import InputError
 from funcreg.numerics.linear import CHUNK_VALUES
 
@@ -18,6 +19,9 @@ MISSING_NUMBERS = (*MISSING_LABELS, "none", "missing", "-", "--", ".", "?", "–
 WORD_SHARE_OF_LABELS = 0.5  # with fewer words than this, a column holds numbers and the words are typos
 LEVELS_SEARCHED_FOR_CODES = 1000  # a column of codes such as 007 shows one early
 LARGEST_EXACT_INTEGER = 2**53  # in a float
+LONGEST_LABEL = 1e24  # a larger number is a quantity
+ROUNDED_TOGETHER = 1e-12  # of their size: such numbers differ only in the last digits that a float keeps
+ROUND_QUANTITY = 1e13  # a multiple of this is a constant that someone typed, and no label
 FEWEST_COLUMNS_A_COPY = 64  # narrower copies into a matrix are slow
 
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,' \u00a0\u202f]*|[.,]\d+)([eE][-+]?\d+)? ?%?")
@@ -78,6 +82,10 @@ class Table:
         values, is_wrong = parse_numbers(cells, self.decimal)
         if is_wrong.any() or cells.dtype.kind == "b" or _are_codes(cells, values):
             return _labels(cells)
+        if (np.abs(values) >= LARGEST_EXACT_INTEGER).any():
+            if all(isinstance(cell, int | np.integer) or _is_digits(cell) for cell in cells[~np.isnan(values)]):
+                return _labels(cells.mask(np.isnan(values)) if cells.dtype.kind == "O" else cells)
+            self._refuse_rounded_labels(column, values)
         if _are_whole(values):
             return pd.Series(values.astype(np.int64))
         return pd.Series(values)
@@ -92,6 +100,20 @@ class Table:
             if not np.isinf(block).any():
                 return block
         return np.column_stack([self.numbers(column) for column in columns])
+
+    def _refuse_rounded_labels(self, column: str, values: np.ndarray) -> None:
+        """Labels of over 15 digits that were stored as numbers have lost the digits that told them apart."""
+        distinct = np.unique(values[~np.isnan(values)])
+        some_recur = len(distinct) < (~np.isnan(values)).sum()
+        are_close = (np.diff(distinct) < ROUNDED_TOGETHER * distinct[1:]).any()
+        became_one = len(distinct) == 1 and distinct[0] % ROUND_QUANTITY != 0
+        looks_like_labels = special([column], (*SUBJECT, *CURVE)) or are_close or became_one
+        if some_recur and looks_like_labels and distinct[-1] < LONGEST_LABEL:
+            raise self.error(
+                f"labels such as {distinct[-1]:.0f} are stored as numbers, which keep only 15 digits, so different "
+                "ones may have become one. Store the column as text, from its source.",
+                column=column,
+            )
 
     def _refuse_cells(self, column: str, is_faulty: np.ndarray, problem: str) -> None:
         if is_faulty.any():
@@ -131,6 +153,15 @@ def is_in_thousands(number: str, mark: str, decimal: str) -> bool:
 def is_padded_code(cell: object) -> bool:
     """`007` names something; as a number it would lose its zeros."""
     return isinstance(cell, str) and bool(re.fullmatch(r"0\d+", cell.strip()))
+
+
+def is_long_code(cell: object) -> bool:
+    """As a number, it would lose its last digits."""
+    return _is_digits(cell) and float(str(cell)) >= LARGEST_EXACT_INTEGER
+
+
+def _is_digits(cell: object) -> bool:
+    return isinstance(cell, str) and cell.strip().isdecimal()
 
 
 def label_of(cell: object) -> str:

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.dataset import Dataset, Series
+from funcreg.curves.names import split_unit
+from funcreg.curves.units import Stated, refuse_mixed_units
 from funcreg.errors import InputError, listing
 from funcreg.io.cells import Table
 from funcreg.io.files import content_of, conventions_of, dataset_of, with_file_column
@@ -30,6 +32,7 @@ def read_many(paths: list[Path], options: ReadOptions, journal: Journal) -> Data
     of_each_file = Journal(quiet=True)
     contents = [content_of(file, options, of_each_file) for file in files]
     tables = [content for content in contents if isinstance(content, Table)]
+    _refuse_mixed_columns(tables)
     if len(tables) == len(files) and _is_long(tables[0], options):
         dataset = read_table(_stacked(tables, names, source), options, journal)
     else:
@@ -62,6 +65,23 @@ def _refuse_mixed_conventions(files: list[File]) -> None:
             raise InputError(f"{example[True]} is {convention}, but {example[False]} is not. Export them alike.")
 
 
+def _refuse_mixed_columns(tables: list[Table]) -> None:
+    """A column has one unit in all files, whether its header states it or a row of units does."""
+    stated: dict[str, list[Stated]] = defaultdict(list)
+    for table in tables:
+        units_by_name = defaultdict(list)
+        row_of_units = dict(table.units)
+        for column in table.columns:
+            name, unit = split_unit(column)
+            units_by_name[name.lower()].append(row_of_units.get(column) or unit)
+        for name, units in units_by_name.items():
+            # Beside `knee (left)` stands `knee (right)`, and those are no units.
+            if len(units) == 1:
+                stated[name].append((table.source, units[0]))
+    for name, in_each_file in stated.items():
+        refuse_mixed_units(f"'{name}'", in_each_file)
+
+
 def _is_long(table: Table, options: ReadOptions) -> bool:
     """Whether a file's rows are observations: of one curve, or of several that a column names."""
     time = named_time(table, options) if table.has_header else None
@@ -89,6 +109,9 @@ def _concatenated(parts: list[Dataset], names: list[str], source: str) -> Datase
     for part in parts:
         if part.series.keys() != first.series.keys():
             raise InputError(f"{part.source} holds {listing(part.series)}, unlike {first.source}.")
+    for function in first.series:
+        refuse_mixed_units("the values", ((part.source, part.series[function].unit) for part in parts))
+        refuse_mixed_units("the axis", ((part.source, part.series[function].axis_unit) for part in parts))
     series = {function: _concatenated_series([part.series[function] for part in parts]) for function in first.series}
     covariates = pd.concat([part.covariates.assign(file=name) for part, name in zip(parts, names)], ignore_index=True)
     places = np.concatenate([part.places + f" of {part.source}" for part in parts])

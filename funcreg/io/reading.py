@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,7 @@ import pandas as pd
 
 from funcreg.curves.dataset import Curves, Dataset
 from funcreg.curves.names import plain, resolve
+from funcreg.curves.units import refuse_mixed_units
 from funcreg.errors import InputError
 from funcreg.io.arrays import dataset_from_curves
 from funcreg.io.files import read_one
@@ -20,6 +22,7 @@ from funcreg.io.layouts.reading import read_table
 from funcreg.io.many_files import read_many
 from funcreg.io.missing_codes import refuse_missing_codes
 from funcreg.io.tables.frames import table_from_frame
+from funcreg.io.unit_column import units_in_rows
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 
@@ -36,7 +39,13 @@ def read(
     refuse_missing_codes(dataset)
     if options.covariates is not None:
         dataset = joined(dataset, options, journal)
-    return dataset.with_covariates_named_in(formula)
+    if dataset.series and not re.search(r"(?i)\bunits?\b", formula):
+        refuse_mixed_units("the values", units_in_rows(dataset.covariates, dataset.places))
+    dataset = dataset.with_covariates_named_in(formula)
+    for series in dataset.series.values():
+        if series.baseline:
+            journal.note(f"'{series.baseline}' is taken as time 0. Name it in the formula to make it a covariate.")
+    return dataset
 
 
 def paths_of(data: object) -> list[Path]:

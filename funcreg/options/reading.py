@@ -60,6 +60,10 @@ class ReadOptions(Group):
     missing: tuple[str, ...] = Option(
         "A further code for a missing value, as in --missing=-999.", "CODE", repeats=True
     ).with_default()
+    copies: str = Option("What to do with rows that were pasted twice.", choices=("drop", "keep")).with_default("drop")
+    labels: str = Option(
+        "Refuse a label that looks mistyped, or take all as they are.", choices=("check", "exact")
+    ).with_default("check")
     # From Python, a DataFrame serves too.
     covariates: Any = Option("A second table with more columns for each curve or subject.", "FILE").with_default()
     key: tuple[str, ...] = Option(

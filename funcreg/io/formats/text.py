@@ -9,7 +9,7 @@ import pandas as pd
 
 from funcreg.curves.names import CURVE, SUBJECT, special
 from funcreg.errors import InputError
-from funcreg.io.cells import Table, is_padded_code
+from funcreg.io.cells import Table, is_long_code, is_padded_code
 from funcreg.io.decimals import decimal_mark
 from funcreg.io.dialect import Dialect, dialect_of, first_lines
 from funcreg.io.formats.reader import File, Reader
@@ -104,10 +104,13 @@ def _refuse_short_rows(lengths: np.ndarray, names: list[str], first_row: int, so
 
 
 def _label_columns(header: Header, first_data: list[list[str]]) -> set[int]:
-    """The columns to keep as text, since 007 or 1.10 would lose a zero as a number."""
+    """The columns to keep as text, since 007 or 1.10 would lose a zero as a number, and a long code its end."""
     names = header.names or []
     labels = special(names, (*SUBJECT, *CURVE, "file"))
     columns = {column for column, name in enumerate(names) if name in labels}
     for row in first_data[:ROWS_SEARCHED_FOR_CODES]:
         columns |= {column for column, cell in enumerate(row[:COLUMNS_SEARCHED_FOR_CODES]) if is_padded_code(cell)}
+    for row in first_data:
+        outer = [*range(len(row))[:COLUMNS_SEARCHED_FOR_CODES], *range(len(row))[-COLUMNS_SEARCHED_FOR_CODES:]]
+        columns |= {column for column in outer if is_long_code(row[column])}
     return columns

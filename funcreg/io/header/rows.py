@@ -50,6 +50,12 @@ def is_word(cell: str) -> bool:
     return not is_number(cell) and cell.lower() not in MISSING_NUMBERS
 
 
+def is_known_unit(text: str) -> bool:
+    """A lone capital, as in `knee (L)` or `Sam (M)`, is more likely a side or a sex."""
+    is_an_initial = len(text) == 1 and text.isupper() and text not in "NV"
+    return bool(_UNIT.fullmatch(text)) and not is_an_initial
+
+
 def is_units(row: Row, below: list[Row]) -> bool:
     """Whether a row has no numbers, and the words that stand over numbers are known units or all much alike."""
     if has_numbers(row) or not below:

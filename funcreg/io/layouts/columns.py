@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.dataset import Dataset, Series
-from funcreg.curves.names import TIME, plain, resolve, special
+from funcreg.curves.names import TIME, plain, resolve, special, split_unit
+from funcreg.curves.units import refuse_mixed_units
 from funcreg.errors import counted, listing
 from funcreg.io.axis import column_axis
-from funcreg.io.cells import Table, is_number
-from funcreg.io.tables.tidying import SUMMARY
+from funcreg.io.cells import Table, is_number, parse_numbers
+from funcreg.io.header.rows import is_known_unit
+from funcreg.io.tables.summaries import could_be_a_person, summary_named, sums_up
 from funcreg.journal import Journal
 from funcreg.limits import check_size
 from funcreg.options.reading import ReadOptions
@@ -23,8 +25,12 @@ def read_columns(table: Table, time: str, options: ReadOptions, journal: Journal
     t, axis_unit = column_axis(table, time, options.dates)
     _refuse_faulty_times(table, time, t)
     names = [resolve(name, table.columns) for name in options.value] or _columns_of_curves(table, time, journal)
+    if not names:
+        raise table.error(f"no column of numbers stands beside '{time}', so there is no curve. Add one for each.")
     if not options.layout:
         _refuse_coordinates(table, names)
+    units = {name: table.unit(name) or _unit_in_name(name) for name in names}
+    refuse_mixed_units("the curves", ((f"column '{name}' of {table.source}", unit) for name, unit in units.items()))
     check_size(len(names), len(t))
     order = np.argsort(t)
     series = Series(
@@ -32,7 +38,7 @@ def read_columns(table: Table, time: str, options: ReadOptions, journal: Journal
         values=np.ascontiguousarray(table.matrix(names)[order].T),
         axis_name=_FROM_BRACKET_ON.sub("", time),
         axis_unit=axis_unit,
-        unit=table.unit(names[0]) if names else "",
+        unit=units[names[0]],
     )
     return Dataset(
         source=table.source,
@@ -57,10 +63,33 @@ def _columns_of_curves(table: Table, time: str, journal: Journal) -> list[str]:
     """Those that hold numbers, and are neither times nor a summary such as Mean."""
     times = {time, *special(table.columns, TIME)}
     others = [column for column in table.columns if column not in times]
-    names = [name for name in others if not SUMMARY.fullmatch(name) and any(map(is_number, table.frame[name]))]
+    numeric = [name for name in others if any(map(is_number, table.frame[name]))]
+    names = [name for name in numeric if not _is_summary(table, name, numeric)]
     if unused := [name for name in others if name not in names]:
         journal.warn(f"{table.source}: {counted(len(unused), 'column')} not taken as curves: {listing(unused)}.")
     return names
+
+
+def _is_summary(table: Table, name: str, numeric: list[str]) -> bool:
+    """A column called Max is a person's, unless it holds the largest of the others."""
+    if summary_named(name) is None:
+        return False
+    if not could_be_a_person(name):
+        return True
+    numbers = {column: parse_numbers(table.frame[column], table.decimal)[0] for column in numeric}
+    plainly_curves = [column for column in numeric if summary_named(column) is None]
+    # A column before it with such a name may be a summary too, or another person.
+    for doubtful in ([], numeric[: numeric.index(name)]):
+        others = [numbers[column] for column in numeric if column in plainly_curves or column in doubtful]
+        if others and sums_up(name, numbers[name], np.array(others)):
+            return True
+    return False
+
+
+def _unit_in_name(name: str) -> str:
+    """The brackets of `trial 1 (left)` hold no unit."""
+    _, unit = split_unit(name)
+    return unit if is_known_unit(unit) else ""
 
 
 def _refuse_coordinates(table: Table, names: list[str]) -> None:

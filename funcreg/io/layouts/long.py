@@ -10,11 +10,13 @@ from funcreg.curves.dataset import Dataset, Series
 from funcreg.curves.names import CHANNEL, TIME, resolve, special, split_unit
 from funcreg.curves.steps.quaternions import quaternion_columns
 from funcreg.curves.subjects import refuse_case_twins
-from funcreg.errors import listing
+from funcreg.curves.units import refuse_mixed_units
+from funcreg.errors import InputError, listing
 from funcreg.io.axis import column_axis
 from funcreg.io.cells import Table, are_mostly_numbers, label_of
 from funcreg.io.layouts.grid import arranged
 from funcreg.io.layouts.keys import curve_columns, further_keys, group_numbers
+from funcreg.io.unit_column import units_in_rows
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 
@@ -45,6 +47,8 @@ def read_long(table: Table, time: str, options: ReadOptions, journal: Journal) -
     keys = curve_columns(table, options)
     if not keys:
         raise table.error("no column tells the curves apart. Name one with --curve.")
+    if time in keys:
+        raise table.error(f"'{time}' is the axis, so it cannot tell the curves apart. Name another with --curve.")
     cells = table.covariates(column for column in table.columns if column != time)
     _refuse_gaps(table, time, np.isnan(t))
     for key in keys:
@@ -58,13 +62,14 @@ def read_long(table: Table, time: str, options: ReadOptions, journal: Journal) -
     if unused := [column for column in varying if column not in (*names, *roles.counters, roles.channel)]:
         journal.note(f"Not used, since they change within a curve: {listing(unused)}.")
     values = {name: table.numbers(name) for name in names}
+    units = {name: table.unit(name) for name in names}
     if roles.channel:
-        values = _spread(values, cells[roles.channel])
+        values, units = _spread(table, values, cells, roles.channel)
     constant = cells.drop(columns=[*varying, *names])
     covariates = constant.groupby(curve).first().reset_index(drop=True)
     return Dataset(
         source=table.source,
-        series=_series(table, curve, t, values, time=time, axis_unit=axis_unit),
+        series=_series(table, curve, t, values, units, time=time, axis_unit=axis_unit),
         covariates=covariates,
         places=np.array([_place(labels) for labels in covariates[roles.keys].to_numpy(object)], object),
         naming=tuple(roles.keys),
@@ -73,13 +78,20 @@ def read_long(table: Table, time: str, options: ReadOptions, journal: Journal) -
 
 
 def _series(
-    table: Table, curve: np.ndarray, t: np.ndarray, values: dict[str, np.ndarray], *, time: str, axis_unit: str
+    table: Table,
+    curve: np.ndarray,
+    t: np.ndarray,
+    values: dict[str, np.ndarray],
+    units: dict[str, str],
+    *,
+    time: str,
+    axis_unit: str,
 ) -> dict[str, Series]:
     axis, grids = arranged(curve, t, values)
     axis_name, _ = split_unit(time)
     spans = pd.Series(t).groupby(curve).agg(["min", "max"]).to_numpy()
     return {
-        name: Series(t=axis, values=grid, axis_name=axis_name, axis_unit=axis_unit, unit=table.unit(name), spans=spans)
+        name: Series(t=axis, values=grid, axis_name=axis_name, axis_unit=axis_unit, unit=units[name], spans=spans)
         for name, grid in grids.items()
     }
 
@@ -88,6 +100,9 @@ def _roles(cells: pd.DataFrame, time: str, t: np.ndarray, keys: list[str], optio
     channel = _channel_column(cells, keys)
     # Beside a channel column, --value may name one of its levels, which is picked after reading.
     chosen = [resolve(name, cells.columns) for name in options.value if name in cells or not channel]
+    for column in chosen:
+        if column in keys:
+            raise InputError(f"'{column}' tells the curves apart, so it cannot hold values. Name another with --value.")
     roles = Roles(time=time, keys=keys, channel=channel, chosen=chosen, counters=special(cells.columns, COUNTERS))
 
     keys = keys + further_keys(cells, roles.keys_and_channel, roles.without_role(list(cells)), t)
@@ -142,15 +157,21 @@ def _value_columns(table: Table, cells: pd.DataFrame, varying: list[str]) -> lis
     return [column for column in cells if column in names]
 
 
-def _spread(values: dict[str, np.ndarray], channel: pd.Series) -> dict[str, np.ndarray]:
-    """Each column of values as one for each channel, with NaN in the rows of the other channels."""
-    levels = sorted(channel.dropna().unique())
+def _spread(
+    table: Table, values: dict[str, np.ndarray], cells: pd.DataFrame, channel: str
+) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+    """Each column of values as one for each channel, with NaN in the rows of the other channels; and their units."""
     spread = {}
+    units = {}
     for name, column in values.items():
-        for level in levels:
+        for level in sorted(cells[channel].dropna().unique()):
             label = str(level) if len(values) == 1 else f"{name}_{level}"
-            spread[label] = np.where(channel == level, column, np.nan)
-    return spread
+            is_own = (cells[channel] == level).to_numpy()
+            spread[label] = np.where(is_own, column, np.nan)
+            in_rows = units_in_rows(cells[is_own], table.frame.index[is_own].map("row {}".format))
+            refuse_mixed_units(f"'{label}'", in_rows)
+            units[label] = in_rows[0][1] if in_rows else table.unit(name) or split_unit(name)[1]
+    return spread, units
 
 
 def _place(labels: np.ndarray | pd.Series) -> str:

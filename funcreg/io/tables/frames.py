@@ -11,12 +11,16 @@ from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 
 
-def table_from_frame(source: str, frame: pd.DataFrame, options: ReadOptions, journal: Journal) -> Table:
+def table_from_frame(
+    source: str, frame: pd.DataFrame, options: ReadOptions, journal: Journal, *, has_footers: bool = True
+) -> Table:
     frame = frame.set_axis(_flat_names(frame.columns), axis=1)
     frame = _with_index_as_columns(frame)
     frame = frame.set_axis(unique_names(list(frame.columns), source), axis=1)
     frame = frame.set_axis(np.arange(len(frame)) + 1)
-    return tidied(Table(source=source, frame=frame, decimal=options.decimal or "."), options, journal)
+    return tidied(
+        Table(source=source, frame=frame, decimal=options.decimal or "."), options, journal, has_footers=has_footers
+    )
 
 
 def _flat_names(columns: pd.Index) -> list[str]:

@@ -7,37 +7,39 @@ import numpy as np
 import pandas as pd
 
 from funcreg.errors import InputError
-from funcreg.io.cells import Table, is_number, label_of
+from funcreg.io.cells import LARGEST_EXACT_INTEGER, Table, is_number, label_of, parse_numbers
+from funcreg.io.tables.summaries import could_be_a_person, summary_named, sums_up
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 
 FILLED_SHARE_OF_A_REMARK = 1 / 3  # of the columns: a fuller row is data
 
-# What a spreadsheet calls a row or a column that sums up the others.
-SUMMARY = re.compile(
-    r"(?i)(grand )?(total|sum|mean|average|avg|median|min|max"
-    r"|s\.?[de]\.?m?|st(d|andard)?\.? ?(dev|deviation|err|error)?)s?[.:]?"
-)
 # What pandas, R and people call a column of row numbers.
 _INDEX = re.compile(r"unnamed_[A-Z]+|Unnamed: \d+|index|X|\.\.\.1|#")
 _NUMERIC_CODE = re.compile(r"-?\d+\.?\d*([eE][-+]?\d+)?")
 
 
-def tidied(table: Table, options: ReadOptions, journal: Journal) -> Table:
+def tidied(table: Table, options: ReadOptions, journal: Journal, *, has_footers: bool = True) -> Table:
     frame = table.frame
     if options.missing:
         frame = _without_codes(frame, options.missing)
     frame = _without_empty_rows(frame)
-    frame = _without_footers(frame, table.source, journal)
+    if has_footers:
+        frame = _without_footers(frame, table, journal)
     if frame.empty:
         raise InputError(f"{table.source} is empty below its header. It needs rows of data.")
     if table.has_header and _starts_with_index(frame):
         frame = frame.iloc[:, 1:]
+    if frame.shape[1] == 0:
+        raise InputError(f"{table.source} has only a column of row numbers. It needs columns of data.")
     return replace(table, frame=frame)
 
 
 def _without_codes(frame: pd.DataFrame, codes: tuple[str, ...]) -> pd.DataFrame:
     as_numbers = [float(code) for code in codes if _NUMERIC_CODE.fullmatch(code)]
+    # A gap would turn a column of long whole numbers into floats, which round them.
+    whole = frame.select_dtypes("integer")
+    frame = frame.astype(dict.fromkeys(whole.columns[(whole >= LARGEST_EXACT_INTEGER).any()], object))
     return frame.mask(frame.isin([*codes, *as_numbers]))
 
 
@@ -50,10 +52,10 @@ def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
     return frame[~is_empty] if is_empty.any() else frame
 
 
-def _without_footers(frame: pd.DataFrame, source: str, journal: Journal) -> pd.DataFrame:
-    while len(frame) and _ends_with_footer(frame):
+def _without_footers(frame: pd.DataFrame, table: Table, journal: Journal) -> pd.DataFrame:
+    while len(frame) and _ends_with_footer(frame, table):
         words = _first_label(frame.iloc[-1])
-        journal.warn(f"{source}, row {frame.index[-1]}: '{words}' looks like a footer, and is left out.")
+        journal.warn(f"{table.source}, row {frame.index[-1]}: '{words}' looks like a footer, and is left out.")
         frame = frame.iloc[:-1]
     return frame
 
@@ -62,7 +64,7 @@ def _first_label(row: pd.Series) -> str:
     return label_of(row.dropna().iloc[0])
 
 
-def _ends_with_footer(frame: pd.DataFrame) -> bool:
+def _ends_with_footer(frame: pd.DataFrame, table: Table) -> bool:
     """Whether the last row is a remark, or a spreadsheet's summary of the rows above."""
     filled = frame.iloc[-1].dropna()
     first_cell = filled.iloc[0]
@@ -72,7 +74,27 @@ def _ends_with_footer(frame: pd.DataFrame) -> bool:
     is_a_level = (its_column == first_cell).sum() > 1
     if is_a_level:
         return False
-    return _is_remark(filled, frame.shape[1]) or bool(SUMMARY.fullmatch(first_cell.strip()))
+    if _is_remark(filled, frame.shape[1]):
+        return True
+    return summary_named(first_cell) is not None and _ends_with_summary(frame, first_cell, table)
+
+
+def _ends_with_summary(frame: pd.DataFrame, label: str, table: Table) -> bool:
+    numbers = np.column_stack([parse_numbers(cells, table.decimal)[0] for _, cells in frame.items()])
+    # The rows just above may be summaries too, or a person called Max.
+    for n_rows in range(len(frame) - 1, 0, -1):
+        if sums_up(label, numbers[-1], numbers[:n_rows]):
+            return True
+        above = frame.iloc[n_rows - 1]
+        if not (summary_named(_first_label(above)) or _is_remark(above.dropna(), frame.shape[1])):
+            break
+    if could_be_a_person(label):
+        return False
+    raise table.error(
+        f"'{label}' names a summary, but its numbers are not that of the rows above. Remove the row; or, if it is "
+        "data, rename it.",
+        frame.index[-1],
+    )
 
 
 def _is_remark(filled: pd.Series, n_columns: int) -> bool:

@@ -1,0 +1,15 @@
+"""What is checked in the data of a fit, and not in those to predict from, where a row may well recur."""
+
+from funcreg.curves.copies import without_copies
+from funcreg.curves.dataset import Dataset
+from funcreg.curves.slips import refuse_slips
+from funcreg.journal import Journal
+from funcreg.options.reading import ReadOptions
+
+
+def screened(dataset: Dataset, options: ReadOptions, journal: Journal, *, curves_are_response: bool) -> Dataset:
+    if options.copies != "keep":
+        dataset = without_copies(dataset, journal, curves_are_response=curves_are_response)
+    if options.labels != "exact":
+        refuse_slips(dataset)
+    return dataset
