@@ -5,6 +5,7 @@ from typing import Any
 
 from funcreg.api.running import Destination
 from funcreg.assess.calibration import Calibration, calibration_of
+from funcreg.curves.units import refuse_one_margin
 from funcreg.io.reading import Source
 from funcreg.journal import Journal
 from funcreg.models.curve.study import read_curve_study
@@ -49,6 +50,7 @@ def _fit(data: Source, chosen: FitMean, comparison: ComparisonOptions) -> CurveF
     destination = Destination(CurveFit.folder_kind, chosen.output, data, chosen.reading)
     journal = Journal()
     study = read_curve_study(data, comparison.formula, chosen.reading, chosen.grouping, chosen.preparation, journal)
+    refuse_one_margin(study.trajectories, comparison.equivalent_within)
     fit = fit_curves(study, chosen.model, chosen.inference, journal, equivalent_within=comparison.equivalent_within)
     destination.save(fit)
     return fit

@@ -1,6 +1,5 @@
 """Curves as a response, read and prepared for any model."""
 
-import re
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,6 +8,7 @@ from funcreg.curves.preparation import prepare
 from funcreg.curves.steps.step import Step
 from funcreg.curves.trajectories import Trajectories, without_empty_curves
 from funcreg.errors import InputError
+from funcreg.formula.codes import names_in
 from funcreg.formula.groupings.choosing import groupings_of
 from funcreg.formula.groupings.evidence import Evidence
 from funcreg.formula.groupings.grouping import Grouping
@@ -16,6 +16,7 @@ from funcreg.formula.groupings.numbered import refuse_numbered_groups
 from funcreg.formula.parsing import Formula, parse_formula
 from funcreg.formula.variables import columns_of, complete_rows
 from funcreg.io.reading import Source, read
+from funcreg.io.screening import screened
 from funcreg.journal import Journal
 from funcreg.models.curve.grouping_evidence import curve_residuals
 from funcreg.options.curves import PreparationOptions
@@ -46,6 +47,7 @@ def read_curve_study(
     if not dataset.series:
         raise InputError("The formula names a column of the curves themselves, which are the response.")
     journal.note(f"Read {dataset.in_words()}.")
+    dataset = screened(dataset, reading, journal, curves_are_response=True)
     formula = _formula(text, dataset)
     if formula.response in dataset.series:
         dataset = replace(dataset, series={formula.response: dataset.series[formula.response]})
@@ -71,8 +73,7 @@ def _formula(text: str | None, dataset: Dataset) -> Formula:
     if formula.response in dataset.covariates:
         raise InputError(f"The curves are the response here, not '{formula.response}'. Write only what follows the ~.")
     for name in dataset.series.keys() - set(dataset.covariates.columns):
-        whole_word = rf"(?<!\w){re.escape(name)}(?!\w)"
-        if any(re.search(whole_word, code) for code in formula.codes):
+        if any(name in names_in(code) for code in formula.codes):
             raise InputError(
                 f"'{name}' changes within a curve, so it cannot be a covariate. Give each curve one value of it."
             )

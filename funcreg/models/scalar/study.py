@@ -15,6 +15,7 @@ from funcreg.formula.parsing import Formula, parse_formula
 from funcreg.formula.variables import columns_of, complete_rows
 from funcreg.io.cells import parse_numbers
 from funcreg.io.reading import Source, read
+from funcreg.io.screening import screened
 from funcreg.journal import Journal
 from funcreg.models.scalar.measurements import HEADERS, WORDS, measure_of, measurement_columns
 from funcreg.models.scalar.recorded import function_name
@@ -52,6 +53,7 @@ def read_scalar_study(
         reading = replace(reading, layout="wide")
     dataset = read(data, reading, journal, needs_curves=False, formula=options.formula or "")
     journal.note(f"Read {dataset.in_words()}.")
+    dataset = screened(dataset, reading, journal, curves_are_response=False)
     measure = _measure(dataset, predictor_options, journal)
 
     labels = [name for name in (reserved, reading.subject) if name]
