@@ -8,6 +8,7 @@ import numpy as np
 # The more of the axis it covers, the less it needs to stand out. Visits at doubling times stay below every ratio.
 RATIOS_AND_SHARES = ((10, 0.0), (3.5, 0.03), (2.5, 0.15))
 N_NEIGHBOURS = 8  # steps on each side: enough that a second hole among them does not hide the first
+N_NEAREST = 2
 NEIGHBOUR_QUANTILE = 0.75
 IRREGULAR = 2  # steps whose quartiles differ by this ratio fall at random, and then a hole must be so much longer
 FEWEST_POINTS_OF_A_RECORDING = 12  # with fewer, a distant first or last point is a planned visit
@@ -59,9 +60,11 @@ def hole_steps(t: np.ndarray) -> list[int]:
     steps = np.diff(t)
     if len(steps) < 2:
         return []
-    least_ratio = min(ratio for ratio, _ in RATIOS_AND_SHARES)
-    candidates = np.flatnonzero(steps > least_ratio * steps.min()).tolist()
+    # Only a step that stands out from the shortest near it is worth a closer look.
+    padded = np.pad(steps, N_NEAREST, constant_values=np.inf)
+    shortest = np.lib.stride_tricks.sliding_window_view(padded, 2 * N_NEAREST + 1).min(axis=1)
     span = float(np.ptp(t))
+    candidates = np.flatnonzero(_stands_out(steps, shortest, span)).tolist()
     return [own for own in candidates if _stands_out(steps[own], _usual_step_beside(steps, own), span)]
 
 
@@ -81,8 +84,9 @@ def _long_step_among(steps: np.ndarray) -> float:
     return float(IRREGULAR * long if long > IRREGULAR * short else long)
 
 
-def _stands_out(step: float, usual_step: float, span: float) -> bool:
-    return any(step > ratio * usual_step and step > share * span for ratio, share in RATIOS_AND_SHARES)
+def _stands_out(step: np.ndarray | float, usual_step: np.ndarray | float, span: float) -> np.ndarray:
+    by_rule = np.array([(step > ratio * usual_step) & (step > share * span) for ratio, share in RATIOS_AND_SHARES])
+    return np.asarray(by_rule.any(axis=0))
 
 
 def _closes(t: np.ndarray, period: float | None) -> bool:

@@ -47,7 +47,7 @@ class CommonRate(OptionStep):
         times = self._times(curves, context)
         own = Clocks.of(times, curves.values)
         coarse = own.rows_at(own.coarse_step())
-        if not len(coarse):
+        if not len(coarse) or (not self.in_shares and _is_one_clock_with_gaps(curves, own)):
             return None
         shared = own.shared_by(coarse)
         clocks = [own.unbroken(row) for row in coarse[evenly(len(coarse), MOST_CLOCKS)]] if shared is None else [shared]
@@ -91,13 +91,18 @@ class CommonRate(OptionStep):
         finer = own.rows_finer_than(own.coarse_step())
         if len(finer) and _rates_differ(Clocks.of(curves.times, curves.values) if self.in_shares else own):
             return True
-        if not self.in_shares:
-            if curves.stamps.ndim == 1 and curves.coverage.usual_step < SAME_RATE * np.median(np.diff(curves.stamps)):
-                return False  # one clock, with gaps
-            if len(clocks) == 1 and len(times) - len(own.rows_on(clocks[0])) >= FEWEST_COARSE_CURVES:
+        if not self.in_shares and len(clocks) == 1:
+            n_off_the_clock = len(times) - len(own.rows_on(clocks[0]))
+            if n_off_the_clock >= FEWEST_COARSE_CURVES:
                 return True
         finest = finer[np.argsort(own.steps[finer], kind="stable")[:MOST_PROBED_CURVES]]
         return len(finest) >= FEWEST_COARSE_CURVES and _thinning_shows(clocks, times[finest], curves.values[finest])
+
+
+def _is_one_clock_with_gaps(curves: Trajectories, own: Clocks) -> bool:
+    if curves.stamps.ndim == 2 or _rates_differ(own):
+        return False
+    return bool(curves.coverage.usual_step < SAME_RATE * np.median(np.diff(curves.stamps)))
 
 
 def _rates_differ(own: Clocks) -> bool:
