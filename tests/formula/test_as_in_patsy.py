@@ -9,7 +9,7 @@ import funcreg
 from funcreg.curves.dataset import covariates_alone
 from funcreg.formula.coding import coding_of
 from funcreg.formula.parsing import parse_formula
-from funcreg.formula.variables import Variable, learn_variables, refuse_codings, values_of
+from funcreg.formula.variables import Variable, learn_variables, values_of
 from tests.helpers import curves, noise, quick_comparison, quick_regression
 
 CODINGS = ["Treatment(1)", "Treatment(-1)", "Treatment", "Sum", "Sum(0)", "Sum(omit=1)", "Poly", "Helmert", "Diff()"]
@@ -76,10 +76,11 @@ def test_what_could_mean_something_else_is_refused(table, text, message):
         learned(text, table)
 
 
-def test_curves_refuse_a_stated_coding(table):
-    refuse_codings(learned("C(g, Treatment('y')) + C(k) + age", table)[0])
+def test_curves_refuse_a_stated_coding(rng):
+    data = curves(noise(rng, 30), g=list("xyz") * 10)
+    assert "g: x - y" in quick_comparison(data, "C(g, Treatment('y'))").terms
     with pytest.raises(funcreg.InputError, match="fit.contrast"):
-        refuse_codings(learned("C(g, Sum) + age", table)[0])
+        quick_comparison(data, "C(g, Sum)")
 
 
 def test_a_saved_spline_is_evaluated_as_it_was_fitted(table):

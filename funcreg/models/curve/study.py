@@ -14,7 +14,7 @@ from funcreg.formula.groupings.evidence import Evidence
 from funcreg.formula.groupings.grouping import Grouping
 from funcreg.formula.groupings.numbered import refuse_numbered_groups
 from funcreg.formula.parsing import Formula, parse_formula
-from funcreg.formula.variables import columns_of, complete_rows
+from funcreg.formula.variables import columns_of, complete_rows, refuse_codings
 from funcreg.io.reading import Source, read
 from funcreg.io.screening import screened
 from funcreg.journal import Journal
@@ -59,6 +59,7 @@ def read_curve_study(
         )
     trajectories, steps = prepare(dataset, preparation, journal)
     evidence = Evidence(formula, dataset, partial(curve_residuals, trajectories))
+    refuse_codings(evidence.variables)
     groupings = groupings_of(dataset, formula, evidence, journal, subject=reading.subject, random=grouping.random)
     refuse_numbered_groups(evidence, groupings)
     return CurveStudy(
