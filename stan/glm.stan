@@ -1,7 +1,7 @@
 // Outcomes on coefficient curves, through a link:
 //
-//   eta = offset + design [fixed, field] + effect[subject]
-//   field ~ Normal(0, sum over blocks of scale[b]^2 G_b),   effect ~ Normal(0, subject_sd)
+//   eta = offset + design [fixed, field]
+//   field ~ Normal(0, sum over blocks of scale[b]^2 G_b)
 //
 // The field's directions are chosen so that, near the mode, the log likelihood is about
 // score' field - field' field / 2. The sampler moves in coordinates where the posterior that this
@@ -25,24 +25,18 @@ data {
   int<lower=1> n_rows;
   array[n_rows] int<lower=0> y;
   vector[n_rows] eta_offset;
-  int<lower=1> n_fixed;
+  int<lower=0> n_fixed;
   int<lower=1> n_directions;
   matrix[n_rows, n_fixed + n_directions] design;
 
   int<lower=1> n_blocks;
-  int<lower=1> n_tau;  // the last is the subjects' sd, where there are subjects
+  int<lower=1> n_tau;
   int<lower=0> n_windows;
   matrix[n_blocks, n_tau + n_windows] loading;  // log scale = loading * [log_tau, window]
   matrix[n_tau, 3] tau_prior;
   int<lower=0, upper=1> coupled;  // 0 where every G_b is diagonal
   matrix[coupled ? n_directions * n_directions : n_directions, n_blocks] gram;
   vector[n_directions] score;
-
-  int<lower=0> n_subjects;
-  array[n_subjects > 0 ? n_rows : 0] int<lower=1, upper=n_subjects> subject;
-  vector<lower=0>[n_subjects] subject_weight;
-  vector[n_subjects] subject_score;
-  matrix[n_subjects, n_fixed + n_directions] subject_shift;  // how the other terms move that score
   int<lower=0, upper=1> prior_only;
 }
 parameters {
@@ -50,12 +44,10 @@ parameters {
   vector[n_windows] window;
   vector[n_fixed] fixed;
   vector[n_directions] field_raw;
-  vector[n_subjects] effect_raw;
 }
 transformed parameters {
   vector[n_directions] field;
-  vector[n_subjects] effect;
-  real log_prior;  // of field and effect, with the Jacobian of the change of coordinates
+  real log_prior;  // of the field, with the Jacobian of the change of coordinates
   {
     vector[n_blocks] variance = exp(2 * (loading * append_row(log_tau, window)));
     int seen = 1 - prior_only;
@@ -73,14 +65,6 @@ transformed parameters {
       field = root .* standard;
       log_prior = -0.5 * dot_self(standard) - sum(log(gain));
     }
-    if (n_subjects > 0) {
-      real subject_sd = exp(log_tau[n_tau]);
-      vector[n_subjects] pull = subject_score - subject_shift * append_row(fixed, field);
-      vector[n_subjects] gain = sqrt(1 + seen * square(subject_sd) * subject_weight);
-      vector[n_subjects] standard = (seen * subject_sd * pull ./ gain + effect_raw) ./ gain;
-      effect = subject_sd * standard;
-      log_prior += -0.5 * dot_self(standard) - sum(log(gain));
-    }
   }
 }
 model {
@@ -89,12 +73,5 @@ model {
   fixed ~ std_normal();
   target += log_prior;
 
-  if (!prior_only) {
-    vector[n_fixed + n_directions] weights = append_row(fixed, field);
-    if (n_subjects > 0) {
-      y ~ outcome(family, design, eta_offset + effect[subject], weights);
-    } else {
-      y ~ outcome(family, design, eta_offset, weights);
-    }
-  }
+  if (!prior_only) y ~ outcome(family, design, eta_offset, append_row(fixed, field));
 }

@@ -2,7 +2,7 @@
 //
 //   y = sum over blocks of scale[b] F_b u_b + sigma e,   u_b and e standard normal
 //
-// with every u_b integrated out. A block is a coefficient curve, one window of it, or the subjects.
+// with every u_b integrated out. A block is a coefficient curve, or one window of it.
 // y arrives rotated into three kinds of directions, with the unpenalised terms projected out:
 // coupled ones, which keep their whole covariance within each of a few sets; separate ones, which
 // keep their variances; and those that no block reaches, of which only the sum of squares matters.

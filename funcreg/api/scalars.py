@@ -22,7 +22,7 @@ def fit_scalar_on_function(data: Source, formula: str | None = None, **options: 
     chosen = FitScalarOnFunction.of(options | {"formula": formula})
     destination = Destination(ScalarFit.folder_kind, chosen.output, data, chosen.reading)
     journal = Journal()
-    study = read_scalar_study(data, chosen.reading, chosen.response, chosen.predictors, journal)
+    study = read_scalar_study(data, chosen, journal)
     fit = fit_scalars(study, chosen.model, chosen.inference, journal)
     destination.save(fit)
     return fit
@@ -31,16 +31,14 @@ def fit_scalar_on_function(data: Source, formula: str | None = None, **options: 
 def cross_validate(
     data: Source, formula: str | None = None, *, executor: Executor | None = None, **options: Any
 ) -> CrossValidation:
-    """Refit without each fold and predict it. Folds keep subjects whole, and run on any `executor` that is given.
+    """Refit without each fold and predict it. Folds keep groups whole, and run on any `executor` that is given.
 
     The keywords are `folds` or `fold_column`, and those of `fit_scalar_on_function`.
     """
     chosen = CrossValidate.of(options | {"formula": formula})
     destination = Destination(CrossValidation.folder_kind, chosen.output, data, chosen.reading)
     journal = Journal()
-    study = read_scalar_study(
-        data, chosen.reading, chosen.response, chosen.predictors, journal, reserved=chosen.folding.fold_column
-    )
+    study = read_scalar_study(data, chosen, journal, reserved=chosen.folding.fold_column)
     result = cross_validation_of(study, chosen.folding, chosen.model, chosen.inference, executor, journal)
     destination.save(result)
     return result

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from funcreg.assess.assessment import Assessment
-from funcreg.assess.folds import folds_of
+from funcreg.assess.folds import Split, splits_of
 from funcreg.engine.processes import run_all
 from funcreg.errors import InputError, counted
 from funcreg.families.family import HeldOutRows, Predicted
@@ -37,16 +37,15 @@ def cross_validation_of(
     journal: Journal,
 ) -> CrossValidation:
     dataset = study.dataset
-    predictors = learn_predictors(study.formula, dataset, study.subject, study.predictor_options, journal)
+    predictors = learn_predictors(study.formula, dataset, study.groupings, study.predictor_options, journal)
     if predictors.measure in HEADERS:
         # Every fold needs the whole domain, or it could not predict the outermost rows.
         grid = predictors.fields[0].t
         study = replace(study, predictor_options=replace(study.predictor_options, domain=(grid[0], grid[-1])))
     offset = predictors.rows(dataset).offset
-    fold = folds_of(study, folding, inference.seed)
-    n_folds = int(fold.max()) + 1
-    refit = _Refit(study=study, model=model, inference=inference, fold=fold, offset=offset)
-    results = pd.concat(run_all(refit.held_out, range(n_folds), executor, "fold")).sort_index()
+    splits = splits_of(study, folding, inference.seed, journal)
+    refit = _Refit(study=study, model=model, inference=inference, splits=splits, offset=offset)
+    results = pd.concat(run_all(refit.held_out, range(len(splits)), executor, "fold")).sort_index()
     n_failed = results.loc[~results["converged"], "fold"].nunique()
     if n_failed:
         journal.warn(f"The sampler did not converge in {counted(n_failed, 'fold')}.")
@@ -57,8 +56,9 @@ def cross_validation_of(
         "level": inference.level,
         "seed": inference.seed,
         "n_curves": len(dataset),
-        "n_units": len(predictors.subjects) or len(dataset),
-        "folds": n_folds,
+        "n_units": next(iter(study.grouping_sizes.values()), len(dataset)),
+        "groupings": study.grouping_sizes,
+        "folds": int(results["fold"].max()),
         **_scores(study, results),
     }
     shown = results[["fold", "observed", "mean", "lower", "upper", "unfamiliar"]]
@@ -70,27 +70,28 @@ class _Refit:
     study: ScalarStudy
     model: ScalarModelOptions
     inference: InferenceOptions
-    fold: np.ndarray  # rows
+    splits: list[Split]
     offset: np.ndarray  # rows
 
     def held_out(self, number: int) -> pd.DataFrame:
-        train = np.flatnonzero(self.fold != number)
-        test = np.flatnonzero(self.fold == number)
+        split = self.splits[number]
+        train = split.train
+        test = split.test
         training = self.study.take(train)
         testing = self.study.take(test)
         try:
-            if not np.ptp(training.y):
+            if len(np.unique(training.y)) < 2:
                 raise InputError("the response is constant.")
             fit = fit_scalars(training, self.model, self.inference, Journal(quiet=True), one_of_many=True)
             predictions = fit.predictions(testing.dataset, testing.y)
         except InputError as error:
             raise InputError(
-                f"Without fold {number + 1}, the other rows are not enough; merge any rare levels. {error}"
+                f"Without fold {split.fold + 1}, the other rows are not enough; merge any rare levels. {error}"
             ) from None
         return pd.DataFrame(predictions, index=test).assign(
-            fold=number + 1,
+            fold=split.fold + 1,
             observed=testing.y,
-            baseline=self.study.response.family.baseline(training.y, self.offset[train], self.offset[test]),
+            baseline=self.study.response.family.level(training.y, self.offset[train]) + self.offset[test],
             converged=fit.posterior.account.verdict.converged,
         )
 

@@ -41,28 +41,22 @@ def subject_column(dataset: Dataset, stated: str | None, used: set[str], journal
     return column
 
 
-def is_constant_within(dataset: Dataset, subject: str, columns: list[str]) -> bool:
-    n_values = dataset.covariates.groupby(subject, observed=True)[columns].nunique()
-    return bool((n_values <= 1).all(axis=None))
-
-
-def subject_means(dataset: Dataset, subject: str, needed: list[str]) -> Dataset:
-    """A row for each subject, with their mean curves and the covariates that they have one value of."""
-    covariates = dataset.covariates
-    constant = [name for name in covariates if name == subject or is_constant_within(dataset, subject, [name])]
+def level_means(dataset: Dataset, level: np.ndarray, unit: str, needed: list[str]) -> Dataset:
+    """A row for each level 0, 1, ..., with its mean curves and the covariates that it has one value of."""
+    n_values = dataset.covariates.groupby(level).nunique()
+    constant = [name for name in dataset.covariates if n_values[name].max() <= 1]
     covariates_differ = any(name not in constant for name in needed)
     axes_differ = any(series.t.ndim > 1 for series in dataset.series.values())
     if covariates_differ or axes_differ or not dataset.series:
         raise InputError(
-            f"The response has one value for each {subject}, but their rows cannot be averaged, since they differ in "
+            f"The response has one value for each {unit}, but their rows cannot be averaged, since they differ in "
             "a covariate or in their axis. Give each one a single row."
         )
-    unit, _ = pd.factorize(covariates[subject])
-    first = dataset.take(first_of_each(unit))
+    first = dataset.take(first_of_each(level))
     averaged = {}
     for name, series in dataset.series.items():
         # pandas leaves the gaps out of each mean.
-        means = pd.DataFrame(series.values).groupby(unit).mean().to_numpy()
+        means = pd.DataFrame(series.values).groupby(level).mean().to_numpy()
         averaged[name] = replace(first.series[name], values=means)
     return replace(first, series=averaged, covariates=first.covariates[constant])
 

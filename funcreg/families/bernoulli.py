@@ -18,6 +18,7 @@ from funcreg.io.cells import label_of
 from funcreg.journal import Journal
 
 EVENT_WORDS = ("yes", "y", "true", "present", "case", "patient", "positive", "correct", "hit", "success", "seen")
+LEVEL_TOLERANCE = 1e-9
 SEPARATION_SLACK = 0.1  # the share of the rarer outcome that may lie on the wrong side of a separating cut
 
 
@@ -45,10 +46,16 @@ class Bernoulli(LinkFamily):
         return 1 / (1 + np.exp(-eta.clip(-LARGEST_ETA, LARGEST_ETA)))
 
     def level(self, y: np.ndarray, offset: np.ndarray) -> float:
-        return _log_odds(y) - offset.mean()
-
-    def baseline(self, y: np.ndarray, offset: np.ndarray, new_offset: np.ndarray) -> np.ndarray:
-        return np.full(len(new_offset), _log_odds(y))
+        """Where the probabilities average to the share of events, by bisection."""
+        low = _log_odds(y) - offset.max()
+        high = _log_odds(y) - offset.min()
+        while high - low > LEVEL_TOLERANCE * max(abs(low), 1):
+            middle = (low + high) / 2
+            if self.mean(middle + offset).mean() < y.mean():
+                low = middle
+            else:
+                high = middle
+        return (low + high) / 2
 
     def weights(self, mean: np.ndarray) -> np.ndarray:
         return mean * (1 - mean)
@@ -71,11 +78,13 @@ class Bernoulli(LinkFamily):
 
     def scores(self, held_out: HeldOutRows) -> Scores:
         y = held_out.y
-        return self.log_losses(held_out) | {
+        losses = self.log_losses(held_out)
+        return losses | {
+            "baseline": losses["baseline_log_loss"],
             "accuracy": ((held_out.predicted.mean > 0.5) == y).mean(),
             # An interval for a probability cannot be held against a single yes or no.
             "coverage": None,
-            "baseline_accuracy": max(y.mean(), 1 - y.mean()),
+            "baseline_accuracy": _baseline_accuracy(y, held_out.baseline),
         }
 
     def warnings(self, y: np.ndarray, fitted: np.ndarray, covariates: np.ndarray) -> list[str]:
@@ -103,6 +112,11 @@ def _event(distinct: list[str], stated: str | None) -> str:
         if value.lower() == label_of(stated).lower():
             return value
     raise not_found("value of the response called", str(stated), distinct)
+
+
+def _baseline_accuracy(y: np.ndarray, baseline: np.ndarray) -> float:
+    """Of always naming the commoner outcome, or of following an offset if that does better."""
+    return max(y.mean(), 1 - y.mean(), ((baseline > 0) == y).mean())
 
 
 def _log_odds(y: np.ndarray) -> float:

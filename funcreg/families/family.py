@@ -1,7 +1,7 @@
 """What a likelihood brings: its link, density, checks, scores and wording."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -10,7 +10,7 @@ from funcreg.curves.dataset import Dataset
 from funcreg.errors import InputError, listing
 from funcreg.formula.variables import Variable
 from funcreg.journal import Journal
-from funcreg.numerics.linear import root_mean_square, tails
+from funcreg.numerics.linear import TINY, root_mean_square, tails
 
 LARGEST_ETA = 35  # beyond it, exp() loses all precision against 1
 
@@ -32,8 +32,9 @@ class Spread:
     """Draws of some rows' linear predictor, and of all that is uncertain about a new row besides."""
 
     eta: np.ndarray  # rows x draws
-    sd: np.ndarray  # rows x draws: of noise, gaps and an unknown subject together
+    sd: np.ndarray  # rows x draws: of noise, gaps and unknown levels together
     scores: np.ndarray  # draws: standard normal
+    excess: dict[str, np.ndarray] = field(default_factory=dict)  # draws of the scales of any overdispersion
 
     @property
     def drawn(self) -> np.ndarray:
@@ -57,6 +58,16 @@ class HeldOutRows:
     predicted: Predicted
     log_density: np.ndarray
     baseline: np.ndarray  # eta with no predictor at all
+
+
+@dataclass(frozen=True, kw_only=True)
+class Straightened:
+    """Outcomes on the scale of eta, where gross ones can be told from the rest."""
+
+    values: np.ndarray  # rows
+    fitted: np.ndarray  # rows
+    least_sd: np.ndarray | float = 0
+    only_high: bool = False
 
 
 class Family(ABC):
@@ -99,6 +110,10 @@ class Family(ABC):
         """Rows x draws, of new observations `y` that are rows x 1."""
 
     @abstractmethod
+    def surprise(self, y: np.ndarray, spread: Spread) -> np.ndarray:
+        """Rows: the normal score of the tail probability of new observations `y` that are rows x 1."""
+
+    @abstractmethod
     def predict(self, spread: Spread, level: float) -> Predicted: ...
 
     @abstractmethod
@@ -108,9 +123,9 @@ class Family(ABC):
     def likelihood_in_words(self, event: str | None) -> str:
         """Completes "fitted with ..."."""
 
-    def baseline(self, y: np.ndarray, offset: np.ndarray, new_offset: np.ndarray) -> np.ndarray:
-        """eta for new rows, from training rows and no predictor."""
-        return self.level(y, offset) + new_offset
+    def straightened(self, y: np.ndarray, fitted: np.ndarray) -> Straightened | None:
+        """None where no outcome can be gross."""
+        return None
 
     def warnings(self, y: np.ndarray, fitted: np.ndarray, covariates: np.ndarray) -> list[str]:
         """Ways in which a fit shows that the family does not suit it."""
@@ -149,6 +164,22 @@ class LinkFamily(Family):
         """Whether any multiple of this fit would be as likely, so that the data set no upper limit on an effect."""
         return False
 
+    def varies_too_much(self, y: np.ndarray, mean: np.ndarray, leverage: np.ndarray) -> bool:
+        """Whether the rows may vary more about these fitted means than the family allows."""
+        return False
+
+    def excess_variances(self, weights: np.ndarray) -> dict[str, np.ndarray]:
+        """By the name of its scale, each way in which they may: what a scale of 1 adds to 1 / weights."""
+        return {}
+
+    def excess_in_words(self) -> list[str]:
+        """Sentences on those ways, for the methods paragraph."""
+        return []
+
+    def surprise(self, y: np.ndarray, spread: Spread) -> np.ndarray:
+        density = np.exp(self.new_log_density(y, spread)).mean(1)
+        return surprise_of(self.tail(y[:, 0], self.mean(spread.drawn).mean(1), density))
+
     def stan_data(self, y: np.ndarray) -> dict[str, int | np.ndarray]:
         return {"family": self.stan_code, "y": y.astype(int)}
 
@@ -161,8 +192,14 @@ class LinkFamily(Family):
     def log_losses(self, held_out: HeldOutRows) -> Scores:
         return {
             "log_loss": -held_out.log_density.mean(),
-            "baseline": -self.log_density(held_out.y, held_out.baseline).mean(),
+            "baseline_log_loss": -self.log_density(held_out.y, held_out.baseline).mean(),
         }
+
+
+def surprise_of(tail: np.ndarray) -> np.ndarray:
+    from scipy.special import ndtri
+
+    return -ndtri(tail.clip(TINY, 0.5))
 
 
 def with_interval(mean: np.ndarray, draws: np.ndarray, level: float) -> Predicted:
@@ -173,8 +210,10 @@ def with_interval(mean: np.ndarray, draws: np.ndarray, level: float) -> Predicte
 def error_scores(held_out: HeldOutRows, baseline_mean: np.ndarray) -> Scores:
     y = held_out.y
     predicted = held_out.predicted
+    baseline = root_mean_square(baseline_mean - y)
     return {
         "rmse": root_mean_square(predicted.mean - y),
-        "baseline": root_mean_square(baseline_mean - y),
+        "baseline": baseline,
+        "baseline_rmse": baseline,
         "coverage": ((predicted.lower <= y) & (y <= predicted.upper)).mean(),
     }

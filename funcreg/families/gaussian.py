@@ -9,7 +9,9 @@ from funcreg.families.family import (
     Predicted,
     Scores,
     Spread,
+    Straightened,
     error_scores,
+    surprise_of,
     with_interval,
 )
 from funcreg.journal import Journal
@@ -42,6 +44,15 @@ class Gaussian(Family):
 
     def new_log_density(self, y: np.ndarray, spread: Spread) -> np.ndarray:
         return normal_log_density(y - spread.eta, spread.sd.clip(TINY_SD))
+
+    def surprise(self, y: np.ndarray, spread: Spread) -> np.ndarray:
+        from scipy.special import ndtr
+
+        errors = (y - spread.eta) / spread.sd.clip(TINY_SD)
+        return np.sign(errors[:, 0]) * surprise_of(ndtr(-np.abs(errors)).mean(1))
+
+    def straightened(self, y: np.ndarray, fitted: np.ndarray) -> Straightened:
+        return Straightened(values=y, fitted=fitted)
 
     def predict(self, spread: Spread, level: float) -> Predicted:
         return with_interval(spread.eta.mean(1), spread.drawn, level)

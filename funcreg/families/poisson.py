@@ -1,4 +1,8 @@
-"""Counts:  y ~ Poisson(exp(eta))."""
+"""Counts:  y ~ Poisson(exp(eta)).
+
+Where they may vary more than that, their variance is  (1 + burst_sd^2) mean + rate_sd^2 mean^2,  and a new count is
+negative binomial with that variance.
+"""
 
 import numpy as np
 
@@ -11,15 +15,19 @@ from funcreg.families.family import (
     Predicted,
     Scores,
     Spread,
+    Straightened,
     error_scores,
+    surprise_of,
 )
 from funcreg.journal import Journal
-from funcreg.numerics.linear import tails
+from funcreg.numerics.linear import TINY_SD, tails
 
 LARGEST_COUNT = 2**31 - 1  # that Stan's integers hold
 LEAST_VARIANCE = 0.1  # so that one event at a tiny rate does not decide the dispersion
-HARMLESS_DISPERSION = 1.2
-DISPERSION_ERRORS = 3  # how many standard errors the dispersion must lie above that
+# Standard errors. The test is lenient, since allowing for an excess that is not there costs little.
+SUSPECT_EXCESS = 1.3
+LARGEST_SHAPE = 1e7  # of the gamma distribution of a rate: beyond it, the density loses its precision
+LEAST_LOG_SD = 0.3  # of a count, so that only a count of several times its mean is gross
 
 
 class Poisson(LinkFamily):
@@ -63,27 +71,71 @@ class Poisson(LinkFamily):
         at_least = np.where(y > 0, pdtrc((y - 1).clip(0), mean), 1)
         return np.maximum(np.minimum(at_most, at_least), density)
 
+    def varies_too_much(self, y: np.ndarray, mean: np.ndarray, leverage: np.ndarray) -> bool:
+        """Score tests for an excess in proportion to the mean, and to its square."""
+        excess = (y - mean) ** 2 - y + leverage * mean  # of mean 0, and of variance about 2 (1 - leverage) mean^2
+        variance = 2 * (1 - leverage).clip(0) * mean**2
+        weightings = (1 / mean.clip(LEAST_VARIANCE), np.ones(len(y)))
+        return any(own @ excess > SUSPECT_EXCESS * np.sqrt(own**2 @ variance) for own in weightings)
+
+    def excess_variances(self, weights: np.ndarray) -> dict[str, np.ndarray]:
+        return {"burst_sd": 1 / weights, "rate_sd": np.ones(len(weights))}
+
+    def excess_in_words(self) -> list[str]:
+        return [
+            "The counts were allowed to vary more than Poisson counts, by quasi-likelihood with a variance of "
+            "(1 + burst_sd^2) mean + rate_sd^2 mean^2; new counts are negative binomial with that variance."
+        ]
+
+    def new_log_density(self, y: np.ndarray, spread: Spread) -> np.ndarray:
+        from scipy.special import betaln, xlogy
+
+        if not spread.excess:
+            return super().new_log_density(y, spread)
+        rates = self.mean(spread.drawn)
+        shape = _gamma_shape(rates, spread)
+        combinations = -betaln(shape, y + 1) - np.log(shape + y)
+        return combinations - shape * np.log1p(rates / shape) + xlogy(y, rates / (rates + shape))
+
+    def surprise(self, y: np.ndarray, spread: Spread) -> np.ndarray:
+        from scipy.special import betainc
+
+        if not spread.excess:
+            return super().surprise(y, spread)
+        rates = self.mean(spread.drawn)
+        shape = _gamma_shape(rates, spread)
+        at_most = betainc(shape, y + 1, shape / (rates + shape))
+        at_least = np.where(y > 0, betainc(y.clip(1), shape, rates / (rates + shape)), 1)
+        return surprise_of(np.minimum(at_most.mean(1), at_least.mean(1)))
+
+    def straightened(self, y: np.ndarray, fitted: np.ndarray) -> Straightened:
+        """Only high counts are gross: a low one may be a rate's own long tail on the scale of logs."""
+        least_sd = np.maximum((fitted + 1) ** -0.5, LEAST_LOG_SD)
+        return Straightened(values=np.log1p(y), fitted=np.log1p(fitted), least_sd=least_sd, only_high=True)
+
     def predict(self, spread: Spread, level: float) -> Predicted:
         rates = self.mean(spread.drawn)
-        # Every row starts the same stream, so that a prediction does not depend on the rows beside it.
-        counts = np.array([np.random.default_rng(0).poisson(row) for row in rates])
+        counts = np.empty(rates.shape)
+        shapes = _gamma_shape(rates, spread) if spread.excess else None
+        for row, own in enumerate(rates):
+            # Every row starts the same stream, so that a prediction does not depend on the rows beside it.
+            rng = np.random.default_rng(0)
+            varied = own if shapes is None else rng.gamma(shapes[row], own / shapes[row])
+            counts[row] = rng.poisson(varied.clip(None, np.exp(LARGEST_ETA)))
         lower, upper = np.quantile(counts, tails(level), axis=1, method="inverted_cdf")
         return Predicted(mean=rates.mean(1), lower=lower, upper=upper)
 
     def scores(self, held_out: HeldOutRows) -> Scores:
         return self.log_losses(held_out) | error_scores(held_out, self.mean(held_out.baseline))
 
-    def warnings(self, y: np.ndarray, fitted: np.ndarray, covariates: np.ndarray) -> list[str]:
-        dispersion = np.mean((y - fitted) ** 2 / fitted.clip(LEAST_VARIANCE))
-        if dispersion > HARMLESS_DISPERSION + DISPERSION_ERRORS * np.sqrt(2 / len(y)):
-            return [
-                f"The counts vary {dispersion:.1f} times as much as Poisson counts do, "
-                "so neither the regions nor the intervals can be trusted. Fit sqrt(counts) as Gaussian instead."
-            ]
-        return []
-
     def likelihood_in_words(self, event: str | None) -> str:
         return "a Poisson likelihood and a log link"
+
+
+def _gamma_shape(rates: np.ndarray, spread: Spread) -> np.ndarray:
+    """A count about a gamma rate has the variance  mean + mean^2 / shape."""
+    relative_variance = spread.excess["burst_sd"] ** 2 / rates.clip(TINY_SD) + spread.excess["rate_sd"] ** 2
+    return 1 / relative_variance.clip(1 / LARGEST_SHAPE)
 
 
 FAMILY: Family = Poisson()

@@ -24,6 +24,10 @@ class Response:
     def name(self) -> str:
         return self.variable.name
 
+    def of(self, dataset: Dataset) -> np.ndarray:
+        """The model's y, for the rows that it is fitted to."""
+        return self.coded(self.variable.values(dataset.covariates, dataset))
+
     def coded(self, values: np.ndarray) -> np.ndarray:
         """The variable's values as the model's y."""
         if self.event is None:

@@ -17,7 +17,11 @@ MEANINGS = {
     "sigma": "standard deviation of the noise",
     "delta": "weight of the kernel against the curves' own covariance, in curves",
     "tau": "size of a fitted curve's departure from a straight line",
-    "subject_sd": "standard deviation between subjects",
+    "subject_sd": "standard deviation between subjects, or the levels of the first grouping",
+    "group_sd": "standard deviation between the levels of a further grouping",
+    "slope_sd": "how far a level's own slope or coefficient curve moves a typical row",
+    "burst_sd": "variation of counts beyond Poisson's, as a multiple of Poisson's",
+    "rate_sd": "variation of the rate between rows, as a share of the rate",
 }
 BANDS_FROM_DRAWS = "bands hold the whole curve at once, from the largest standardised deviation of the draws"
 

@@ -47,7 +47,7 @@ class CrossValidationTelling(Telling):
             score = f"log loss: {number(summary['log_loss'])}"
             check = (
                 f"The more probable outcome was right in {percent(summary['accuracy'])} of rows; "
-                f"the commoner in {percent(summary['baseline_accuracy'])}."
+                f"with no predictor, in {percent(summary['baseline_accuracy'])}."
             )
         else:
             score = f"root mean square error: {number(summary['rmse'])}"

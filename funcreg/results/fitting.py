@@ -16,8 +16,9 @@ from funcreg.models.curve.model import CurveProblem, choose_model
 from funcreg.models.curve.study import CurveStudy
 from funcreg.models.curve.wild import wild_curves
 from funcreg.models.posterior import Account
-from funcreg.models.scalar.checks import determined_directions, warn_of_outliers
+from funcreg.models.scalar.checks import determined_directions
 from funcreg.models.scalar.model import Regression, model_for
+from funcreg.models.scalar.outliers import warn_of_outliers
 from funcreg.models.scalar.predictors import learn_predictors
 from funcreg.models.scalar.study import ScalarStudy
 from funcreg.options.curves import CurveModelOptions
@@ -87,14 +88,14 @@ def fit_scalars(
     dataset = study.dataset
     y = study.y
     family = study.response.family
-    predictors = learn_predictors(study.formula, dataset, study.subject, study.predictor_options, journal)
+    predictors = learn_predictors(study.formula, dataset, study.groupings, study.predictor_options, journal)
     rows = predictors.rows(dataset)
     predictors.fields[0].warn_of_limits(dataset, rows.observations[0], study.noise_sd is not None, journal)
     smoothness = options.smoothness or family.default_smoothness
     regression = Regression(
         y=y, family=family, rows=rows, predictors=predictors, is_local=smoothness == "local", noise_sd=study.noise_sd
     )
-    posterior = model_for(family)(regression, options, _run(inference, one_of_many), journal)
+    posterior = model_for(regression)(regression, options, _run(inference, one_of_many), journal)
 
     predicted = posterior.predict(rows, predictors.gap_variance(dataset, posterior.coefficients.betas), inference.level)
     fitted = predicted.pop("mean")
@@ -102,14 +103,14 @@ def fit_scalars(
     if not options.prior_only and study.noise_sd != 0:
         for warning in family.warnings(y, fitted, rows.fixed):
             journal.warn(warning)
-        warn_of_outliers(posterior.held_out, dataset, journal)
+        warn_of_outliers(posterior, regression, fitted, dataset, journal)
     provenance = _provenance(
         study,
         posterior.account,
         inference,
         journal,
         kind="scalar-on-function",
-        groupings={study.subject: len(predictors.subjects)} if study.subject else {},
+        groupings=study.grouping_sizes,
         prior_only=options.prior_only,
     )
     return ScalarFit(

@@ -195,6 +195,6 @@ def test_the_coupled_glm_is_the_dense_posterior_in_standard_coordinates(rng, sta
             + stats.bernoulli.logpmf(y, special.expit(eta)).sum()
         )
 
-    sizes = {"log_tau": 1, "window": 12, "fixed": len(coordinates.fixed), "field_raw": len(directions), "effect_raw": 0}
+    sizes = {"log_tau": 1, "window": 12, "fixed": len(coordinates.fixed), "field_raw": len(directions)}
     points = [{name: rng.normal(0, 0.3, size) for name, size in sizes.items()} for _ in range(3)]
     assert_same_shape("glm", stan_data, points, expected)

@@ -32,7 +32,7 @@ def test_steps_are_drawn_from_the_dense_conditional(rng):
 def test_other_likelihoods_match_importance_sampling(rng, family, n_subjects, taus):
     """With the scales pinned by their priors, the posterior of every coefficient can be found directly.
 
-    Two fields, whose curves are correlated, take the coupled branch of glm.stan.
+    Subjects take the mixed model. Two fields, whose curves are correlated, take the coupled branch of glm.stan.
     """
     values, subject = rng.standard_normal((300, len(T))), np.arange(300) % max(n_subjects, 1)
     eta = integral(values) + 0.4 * rng.standard_normal(6)[subject]
@@ -42,7 +42,8 @@ def test_other_likelihoods_match_importance_sampling(rng, family, n_subjects, ta
     names = ["tau"] if len(taus) == 1 else ["tau[a]", "tau[b]"]
     priors = [f"{name}=lognormal({tau},0.001)" for name, tau in zip(names, taus)]
     if n_subjects:
-        priors.append("subject_sd=lognormal(-1,0.001)")
+        absent = ["slope_sd[subject: a]", *(["burst_sd", "rate_sd"] if family == "poisson" else [])]
+        priors += ["subject_sd=lognormal(-1,0.001)", *(f"{name}=lognormal(-9,0.001)" for name in absent)]
     fit = funcreg.fit_scalar_on_function(data, family=family, prior=priors, smoothness="uniform")
 
     walk = Interval(T)

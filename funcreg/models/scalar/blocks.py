@@ -16,18 +16,16 @@ JITTER = 1e-13  # on a unit diagonal, so that rounding cannot make a covariance 
 
 @dataclass(frozen=True)
 class Blocks:
-    """Columns are the steps of each field's walk, field after field, and then any subjects' effects."""
+    """Columns are the steps of each field's walk, field after field."""
 
     sizes: list[int]  # the columns of each block, in order
     loading: np.ndarray  # blocks x (taus + windows): log scale = loading @ [log tau, window]
     n_tau: int
 
     @staticmethod
-    def of(domains: list[Domain], is_local: bool, n_subjects: int = 0) -> "Blocks":
+    def of(domains: list[Domain], is_local: bool) -> "Blocks":
         by_tau = [domain.window_sizes(N_WINDOWS if is_local else 1) for domain in domains]
         n_windows = sum(map(len, by_tau)) if is_local else 0
-        if n_subjects:
-            by_tau.append([n_subjects])
         sizes = [size for own in by_tau for size in own]
         on_tau = np.repeat(np.eye(len(by_tau)), [len(own) for own in by_tau], axis=0)
         on_window = WINDOW_LOG_SD * np.eye(len(sizes), n_windows)

@@ -1,18 +1,15 @@
-"""What a scalar regression's data cannot tell, and the rows that it cannot explain."""
+"""What a scalar regression's data cannot tell."""
 
 import numpy as np
 
-from funcreg.curves.dataset import Dataset
 from funcreg.errors import counted
 from funcreg.journal import Journal
-from funcreg.models.scalar.leave_one_out import HeldOut
 from funcreg.models.scalar.model import Regression
 from funcreg.models.scalar.posterior import ScalarPosterior
 from funcreg.numerics.linear import project_out
 
 FEW_DIRECTIONS = 5
 ROUNDING = 1e-12  # of the largest eigenvalue
-OUTLIER_ALARM_RATE = 0.01  # of fits with no outlier
 
 
 def determined_directions(
@@ -36,16 +33,3 @@ def determined_directions(
                 f"'{field.name}'. The rest of its shape comes from the smoothness prior."
             )
     return counts
-
-
-def warn_of_outliers(held_out: HeldOut, dataset: Dataset, journal: Journal) -> None:
-    from scipy.special import ndtri
-
-    surprise = np.abs(held_out.surprise)
-    outliers = np.flatnonzero(surprise > -ndtri(OUTLIER_ALARM_RATE / 2 / len(surprise)))
-    if len(outliers):
-        worst_first = outliers[np.argsort(-surprise[outliers])]
-        journal.warn(
-            f"{counted(len(outliers), 'outlying row')}, far from what the others predict: "
-            f"{dataset.labels(worst_first)}."
-        )

@@ -1,6 +1,6 @@
 """What a model with curves as predictors takes, and how one is found."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 
@@ -33,14 +33,18 @@ class Regression:
         return [f"tau[{field.name}]" for field in fields] if len(fields) > 1 else ["tau"]
 
     def account(
-        self, coefficients: np.ndarray, scales: dict[str, np.ndarray], priors: dict[str, Prior], verdict: Verdict
+        self,
+        coefficients: np.ndarray,
+        scales: dict[str, np.ndarray],
+        priors: dict[str, Prior],
+        verdict: Verdict,
+        further: Sequence[str] = (),
     ) -> Account:
-        """From the draws of the covariates' coefficients, and of each named scale."""
+        """From the draws of the covariates' coefficients, and of each named scale. `further` are sentences."""
         names = [f"{name} (covariate)" if name in scales else name for name in self.predictors.coding.names]
         step_size = f"varied between {N_WINDOWS} windows of the axis" if self.is_local else "was constant"
         sentences = [f"Each coefficient curve had a second-order random-walk prior whose step size {step_size}."]
-        if self.predictors.subjects:
-            sentences.append(f"The {len(self.predictors.subjects)} subjects had random intercepts.")
+        sentences += further
         if self.noise_sd is not None:
             sentences.append(f"The noise's standard deviation was fixed at {scales['sigma'][0]:.3g}.")
         return Account(
@@ -57,8 +61,9 @@ class Regression:
 ScalarModel = Callable[[Regression, PriorOptions, Run, Journal], ScalarPosterior]
 
 
-def model_for(family: Family) -> ScalarModel:
-    return import_module(f"funcreg.models.scalar.{family.model}.model").MODEL
+def model_for(regression: Regression) -> ScalarModel:
+    folder = "mixed" if regression.predictors.groupings else regression.family.model
+    return import_module(f"funcreg.models.scalar.{folder}.model").MODEL
 
 
 def scalar_priors(written: tuple[str, ...], defaults: dict[str, Prior]) -> dict[str, Prior]:

@@ -1,6 +1,6 @@
 """The posterior of a scalar regression, and its predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from funcreg.families.family import Family, Spread
 from funcreg.formula.terms import Term
 from funcreg.models.estimate import Estimate, posterior_estimates
 from funcreg.models.posterior import Posterior
+from funcreg.models.scalar.effects import Effects
 from funcreg.models.scalar.leave_one_out import HeldOut
 from funcreg.models.scalar.predictors import Rows
 from funcreg.numerics.linear import chunks
@@ -19,25 +20,28 @@ class Coefficients:
 
     betas: dict[str, np.ndarray]  # for each field, draws x points
     fixed: np.ndarray  # draws x fixed columns
-    effects: np.ndarray  # draws x subjects
+    effects: list[Effects]  # of each grouping
 
     def eta(self, rows: Rows, part: slice) -> np.ndarray:
-        """For some rows: rows x draws. An unknown subject adds nothing here."""
+        """For some rows: rows x draws. An unknown level adds nothing here."""
         eta = rows.offset[part, None] + rows.fixed[part] @ self.fixed.T
         for observation, beta in zip(rows.observations, self.betas.values()):
             eta += observation[part] @ beta.T
-        subject = rows.subject[part]
-        is_known = subject >= 0
-        eta[is_known] += self.effects.T[subject[is_known]]
+        for effects, level in zip(self.effects, rows.levels):
+            eta += effects.of_known_levels(rows, level, part)
         return eta
+
+    def variance_of_new_levels(self, rows: Rows, part: slice) -> np.ndarray | float:
+        """For some rows: rows x draws."""
+        return sum(own.variance_of_new_levels(rows, level, part) for own, level in zip(self.effects, rows.levels))
 
 
 @dataclass(frozen=True, kw_only=True)
 class ScalarPosterior(Posterior):
     family: Family
     coefficients: Coefficients
-    subject_sd: np.ndarray  # draws; zero without subjects
     sigma: np.ndarray  # draws; zero in a family that has no noise
+    excess: dict[str, np.ndarray] = field(default_factory=dict)  # draws of the scales of any overdispersion
     held_out: HeldOut
 
     def estimates(self, family: list[Term], level: float, seed: int) -> list[Estimate]:
@@ -58,9 +62,9 @@ class ScalarPosterior(Posterior):
         scores = np.random.default_rng(0).permutation(ndtri((np.arange(n_draws) + 0.5) / n_draws))
         mean, lower, upper, log_density = np.empty((4, n_rows))
         for part in chunks(n_rows, n_draws):
-            of_new_subjects = np.where(rows.subject[part, None] < 0, self.subject_sd**2, 0)
-            sd = np.sqrt(gap_variance[part, None] + of_new_subjects + self.sigma**2)
-            spread = Spread(eta=self.coefficients.eta(rows, part), sd=sd, scores=scores)
+            of_new_levels = self.coefficients.variance_of_new_levels(rows, part)
+            sd = np.sqrt(gap_variance[part, None] + of_new_levels + self.sigma**2)
+            spread = Spread(eta=self.coefficients.eta(rows, part), sd=sd, scores=scores, excess=self.excess)
             predicted = self.family.predict(spread, level)
             mean[part] = predicted.mean
             lower[part] = predicted.lower

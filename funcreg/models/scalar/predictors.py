@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.dataset import Dataset, covariates_alone
-from funcreg.curves.names import plain
 from funcreg.errors import InputError
 from funcreg.formula.coding import Coding, coding_of, refuse_confounding, refuse_empty_cells
 from funcreg.formula.expressions import Expression
 from funcreg.formula.functions import parse_function
+from funcreg.formula.groupings.grouping import Grouping
 from funcreg.formula.parsing import Formula
 from funcreg.formula.variables import Variable, learn_variables, values_of
-from funcreg.io.cells import label_of
 from funcreg.journal import Journal
 from funcreg.limits import check_limit
 from funcreg.models.scalar.fields import Field
+from funcreg.models.scalar.levels import Levels
 from funcreg.models.scalar.measured import measured_field
 from funcreg.models.scalar.measurements import HEADERS
 from funcreg.models.scalar.recorded import function_name, recorded_field
@@ -25,7 +25,6 @@ from funcreg.options.scalars import PredictorOptions
 
 FEWEST_FREE_ROWS = 3
 ROWS_A_FUNCTION = 2  # for its line
-UNKNOWN_SUBJECT = -1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +34,7 @@ class Rows:
     observations: list[np.ndarray]  # A of each field: rows x points
     fixed: np.ndarray  # rows x columns: the intercept and the covariates
     offset: np.ndarray  # rows
-    subject: np.ndarray  # rows: a training subject's number, or UNKNOWN_SUBJECT
+    levels: list[np.ndarray]  # for each grouping, rows: a training level's number, or UNKNOWN_LEVEL
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,8 +44,7 @@ class Predictors:
     offsets: list[Variable]
     coding: Coding
     training: pd.DataFrame  # the training rows' covariates and labels
-    subject: str | None
-    subjects: list[str]
+    groupings: list[Levels]
 
     @property
     def domains(self) -> list[Domain]:
@@ -62,7 +60,8 @@ class Predictors:
         for variable in self.offsets:
             offset += variable.values(self.training, dataset)[:, 0]
         observations = [field.rows(dataset) for field in self.fields]
-        return Rows(observations=observations, fixed=fixed, offset=offset, subject=self._subject_numbers(dataset))
+        levels = [grouping.numbers(dataset.covariates) for grouping in self.groupings]
+        return Rows(observations=observations, fixed=fixed, offset=offset, levels=levels)
 
     def gap_variance(self, dataset: Dataset, betas: dict[str, np.ndarray]) -> np.ndarray:
         return np.sum([field.gap_variance(dataset, betas[field.name]) for field in self.fields], axis=0)
@@ -79,31 +78,25 @@ class Predictors:
     def _fixed(self, dataset: Dataset) -> np.ndarray:
         return self.coding.rows(values_of(self.variables, self.training, dataset), len(dataset))
 
-    def _subject_numbers(self, dataset: Dataset) -> np.ndarray:
-        numbers = np.full(len(dataset), UNKNOWN_SUBJECT)
-        for column in dataset.covariates:
-            if self.subject and plain(column) == plain(self.subject):
-                numbers = pd.Index(self.subjects).get_indexer(dataset.covariates[column].map(label_of))
-        return numbers
-
 
 def learn_predictors(
-    formula: Formula, dataset: Dataset, subject: str | None, options: PredictorOptions, journal: Journal
+    formula: Formula, dataset: Dataset, groupings: list[Grouping], options: PredictorOptions, journal: Journal
 ) -> Predictors:
     variables, coding = _covariates(formula, dataset)
     fields = _fields(formula, dataset, options, journal)
     n_points = sum(len(field.t) for field in fields)
     check_limit("rows or points, whichever are fewer, in a scalar regression", min(len(dataset), n_points))
-    subjects = sorted(set(dataset.covariates[subject].map(label_of))) if subject else []
-    check_limit("subjects in a scalar regression", len(subjects), "Average each subject's rows first.")
+    for grouping in groupings:
+        check_limit(
+            "subjects in a scalar regression", grouping.n_levels, f"Average the rows of each {grouping.name} first."
+        )
     return Predictors(
         fields=fields,
         variables=variables,
         offsets=[_offset(code, dataset) for code in formula.offsets],
         coding=coding,
         training=dataset.covariates,
-        subject=subject,
-        subjects=subjects,
+        groupings=[Levels.seen_in(grouping.columns, dataset.covariates) for grouping in groupings],
     )
 
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import CURVE, SUBJECT, special
-from funcreg.curves.subjects import is_constant_within, subject_column, subject_means
 from funcreg.curves.trajectories import without_empty_curves
 from funcreg.errors import InputError, listing
 from funcreg.families.response import Response, learn_response
 from funcreg.formula.functions import parse_function
+from funcreg.formula.groupings.grouping import Grouping
 from funcreg.formula.parsing import Formula, parse_formula
 from funcreg.formula.variables import columns_of, complete_rows
 from funcreg.io.cells import parse_numbers
@@ -19,8 +19,8 @@ from funcreg.io.screening import screened
 from funcreg.journal import Journal
 from funcreg.models.scalar.measurements import HEADERS, WORDS, measure_of, measurement_columns
 from funcreg.models.scalar.recorded import function_name
-from funcreg.options.reading import ReadOptions
-from funcreg.options.scalars import PredictorOptions, ResponseOptions
+from funcreg.models.scalar.structure import FirstLook, grouped_rows
+from funcreg.options.scalars import FitScalarOnFunction, PredictorOptions
 
 MOST_TYPOS = 0.2  # the share of its cells that may be no number in a column of numbers
 
@@ -33,22 +33,27 @@ class ScalarStudy:
     response: Response
     y: np.ndarray  # rows
     noise_sd: float | None  # where it is known
-    subject: str | None
+    groupings: list[Grouping]
     predictor_options: PredictorOptions  # with the measure filled in
 
+    @property
+    def grouping_sizes(self) -> dict[str, int]:
+        return {grouping.name: grouping.n_levels for grouping in self.groupings}
+
     def take(self, rows: np.ndarray) -> "ScalarStudy":
-        return replace(self, dataset=self.dataset.take(rows), y=self.y[rows])
+        """A grouping that is left with one level groups nothing."""
+        groupings = [grouping.take(rows) for grouping in self.groupings]
+        groupings = [grouping for grouping in groupings if grouping.n_levels > 1]
+        return replace(self, dataset=self.dataset.take(rows), y=self.y[rows], groupings=groupings)
 
 
 def read_scalar_study(
-    data: Source,
-    reading: ReadOptions,
-    options: ResponseOptions,
-    predictor_options: PredictorOptions,
-    journal: Journal,
-    reserved: str | None = None,
+    data: Source, chosen: FitScalarOnFunction, journal: Journal, reserved: str | None = None
 ) -> ScalarStudy:
-    """`reserved` names a column that is no response, such as that of the folds."""
+    """`reserved` names a column that is no response and no grouping, such as that of the folds."""
+    reading = chosen.reading
+    options = chosen.response
+    predictor_options = chosen.predictors
     if predictor_options.measure in HEADERS:
         reading = replace(reading, layout="wide")
     dataset = read(data, reading, journal, needs_curves=False, formula=options.formula or "")
@@ -56,7 +61,7 @@ def read_scalar_study(
     dataset = screened(dataset, reading, journal, curves_are_response=False)
     measure = _measure(dataset, predictor_options, journal)
 
-    labels = [name for name in (reserved, reading.subject) if name]
+    labels = [name for name in (reserved, reading.subject, *chosen.grouping.random) if name]
     text = _whole_formula(options.formula, dataset, measure, labels, journal)
     names = [*dataset.covariates.columns, *dataset.series]
     formula = parse_formula(text, names, intercept_by_default=measure == "curves")
@@ -70,24 +75,33 @@ def read_scalar_study(
             dataset = without_empty_curves(dataset, journal, [function])
 
     response = learn_response(str(formula.response), dataset, options, journal)
-    subject = subject_column(dataset, reading.subject, set(columns), journal)
-    if subject and is_constant_within(dataset, subject, response.variable.columns):
-        journal.warn(
-            f"'{response.variable.name}' has one value for each {subject}, so each one's curves are averaged into one "
-            "row. Average new curves in the same way before you predict from them."
-        )
-        dataset = subject_means(dataset, subject, columns)
-        subject = None
+    predictor_options = replace(predictor_options, measure=measure)
+    look = FirstLook(dataset, formula, response, predictor_options)
+    if not formula.intercept and look.has_offset():
+        formula = _with_offset(parse_formula(text, names), response, journal)
+    dataset, groupings = grouped_rows(
+        look, journal, subject=reading.subject, random=chosen.grouping.random, reserved=[reserved] if reserved else []
+    )
     return ScalarStudy(
         dataset=dataset,
         formula_text=text,
         formula=formula,
         response=response,
-        y=response.coded(response.variable.values(dataset.covariates, dataset)),
+        y=response.of(dataset),
         noise_sd=options.noise_sd,
-        subject=subject,
-        predictor_options=replace(predictor_options, measure=measure),
+        groupings=groupings,
+        predictor_options=predictor_options,
     )
+
+
+def _with_offset(formula: Formula, response: Response, journal: Journal) -> Formula:
+    """`formula` was read with an intercept as the default, so it lacks one only where the user said so."""
+    seen = f"'{response.name}' has an offset that no smooth beta explains"
+    if formula.intercept:
+        journal.note(f"{seen}, so the model has an intercept. Write 0 + in the formula to leave it out.")
+    else:
+        journal.warn(f"{seen}, and the formula has no intercept, so beta is bent to make up for it. Add one.")
+    return formula
 
 
 def _measure(dataset: Dataset, options: PredictorOptions, journal: Journal) -> str:

@@ -14,6 +14,8 @@ N_WINDOWS = 12
 def scalar_fit_record(fit: Record) -> Record:
     fields = fit["predictors"]["fields"]
     posterior = fit["posterior"]
+    subject = fit["predictors"]["subject"]
+    groupings = [{"columns": [subject], "labels": fit["predictors"]["subjects"]}] if subject else []
     return {
         **fit,
         **shared_record(fit),
@@ -21,15 +23,28 @@ def scalar_fit_record(fit: Record) -> Record:
         "response": fit["response"]["variable"],
         "family": fit["response"]["family"],
         "event": fit["response"]["event"],
-        "predictors": fit["predictors"] | {"fields": [_field(field) for field in fields]},
+        "predictors": fit["predictors"] | {"fields": [_field(field) for field in fields], "groupings": groupings},
         "posterior": {
             **posterior,
             "account": account_record(fit["outcome"], _sentences(fit)),
             "betas": [[field["name"], beta] for field, beta in zip(fields, posterior["betas"])],
             "fixed": posterior["coefficients"],
+            "effects": [_intercepts(posterior)] if subject else [],
+            "excess": [],
             "held_out_density": fit["held_out"]["log_density"],
             "surprise": fit["held_out"]["surprise"],
         },
+    }
+
+
+def _intercepts(posterior: Record) -> Record:
+    """Subjects had an intercept, and no slopes."""
+    return {
+        "constant": np.ones(1),
+        "on_fixed": np.zeros((posterior["coefficients"].shape[1], 1)),
+        "on_fields": [np.zeros((beta.shape[1], 1)) for beta in posterior["betas"]],
+        "draws": posterior["effects"][:, :, None],
+        "sd": posterior["subject_sd"][:, None],
     }
 
 

@@ -3,7 +3,9 @@
 from funcreg.families import family_named
 from funcreg.families.family import Family
 from funcreg.families.response import Response
+from funcreg.models.scalar.effects import EffectColumns, Effects
 from funcreg.models.scalar.leave_one_out import HeldOut
+from funcreg.models.scalar.levels import Levels
 from funcreg.models.scalar.posterior import Coefficients, ScalarPosterior
 from funcreg.models.scalar.predictors import Predictors
 from funcreg.numerics.stored import State
@@ -50,8 +52,7 @@ def _write_predictors(predictors: Predictors) -> State:
         "offsets": [parts.write_variable(variable) for variable in predictors.offsets],
         "coding": parts.write_coding(predictors.coding),
         "training": parts.write_table(predictors.training),
-        "subject": predictors.subject,
-        "subjects": predictors.subjects,
+        "groupings": [{"columns": list(own.columns), "labels": own.labels} for own in predictors.groupings],
     }
 
 
@@ -62,8 +63,7 @@ def _read_predictors(record: Record) -> Predictors:
         offsets=[parts.read_variable(variable) for variable in record["offsets"]],
         coding=parts.read_coding(record["coding"]),
         training=parts.read_table(record["training"]),
-        subject=record["subject"],
-        subjects=record["subjects"],
+        groupings=[Levels(columns=tuple(own["columns"]), labels=own["labels"]) for own in record["groupings"]],
     )
 
 
@@ -72,8 +72,8 @@ def _write_posterior(posterior: ScalarPosterior) -> State:
         "account": parts.write_account(posterior.account),
         "betas": parts.pairs(posterior.coefficients.betas),
         "fixed": posterior.coefficients.fixed,
-        "effects": posterior.coefficients.effects,
-        "subject_sd": posterior.subject_sd,
+        "effects": [_write_effects(effects) for effects in posterior.coefficients.effects],
+        "excess": parts.pairs(posterior.excess),
         "sigma": posterior.sigma,
         "held_out_density": posterior.held_out.log_density,
         "surprise": posterior.held_out.surprise,
@@ -84,11 +84,30 @@ def _read_posterior(record: Record, family: Family) -> ScalarPosterior:
     return ScalarPosterior(
         account=parts.read_account(record["account"]),
         family=family,
-        coefficients=Coefficients(betas=dict(record["betas"]), fixed=record["fixed"], effects=record["effects"]),
-        subject_sd=record["subject_sd"],
+        coefficients=Coefficients(
+            betas=dict(record["betas"]),
+            fixed=record["fixed"],
+            effects=[_read_effects(effects) for effects in record["effects"]],
+        ),
+        excess=dict(record["excess"]),
         sigma=record["sigma"],
         held_out=HeldOut(log_density=record["held_out_density"], surprise=record["surprise"]),
     )
+
+
+def _write_effects(effects: Effects) -> State:
+    return {
+        "constant": effects.columns.constant,
+        "on_fixed": effects.columns.on_fixed,
+        "on_fields": effects.columns.on_fields,
+        "draws": effects.draws,
+        "sd": effects.sd,
+    }
+
+
+def _read_effects(record: Record) -> Effects:
+    columns = EffectColumns(constant=record["constant"], on_fixed=record["on_fixed"], on_fields=record["on_fields"])
+    return Effects(columns=columns, draws=record["draws"], sd=record["sd"])
 
 
 SCALAR_FIT = Kind("scalar response", ScalarFit, _write, _read)

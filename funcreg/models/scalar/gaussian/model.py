@@ -1,4 +1,4 @@
-"""A Gaussian response on curves:  y = X gamma + sum of A (N line + tau Z u) + effect[subject] + sigma e."""
+"""A Gaussian response on curves:  y = X gamma + sum of A (N line + tau Z u) + sigma e."""
 
 from dataclasses import dataclass
 
@@ -10,12 +10,13 @@ from funcreg.engine.verdict import N_DRAWS
 from funcreg.families.gaussian import normal_log_density
 from funcreg.journal import Journal
 from funcreg.models.scalar.blocks import Blocks, balanced, block_grams, draw_steps
+from funcreg.models.scalar.columns import columns_of
 from funcreg.models.scalar.gaussian.rotation import Rotated, rotate
 from funcreg.models.scalar.gaussian.stan_data import NOISE_FLOOR, TAU_LOG_SD, stan_data
 from funcreg.models.scalar.leave_one_out import HeldOut, leave_one_out
 from funcreg.models.scalar.model import Regression, ScalarModel, exponential, scalar_priors
 from funcreg.models.scalar.posterior import Coefficients, ScalarPosterior
-from funcreg.numerics.linear import evenly, project_out, split_columns
+from funcreg.numerics.linear import evenly, project_out, root_mean_square, split_columns
 from funcreg.options.fitting import PriorOptions
 
 # A direction is noise alone if even a large draw of its signal has under this share of the noise's variance.
@@ -24,6 +25,7 @@ LARGE_DRAW = 0.99  # a quantile
 # Measurements contradict a stated noise if they miss by this many times as much, and by this share of y_scale.
 CONTRADICTING_RATIO = 3
 NOTICEABLE_MISFIT = 1e-3
+PRIOR_ONLY_WIDTH = 2  # times the priors of `Columns`, and the spread of the response
 HELD_OUT_BUDGET = 2e9  # operations
 FEWEST_HELD_OUT_DRAWS = 20
 MOST_HELD_OUT_DRAWS = 100
@@ -44,13 +46,9 @@ class _Signal:
 
 def fit_gaussian(regression: Regression, options: PriorOptions, run: Run, journal: Journal) -> ScalarPosterior:
     rotated = rotate(regression)
-    n_subjects = len(regression.predictors.subjects)
-    blocks = Blocks.of(regression.predictors.domains, regression.is_local, n_subjects)
+    blocks = Blocks.of(regression.predictors.domains, regression.is_local)
     units = {name: rotated.y_scale / own.walk_length for name, own in zip(regression.tau_names, rotated.fields)}
     defaults = {name: Prior.around(unit, TAU_LOG_SD) for name, unit in units.items()}
-    if n_subjects:
-        units["subject_sd"] = rotated.y_scale
-        defaults["subject_sd"] = exponential(rotated.y_scale)
     if regression.noise_sd is None:
         defaults["sigma"] = exponential(rotated.y_scale)
     priors = scalar_priors(options.prior, defaults)
@@ -64,7 +62,7 @@ def fit_gaussian(regression: Regression, options: PriorOptions, run: Run, journa
     sigma = np.sqrt((known_sd or NOISE_FLOOR) ** 2 + np.exp(2 * drawn.draws["log_sigma"]).sum(1))
 
     signal = _signal(rotated, blocks, blocks.scales(drawn.draws), sigma, options.prior_only)
-    coefficients = _draw_coefficients(regression, rotated, signal, np.random.default_rng(run.seed))
+    coefficients = _draw_coefficients(regression, rotated, signal, options.prior_only, np.random.default_rng(run.seed))
     taus = np.exp(drawn.draws["log_tau"]).T
     scales = {name: unit * draws for (name, unit), draws in zip(units.items(), taus)}
     scales["sigma"] = rotated.y_scale * sigma
@@ -72,7 +70,6 @@ def fit_gaussian(regression: Regression, options: PriorOptions, run: Run, journa
         account=regression.account(coefficients.fixed, scales, priors, drawn.verdict),
         family=regression.family,
         coefficients=coefficients,
-        subject_sd=scales.get("subject_sd", np.zeros(N_DRAWS)),
         sigma=scales["sigma"],
         held_out=_held_out(rotated, signal),
     )
@@ -108,33 +105,41 @@ def _signal(rotated: Rotated, blocks: Blocks, scales: np.ndarray, sigma: np.ndar
 
 
 def _draw_coefficients(
-    regression: Regression, rotated: Rotated, signal: _Signal, rng: np.random.Generator
+    regression: Regression, rotated: Rotated, signal: _Signal, prior_only: bool, rng: np.random.Generator
 ) -> Coefficients:
     observed = np.tile(rotated.y @ signal.basis, (N_DRAWS, 1))
     steps = draw_steps(signal.columns, signal.sizes, signal.scales, observed, signal.sigma, rng)
     walk_sizes = [own.walk.shape[1] for own in rotated.fields]
     line_sizes = [own.lines.shape[1] for own in rotated.fields]
-    walks, effects, lines = split_columns(
-        steps, [sum(walk_sizes), len(regression.predictors.subjects), sum(line_sizes)]
-    )
+    walks, lines = split_columns(steps, [sum(walk_sizes), sum(line_sizes)])
     betas = {
         own.field.name: own.beta(walk, line, rotated.y_scale)
         for own, walk, line in zip(rotated.fields, split_columns(walks, walk_sizes), split_columns(lines, line_sizes))
     }
-    effects = rotated.y_scale * effects
-    fixed = _draw_fixed(regression, list(betas.values()), effects, rotated.y_scale * signal.sigma, rng)
-    return Coefficients(betas=betas, fixed=fixed, effects=effects)
+    if prior_only:
+        fixed = _fixed_from_prior(regression, list(betas.values()), rng)
+    else:
+        fixed = _draw_fixed(regression, list(betas.values()), rotated.y_scale * signal.sigma, rng)
+    return Coefficients(betas=betas, fixed=fixed, effects=[])
+
+
+def _fixed_from_prior(regression: Regression, betas: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
+    """A flat prior has no draws, so a wide one about zero stands in for it, scaled by the response's spread."""
+    columns = columns_of(regression)
+    spread = root_mean_square(regression.y - regression.rows.offset - columns.level)
+    return columns.coefficients(
+        betas, PRIOR_ONLY_WIDTH * spread * rng.standard_normal((N_DRAWS, len(columns.constant)))
+    )
 
 
 def _draw_fixed(
-    regression: Regression, betas: list[np.ndarray], effects: np.ndarray, sigma: np.ndarray, rng: np.random.Generator
+    regression: Regression, betas: list[np.ndarray], sigma: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """gamma | the rest ~ Normal(pinv(X) (y - the rest), sigma^2 (X'X)^-1)."""
     rows = regression.rows
     basis, triangle = np.linalg.qr(rows.fixed)
     of_fields = sum(beta @ (A.T @ basis) for beta, A in zip(betas, rows.observations))
-    of_subjects = effects @ ((np.arange(effects.shape[1])[:, None] == rows.subject) @ basis)
-    along = (regression.y - rows.offset) @ basis - of_fields - of_subjects
+    along = (regression.y - rows.offset) @ basis - of_fields
     return np.linalg.solve(triangle, (along + sigma[:, None] * rng.standard_normal(along.shape)).T).T
 
 

@@ -54,9 +54,8 @@ def rotate(regression: Regression) -> Rotated:
     line_basis = _directions_above(lines, FAINT * size * np.sqrt(len(y)))
     y_scale = max(root_mean_square(project_out(line_basis, remaining)), FAINT * size, regression.noise_sd or 0)
 
-    is_own = rows.subject[:, None] == np.arange(len(regression.predictors.subjects))
-    columns = np.hstack([*(field.walk for field in fields), project_out(fixed_basis, is_own.astype(float))])
-    reached = _directions_above(project_out(line_basis, columns), RANK_TOLERANCE * np.sqrt(len(y)))
+    columns = np.hstack([field.walk for field in fields])
+    reached = reached_beyond(line_basis, columns, RANK_TOLERANCE * np.sqrt(len(y)))
     n_free = len(y) - fixed_basis.shape[1] - line_basis.shape[1]
     basis = np.c_[line_basis, reached[:, :n_free]]
     return Rotated(
@@ -69,6 +68,11 @@ def rotate(regression: Regression) -> Rotated:
         lines=basis.T @ lines / y_scale,
         y_scale=y_scale,
     )
+
+
+def reached_beyond(line_basis: np.ndarray, columns: np.ndarray, least_strength: float) -> np.ndarray:
+    """An orthonormal basis of what the columns reach outside the lines, the strongest direction first."""
+    return _directions_above(project_out(line_basis, columns), least_strength)
 
 
 def _directions_above(columns: np.ndarray, least_strength: float) -> np.ndarray:

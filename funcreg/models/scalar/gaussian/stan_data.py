@@ -6,7 +6,7 @@ import numpy as np
 
 from funcreg.models.scalar.blocks import Blocks
 from funcreg.models.scalar.gaussian.rotation import Rotated
-from funcreg.numerics.linear import column_space
+from funcreg.numerics.linear import column_space, split_columns
 
 TAU_LOG_SD = 4.0
 NOISE_FLOOR = 1e-6  # in units of y_scale: exact data would otherwise give a singular covariance
@@ -84,7 +84,7 @@ def coupled_sets(columns: np.ndarray, field_sizes: list[int], signal_to_noise: f
     others = rest.T @ columns
     # Variances alone do not say where on the axis a signal lies, so strong directions that are left get further sets.
     directions = np.linalg.eigh(others @ others.T)[1]
-    power = ((directions.T @ others[:, : sum(field_sizes)]) ** 2).sum(1)
+    power = ((directions.T @ others) ** 2).sum(1)
     order = np.argsort(-power)
     n_strong = min(int((power * signal_to_noise**2 > STRONG).sum()), MOST_FURTHER_SETS * FURTHER_SET_SIZE)
     sizes = [first.shape[1]]
@@ -96,19 +96,14 @@ def coupled_sets(columns: np.ndarray, field_sizes: list[int], signal_to_noise: f
 
 def _first_set(columns: np.ndarray, field_sizes: list[int], signal_to_noise: float) -> np.ndarray:
     """An orthonormal basis of every field's strongest directions."""
-    *fields, subjects = np.split(columns, np.cumsum(field_sizes), axis=1)
-    n_shares = 2 * len(fields) if subjects.size else len(fields)
-    most = max(FEWEST_COUPLED, min(MOST_COUPLED, MOST_COUPLED_IN_ALL // n_shares))
+    fields = split_columns(columns, field_sizes)
+    most = max(FEWEST_COUPLED, min(MOST_COUPLED, MOST_COUPLED_IN_ALL // len(fields)))
     leading = []
     for field in fields:
         power, directions = np.linalg.eigh(field @ field.T)
-        n_audible = most if subjects.size else (power * signal_to_noise**2 > AUDIBLE).sum()
+        n_audible = (power * signal_to_noise**2 > AUDIBLE).sum()
         n_kept = int(np.clip(n_audible, FEWEST_COUPLED, most))
         leading.append(directions[:, -n_kept:])
-    if subjects.size:
-        # Splitting each into its parts between and within subjects keeps the subjects' covariance in the set.
-        between = column_space(subjects)
-        leading += [between @ (between.T @ directions) for directions in leading]
     return column_space(np.hstack(leading), ALREADY_SPANNED)
 
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from funcreg.models.scalar.blocks import Blocks
-from funcreg.models.scalar.glm.columns import Columns
+from funcreg.models.scalar.columns import Columns
 from funcreg.models.scalar.glm.working_fit import WorkingFit
-from funcreg.numerics.linear import sums_by
 
 FEWEST_DIRECTIONS = 12
 MOST_DIRECTIONS = 200
@@ -59,38 +58,24 @@ def stan_data(
     design = coordinates.design
     directions = coordinates.directions
     is_coupled = len(blocks.sizes) > 1
-    taus = working.taus
-    loading = blocks.loading
-    by_subject = np.empty((0, 2 + design.shape[1]))
-    if working.subject is not None:
-        taus = np.r_[taus, working.subject_sd]
-        loading = np.insert(loading, blocks.n_tau, 0, axis=1)
-        weighted = working.weights[:, None] * np.c_[np.ones(len(design)), working.response, design]
-        by_subject = sums_by(working.subject, weighted)
     data = {
         "n_rows": len(design),
         "n_fixed": len(coordinates.fixed),
         "n_directions": len(directions),
         "design": design,
         "n_blocks": len(blocks.sizes),
-        "n_tau": len(taus),
+        "n_tau": blocks.n_tau,
         "n_windows": blocks.n_windows,
-        "loading": loading,
+        "loading": blocks.loading,
         "coupled": is_coupled,
         "gram": blocks.grams(directions) if is_coupled else blocks.powers(directions),
         "score": coordinates.score,
-        "n_subjects": len(by_subject),
-        "subject": [] if working.subject is None else working.subject + 1,
-        "subject_weight": by_subject[:, 0],
-        "subject_score": by_subject[:, 1],
-        "subject_shift": by_subject[:, 2:],
     }
     start = {
-        "log_tau": np.log(taus),
+        "log_tau": np.log(working.taus),
         "window": np.zeros(blocks.n_windows),
         "fixed": coordinates.fixed,
         "field_raw": np.zeros(len(directions)),
-        "effect_raw": np.zeros(len(by_subject)),
     }
     return data, start
 

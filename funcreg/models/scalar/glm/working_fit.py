@@ -5,14 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from funcreg.families.family import LinkFamily
-from funcreg.numerics.linear import sums_by
+from funcreg.models.scalar.quick_fit import leading
 
 TAU_LOG_SD = 2.0
 MOST_STEPS = 40
 MOST_DIRECTIONS = 80
 LEAST_WEIGHT = 1e-6
-FIRST_SUBJECT_SD = 0.5
-LEAST_SUBJECT_SD = 0.05
 # One step moves eta and tau no further than this, or it could overshoot for good.
 LONGEST_ETA_STEP = 2
 LARGEST_TAU_FACTOR = 3
@@ -30,18 +28,11 @@ class WorkingFit:
     response: np.ndarray  # rows
     weights: np.ndarray  # rows
     taus: np.ndarray  # fields
-    subject: np.ndarray | None  # rows
-    subject_sd: float
+    leverage: np.ndarray  # rows
 
     def whiten(self, columns: np.ndarray) -> np.ndarray:
-        """Rows x columns made independent with unit variance, the subjects' effects counted as noise."""
-        root = np.sqrt(self.weights)[:, None]
-        if self.subject is None:
-            return root * columns
-        total = sums_by(self.subject, self.weights)[:, None]
-        shrinkage = 1 - (1 + self.subject_sd**2 * total) ** -0.5
-        shrunk_means = shrinkage * sums_by(self.subject, root**2 * columns) / total
-        return root * (columns - shrunk_means[self.subject])
+        """Rows x columns, scaled to unit variance."""
+        return np.sqrt(self.weights)[:, None] * columns
 
 
 def working_fit(
@@ -50,32 +41,25 @@ def working_fit(
     offset: np.ndarray,
     fixed: np.ndarray,
     walks: list[np.ndarray],
-    subject: np.ndarray | None,
 ) -> WorkingFit:
     """Reweighted least squares with MacKay's update of the scales. The columns of `fixed` have unit prior sd."""
-    blocks = [fixed, *map(_leading, walks)]
+    blocks = [fixed, *(leading(walk, MOST_DIRECTIONS) for walk in walks)]
     design = np.hstack(blocks)
     block = np.repeat(np.arange(len(blocks)), [part.shape[1] for part in blocks])
     eta = family.starting_eta(y)
     taus = np.ones(len(walks))
-    subject_sd = FIRST_SUBJECT_SD
     for _ in range(MOST_STEPS):
         mean = family.mean(eta)
         weights = family.weights(mean).clip(LEAST_WEIGHT)
         response = eta - offset + (y - mean) / weights
-        fit = WorkingFit(eta=eta, response=response, weights=weights, taus=taus, subject=subject, subject_sd=subject_sd)
-
-        white = fit.whiten(np.c_[design, response])
+        white = np.sqrt(weights)[:, None] * np.c_[design, response]
         products = white.T @ white
         penalty = np.r_[1, taus][block] ** -2.0
         covariance = np.linalg.inv(products[:-1, :-1] + np.diag(penalty))
         coefficients = covariance @ products[:-1, -1]
         proposal = design @ coefficients
-        if subject is not None:
-            variance = 1 / (sums_by(subject, weights) + subject_sd**-2)
-            effects = variance * sums_by(subject, weights * (response - proposal))
-            proposal = proposal + effects[subject]
-            subject_sd = max(np.sqrt(np.mean(effects**2 + variance)), LEAST_SUBJECT_SD)
+        last_eta = eta
+        last_taus = taus
 
         squares = np.bincount(block, coefficients**2)[1:]
         n_determined = np.bincount(block, 1 - np.diag(covariance) * penalty)[1:]
@@ -85,18 +69,11 @@ def working_fit(
             break
         eta = eta + step.clip(-LONGEST_ETA_STEP, LONGEST_ETA_STEP)
         taus = updated.clip(taus / LARGEST_TAU_FACTOR, taus * LARGEST_TAU_FACTOR)
-    return fit
+    leverage = weights * ((design @ covariance) * design).sum(1)
+    return WorkingFit(eta=last_eta, response=response, weights=weights, taus=last_taus, leverage=leverage)
 
 
 def _updated_taus(taus: np.ndarray, squares: np.ndarray, n_determined: np.ndarray) -> np.ndarray:
     """tau^2 = squares / determined directions, with the prior's pull added on the side that keeps both positive."""
     pull = np.log(taus) / TAU_LOG_SD**2
     return np.sqrt((squares + (-pull).clip(0) * taus**2 + EMPTY) / (n_determined + pull.clip(0) + EMPTY))
-
-
-def _leading(walk: np.ndarray) -> np.ndarray:
-    """The columns rotated onto their strongest directions, which leaves their standard normal prior as it is."""
-    if walk.shape[1] > len(walk):
-        squares, left = np.linalg.eigh(walk @ walk.T)
-        return (left * np.sqrt(squares.clip(0)))[:, -MOST_DIRECTIONS:]
-    return walk @ np.linalg.eigh(walk.T @ walk)[1][:, -MOST_DIRECTIONS:]

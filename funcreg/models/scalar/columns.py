@@ -1,4 +1,4 @@
-"""A regression through a link, with curves and covariates centred and each column scaled to its prior."""
+"""A regression with curves and covariates centred and each column scaled to its prior."""
 
 from dataclasses import dataclass
 
@@ -32,8 +32,12 @@ class Columns:
         scaled, *lines = split_columns(fixed, [len(self.constant), *(own.lines.shape[1] for own in self.fields)])
         walks = split_columns(steps, [walk.shape[1] for walk in self.walks])
         betas = {own.field.name: own.beta(walk, line) for own, walk, line in zip(self.fields, walks, lines)}
-        shift = self.level - sum(beta @ mean_row for beta, mean_row in zip(betas.values(), self.mean_rows))
-        return betas, scaled @ self.to_coefficients.T + np.outer(shift, self.constant)
+        return betas, self.coefficients(list(betas.values()), scaled)
+
+    def coefficients(self, betas: list[np.ndarray], scaled: np.ndarray) -> np.ndarray:
+        """The covariates', with the centring of the curves undone."""
+        shift = self.level - sum(beta @ mean_row for beta, mean_row in zip(betas, self.mean_rows))
+        return scaled @ self.to_coefficients.T + np.outer(shift, self.constant)
 
 
 def columns_of(regression: Regression) -> Columns:

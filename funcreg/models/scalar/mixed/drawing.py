@@ -1,0 +1,58 @@
+"""Exact draws of every coefficient of a mixed model, for each of some draws of its scales."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from funcreg.engine.verdict import N_DRAWS
+from funcreg.models.scalar.blocks import Blocks, balanced, block_grams, draw_steps
+from funcreg.models.scalar.effects import Effects
+from funcreg.models.scalar.mixed.equations import JITTER, Products, Solution
+from funcreg.models.scalar.mixed.layout import Layout
+from funcreg.models.scalar.posterior import Coefficients
+
+N_SCALE_DRAWS = 100  # each costs a factorisation, and serves as many neighbouring draws as that leaves
+STRIDE = N_DRAWS // N_SCALE_DRAWS
+EXACTLY = 1e-7  # of the largest step size: the error with which the steps give the directions that were drawn
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScaleDraws:
+    steps: np.ndarray  # draws x blocks of the fields
+    sds: np.ndarray  # draws x the layout's scales
+    precision: np.ndarray  # draws: of the rows, as a multiple of that in the products
+
+
+def draw_coefficients(
+    layout: Layout, products: Products, blocks: Blocks, scales: ScaleDraws, unit: float, rng: np.random.Generator
+) -> Coefficients:
+    from scipy.linalg import block_diag
+
+    directions = block_diag(*layout.directions)
+    grams = block_grams(directions, blocks.sizes)
+    n_fixed = len(layout.fixed_sd)
+    fields = slice(n_fixed, layout.n_population)
+    drawn = []
+    for steps, sds, precision in zip(scales.steps, scales.sds, scales.precision):
+        shared_sd, own_sd = layout.prior_sds(sds)
+        prior_precision = np.diag(shared_sd**-2.0)
+        prior_precision[fields, fields] = _inverse(np.tensordot(steps**2, grams, 1))
+        drawn.append(Solution(products.times(precision), prior_precision, own_sd).draws(STRIDE, rng))
+    shared, own = (unit * np.concatenate(parts) for parts in zip(*drawn))
+
+    step_sizes = unit * scales.steps.repeat(STRIDE, axis=0)
+    steps = draw_steps(directions, blocks.sizes, step_sizes, shared[:, fields], EXACTLY * step_sizes.max(1), rng)
+    betas, fixed = layout.columns.in_user_units(steps, shared[:, :n_fixed])
+    effects = []
+    for number, (terms, sd) in enumerate(zip(layout.groupings, layout.column_sds(scales.sds))):
+        draws = own if number == layout.largest else shared[:, layout.places[1][number]]
+        labelled = draws[:, : len(terms.levels.labels)]
+        effects.append(Effects(columns=terms.columns, draws=labelled, sd=unit * sd.repeat(STRIDE, axis=0)))
+    return Coefficients(betas=betas, fixed=fixed, effects=effects)
+
+
+def _inverse(covariance: np.ndarray) -> np.ndarray:
+    """Through a root, which keeps it positive definite where the step sizes span many powers of ten."""
+    (scaled,), (balance,) = balanced(covariance[None])
+    root = np.linalg.inv(np.linalg.cholesky(scaled + JITTER * np.eye(len(scaled)))) * balance
+    return root.T @ root
