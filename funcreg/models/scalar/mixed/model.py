@@ -12,6 +12,7 @@ import numpy as np
 
 from funcreg.engine.priors import Prior
 from funcreg.engine.sampling import Run
+from funcreg.engine.verdict import N_DRAWS
 from funcreg.families.family import LinkFamily, Spread
 from funcreg.journal import Journal
 from funcreg.models.scalar.blocks import Blocks
@@ -40,8 +41,6 @@ WIDE_LINES = 2
 # Of the gamma prior of a scale that may well be zero. With 1, unseen slopes would take half the noise.
 DOUBTFUL_SHAPE = 0.5
 UNSETTLED = 0.5  # a last step of so many errors is worth a warning
-# Evenly spread over a distribution, so that few draws reach its tails.
-PROBABILITIES = (np.arange(N_SCALE_DRAWS) + 0.5) / N_SCALE_DRAWS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +81,7 @@ def fit_mixed(regression: Regression, options: PriorOptions, run: Run, journal: 
     )
 
     rng = np.random.default_rng(run.seed)
-    sds = _draw_scales(scales, settled, options.prior_only, rng)
+    sds = _draw_scales(scales, settled, N_SCALE_DRAWS, options.prior_only, rng)
     of_layout, of_noise = np.split(sds, [settled.n_in_layout], axis=1)
     precision = np.array([np.mean(settled.noise_variance / settled.response.variance(own)) for own in of_noise])
     scale_draws = ScaleDraws(
@@ -92,13 +91,15 @@ def fit_mixed(regression: Regression, options: PriorOptions, run: Run, journal: 
     )
     coefficients = draw_coefficients(layout, products, blocks, scale_draws, units.unit, rng)
 
-    named = _by_name(scales, sds.repeat(STRIDE, axis=0))
+    # Predictions take the scales that the coefficients were drawn with, and the table of parameters takes fresh ones.
+    paired = _by_name(scales, sds.repeat(STRIDE, axis=0))
+    named = _by_name(scales, _draw_scales(scales, settled, N_DRAWS, options.prior_only, rng))
     named |= {tau.name: tau.unit * np.exp(own) for tau, own in zip(taus, drawn.draws["log_tau"].T)}
     if regression.noise_sd is not None:
-        named["sigma"] = np.full(len(coefficients.fixed), units.unit * np.sqrt(settled.noise_variance[0]))
+        named["sigma"] = np.full(N_DRAWS, units.unit * np.sqrt(settled.noise_variance[0]))
     priors = {scale.name: scale.prior for scale in scales}
-    sigma = named.get("sigma", np.zeros(len(coefficients.fixed)))
-    excess = {name: named[name] for name in settled.response.profiles if name != "sigma"}
+    sigma = (named | paired).get("sigma", np.zeros(N_DRAWS))
+    excess = {name: paired[name] for name in settled.response.profiles if name != "sigma"}
     left_out = _left_out(units, settled, solution, design, sigma, excess)
     return ScalarPosterior(
         account=regression.account(coefficients.fixed, named, priors, drawn.verdict, _sentences(layout, units.outcome)),
@@ -144,13 +145,21 @@ def _scales(regression: Regression, layout: Layout, units: _Units, options: Prio
     ]
 
 
-def _draw_scales(scales: list[Scale], settled: Settled, prior_only: bool, rng: np.random.Generator) -> np.ndarray:
+def _draw_scales(
+    scales: list[Scale], settled: Settled, n_draws: int, prior_only: bool, rng: np.random.Generator
+) -> np.ndarray:
     """Draws x scales, each from its posterior given the medians of the others."""
+    probabilities = _evenly_spread(n_draws)
     quantiles = [
-        scale.prior_quantiles(PROBABILITIES) if prior_only else scale.quantiles(sd, information, PROBABILITIES)
+        scale.prior_quantiles(probabilities) if prior_only else scale.quantiles(sd, information, probabilities)
         for scale, sd, information in zip(scales, settled.sds, settled.information)
     ]
     return rng.permuted(np.column_stack(quantiles), axis=0)
+
+
+def _evenly_spread(n_draws: int) -> np.ndarray:
+    """Probabilities at which few draws reach a distribution's tails."""
+    return (np.arange(n_draws) + 0.5) / n_draws
 
 
 def _by_name(scales: list[Scale], sds: np.ndarray) -> dict[str, np.ndarray]:
@@ -189,7 +198,7 @@ def _left_out(
     return Spread(
         eta=(units.offset + units.unit * eta)[:, None],
         sd=np.sqrt(units.unit**2 * (variance / freedom)[:, None] + sigma[::STRIDE] ** 2),
-        scores=ndtri(PROBABILITIES),
+        scores=ndtri(_evenly_spread(N_SCALE_DRAWS)),
         excess={name: draws[::STRIDE] for name, draws in excess.items()},
     )
 
