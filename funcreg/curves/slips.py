@@ -12,6 +12,8 @@ from funcreg.errors import InputError, counted
 MOST_ROWS_OF_A_SLIP = 2
 COMMONER = 2  # the label that was meant has at least this many times the rows of its slip
 LARGEST_SHARE_OF_SLIPS = 0.25  # of the rows: where more labels are rare, being rare says nothing
+FEWEST_FULL_LABELS = 3
+BALANCED_SHARE = 0.5  # of the labels, that have the full number of rows
 MOST_COMPARISONS = 200_000  # of two labels, so that thousands of subjects take no time
 SHORTEST_WORD = 4  # letters: shorter words that differ by one, as `on` and `off` nearly do, are different words
 FRAGMENT_SHARE = 0.1  # of the usual number of points: a curve with no more may be stray rows of another
@@ -19,13 +21,13 @@ FEWEST_POINTS_OF_A_RECORDING = 12  # with fewer, people who came once are common
 
 _WORD_OR_NUMBER = re.compile(r"\d+\.\d+|\d+|[^\W\d_]+|^-|[^\w\s.-]|-$")
 _O_FOR_ZERO = re.compile(r"(?<=\d)o|(?<=.)o(?=\d)")
-_REMEDY = "Correct it; or, if it is meant, use --labels exact."
+REMEDY = "Correct it; or, if it is meant, use --labels exact."
 
 
-def refuse_slips(dataset: Dataset) -> None:
-    if dataset.naming and dataset.series:
-        _refuse_stray_rows(dataset)
-    for column, cells in dataset.covariates.items():
+def refuse_slips(dataset: Dataset, columns: list[str]) -> None:
+    """`columns` are those that the fit uses. A slip in a comment harms nothing."""
+    for column in columns:
+        cells = dataset.covariates[column]
         # The levels of a categorical column are labels on purpose, and nobody types the names of files.
         if cells.dtype.kind == "O" and column != "file" and not isinstance(cells.dtype, pd.CategoricalDtype):
             _refuse_rare_twins(dataset, cells)
@@ -68,18 +70,24 @@ def _refuse_rare_twins(dataset: Dataset, cells: pd.Series) -> None:
     rare = counts[(counts <= MOST_ROWS_OF_A_SLIP) & (COMMONER * counts <= counts.max())]
     if rare.sum() > LARGEST_SHARE_OF_SLIPS * len(cells) or len(rare) * len(counts) > MOST_COMPARISONS:
         return
+    # In a balanced study, a slip leaves the label that was meant short of the others.
+    is_full = counts == counts.max()
+    if is_full.sum() >= FEWEST_FULL_LABELS and is_full.mean() > BALANCED_SHARE:
+        counts = counts[~is_full]
     for label, n_rows in rare.items():
         for meant, n_meant in counts[counts >= COMMONER * n_rows].items():
             # Labels that differ only in case get a message of their own where they are used.
             if str(label).lower() != str(meant).lower() and is_slip(str(label), str(meant)):
                 raise InputError(
                     f"{dataset.source}, {dataset.places[(cells == label).argmax()]}, column '{cells.name}': '{label}' "
-                    f"looks like a slip for '{meant}', which {n_meant:,} others have. {_REMEDY}"
+                    f"looks like a slip for '{meant}', which {n_meant:,} others have. {REMEDY}"
                 )
 
 
-def _refuse_stray_rows(dataset: Dataset) -> None:
+def refuse_stray_rows(dataset: Dataset) -> None:
     """In a long table, a mistyped row is a curve of one point, and leaves a gap in the curve that it belongs to."""
+    if not (dataset.naming and dataset.series):
+        return
     all_series = list(dataset.series.values())
     seen = np.any([~np.isnan(series.values) for series in all_series], axis=0)
     times = np.broadcast_to(all_series[0].t, seen.shape)
@@ -103,7 +111,7 @@ def _refuse_stray_rows(dataset: Dataset) -> None:
             if fills_a_gap or completes_it or is_slip(keys[row, key], keys[other, key]):
                 raise dataset.error(
                     f"{dataset.naming[key]} '{keys[row, key]}' has only {counted(n_points[row], 'point')}, which "
-                    f"'{keys[other, key]}' lacks, so it looks like a slip for that. {_REMEDY}"
+                    f"'{keys[other, key]}' lacks, so it looks like a slip for that. {REMEDY}"
                 )
 
 

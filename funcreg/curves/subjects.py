@@ -41,6 +41,15 @@ def subject_column(dataset: Dataset, stated: str | None, used: set[str], journal
     return column
 
 
+def rows_are_subjects(dataset: Dataset, stated: str | None) -> bool:
+    """Whether a column of subjects gives each row a label of its own."""
+    covariates = dataset.covariates
+    if stated is not None and stated.lower() == "none":
+        return False
+    columns = special(covariates.columns, SUBJECT) if stated is None else [resolve(stated, covariates.columns)]
+    return bool(columns) and all(covariates[column].nunique() == len(dataset) for column in columns)
+
+
 def level_means(dataset: Dataset, level: np.ndarray, unit: str, needed: list[str]) -> Dataset:
     """A row for each level 0, 1, ..., with its mean curves and the covariates that it has one value of."""
     n_values = dataset.covariates.groupby(level).nunique()

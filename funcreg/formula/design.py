@@ -30,7 +30,7 @@ class Design:
     typical: Values  # one row: factors spread equally over their levels, numbers at their means
     origins: Values  # one row: what is taken from a number that varies within subjects, to centre it
     cell: np.ndarray  # curves: the combination of the levels of all factors
-    strata: list[Stratum]  # one for each grouping, the subjects first; with no grouping, that of the single curves
+    strata: list[Stratum]  # one for each grouping, the subjects first, who may be the single curves
 
     @property
     def subjects(self) -> Stratum:

@@ -25,6 +25,16 @@ def units_of(
     if not groupings:
         return {None: np.arange(len(dataset))}
     subjects, *others = groupings
+    units: Units = {subjects.name or None: subjects.level}
+    if subjects.columns:
+        units[subjects.name] = _people(subjects, dataset, variables, values, journal)
+    units.update((grouping.name, grouping.level) for grouping in others)
+    return units
+
+
+def _people(
+    subjects: Grouping, dataset: Dataset, variables: list[Variable], values: Values, journal: Journal
+) -> np.ndarray:
     labels = labels_of(subjects.columns, dataset.covariates).to_numpy()
     unit = subjects.level
     for variable in variables:
@@ -37,9 +47,7 @@ def units_of(
         )
         if _are_separate_people(variable, varies, unit, recurring, journal):
             unit = cells_of([unit, row_codes(values[variable.name])], len(unit))
-    units: Units = {subjects.name: unit}
-    units.update((grouping.name, grouping.level) for grouping in others)
-    return units
+    return unit
 
 
 def varies_within(unit: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from funcreg.curves.copies import without_copies
 from funcreg.curves.dataset import Dataset
-from funcreg.curves.slips import refuse_slips
+from funcreg.curves.slips import refuse_slips, refuse_stray_rows
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 
@@ -11,5 +11,10 @@ def screened(dataset: Dataset, options: ReadOptions, journal: Journal, *, curves
     if options.copies != "keep":
         dataset = without_copies(dataset, journal, curves_are_response=curves_are_response)
     if options.labels != "exact":
-        refuse_slips(dataset)
+        refuse_stray_rows(dataset)
     return dataset
+
+
+def screen_labels(dataset: Dataset, columns: list[str], options: ReadOptions) -> None:
+    if options.labels != "exact":
+        refuse_slips(dataset, columns)

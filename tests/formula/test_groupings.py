@@ -19,7 +19,7 @@ def found(data, formula=None, journal=None, **options):
     chosen = FitMean.of(options)
     journal = journal or Journal(quiet=True)
     study = read_curve_study(data, formula, chosen.reading, chosen.grouping, chosen.preparation, journal)
-    return {grouping.name: grouping.n_levels for grouping in study.groupings}
+    return {grouping.name: grouping.n_levels for grouping in study.groupings if grouping.columns}
 
 
 @pytest.fixture
@@ -144,3 +144,36 @@ def test_numbered_groups_off_a_line_are_refused_and_a_true_slope_is_not(rng):
         found(curves(noise(rng, 45) + 2 * (group == 2)[:, None], group=group), "group")
     assert found(curves(noise(rng, 45) + 2 * (group == 2)[:, None], group=group), "I(group)") == {}
     assert found(curves(noise(rng, 45) + 5 * group[:, None], group=group), "group") == {}
+
+
+@pytest.mark.parametrize("labels", [["R1", "R2", "R3", "R4"], list("ABCD")])
+def test_few_individuals_are_found_around_their_sessions_and_across_words(rng, labels):
+    who, session = np.arange(192) // 48, np.arange(192) // 8
+    word = np.array(["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen"])[np.arange(192) % 8]
+    values = 2 * noise(rng, 4)[who] + noise(rng, 192)
+    tag = np.array(labels)[who]
+    in_sessions = curves(values + noise(rng, 24)[session], tag=tag, session=[f"s{own}" for own in session])
+    assert list(found(in_sessions).items()) == [("tag", 4), ("session", 24)]
+    assert found(curves(values + noise(rng, 8)[np.arange(192) % 8], tag=tag, word=word)) == {"tag": 4, "word": 8}
+
+
+def test_what_describes_the_patients_does_not_group_them(rng):
+    is_patient = np.arange(40) >= 20
+    labels = {
+        "subject": np.arange(40),
+        "leg": np.where(is_patient, np.tile(["left", "right"], 20), "none"),
+        "kl": np.where(is_patient, np.arange(40) % 3 + 2, np.arange(40) % 2),
+    }
+    assert found(curves(noise(rng, 40) + is_patient[:, None], is_patient=is_patient, **labels), "is_patient") == {}
+
+
+def test_numbered_sessions_that_alternate_the_drug_are_no_grouping(rng):
+    who, session = np.divmod(np.arange(240) // 5, 4)
+    data = curves(noise(rng, 12)[who] + noise(rng, 240), who=who, session=session, drug=session % 2 == 1)
+    assert found(data, "drug") == {"who": 12}
+
+
+def test_patients_numbered_again_in_each_site(rng):
+    site, patient = np.divmod(np.arange(96) // 2, 8)
+    data = curves(noise(rng, 96) + noise(rng, 48)[np.arange(96) // 2], site=site, patient=patient, arm=patient < 4)
+    assert list(found(data, "arm + (1 | site/patient)").items()) == [("site:patient", 48), ("site", 6)]

@@ -144,3 +144,20 @@ def test_any_ragged_design_recovers_a_mean_that_it_can_make(seed, formula, rando
     fit = quick_comparison(curves(truth + 1e-5 * noise(rng, len(item)), **table), formula, random=random)
     np.testing.assert_allclose(fit.fitted()["fitted"], truth.ravel(), atol=2e-4)
     assert width(fit.curves()).min() > 0 and width(fit.curves()).max() < 0.005
+
+
+def test_a_new_patient_is_one_curve_where_each_has_one(rng):
+    site = np.arange(120) // 12
+    values = 0.7 * noise(rng, 10)[site] + noise(rng, 120)
+    fit = quick_comparison(curves(values, site=site, patient=np.arange(120), arm=["a", "b"] * 60), "arm")
+    assert (fit.summary["groupings"], fit.summary["n_units"], fit.summary["warnings"]) == ({"site": 10}, 10, [])
+    new = fit.predict({"arm": ["a"]})
+    assert np.mean(new["upper"] - new["mean"]) / 2 == pytest.approx(values.std(0).mean(), rel=0.15)
+
+
+def test_no_number_depends_on_what_the_columns_are_called(rng):
+    who, word = np.divmod(np.arange(96), 8)
+    values = 2 * noise(rng, 12)[who] + noise(rng, 8)[word] + noise(rng, 96)
+    usual = quick_comparison(curves(values, subject=who, item=word, arm=who < 6), "arm")
+    renamed = quick_comparison(curves(values, tier=who, wort=word, gruppe=who < 6), "gruppe")
+    pd.testing.assert_frame_equal(renamed.curves().drop(columns="term"), usual.curves().drop(columns="term"))

@@ -106,3 +106,10 @@ def test_a_copy_of_the_response_is_no_grouping(rng):
     y = integral(values) + rng.logistic(size=100) > 0
     fit = quick_regression(curves(values, y=y, diagnosis=np.where(y, "ill", "well")), "y ~ A(x)")
     assert not warned(fit, "diagnosis")
+
+
+def test_classes_cut_from_the_response_are_no_grouping(rng):
+    x = noise(rng, 120)
+    y = integral(x) + 0.5 * rng.standard_normal(120)
+    band = np.digitize(y, np.quantile(y, [0.15, 0.3, 0.5, 0.7, 0.85]))
+    assert quick_regression(curves(x, y=y, band=[f"b{own}" for own in band]), "y ~ A(x)").summary["groupings"] == {}

@@ -1,14 +1,17 @@
 """The groupings of a study: those that are stated, and then any others."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from funcreg.curves.dataset import Dataset
-from funcreg.curves.names import resolve
-from funcreg.curves.subjects import refuse_case_twins, subject_column
+from funcreg.curves.names import SUBJECT, resolve, special
+from funcreg.curves.subjects import refuse_case_twins, rows_are_subjects, subject_column
 from funcreg.errors import InputError, counted
+from funcreg.formula.groupings.candidates import candidates_of
 from funcreg.formula.groupings.evidence import Evidence
-from funcreg.formula.groupings.finding import find_groupings
+from funcreg.formula.groupings.finding import Finder
 from funcreg.formula.groupings.grouping import Grouping, are_the_same, is_nested
+from funcreg.formula.groupings.hints import names_individuals, names_occasions
 from funcreg.formula.parsing import Formula
 from funcreg.formula.variables import columns_of
 from funcreg.journal import Journal
@@ -28,9 +31,11 @@ def groupings_of(
     covariates = dataset.covariates
     response = [formula.response] if formula.response and formula.functions else []
     used = set(columns_of([*response, *formula.codes, *formula.offsets], covariates))
-    named = subject_column(dataset, subject, used, journal)
-    groupings = [Grouping.by((named,), covariates)] if named else []
     written = [*formula.groupings, *((name,) for name in random if name.lower() != "none")]
+    renumbered = _renumbered_columns(written, dataset)
+    by_themselves = covariates if subject else covariates.drop(columns=list(renumbered))
+    named = subject_column(replace(dataset, covariates=by_themselves), subject, used, journal)
+    groupings = [Grouping.by((named,), covariates)] if named else []
     for names in written:
         stated = _stated(names, dataset, used, journal)
         if stated and not any(are_the_same(stated.level, other.level) for other in groupings):
@@ -38,27 +43,39 @@ def groupings_of(
             groupings.append(stated)
 
     others_are_settled = bool(written or random)
-    subject_is_settled = bool(named or subject)
+    subjects_are_named = bool(named) or rows_are_subjects(dataset, subject)
     has_no_subjects = subject is not None and subject.lower() == "none"
-    if has_no_subjects or (others_are_settled and subject_is_settled):
+    if has_no_subjects or (others_are_settled and subjects_are_named):
         return groupings
-    taken = used | {resolve(name, covariates.columns) for name in reserved}
-    free = [column for column in covariates if column not in taken]
-    found = find_groupings(dataset, free, groupings, evidence, journal)
-    if others_are_settled:
-        found = found[:1]
-    for number, own in enumerate(found):
-        is_subject = number == 0 and not named
+    taken = used | renumbered | {resolve(name, covariates.columns) for name in reserved}
+    candidates = candidates_of(dataset, [column for column in covariates if column not in taken], groupings, evidence)
+    finder = Finder(evidence=evidence, subjects_are_named=subjects_are_named, journal=journal)
+    found = sorted(finder.groupings(candidates, groupings), key=lambda own: _rank_as_subjects(own.grouping, evidence))
+    for number, own in enumerate(found[:1] if others_are_settled else found):
+        is_subject = number == 0 and not subjects_are_named
         instead = "--subject none" if is_subject else "--random none"
         journal.note(
             f"'{own.grouping.name}' is taken to group the rows, since {own.reason}: "
             f"{_size_and_place(own.grouping, groupings)}. If it does not, use {instead}."
         )
         groupings.insert(0 if is_subject else len(groupings), own.grouping)
-    if formula.groupings and not named:
+    if formula.groupings and not subjects_are_named:
         # A formula lists the subjects among the other groupings, in any order.
-        groupings.sort(key=lambda own: -evidence.likeness(own.level, [], None).share)
+        groupings.sort(key=lambda own: _rank_as_subjects(own, evidence))
     return groupings
+
+
+def _renumbered_columns(written: list[tuple[str, ...]], dataset: Dataset) -> set[str]:
+    """`patient` in (1 | site/patient): by themselves, its labels name nobody."""
+    inner = [names[-1] for names in written if names[:-1] in written and names[-1:] not in written]
+    return {resolve(name, dataset.covariates.columns) for name in inner}
+
+
+def _rank_as_subjects(grouping: Grouping, evidence: Evidence) -> tuple[bool, bool, float]:
+    """The likeliest subjects sort first: by their name, and then by their share of the variance."""
+    column = grouping.columns[-1]
+    are_individuals = names_individuals(column) or bool(special([column], SUBJECT))
+    return not are_individuals, names_occasions(column), -evidence.likeness(grouping.level, [], None).share
 
 
 def _stated(names: tuple[str, ...], dataset: Dataset, used: set[str], journal: Journal) -> Grouping | None:

@@ -1,175 +1,145 @@
 """Groupings that nobody named, found among the columns that the formula leaves over."""
 
-import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from funcreg.curves.dataset import Dataset
-from funcreg.curves.names import split_unit
 from funcreg.errors import listing
+from funcreg.formula.groupings.candidates import FEWEST_LEVELS, Candidate
 from funcreg.formula.groupings.evidence import Evidence
-from funcreg.formula.groupings.grouping import Grouping, are_the_same, cells_of, is_nested
-from funcreg.formula.groupings.hints import names_an_amount, names_conditions, names_occasions
+from funcreg.formula.groupings.grouping import Grouping, is_nested
+from funcreg.formula.groupings.hints import names_arms, names_conditions, names_individuals, names_occasions
 from funcreg.journal import Journal
 from funcreg.numerics.linear import first_of_each
 
-FEWEST_LEVELS = 5  # fewer are conditions as often as individuals
 FEWEST_UNITS = 3  # that any fit needs
+FEWEST_PRESUMED = 6  # levels around the subjects: fewer are grades or kinds as often as clinics
 TEST_SIZE = 0.05
-CLEAR_SHIFT = 0.001  # a p-value, below which a label of few levels is worth a word
+LENIENT_TEST_SIZE = 0.2
+CLEAR_SHIFT = 0.01  # a p-value, below which a label of few levels matters
+ALIKE = "the rows of one level are alike"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Found:
-    grouping: Grouping
+    candidate: Candidate
     reason: str
     share: float  # of the variance, that lies between its levels
-    may_be_occasions: bool = False
+
+    @property
+    def grouping(self) -> Grouping:
+        return self.candidate.grouping
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Candidate:
-    grouping: Grouping
-    labels: list[str]  # the distinct ones
-    number: np.ndarray | None  # rows: where the labels are numbers
+class Finder:
+    evidence: Evidence
+    subjects_are_named: bool
+    journal: Journal
 
-    @property
-    def level(self) -> np.ndarray:
-        return self.grouping.level
+    def groupings(self, candidates: list[Candidate], known: list[Grouping]) -> list[Found]:
+        """The candidates that group the rows beside the `known` groupings."""
+        stated = [grouping.level for grouping in known]
+        found: list[Found] = []
+        few = []
+        # An outer label waits for the inner ones, since it must be judged on their means.
+        while candidates:
+            levels = stated + _levels(found)
+            ready = [own for own in candidates if not any(_lies_within(other, own) for other in candidates)]
+            accepted = [verdict for own in ready if (verdict := self._judged(own, levels))]
+            if accepted:
+                found.append(max(accepted, key=lambda verdict: verdict.share))
+                decided = [found[-1].candidate]
+            else:
+                decided = ready
+                few += [own for own in ready if own.has_few_levels or _are_conditions(own, levels)]
+            candidates = [own for own in candidates if not any(own is done for done in decided)]
+        levels = stated + _levels(found)
+        found = [own for own in found if not _are_occasions(own.candidate, levels)]
+        for candidate in few:
+            found += self._if_individuals(candidate, stated, found)
+        return found
 
-    @property
-    def has_codes(self) -> bool:
-        return all(re.search(r"\d", label) for label in self.labels)
+    def _judged(self, candidate: Candidate, known: list[np.ndarray]) -> Found | None:
+        n_labels = len(candidate.labels)
+        if n_labels < FEWEST_UNITS or _are_conditions(candidate, known) or not _recurs_enough(candidate, known):
+            return None
+        carried = self._variables_carried_by(candidate)
+        if not carried and candidate.has_few_levels:
+            return None
+        alike = self.evidence.likeness(candidate.level, known, candidate.number)
+        # A test would miss it too often, and a term that rests on its levels would then be judged by the wrong units.
+        if carried and (n_labels >= FEWEST_PRESUMED or not self.subjects_are_named):
+            reason = f"each of its levels has one value of {listing(carried)}"
+            return Found(candidate=candidate, reason=reason, share=alike.share)
+        if alike.p < (LENIENT_TEST_SIZE if carried else TEST_SIZE):
+            return Found(candidate=candidate, reason=ALIKE, share=alike.share)
+        return None
+
+    def _variables_carried_by(self, candidate: Candidate) -> list[str]:
+        """Those with one value in each of its levels. None if it describes a group, as where all controls say none."""
+        partitions = self.evidence.partitions
+        carried = [name for name in partitions if is_nested(candidate.level, partitions[name])]
+        if self.subjects_are_named or not candidate.has_codes:
+            first = first_of_each(candidate.level)
+            labels_a_value = [np.bincount(partitions[name][first]) for name in carried]
+            if any(len(counts) < FEWEST_LEVELS and counts.min() == 1 for counts in labels_a_value):
+                return []
+        return carried
+
+    def _if_individuals(self, candidate: Candidate, stated: list[np.ndarray], found: list[Found]) -> list[Found]:
+        """Four levels that shift the response may be four mice, or four conditions. The data cannot say which."""
+        known = stated + _levels(found)
+        alike = self.evidence.likeness(candidate.level, known, None)
+        is_called_so = names_individuals(candidate.name)
+        if alike.p >= (LENIENT_TEST_SIZE if is_called_so else CLEAR_SHIFT):
+            return []
+        are_conditions = _are_conditions(candidate, known) or _are_occasions(candidate, known)
+        looks_so = candidate.has_codes and not are_conditions and not self.subjects_are_named
+        has_a_rival = _is_crossed(candidate.level, _levels([own for own in found if own.candidate.has_codes]))
+        if len(candidate.labels) >= FEWEST_UNITS and (is_called_so or (looks_so and not has_a_rival)):
+            reason = f"{ALIKE}, and its levels look like individuals"
+            return [Found(candidate=candidate, reason=reason, share=alike.share)]
+        if alike.p < CLEAR_SHIFT:
+            may_mislead = looks_so or is_called_so or not (known or self.subjects_are_named)
+            say = self.journal.warn if may_mislead else self.journal.note
+            say(
+                f"'{candidate.name}' ({listing(candidate.labels)}) makes a difference. Its levels are taken as "
+                "conditions, and the result is for this mix of them. If they are individuals that stand for others, "
+                f"use --random {candidate.name}."
+            )
+        return []
 
 
-def find_groupings(
-    dataset: Dataset, columns: list[str], known: list[Grouping], evidence: Evidence, journal: Journal
-) -> list[Found]:
-    """Those among `columns` that group the rows beside the `known` ones. The strongest comes first."""
-    candidates = _candidates(dataset, columns, known, evidence)
-    levels = [grouping.level for grouping in known]
-    found: list[Found] = []
-    few = []
-    # An outer label waits for the inner ones, since it must be judged on their means.
-    while candidates:
-        ready = [own for own in candidates if not any(_lies_within(other, own) for other in candidates)]
-        judged = [_judged(own, levels, evidence) for own in ready]
-        accepted = [(verdict, own) for verdict, own in zip(judged, ready) if verdict]
-        if accepted:
-            best, chosen = max(accepted, key=lambda pair: pair[0].share)
-            found.append(best)
-            levels.append(chosen.level)
-            decided = [chosen]
-        else:
-            decided = ready
-            few += [own for own in ready if len(own.labels) < FEWEST_LEVELS or _are_conditions(own, levels)]
-        candidates = [own for own in candidates if not any(own is done for done in decided)]
-    found = [own for own in found if not (own.may_be_occasions and _is_crossed(own.grouping.level, levels))]
-    levels = [grouping.level for grouping in (*known, *(own.grouping for own in found))]
-    found += _among_few_levels(few, levels, evidence, journal)
-    by_itself = [replace(own, share=evidence.likeness(own.grouping.level, [], None).share) for own in found]
-    return sorted(by_itself, key=lambda own: -own.share)
+def _levels(found: list[Found]) -> list[np.ndarray]:
+    return [own.candidate.level for own in found]
 
 
-def _candidates(dataset: Dataset, columns: list[str], known: list[Grouping], evidence: Evidence) -> list[_Candidate]:
-    """Columns of text or of whole numbers whose labels recur, each way of parting the rows once."""
-    covariates = dataset.covariates
-    taken = [grouping.level for grouping in known]
-    candidates = []
-    text_first = sorted(columns, key=lambda column: covariates[column].dtype.kind != "O")
-    for column in text_first:
-        cells = covariates[column]
-        is_text = cells.dtype.kind == "O"
-        labelled = cells.dropna()
-        distinct = labelled.unique()
-        if not 1 < len(distinct) < len(labelled) or not (is_text or _could_be_labels(labelled, dataset)):
-            continue
-        grouping = Grouping.by((column,), covariates)
-        if any(are_the_same(grouping.level, level) for level in taken) or _renames_a_term(grouping, evidence):
-            continue
-        taken.append(grouping.level)
-        number = None if is_text else cells.fillna(labelled.mean()).to_numpy(float)
-        candidates.append(_Candidate(grouping=grouping, labels=[str(label) for label in distinct], number=number))
-    return candidates
-
-
-def _could_be_labels(numbers: pd.Series, dataset: Dataset) -> bool:
-    name = str(numbers.name)
-    is_amount = names_an_amount(name) or split_unit(name)[1] or dataset.units.get(name)
-    return not is_amount and bool((numbers % 1 == 0).all())
-
-
-def _renames_a_term(grouping: Grouping, evidence: Evidence) -> bool:
-    """Whether it is a factor of the formula, or all of them together, under other labels."""
-    factors = [evidence.partitions[variable.name] for variable in evidence.variables if variable.levels]
-    conditions = [own for own in evidence.partitions.values() if own.max() + 1 < FEWEST_LEVELS]
-    together = cells_of(factors, len(grouping.level))
-    return any(are_the_same(grouping.level, own) for own in (*factors, *conditions, together))
-
-
-def _lies_within(inner: _Candidate, outer: _Candidate) -> bool:
+def _lies_within(inner: Candidate, outer: Candidate) -> bool:
     return inner is not outer and is_nested(inner.level, outer.level)
 
 
-def _judged(candidate: _Candidate, known: list[np.ndarray], evidence: Evidence) -> Found | None:
-    if _are_conditions(candidate, known) or not _recurs_enough(candidate, known):
-        return None
-    # A test would miss it too often, and a term that rests on its levels would then be judged by the wrong units.
-    constant = [name for name, partition in evidence.partitions.items() if is_nested(candidate.level, partition)]
-    if not constant and len(candidate.labels) < FEWEST_LEVELS:
-        return None
-    alike = evidence.likeness(candidate.level, known, candidate.number)
-    if constant:
-        reason = f"each of its levels has one value of {listing(constant)}"
-        return Found(grouping=candidate.grouping, reason=reason, share=alike.share)
-    if alike.p >= TEST_SIZE:
-        return None
-    may_be_occasions = candidate.number is not None and names_occasions(candidate.grouping.name)
-    reason = "the rows of one level are alike"
-    return Found(grouping=candidate.grouping, reason=reason, share=alike.share, may_be_occasions=may_be_occasions)
-
-
-def _are_conditions(candidate: _Candidate, known: list[np.ndarray]) -> bool:
+def _are_conditions(candidate: Candidate, known: list[np.ndarray]) -> bool:
     """By its name; or a few words, such as slow, normal and fast, that the same subjects go through."""
-    are_few_words = len(candidate.labels) < FEWEST_LEVELS and not candidate.has_codes
-    return names_conditions(candidate.grouping.name) or (are_few_words and _is_crossed(candidate.level, known))
+    are_shared_words = not candidate.has_codes and _is_crossed(candidate.level, known)
+    are_few = candidate.has_few_levels and (are_shared_words or names_arms(candidate.name))
+    return are_few or names_conditions(candidate.name)
 
 
-def _recurs_enough(candidate: _Candidate, known: list[np.ndarray]) -> bool:
+def _are_occasions(candidate: Candidate, known: list[np.ndarray]) -> bool:
+    """Numbers that count each subject's visits or trials."""
+    return candidate.number is not None and names_occasions(candidate.name) and _is_crossed(candidate.level, known)
+
+
+def _recurs_enough(candidate: Candidate, known: list[np.ndarray]) -> bool:
     """A few equal numbers are chance, also where each is repeated down a subject's rows."""
     level = candidate.level
     sizes = [np.bincount(level)]
     sizes += [np.bincount(level[first_of_each(inner)]) for inner in known if is_nested(inner, level)]
     if all(np.median(own) >= 2 for own in sizes):
         return True
-    return candidate.number is None and len(candidate.labels) >= FEWEST_LEVELS and not _is_crossed(level, known)
+    return candidate.number is None and not candidate.has_few_levels and not _is_crossed(level, known)
 
 
 def _is_crossed(level: np.ndarray, others: list[np.ndarray]) -> bool:
     return any(not is_nested(level, other) and not is_nested(other, level) for other in others)
-
-
-def _among_few_levels(
-    candidates: list[_Candidate], known: list[np.ndarray], evidence: Evidence, journal: Journal
-) -> list[Found]:
-    """Four levels that shift the response may be four mice, or four conditions. The data cannot say which."""
-    found = []
-    for candidate in candidates:
-        alike = evidence.likeness(candidate.level, known, None)
-        if alike.p >= CLEAR_SHIFT:
-            continue
-        may_be_individuals = candidate.has_codes and not _are_conditions(candidate, known)
-        if not known and may_be_individuals and len(candidate.labels) >= FEWEST_UNITS:
-            reason = "the rows of one level are alike, and its labels look like those of individuals"
-            found.append(Found(grouping=candidate.grouping, reason=reason, share=alike.share))
-            known = [candidate.level]
-            continue
-        name = candidate.grouping.name
-        say = journal.note if known else journal.warn
-        say(
-            f"'{name}' ({listing(candidate.labels)}) makes a difference. Its levels are taken as conditions, and "
-            f"the result is for this mix of them. If they are individuals that stand for others, use --random {name}."
-        )
-    return found

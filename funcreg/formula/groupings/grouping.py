@@ -11,7 +11,7 @@ from funcreg.numerics.linear import first_of_each
 
 @dataclass(frozen=True, kw_only=True)
 class Grouping:
-    columns: tuple[str, ...]  # one; or several, whose combinations are the levels
+    columns: tuple[str, ...]  # one; several, whose combinations are the levels; or none, for the single rows
     level: np.ndarray  # rows: 0, 1, ...
 
     @staticmethod
@@ -32,6 +32,10 @@ class Grouping:
 
     def take(self, rows: np.ndarray) -> "Grouping":
         return Grouping(columns=self.columns, level=np.unique(self.level[rows], return_inverse=True)[1])
+
+
+def columns_in(groupings: list[Grouping]) -> list[str]:
+    return [column for grouping in groupings for column in grouping.columns]
 
 
 def labels_of(columns: tuple[str, ...], covariates: pd.DataFrame) -> pd.Series:

@@ -1,4 +1,4 @@
-"""The few names that speak against a column being a grouping. No name is needed for one to be found."""
+"""The few names that settle what the data cannot. No name is needed for a grouping to be found."""
 
 import re
 
@@ -8,6 +8,10 @@ _AMOUNTS = "age|mass|weight|height|bmi|dose|speed|score|rating|rate|count|durati
 _OCCASIONS = "visit|trial|rep|repetition|block|run|session|day|week|month|time|order|cycle|stride|wave"
 # The levels were chosen, and stand for no others.
 _CONDITIONS = "condition|cond|treatment|diagnosis|task"
+_KINDS = "grade|stage|severity|side|type|category|status"
+# These matter where there are three or four levels, which could be either.
+_ARMS = "group|grp|arm|cohort"
+_INDIVIDUALS = "mouse|rat|monkey|bird|fish|horse|dog|speaker|observer|listener|donor|volunteer"
 
 
 def names_an_amount(column: str) -> bool:
@@ -19,7 +23,15 @@ def names_occasions(column: str) -> bool:
 
 
 def names_conditions(column: str) -> bool:
-    return re.fullmatch(f"(?i)({_CONDITIONS})s?", column) is not None
+    return re.fullmatch(f"(?i)({_CONDITIONS})s?", column) is not None or _holds_word(column, _KINDS)
+
+
+def names_arms(column: str) -> bool:
+    return _holds_word(column, _ARMS)
+
+
+def names_individuals(column: str) -> bool:
+    return re.fullmatch(rf"(?i)({_INDIVIDUALS})[\W_]?(id|no|nr|number|code|name)?", column) is not None
 
 
 def _holds_word(column: str, words: str) -> bool:

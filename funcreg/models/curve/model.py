@@ -62,5 +62,6 @@ def choose_model(trajectories: Trajectories, options: CurveModelOptions, journal
 
 
 def generator_for(term: Term, seed: int) -> np.random.Generator:
-    """A stream for each family, so that a band does not depend on which terms were asked for before it."""
-    return np.random.default_rng([seed, zlib.crc32(term.family.encode())])
+    """A fresh stream, so that a band depends neither on what was asked for before it nor on the columns' names."""
+    stream = term.kind if term.effects or term.given else term.family
+    return np.random.default_rng([seed, zlib.crc32(stream.encode())])

@@ -3,20 +3,23 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
+import numpy as np
+
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.preparation import prepare
 from funcreg.curves.steps.step import Step
+from funcreg.curves.subjects import rows_are_subjects
 from funcreg.curves.trajectories import Trajectories, without_empty_curves
 from funcreg.errors import InputError
 from funcreg.formula.codes import names_in
 from funcreg.formula.groupings.choosing import groupings_of
 from funcreg.formula.groupings.evidence import Evidence
-from funcreg.formula.groupings.grouping import Grouping
+from funcreg.formula.groupings.grouping import Grouping, columns_in
 from funcreg.formula.groupings.numbered import refuse_numbered_groups
 from funcreg.formula.parsing import Formula, parse_formula
 from funcreg.formula.variables import columns_of, complete_rows, refuse_codings
 from funcreg.io.reading import Source, read
-from funcreg.io.screening import screened
+from funcreg.io.screening import screen_labels, screened
 from funcreg.journal import Journal
 from funcreg.models.curve.grouping_evidence import curve_residuals
 from funcreg.options.curves import PreparationOptions
@@ -61,7 +64,11 @@ def read_curve_study(
     evidence = Evidence(formula, dataset, partial(curve_residuals, trajectories))
     refuse_codings(evidence.variables)
     groupings = groupings_of(dataset, formula, evidence, journal, subject=reading.subject, random=grouping.random)
+    screen_labels(dataset, [*columns, *columns_in(groupings)], reading)
     refuse_numbered_groups(evidence, groupings)
+    if groupings and rows_are_subjects(dataset, reading.subject):
+        # A new subject is then one curve, and no mean over a clinic.
+        groupings = [Grouping(columns=(), level=np.arange(len(dataset))), *groupings]
     return CurveStudy(
         dataset=dataset, trajectories=trajectories, steps=steps, formula_text=text, formula=formula, groupings=groupings
     )

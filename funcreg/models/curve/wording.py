@@ -16,7 +16,7 @@ def kernel_in_words(trajectories: Trajectories) -> str:
 def design_sentences(design: Design, has_random_effects: bool) -> list[str]:
     sentences = []
     if design.groupings and has_random_effects:
-        sentences += [_random_effects(stratum) for stratum in design.strata]
+        sentences += [_random_effects(stratum) for stratum in design.strata if stratum.name]
     if design.groupings:
         independent = [f"the {stratum.n_units} levels of {stratum.name}" for stratum in design.independent_strata]
         crossed = ", which were crossed, so that their variances were added" if len(independent) > 1 else ""

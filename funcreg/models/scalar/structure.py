@@ -4,25 +4,28 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.subjects import level_means
 from funcreg.families.family import LinkFamily
 from funcreg.families.response import Response
+from funcreg.formula.groupings.candidates import FEWEST_LEVELS
 from funcreg.formula.groupings.choosing import groupings_of
 from funcreg.formula.groupings.evidence import Evidence
-from funcreg.formula.groupings.finding import FEWEST_LEVELS
-from funcreg.formula.groupings.grouping import Grouping, are_the_same, is_nested
+from funcreg.formula.groupings.grouping import Grouping, are_the_same, columns_in, is_nested
 from funcreg.formula.groupings.numbered import refuse_numbered_groups
 from funcreg.formula.parsing import Formula
 from funcreg.formula.units import row_codes
 from funcreg.formula.variables import columns_of
+from funcreg.io.screening import screen_labels
 from funcreg.journal import Journal
 from funcreg.models.scalar.predictors import Predictors, Rows, learn_predictors
 from funcreg.models.scalar.quick_fit import Ridge, lines_and_walks, quick_residuals
 from funcreg.models.scalar.replicates import replicate_sets
 from funcreg.models.scalar.shapes import leading_shapes
 from funcreg.numerics.linear import TINY, first_of_each
+from funcreg.options.reading import ReadOptions
 from funcreg.options.scalars import PredictorOptions
 
 N_SCORES = 8  # of each field, in which a level may show a coefficient curve of its own
@@ -77,15 +80,17 @@ class FirstLook:
 
 
 def grouped_rows(
-    look: FirstLook, journal: Journal, *, subject: str | None, random: tuple[str, ...], reserved: list[str]
+    look: FirstLook, reading: ReadOptions, journal: Journal, *, random: tuple[str, ...], reserved: list[str]
 ) -> tuple[Dataset, list[Grouping]]:
     """The groupings; and the rows, averaged wherever they only repeat one value of the response."""
     dataset = look.dataset
     formula = look.formula
+    subject = reading.subject
     outcome = row_codes(look.y[:, None])
-    reserved = [*reserved, *_copies_of_the_response(dataset, outcome)]
+    reserved = [*reserved, *(name for name in dataset.covariates if _restates_the_response(name, look, outcome))]
     evidence = Evidence(formula, dataset, look.residuals)
     groupings = groupings_of(dataset, formula, evidence, journal, subject=subject, random=random, reserved=reserved)
+    screen_labels(dataset, columns_in(groupings), reading)
     refuse_numbered_groups(evidence, groupings)
 
     needed = columns_of([str(formula.response), *formula.codes, *formula.offsets], dataset.covariates)
@@ -112,12 +117,16 @@ def grouped_rows(
     return level_means(dataset, level, unit, needed), [own for own in around if own.n_levels < len(first)]
 
 
-def _copies_of_the_response(dataset: Dataset, outcome: np.ndarray) -> list[str]:
-    """Columns that give a response of few values under other labels."""
-    if outcome.max() + 1 >= FEWEST_LEVELS:
-        return []
-    covariates = dataset.covariates
-    return [name for name in covariates if are_the_same(Grouping.by((name,), covariates).level, outcome)]
+def _restates_the_response(column: str, look: FirstLook, outcome: np.ndarray) -> bool:
+    """Whether it gives a response of few values under other labels, or cuts one of many values into classes."""
+    level = Grouping.by((column,), look.dataset.covariates).level
+    if outcome.max() + 1 < FEWEST_LEVELS:
+        return are_the_same(level, outcome)
+    ranges = pd.Series(look.y).groupby(level).agg(["min", "max"]).sort_values("min")
+    lowest, highest = ranges.to_numpy().T
+    gaps = lowest[1:] - highest[:-1]
+    # Repeated measurements of a few samples do not overlap either, but lie further apart than they scatter.
+    return bool(len(gaps) and gaps.min() > 0 and np.median(gaps) < np.median(highest - lowest))
 
 
 def _replicates(

@@ -15,7 +15,7 @@ from funcreg.formula.parsing import Formula, parse_formula
 from funcreg.formula.variables import columns_of, complete_rows
 from funcreg.io.cells import parse_numbers
 from funcreg.io.reading import Source, read
-from funcreg.io.screening import screened
+from funcreg.io.screening import screen_labels, screened
 from funcreg.journal import Journal
 from funcreg.models.scalar.measurements import HEADERS, WORDS, measure_of, measurement_columns
 from funcreg.models.scalar.recorded import function_name
@@ -68,6 +68,7 @@ def read_scalar_study(
     if not formula.functions:
         raise InputError(f"The formula '{text}' has no curve in it. Add one as A({next(iter(dataset.series), 'x')}).")
     columns = columns_of([str(formula.response), *formula.codes, *formula.offsets], dataset.covariates)
+    screen_labels(dataset, columns, reading)
     dataset = complete_rows(dataset, columns, journal)
     if measure not in HEADERS:
         for code in formula.functions:
@@ -80,7 +81,7 @@ def read_scalar_study(
     if not formula.intercept and look.has_offset():
         formula = _with_offset(parse_formula(text, names), response, journal)
     dataset, groupings = grouped_rows(
-        look, journal, subject=reading.subject, random=chosen.grouping.random, reserved=[reserved] if reserved else []
+        look, reading, journal, random=chosen.grouping.random, reserved=[reserved] if reserved else []
     )
     return ScalarStudy(
         dataset=dataset,

@@ -89,7 +89,7 @@ def _crossing(own: Stratum, design: Design) -> list[Stratum]:
 def noise_of(design: Design, values: np.ndarray) -> np.ndarray:
     """Rows x channels x points. The squares sum to the variance left by all groupings, over the curves' number."""
     n_curves = len(values)
-    regressions = [_Effects.of(stratum.unit, stratum.rows) for stratum in design.strata]
+    regressions = [_Effects.of(stratum.unit, stratum.rows) for stratum in design.strata if stratum.name]
     cell = cells_of([stratum.unit for stratum in design.independent_strata], n_curves)
     if np.median(np.bincount(cell)) > 1:
         regressions.append(_Effects.of(cell, np.ones((n_curves, 1))))
