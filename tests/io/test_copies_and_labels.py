@@ -85,9 +85,9 @@ def test_a_mistyped_row_of_a_long_table_is_refused(rng, labels, slip):
 
 def test_a_rare_label_beside_a_common_one_is_refused(rng):
     mice = ["m01"] * 4 + ["m02"] * 4 + ["m03"] * 3
-    assert n_kept(curves(noise(rng, 12), mouse=[*mice, "m04"])) == 12
+    assert n_kept(curves(noise(rng, 12), animal=[*mice, "m04"])) == 12
     with pytest.raises(funcreg.InputError, match="'m3' looks like a slip for 'm03'"):
-        quick_mean(curves(noise(rng, 12), mouse=[*mice, "m3"]))
+        quick_mean(curves(noise(rng, 12), animal=[*mice, "m3"]))
 
 
 def test_what_counts_as_a_slip():
@@ -107,3 +107,28 @@ def test_a_summary_is_told_by_its_numbers(rng):
     assert len(read_with(pd.DataFrame(values.T, columns=names).assign(time=T, Min=values.min(0)))) == 4
     with pytest.raises(funcreg.InputError, match="'Mean' names a summary"):
         read_with(wide(values, name=[*names[:3], "Mean"]))
+
+
+def test_a_slip_counts_only_in_a_column_that_is_used_and_lacks_its_rows(rng):
+    names = np.repeat(["Maria", "Jonas", "Petra", "Chloe", "Marta"], [4, 4, 4, 4, 1])
+    comments = ["marker lost"] * 16 + ["markers lost"]
+    assert n_kept(curves(noise(rng, 17), subject=names, comment=comments)) == 17
+
+
+def long_table(rng):
+    wide = pd.DataFrame(noise(rng, 8), columns=T).assign(subject=list("abcdefgh"), arm=["sham", "drug"] * 4)
+    return wide.melt(["subject", "arm"], var_name="time", value_name="y").astype({"time": float})
+
+
+def test_a_long_table_pasted_twice_counts_once(rng):
+    table = long_table(rng)
+    twice = quick_mean(pd.concat([table, table]))
+    pd.testing.assert_frame_equal(twice.curves(), quick_mean(table).curves())
+    assert "exact copies" in twice.summary["warnings"][0]
+
+
+def test_a_label_that_changes_in_one_cell_of_a_curve_is_refused(rng):
+    table = long_table(rng)
+    table.loc[10, "arm"] = "Sham"
+    with pytest.raises(funcreg.InputError, match="column 'arm': 'Sham' stands in a curve whose other rows say 'sham'"):
+        quick_mean(table)

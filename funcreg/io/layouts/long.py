@@ -8,10 +8,11 @@ import pandas as pd
 
 from funcreg.curves.dataset import Dataset, Series
 from funcreg.curves.names import CHANNEL, TIME, resolve, special, split_unit
+from funcreg.curves.slips import MOST_ROWS_OF_A_SLIP, REMEDY
 from funcreg.curves.steps.quaternions import quaternion_columns
 from funcreg.curves.subjects import refuse_case_twins
 from funcreg.curves.units import refuse_mixed_units
-from funcreg.errors import InputError, listing
+from funcreg.errors import InputError, counted, listing
 from funcreg.io.axis import column_axis
 from funcreg.io.cells import Table, are_mostly_numbers, label_of
 from funcreg.io.layouts.grid import arranged
@@ -54,12 +55,24 @@ def read_long(table: Table, time: str, options: ReadOptions, journal: Journal) -
     for key in keys:
         _refuse_gaps(table, key, cells[key].isna().to_numpy())
     roles = _roles(cells, time, t, keys, options)
-    _refuse_repeats(table, cells, roles, t)
+    is_repeat = pd.DataFrame({"series": group_numbers(cells, roles.keys_and_channel), "t": t}).duplicated().to_numpy()
+    if is_repeat.any():
+        is_copy = table.frame.duplicated().to_numpy()
+        if options.copies == "keep" or (is_repeat & ~is_copy).any():
+            raise _repeat_error(table, cells, roles, is_repeat if options.copies == "keep" else is_repeat & ~is_copy)
+        journal.warn(
+            f"{table.source}: left out {counted(is_copy.sum(), 'row')} of {len(t):,} as exact copies of earlier "
+            f"ones, from row {table.first_row(is_copy)} on."
+        )
+        return read_long(replace(table, frame=table.frame[~is_copy]), time, options, journal)
 
     curve = group_numbers(cells, roles.keys)
     varying = _varying_columns(cells, curve)
     names = roles.chosen or _value_columns(table, cells, roles.without_role(varying))
     if unused := [column for column in varying if column not in (*names, *roles.counters, roles.channel)]:
+        if options.labels != "exact":
+            for column in unused:
+                _refuse_stray_label(table, cells[column], curve)
         journal.note(f"Not used, since they change within a curve: {listing(unused)}.")
     values = {name: table.numbers(name) for name in names}
     units = {name: table.unit(name) for name in names}
@@ -124,18 +137,28 @@ def _refuse_gaps(table: Table, column: str, is_missing: np.ndarray) -> None:
         raise table.error(message, table.first_row(is_missing), column)
 
 
-def _refuse_repeats(table: Table, cells: pd.DataFrame, roles: Roles, t: np.ndarray) -> None:
-    observations = pd.DataFrame({"series": group_numbers(cells, roles.keys_and_channel), "t": t})
-    is_repeat = observations.duplicated().to_numpy()
-    if is_repeat.any():
-        position = is_repeat.argmax()
-        curve = _place(cells[roles.keys].iloc[position])
-        moment = label_of(table.frame[roles.time].iloc[position])
-        raise table.error(
-            f"{curve} has two values at {roles.time} = {moment}. Remove the repeated time, or name every column "
-            "that tells curves apart with --curve.",
-            table.first_row(is_repeat),
-        )
+def _repeat_error(table: Table, cells: pd.DataFrame, roles: Roles, is_repeat: np.ndarray) -> InputError:
+    position = is_repeat.argmax()
+    curve = _place(cells[roles.keys].iloc[position])
+    moment = label_of(table.frame[roles.time].iloc[position])
+    return table.error(
+        f"{curve} has two values at {roles.time} = {moment}. Remove the repeated time, or name every column "
+        "that tells curves apart with --curve.",
+        table.first_row(is_repeat),
+    )
+
+
+def _refuse_stray_label(table: Table, labels: pd.Series, curve: np.ndarray) -> None:
+    """A label of the curves that changes in a cell or two would be lost, and with it a condition or a grouping."""
+    if labels.dtype.kind != "O" or labels.isna().any():
+        return
+    counts = labels.groupby([curve, labels.to_numpy()]).transform("size")
+    is_stray = (counts < counts.groupby(curve).transform("max")).to_numpy()
+    if 0 < is_stray.sum() <= MOST_ROWS_OF_A_SLIP and labels[~is_stray].nunique() > 1:
+        position = is_stray.argmax()
+        usual = labels[(curve == curve[position]) & ~is_stray].iloc[0]
+        message = f"{labels.iloc[position]!r} stands in a curve whose other rows say {usual!r}. {REMEDY}"
+        raise table.error(message, table.first_row(is_stray), str(labels.name))
 
 
 def _varying_columns(cells: pd.DataFrame, curve: np.ndarray) -> list[str]:
