@@ -11,7 +11,7 @@ from funcreg.curves.names import resolve
 from funcreg.engine.processes import run_all
 from funcreg.errors import InputError, counted
 from funcreg.formula.design import Design, design_of
-from funcreg.formula.groupings.grouping import cells_of, is_nested
+from funcreg.formula.groupings.grouping import are_the_same, cells_of, is_nested
 from funcreg.formula.strata import Stratum
 from funcreg.formula.variables import Variable
 from funcreg.journal import Journal
@@ -58,7 +58,7 @@ def calibration_of(
         "level": inference.level,
         "seed": inference.seed,
         "n_curves": len(study.dataset),
-        "n_units": design.subjects.n_units,
+        "n_units": next(iter(design.groupings.values()), len(study.dataset)),
         "groupings": design.groupings,
         "repeats": shuffling.repeats,
         "false_positive_rate": float(table["claimed"].mean()),
@@ -141,9 +141,18 @@ class _Shuffle:
                 continue
         return self._fit(rng)
 
+    def _donors(self, rng: np.random.Generator) -> np.ndarray:
+        """Among few units, a shuffle often parts them as they were, and would count a true effect as a false one."""
+        value = self.design.training.groupby(self.variable.columns, observed=True).ngroup().to_numpy()
+        for _ in range(MOST_TRIES_A_SHUFFLE):
+            donors = shuffled_rows(self.design, self.variable, rng)
+            if not are_the_same(value[donors], value) or not self.variable.levels:
+                break
+        return donors
+
     def _fit(self, rng: np.random.Generator) -> CurveFit:
         dataset = self.study.dataset
-        donors = shuffled_rows(self.design, self.variable, rng)
+        donors = self._donors(rng)
         shuffled = {column: dataset.covariates[column].array[donors] for column in self.variable.columns}
         study = replace(self.study, dataset=replace(dataset, covariates=dataset.covariates.assign(**shuffled)))
         inference = replace(self.inference, seed=int(rng.integers(2**31)))

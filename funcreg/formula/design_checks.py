@@ -36,7 +36,7 @@ def check_strata(strata: list[Stratum], centred: Centred) -> None:
         refuse_confounding(stratum.rows, stratum.coding.owners())
     _refuse_confounded_slopes(subjects, centred)
     if subjects.slopes:
-        _refuse_lone_conditions(subjects.standardised(centred))
+        _refuse_lone_conditions(subjects.standardised(centred), centred)
 
 
 def _refuse_too_few(stratum: Stratum, is_first: bool) -> None:
@@ -74,20 +74,29 @@ def _refuse_confounded_slopes(subjects: Stratum, centred: Centred) -> None:
     refuse_confounding(columns, names)
 
 
-def _refuse_lone_conditions(subjects: Stratum) -> None:
+def _refuse_lone_conditions(subjects: Stratum, centred: Centred) -> None:
     grams = grams_by(subjects.unit, subjects.rows)
     if np.linalg.matrix_rank(grams.sum(0) - grams, rtol=RANK_TOLERANCE).min() < subjects.rows.shape[1]:
+        lone = [
+            f"{factor.name} = {level}"
+            for factor in centred.factors
+            for level, n_units in _units_a_level(factor, centred.values[factor.name], subjects.unit).items()
+            if n_units == 1
+        ]
         raise InputError(
-            "There are too few subjects in some condition: one alone has it, so its variation between subjects is "
-            "unknown. Leave that condition out, or add subjects."
+            f"There are too few subjects in {listing(lone) if lone else 'some condition'}: one alone has it, so its "
+            "variation between subjects is unknown. Leave that condition out, or add subjects."
         )
+
+
+def _units_a_level(factor: Variable, values: np.ndarray, unit: np.ndarray) -> dict[str, int]:
+    return dict(zip(factor.levels or [], (sums_by(unit, values) > 0).sum(axis=0)))
 
 
 def _warn_of_thin_levels(
     factor: Variable, values: np.ndarray, grouping: str | None, unit: np.ndarray, journal: Journal
 ) -> None:
-    counts = (sums_by(unit, values) > 0).sum(axis=0)
-    thin = [level for level, n_units in zip(factor.levels or [], counts) if n_units <= THIN_LEVEL]
+    thin = [level for level, n_units in _units_a_level(factor, values, unit).items() if n_units <= THIN_LEVEL]
     if thin:
         units = f"levels of '{grouping}'" if grouping else "curves"
         journal.warn(
