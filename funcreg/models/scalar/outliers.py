@@ -56,7 +56,9 @@ def _are_gross(posterior: ScalarPosterior, regression: Regression, fitted: np.nd
     if n_rows <= FEW_ROWS:
         errors = _refitted(regression, straight.values - _offset_and_effects(posterior, regression), errors)
     distances = errors - np.median(errors)
-    sd = max(_robust_sd(errors), LEAST_SD * errors.std())
+    # Of ratings, over half may be equal, and the next rating is no outlier.
+    step = np.median(np.diff(np.unique(straight.values))) if np.ptp(straight.values) else 0
+    sd = max(_robust_sd(errors), LEAST_SD * errors.std(), step / 2)
     if fitted_sd < LEAST_WIDENING * sd:
         return np.zeros(n_rows, bool)
     n_free = MEDIAN_EFFICIENCY * max(n_rows - FITTED_DIRECTIONS, FEWEST_FREE_ROWS)
