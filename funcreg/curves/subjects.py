@@ -7,7 +7,7 @@ import pandas as pd
 
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import SUBJECT, resolve, special
-from funcreg.errors import InputError
+from funcreg.errors import InputError, listing
 from funcreg.journal import Journal
 from funcreg.numerics.linear import first_of_each
 
@@ -51,15 +51,18 @@ def rows_are_subjects(dataset: Dataset, stated: str | None) -> bool:
 
 
 def level_means(dataset: Dataset, level: np.ndarray, unit: str, needed: list[str]) -> Dataset:
-    """A row for each level 0, 1, ..., with its mean curves and the covariates that it has one value of."""
-    n_values = dataset.covariates.groupby(level).nunique()
-    constant = [name for name in dataset.covariates if n_values[name].max() <= 1]
-    covariates_differ = any(name not in constant for name in needed)
-    axes_differ = any(series.t.ndim > 1 for series in dataset.series.values())
-    if covariates_differ or axes_differ or not dataset.series:
+    """A row for each level 0, 1, ..., with its mean curves, the means of the `needed` numbers, and its own labels."""
+    by_level = dataset.covariates.groupby(level)
+    n_values = by_level.nunique().max()
+    constant = [name for name in dataset.covariates if n_values[name] <= 1]
+    changing = [name for name in needed if name not in constant]
+    obstacles = [f"'{name}'" for name in changing if dataset.covariates[name].dtype.kind not in "if"]
+    if not dataset.series or any(series.t.ndim > 1 for series in dataset.series.values()):
+        obstacles.append("their axis")
+    if obstacles:
         raise InputError(
-            f"The response has one value for each {unit}, but their rows cannot be averaged, since they differ in "
-            "a covariate or in their axis. Give each one a single row."
+            f"The response has one value for each {unit}, so the rows of each must be averaged, but they differ in "
+            f"{listing(obstacles)}. Leave that out of the model, or give each {unit} a single row."
         )
     first = dataset.take(first_of_each(level))
     averaged = {}
@@ -67,7 +70,8 @@ def level_means(dataset: Dataset, level: np.ndarray, unit: str, needed: list[str
         # pandas leaves the gaps out of each mean.
         means = pd.DataFrame(series.values).groupby(level).mean().to_numpy()
         averaged[name] = replace(first.series[name], values=means)
-    return replace(first, series=averaged, covariates=first.covariates[constant])
+    numbers = {name: by_level[name].mean().to_numpy() for name in changing}
+    return replace(first, series=averaged, covariates=first.covariates[constant].assign(**numbers))
 
 
 def refuse_case_twins(labels: pd.Series, column: str) -> None:

@@ -98,7 +98,7 @@ def test_replicates_without_a_label_are_averaged_and_repeated_stimuli_are_not(rn
     assert fit.summary["n_units"] == 40 and warned(fit, "replicate scans of 40")
     assert quick_regression(scans, subject="none").summary["n_units"] == 120
     answers = integral(values) + rng.logistic(size=120) > 0
-    assert quick_regression(curves(values, y=answers)).summary["n_units"] == 120
+    assert quick_regression(curves(values, y=answers)).summary["groupings"] == {"recurring curve": 40}
 
 
 def test_a_copy_of_the_response_is_no_grouping(rng):
@@ -113,3 +113,35 @@ def test_classes_cut_from_the_response_are_no_grouping(rng):
     y = integral(x) + 0.5 * rng.standard_normal(120)
     band = np.digitize(y, np.quantile(y, [0.15, 0.3, 0.5, 0.7, 0.85]))
     assert quick_regression(curves(x, y=y, band=[f"b{own}" for own in band]), "y ~ A(x)").summary["groupings"] == {}
+
+
+def test_a_second_score_and_a_diagnosis_code_are_no_groupings(rng):
+    x = noise(rng, 120)
+    y = integral(x) + 0.5 * rng.standard_normal(120)
+    second = (2 * y + rng.standard_normal(120)).round()
+    assert quick_regression(curves(x, y=y, second=second), "y ~ A(x)").summary["groupings"] == {}
+    is_case = y + rng.logistic(size=120) > 0
+    code = np.where(is_case, rng.choice(["G20", "G21", "G22"], 120), rng.choice(["Z00", "Z01", "Z02"], 120))
+    assert quick_regression(curves(x, y=is_case, code=code), "y ~ A(x)").summary["n_units"] == 120
+
+
+def test_unlabelled_scans_with_readings_of_their_own_give_no_false_region(rng):
+    n_false = 0
+    for _ in range(5):
+        x = noise(rng, 30, 0.03).repeat(3, 0) + 0.02 * rng.standard_normal((90, len(T)))
+        fit = quick_regression(curves(x, y=rng.standard_normal(30).repeat(3) + 0.1 * rng.standard_normal(90)))
+        assert fit.summary["groupings"] == {"recurring curve": 30}
+        n_false += not fit.regions().empty
+    assert n_false <= 1
+
+
+def test_scans_are_averaged_with_their_numbers_and_a_mistyped_response_is_named(rng):
+    vial = np.arange(90) // 3
+    x = noise(rng, 30)[vial] + 0.1 * noise(rng, 90)
+    y = rng.standard_normal(30)[vial] + 0.1 * (np.arange(90) == 7)
+    scans = curves(x, y=y, vial=vial, heat=rng.random(90), lamp=["a", "b", "c"] * 30)
+    fit = quick_regression(scans, "y ~ A(x) + heat")
+    np.testing.assert_allclose(fit.fitted()["observed"], y.reshape(30, 3).mean(1))
+    assert warned(fit, "unlike that of its vial in 1 row")
+    with pytest.raises(funcreg.InputError, match="differ in 'lamp'"):
+        quick_regression(scans, "y ~ A(x) + lamp")

@@ -105,8 +105,8 @@ class Finder:
             say = self.journal.warn if may_mislead else self.journal.note
             say(
                 f"'{candidate.name}' ({listing(candidate.labels)}) makes a difference. Its levels are taken as "
-                "conditions, and the result is for this mix of them. If they are individuals that stand for others, "
-                f"use --random {candidate.name}."
+                "conditions, and the result is for this mix of them; add it to the formula to allow for each. "
+                f"If they are individuals that stand for others, use --random {candidate.name}."
             )
         return []
 

@@ -88,7 +88,9 @@ def learn_predictors(
     check_limit("rows or points, whichever are fewer, in a scalar regression", min(len(dataset), n_points))
     for grouping in groupings:
         check_limit(
-            "subjects in a scalar regression", grouping.n_levels, f"Average the rows of each {grouping.name} first."
+            "levels of a grouping in a scalar regression",
+            grouping.n_levels,
+            f"Average the rows of each {grouping.name} first.",
         )
     return Predictors(
         fields=fields,

@@ -1,6 +1,7 @@
-"""Replicate scans that have no label: rows with nearly the same curves and one value of the response."""
+"""Replicate scans that have no label: rows with nearly the same curves."""
 
 import numpy as np
+import pandas as pd
 
 from funcreg.numerics.linear import TINY, chunks, evenly, first_of_each, row_length
 
@@ -32,6 +33,16 @@ def replicate_sets(observations: list[np.ndarray], outcome: np.ndarray) -> np.nd
         if has_twins.mean() >= LEAST_SHARE and agrees[has_twins].mean() >= LEAST_AGREEMENT:
             return _linked(places, outcome, gap)
     return None
+
+
+def recurring_curves(observations: list[np.ndarray]) -> np.ndarray | None:
+    """Each row's set 0, 1, ..., if many rows have the same curves as others or nearly so, whatever their response."""
+    places = np.hstack([A[:, evenly(A.shape[1], MOST_POINTS)] for A in observations])
+    same = pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(places), index=False))[0]
+    sizes = np.bincount(same)
+    if sizes[sizes > 1].sum() >= LEAST_SHARE * len(same):
+        return same
+    return replicate_sets(observations, outcome=np.zeros(len(same), int))
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:

@@ -17,9 +17,10 @@ from funcreg.io.cells import parse_numbers
 from funcreg.io.reading import Source, read
 from funcreg.io.screening import screen_labels, screened
 from funcreg.journal import Journal
+from funcreg.models.scalar.first_look import FirstLook
+from funcreg.models.scalar.grouped_rows import grouped_rows
 from funcreg.models.scalar.measurements import HEADERS, WORDS, measure_of, measurement_columns
 from funcreg.models.scalar.recorded import function_name
-from funcreg.models.scalar.structure import FirstLook, grouped_rows
 from funcreg.options.scalars import FitScalarOnFunction, PredictorOptions
 
 MOST_TYPOS = 0.2  # the share of its cells that may be no number in a column of numbers
