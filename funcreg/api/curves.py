@@ -1,6 +1,7 @@
 """The public functions with curves as the response."""
 
 from concurrent.futures import Executor
+from dataclasses import replace
 from typing import Any
 
 from funcreg.api.running import Destination
@@ -12,6 +13,7 @@ from funcreg.models.curve.study import read_curve_study
 from funcreg.options.curves import Calibrate, ComparisonOptions, FitFunctionOnScalar, FitMean
 from funcreg.results.curve_fit import CurveFit
 from funcreg.results.fitting import fit_curves
+from funcreg.results.per_curve.analysis import analysed, check_features
 
 
 def fit_mean(data: Source, **options: Any) -> CurveFit:
@@ -51,6 +53,8 @@ def _fit(data: Source, chosen: FitMean, comparison: ComparisonOptions) -> CurveF
     journal = Journal()
     study = read_curve_study(data, comparison.formula, chosen.reading, chosen.grouping, chosen.preparation, journal)
     refuse_one_margin(study.trajectories, comparison.equivalent_within)
+    check_features(chosen.features.per_curve, study.trajectories)
     fit = fit_curves(study, chosen.model, chosen.inference, journal, equivalent_within=comparison.equivalent_within)
+    fit = replace(fit, curve_features=analysed(fit, chosen.features.per_curve, journal))
     destination.save(fit)
     return fit

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from funcreg.options.declaring import POSITIVE, Command, Group, Option, Rule, whole_number
+from funcreg.options.features import FeatureOptions
 from funcreg.options.fitting import PERIOD, GroupingOptions, InferenceOptions, OutputOptions, PriorOptions
 from funcreg.options.reading import ReadOptions
 
@@ -70,7 +71,7 @@ class ShuffleOptions(Group):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FitMean(Command):
+class CurveCommand(Command):
     preparation: PreparationOptions
     model: CurveModelOptions
     inference: InferenceOptions
@@ -80,10 +81,16 @@ class FitMean(Command):
 
 
 @dataclass(frozen=True, kw_only=True)
+class FitMean(CurveCommand):
+    features: FeatureOptions
+
+
+@dataclass(frozen=True, kw_only=True)
 class FitFunctionOnScalar(FitMean):
     comparison: ComparisonOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class Calibrate(FitFunctionOnScalar):
+class Calibrate(CurveCommand):
+    comparison: ComparisonOptions
     shuffling: ShuffleOptions

@@ -22,6 +22,7 @@ from funcreg.report.drawing import (
     thin_lines,
 )
 from funcreg.report.movement_figures import movement_drawings
+from funcreg.report.per_curve_figures import per_curve_drawings
 from funcreg.results.curve_fit import CurveFit
 
 MOST_CHANNELS = 12
@@ -37,6 +38,7 @@ def curve_drawings(fit: CurveFit) -> Iterator[Drawing]:
         yield _mean(fit)
     yield from _effects(fit)
     yield _curves(fit, conditions)
+    yield from per_curve_drawings(fit, conditions)
     yield from movement_drawings(fit, conditions)
     yield _residuals(fit, conditions)
     if fit.posterior.basis is not None:

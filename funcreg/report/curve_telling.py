@@ -7,6 +7,8 @@ from funcreg.errors import counted
 from funcreg.formula.terms import Term
 from funcreg.report.fit_telling import FitTelling
 from funcreg.report.numbers import number
+from funcreg.report.page import Section
+from funcreg.report.per_curve_words import per_curve_methods, per_curve_sections
 from funcreg.report.sentences import mean_sentence
 from funcreg.results.curve_fit import CurveFit
 
@@ -31,6 +33,12 @@ class CurveTelling(FitTelling):
             f"mean {number(row.mean)}, sd {number(row.sd)}, from {number(row.min)} to {number(row.max)}."
             for row in self.fit.durations().itertuples()
         ]
+
+    def sections(self) -> list[Section]:
+        return per_curve_sections(self.fit)
+
+    def further_methods(self) -> list[str]:
+        return per_curve_methods(self.fit)
 
     def data_in_words(self) -> str:
         provenance = self.fit.provenance

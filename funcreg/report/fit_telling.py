@@ -9,7 +9,7 @@ from funcreg.engine.verdict import Verdict
 from funcreg.errors import counted, listing
 from funcreg.formula.terms import Term
 from funcreg.report.numbers import number, percent, readable
-from funcreg.report.page import Answer, notebook_summary, report_page
+from funcreg.report.page import Answer, Section, notebook_summary, report_page
 from funcreg.report.sentences import effect_sentence, mean_sentence
 from funcreg.report.telling import Telling
 from funcreg.results.fit import Fit
@@ -32,6 +32,13 @@ class FitTelling(Telling):
     @abstractmethod
     def data_in_words(self) -> str:
         """The start of the methods paragraph, which the posterior's own words follow."""
+
+    def sections(self) -> list[Section]:
+        return []
+
+    def further_methods(self) -> list[str]:
+        """The methods paragraph's sentences on those sections."""
+        return []
 
     def directions(self, term: Term) -> tuple[str, str]:
         """What it means for a term to lie above zero, and below."""
@@ -80,6 +87,7 @@ class FitTelling(Telling):
             sentences.append("An effect is reported where its band excludes zero.")
         if provenance.equivalent_within:
             sentences.append(f"Equivalence is reported where the band lies within ±{provenance.equivalent_within:g}.")
+        sentences += self.further_methods()
         versions = ", ".join(f"{name} {version}" for name, version in provenance.versions.items())
         return " ".join([*sentences, f"Software: {versions}; seed {provenance.seed}."])
 
@@ -93,6 +101,9 @@ class FitTelling(Telling):
         if fit.posterior.account.prints_parameters:
             tables.append(fit.parameters())
         printed = [readable(table).to_string(index=False, max_rows=MOST_PRINTED) for table in tables if len(table)]
+        for section in self.sections():
+            printed.append(textwrap.fill(f"{section.title}. {section.words}", LINE_WIDTH))
+            printed.append(section.table.to_string(index=False, max_rows=MOST_PRINTED))
         return "\n\n".join([self.heading(), "\n".join(wrapped), *printed, fit.posterior.account.verdict.sentence])
 
     def html(self) -> str:
@@ -106,7 +117,7 @@ class FitTelling(Telling):
         (folder / "report.html").write_text(page, encoding="utf-8")
 
     def _answer(self) -> Answer:
-        return Answer(heading=self.heading(), sentences=self.sentences(), facts=self.facts())
+        return Answer(heading=self.heading(), sentences=self.sentences(), facts=self.facts(), sections=self.sections())
 
 
 def _sampling_in_words(verdict: Verdict, n_chains: int, prior_only: bool) -> str:

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
 from funcreg.engine.priors import Prior
 from funcreg.report.numbers import number, readable
 from funcreg.results.fit import Fit
@@ -13,10 +15,20 @@ NORMAL_95 = 1.96
 
 
 @dataclass(frozen=True, kw_only=True)
+class Section:
+    """A further table of results."""
+
+    title: str
+    words: str
+    table: pd.DataFrame
+
+
+@dataclass(frozen=True, kw_only=True)
 class Answer:
     heading: str
     sentences: dict[str, str]  # by term
     facts: list[str]
+    sections: list[Section]
 
 
 def report_page(fit: Fit, answer: Answer, pictures: list[tuple[str, str]], *, model: str, methods: str) -> str:
@@ -50,6 +62,7 @@ def _rendered(template: str, fit: Fit, answer: Answer, **more: object) -> str:
         heading=answer.heading,
         answers=answer.sentences.items(),
         facts=answer.facts,
+        sections=answer.sections,
         warnings=fit.provenance.warnings,
         regions=None if fit.provenance.kind == "mean" else readable(fit.regions()),
         parameters=readable(fit.parameters()),

@@ -1,7 +1,7 @@
 """A fit with curves as the response."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,10 @@ from funcreg.models.curve.model import CurvePosterior
 from funcreg.numerics.linear import first_of_each
 from funcreg.options.declaring import is_finite
 from funcreg.options.reading import ReadOptions
+from funcreg.results.features import Feature, Window
 from funcreg.results.fit import Fit, TermAxes
+from funcreg.results.per_curve.analysis import PerCurve, analysed, per_curve_table
+from funcreg.results.per_curve.confusion import tell_apart
 from funcreg.results.tables import beside_labels
 
 MOST_FITTED_ROWS = 5_000_000
@@ -34,6 +37,8 @@ class CurveFit(Fit):
     steps: list[Step]  # that made them from the recorded curves
     labels: pd.DataFrame  # a row for each curve: where it stood in the source, and its covariates
     design: Design
+    curve_features: list[PerCurve] = field(default_factory=list)  # those asked for with --per-curve
+    told: Journal = field(default_factory=Journal)  # what its methods have warned of, so that each is said once
 
     @property
     def basis(self) -> pd.DataFrame | None:
@@ -60,6 +65,25 @@ class CurveFit(Fit):
         name = " ".join(f"{weight:+g} ({name})" for name, weight in weights.items())
         term = Term(name=name, kind="difference", family="contrast", weights=total)
         return self._curve_table(name, term, self._estimates([term])[0])
+
+    def feature(
+        self, term: str, feature: Feature | None = None, between: Window | None = None, channel: str | None = None
+    ) -> np.ndarray:
+        """Draws of a feature of a term's estimated curve: the peak of the mean. `per_curve` gives the mean of peaks."""
+        return super().feature(term, tell_apart(term, feature, self.told), between, channel)
+
+    def per_curve(
+        self, feature: Feature | None = None, between: Window | None = None, channel: str | None = None
+    ) -> pd.DataFrame:
+        """A feature of each single curve, analysed under this fit's design: the mean of the peaks, and effects on it.
+
+        With no arguments, the features that were asked for with `per_curve=`, as in per_curve.csv.
+        """
+        if feature is not None:
+            return per_curve_table(analysed(self, [feature], self.told, between, channel), self.terms)
+        if not self.curve_features or between is not None or channel is not None:
+            raise InputError('Say which feature, as in fit.per_curve("peak").')
+        return per_curve_table(self.curve_features, self.terms)
 
     def rotations(self, term: str | None = None) -> pd.DataFrame:
         """A mean as a unit quaternion; a difference or slope as the turn that it adds, in the mean's own frame."""
@@ -159,6 +183,8 @@ class CurveFit(Fit):
             tables["rotations"] = pd.concat([self.rotations(name) for name in self.terms], ignore_index=True)
         if self.trajectories.extents:
             tables["durations"] = self.durations()
+        if self.curve_features:
+            tables["per_curve"] = self.per_curve()
         return tables
 
     def _read_covariates(self, new: Source | Mapping[str, object] | None, reading: ReadOptions) -> Dataset:

@@ -1,35 +1,60 @@
-"""Numbers that describe a curve, worked out for each draw."""
+"""Numbers that describe a curve, be it a draw of an estimate or a recorded curve."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from funcreg.errors import InputError, not_found
+from funcreg.options.declaring import is_finite
 
 Feature = str | Callable[[np.ndarray, np.ndarray], float]
+Window = tuple[float, float]
 
 FEATURES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
-    "peak": lambda t, draws: draws.max(1),
-    "peak_time": lambda t, draws: t[draws.argmax(1)],
-    "trough": lambda t, draws: draws.min(1),
-    "trough_time": lambda t, draws: t[draws.argmin(1)],
-    "range": lambda t, draws: np.ptp(draws, axis=1),
-    "area": lambda t, draws: np.asarray(np.trapezoid(draws, t)),
+    "peak": lambda t, curves: curves.max(1),
+    "peak_time": lambda t, curves: t[curves.argmax(1)],
+    "trough": lambda t, curves: curves.min(1),
+    "trough_time": lambda t, curves: t[curves.argmin(1)],
+    "range": lambda t, curves: np.ptp(curves, axis=1),
+    "area": lambda t, curves: np.asarray(np.trapezoid(curves, t)),
 }
+TIMES = ("peak_time", "trough_time")
 
 
-def feature_draws(
-    feature: Feature, t: np.ndarray, draws: np.ndarray, between: tuple[float, float] | None
-) -> np.ndarray:
-    if between is not None:
-        start, end = between
-        if not t[0] <= start < end <= t[-1]:
-            raise InputError(f"`between` is {between}, but must be a start and a later end from {t[0]:g} to {t[-1]:g}.")
-        part = np.r_[start, t[(t > start) & (t < end)], end]
-        draws = np.array([np.interp(part, t, curve) for curve in draws])
-        t = part
+def feature_values(feature: Feature, t: np.ndarray, curves: np.ndarray, between: Window | None = None) -> np.ndarray:
+    """One value for each row of `curves`."""
+    check_feature(feature)
+    t, curves = cut_to(between, t, curves)
     if callable(feature):
-        return np.array([feature(t, curve) for curve in draws])
-    if feature not in FEATURES:
-        raise not_found("feature", feature, FEATURES)
-    return FEATURES[feature](t, draws)
+        return np.array([feature(t, curve) for curve in curves])
+    return FEATURES[feature](t, curves)
+
+
+def check_feature(feature: Feature) -> None:
+    if not callable(feature) and str(feature) not in FEATURES:
+        raise not_found("feature", str(feature), FEATURES)
+
+
+def name_of_feature(feature: Feature) -> str:
+    if isinstance(feature, str):
+        return feature
+    name = getattr(feature, "__name__", "")
+    return name if name.isidentifier() else "feature"
+
+
+def checked_window(between: Window) -> Window:
+    if not (np.iterable(between) and len(between) == 2 and all(map(is_finite, between))):
+        raise InputError(f"`between` is {between!r}, but must be two numbers: a start and an end.")
+    start, end = between
+    return float(start), float(end)
+
+
+def cut_to(between: Window | None, t: np.ndarray, curves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The axis and the curves within a window, whose ends are interpolated."""
+    if between is None:
+        return t, curves
+    start, end = checked_window(between)
+    if not t[0] <= start < end <= t[-1]:
+        raise InputError(f"`between` is {between}, but must be a start and a later end from {t[0]:g} to {t[-1]:g}.")
+    part = np.r_[start, t[(t > start) & (t < end)], end]
+    return part, np.array([np.interp(part, t, curve) for curve in curves])

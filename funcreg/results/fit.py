@@ -17,7 +17,7 @@ from funcreg.io.reading import Source
 from funcreg.models.estimate import Estimate
 from funcreg.models.posterior import Posterior
 from funcreg.numerics.linear import tails
-from funcreg.results.features import Feature, feature_draws
+from funcreg.results.features import Feature, feature_values
 from funcreg.results.regions import Region, regions_of
 from funcreg.results.result import FORMAT, Result
 
@@ -125,7 +125,7 @@ class Fit(Result):
         if channel is None and len(axes.channels) > 1:
             raise InputError(f"Say which channel the feature is of: {listing(axes.channels)}.")
         position = axes.channels.index(resolve(channel, axes.channels, "channel")) if channel else 0
-        return feature_draws(feature, axes.t, self.draws(term)[:, position], between)
+        return feature_values(feature, axes.t, self.draws(term)[:, position], between)
 
     def to_arviz(self, terms: Iterable[str] | None = None) -> "InferenceData":
         """The parameters, and the curves of `terms` (all by default), as ArviZ's InferenceData."""

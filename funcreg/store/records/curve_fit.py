@@ -9,6 +9,7 @@ from funcreg.store.files import Record
 from funcreg.store.records import parts
 from funcreg.store.records.curve_posteriors import CURVE_POSTERIORS
 from funcreg.store.records.kinds import Kind, from_record, to_record
+from funcreg.store.records.per_curve import read_per_curve, write_per_curve
 
 
 def _write(fit: CurveFit) -> State:
@@ -17,6 +18,7 @@ def _write(fit: CurveFit) -> State:
         "curves": _write_curves(fit.trajectories),
         "steps": [to_record(step, parts.STEPS) for step in fit.steps],
         "labels": parts.write_table(fit.labels),
+        "per_curve": [write_per_curve(own) for own in fit.curve_features],
         "design": _write_design(fit.design),
         "posterior": to_record(fit.posterior, CURVE_POSTERIORS),
     }
@@ -28,6 +30,7 @@ def _read(record: Record) -> CurveFit:
         trajectories=_read_curves(record["curves"]),
         steps=[from_record(step, parts.STEPS) for step in record["steps"]],
         labels=parts.read_table(record["labels"]),
+        curve_features=[read_per_curve(own) for own in record.get("per_curve", [])],
         design=_read_design(record["design"]),
         posterior=from_record(record["posterior"], CURVE_POSTERIORS),
     )

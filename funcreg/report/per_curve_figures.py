@@ -1,0 +1,94 @@
+"""The figures of features of single curves."""
+
+import textwrap
+from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from funcreg.curves.steps.unwrap import nearest
+from funcreg.report.conditions import Condition
+from funcreg.report.drawing import BLUE, ORANGE, Drawing, label, panels
+from funcreg.report.numbers import percent
+from funcreg.results.curve_fit import CurveFit
+from funcreg.results.features import TIMES
+from funcreg.results.per_curve.analysis import PerCurve
+
+MOST_CHANNELS = 6
+MOST_ROWS = 12  # of a panel
+NAME_WIDTH = 24  # characters
+ROW_HEIGHT = 0.45  # inches
+AXIS_HEIGHT = 1.0  # inches
+DOT_OFFSETS = (0.12, 0.38)  # rows: the single curves lie below their interval
+
+
+def per_curve_drawings(fit: CurveFit, conditions: list[Condition]) -> Iterator[Drawing]:
+    for feature, channels in groupby(fit.curve_features, lambda own: own.feature):
+        yield _drawing(fit, feature, list(channels), conditions)
+
+
+def _drawing(fit: CurveFit, feature: str, channels: list[PerCurve], conditions: list[Condition]) -> Drawing:
+    """A row of panels for each channel: the conditions, and beside them any effects."""
+    effects = [term.name for term in fit.reported if term.kind != "mean"]
+    drawn = channels[:MOST_CHANNELS]
+    n_columns = 2 if effects else 1
+    n_rows = min(max(len(conditions), len(effects)), MOST_ROWS)
+    height = AXIS_HEIGHT + ROW_HEIGHT * n_rows
+    figure, grid = panels(n_columns * len(drawn), n_columns)
+    figure.set_figheight(height * len(drawn))
+    for row, own in enumerate(drawn):
+        _draw_conditions(grid[n_columns * row], fit, own, conditions[:MOST_ROWS])
+        if effects:
+            _draw_effects(grid[n_columns * row + 1], fit, own, effects[:MOST_ROWS])
+    caption = (
+        f"The {feature.replace('_', ' ')} of single curves (grey dots), and its mean with a "
+        f"{percent(fit.provenance.level)} interval."
+    )
+    if effects:
+        caption += " On the right are the effects on it, in orange where the interval excludes zero."
+    if len(channels) > MOST_CHANNELS or max(len(conditions), len(effects)) > MOST_ROWS:
+        caption += " The rest are in per_curve.csv."
+    return Drawing(f"per-curve-{feature}", caption, figure)
+
+
+def _draw_conditions(axes: Axes, fit: CurveFit, own: PerCurve, conditions: list[Condition]) -> None:
+    period = fit.trajectories.period
+    for row, condition in enumerate(conditions):
+        interval = own.intervals[fit.terms.index(condition.mean.name)]
+        values = own.values[condition.curves]
+        if period and own.feature in TIMES:
+            values = nearest(values, interval[0], period)
+        axes.plot(values, row + np.linspace(*DOT_OFFSETS, len(values)), ".", color="0.45", ms=3, alpha=0.6)
+        _draw_interval(axes, row, interval, BLUE)
+    _name_rows(axes, [condition.mean.name for condition in conditions])
+    label(axes, _quantity(fit, own), "", "single curves")
+
+
+def _draw_effects(axes: Axes, fit: CurveFit, own: PerCurve, names: list[str]) -> None:
+    for row, name in enumerate(names):
+        interval = own.intervals[fit.terms.index(name)]
+        _, lower, upper = interval
+        _draw_interval(axes, row, interval, BLUE if lower <= 0 <= upper else ORANGE)
+    axes.axvline(0, color="0.3", lw=0.8)
+    _name_rows(axes, names)
+    label(axes, _quantity(fit, own, "change in "), "", "effects")
+
+
+def _draw_interval(axes: Axes, row: int, interval: np.ndarray, colour: str) -> None:
+    mean, lower, upper = interval
+    axes.plot([lower, upper], [row, row], color=colour, lw=2)
+    axes.plot(mean, row, "o", color=colour, ms=5)
+
+
+def _name_rows(axes: Axes, names: list[str]) -> None:
+    axes.set_yticks(range(len(names)), [textwrap.fill(name, NAME_WIDTH) for name in names], fontsize=9)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.locator_params(axis="x", nbins=4)
+
+
+def _quantity(fit: CurveFit, own: PerCurve, prefix: str = "") -> str:
+    curves = fit.trajectories
+    channel = curves.channel_labels[curves.channels.index(own.channel)]
+    words = textwrap.fill(f"{prefix}{own.feature.replace('_', ' ')} of {channel}", NAME_WIDTH)
+    return f"{words}\n[{curves.axis_label}]" if own.feature in TIMES else words

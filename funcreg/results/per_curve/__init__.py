@@ -1,0 +1,1 @@
+"""Features taken from each single curve, and analysed under the design of a fit."""
