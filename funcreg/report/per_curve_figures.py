@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from funcreg.curves.steps.unwrap import nearest
+from funcreg.formula.terms import Term
 from funcreg.report.conditions import Condition
 from funcreg.report.drawing import BLUE, ORANGE, Drawing, label, panels
 from funcreg.report.numbers import percent
@@ -30,7 +31,7 @@ def per_curve_drawings(fit: CurveFit, conditions: list[Condition]) -> Iterator[D
 
 def _drawing(fit: CurveFit, feature: str, channels: list[PerCurve], conditions: list[Condition]) -> Drawing:
     """A row of panels for each channel: the conditions, and beside them any effects."""
-    effects = [term.name for term in fit.reported if term.kind != "mean"]
+    effects = [term for term in fit.reported if term.kind != "mean"]
     drawn = channels[:MOST_CHANNELS]
     n_columns = 2 if effects else 1
     n_rows = min(max(len(conditions), len(effects)), MOST_ROWS)
@@ -65,13 +66,13 @@ def _draw_conditions(axes: Axes, fit: CurveFit, own: PerCurve, conditions: list[
     label(axes, _quantity(fit, own), "", "single curves")
 
 
-def _draw_effects(axes: Axes, fit: CurveFit, own: PerCurve, names: list[str]) -> None:
-    for row, name in enumerate(names):
-        interval = own.intervals[fit.terms.index(name)]
+def _draw_effects(axes: Axes, fit: CurveFit, own: PerCurve, effects: list[Term]) -> None:
+    for row, term in enumerate(effects):
+        interval = own.intervals[fit.terms.index(term.name)]
         _, lower, upper = interval
         _draw_interval(axes, row, interval, BLUE if lower <= 0 <= upper else ORANGE)
     axes.axvline(0, color="0.3", lw=0.8)
-    _name_rows(axes, names)
+    _name_rows(axes, [f"{term.name} (per unit)" if term.kind == "slope" else term.name for term in effects])
     label(axes, _quantity(fit, own, "change in "), "", "effects")
 
 

@@ -14,6 +14,7 @@ from funcreg.models.curve.adaptive.unit_errors import UnitErrors
 from funcreg.numerics.linear import TINY_SD
 
 NO_KERNEL = np.array([[0.0, 1.0, 0.0, 0.0]])  # alpha, rho, sigma and delta
+ROUNDING = 1e-13  # of the largest value
 LEAST_DOF = 0.5  # with fewer, the units are fitted all but exactly and show no scatter
 
 
@@ -27,6 +28,8 @@ def term_intervals(values: np.ndarray, design: Design, weights: np.ndarray, leve
         coefficients=fit.coefficients, constant=fit.constant, errors=errors, noise=fit.noise, rounding=np.zeros(1)
     )
     means = weights @ fit.coefficients[:, 0, 0]
+    # Where every curve has the same value the interval has no width, and rounding error would pass for an effect.
+    means[np.abs(means) < ROUNDING * np.abs(values).max() * np.abs(weights).sum(1)] = 0
     half_widths = np.array([_half_width(contrasts, term, level) for term in weights])
     return np.c_[means, means - half_widths, means + half_widths]
 
