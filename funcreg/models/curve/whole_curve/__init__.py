@@ -1,0 +1,1 @@
+"""The test of whether a term has any effect, anywhere on the curve."""
