@@ -6,11 +6,11 @@ from typing import Any
 
 from funcreg.api.running import Destination
 from funcreg.assess.calibration import Calibration, calibration_of
-from funcreg.curves.units import refuse_one_margin
+from funcreg.curves.units import refuse_one_margin, refuse_one_reference
 from funcreg.io.reading import Source
 from funcreg.journal import Journal
 from funcreg.models.curve.study import read_curve_study
-from funcreg.options.curves import Calibrate, ComparisonOptions, FitFunctionOnScalar, FitMean
+from funcreg.options.curves import Calibrate, ComparisonOptions, CurveFitCommand, FitFunctionOnScalar, FitMean
 from funcreg.results.curve_fit import CurveFit
 from funcreg.results.fitting import fit_curves
 from funcreg.results.per_curve.analysis import analysed, check_features
@@ -21,7 +21,8 @@ def fit_mean(data: Source, **options: Any) -> CurveFit:
 
     `data` is a path, a list of paths, a DataFrame or `Curves`. The keywords are the options of `funcreg fit-mean`.
     """
-    return _fit(data, FitMean.of(options), ComparisonOptions())
+    chosen = FitMean.of(options)
+    return _fit(data, chosen, ComparisonOptions(), chosen.reference.against)
 
 
 def fit_function_on_scalar(data: Source, formula: str, **options: Any) -> CurveFit:
@@ -48,13 +49,18 @@ def calibrate(data: Source, formula: str, *, executor: Executor | None = None, *
     return calibration
 
 
-def _fit(data: Source, chosen: FitMean, comparison: ComparisonOptions) -> CurveFit:
+def _fit(
+    data: Source, chosen: CurveFitCommand, comparison: ComparisonOptions, against: float | None = None
+) -> CurveFit:
     destination = Destination(CurveFit.folder_kind, chosen.output, data, chosen.reading)
     journal = Journal()
     study = read_curve_study(data, comparison.formula, chosen.reading, chosen.grouping, chosen.preparation, journal)
     refuse_one_margin(study.trajectories, comparison.equivalent_within)
     check_features(chosen.features.per_curve, study.trajectories)
-    fit = fit_curves(study, chosen.model, chosen.inference, journal, equivalent_within=comparison.equivalent_within)
+    refuse_one_reference(study.trajectories, against)
+    fit = fit_curves(
+        study, chosen.model, chosen.inference, journal, equivalent_within=comparison.equivalent_within, against=against
+    )
     fit = replace(fit, curve_features=analysed(fit, chosen.features.per_curve, journal))
     destination.save(fit)
     return fit

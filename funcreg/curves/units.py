@@ -40,9 +40,19 @@ def refuse_mixed_units(what: str, units: Iterable[Stated]) -> None:
 
 
 def refuse_one_margin(curves: Trajectories, margin: float | None) -> None:
-    """A margin of equivalence has a unit, so it serves only channels that share one."""
-    if margin is None:
-        return
+    if margin is not None:
+        _refuse_one_number(curves, f"--equivalent-within {margin:g}")
+
+
+def refuse_one_reference(curves: Trajectories, against: float | None) -> None:
+    if against is not None and curves.n_rotation_channels:
+        raise InputError("--against is a number, which no rotation can be compared with. Leave it out.")
+    if against:  # zero is the same in every unit
+        _refuse_one_number(curves, f"--against {against:g}")
+
+
+def _refuse_one_number(curves: Trajectories, option: str) -> None:
+    """It has a unit, so it serves only channels that share one."""
     units = [(name, split_unit(label)[1]) for name, label in zip(curves.channels, curves.channel_labels)]
     if curves.n_rotation_channels:
         # Beside a rotation in degrees, the other channels are positions or forces.
@@ -51,8 +61,8 @@ def refuse_one_margin(curves: Trajectories, margin: float | None) -> None:
     if pair := two_that_differ(units):
         (channel, unit), (other_channel, other_unit) = pair
         raise InputError(
-            f"--equivalent-within {margin:g} cannot serve both '{channel}', in {unit}, and '{other_channel}', in "
-            f"{other_unit}. Fit the channels of each unit apart, chosen with --value, with a margin for each."
+            f"{option} cannot serve both '{channel}', in {unit}, and '{other_channel}', in {other_unit}. "
+            "Fit the channels of each unit apart, chosen with --value, with a number for each."
         )
 
 

@@ -39,6 +39,16 @@ class Estimate:
         """Of the band."""
         return self.band_upper - self.mean
 
+    def less(self, value: float) -> "Estimate":
+        return Estimate(
+            mean=self.mean - value,
+            sd=self.sd,
+            lower=self.lower - value,
+            upper=self.upper - value,
+            band_lower=self.band_lower - value,
+            band_upper=self.band_upper - value,
+        )
+
     def negated(self) -> "Estimate":
         return Estimate(
             mean=-self.mean,

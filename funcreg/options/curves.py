@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from funcreg.options.declaring import POSITIVE, Command, Group, Option, Rule, whole_number
+from funcreg.options.declaring import POSITIVE, Command, Group, Option, Rule, is_finite, whole_number
 from funcreg.options.features import FeatureOptions
 from funcreg.options.fitting import PERIOD, GroupingOptions, InferenceOptions, OutputOptions, PriorOptions
 from funcreg.options.reading import ReadOptions
@@ -20,6 +20,15 @@ class ComparisonOptions(Group):
     formula: str | None = Option('The predictors, as in "speed * group + age".', "TEXT", required=True).with_default()
     equivalent_within: float | None = Option(
         "Also report where a difference is surely smaller than this.", "SIZE", kind=float, rule=POSITIVE
+    ).with_default()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReferenceOptions(Group):
+    """The comparison"""
+
+    against: float | None = Option(
+        "Report where the mean lies above or below this value.", "VALUE", kind=float, rule=Rule("a number", is_finite)
     ).with_default()
 
 
@@ -81,12 +90,17 @@ class CurveCommand(Command):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FitMean(CurveCommand):
+class CurveFitCommand(CurveCommand):
     features: FeatureOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class FitFunctionOnScalar(FitMean):
+class FitMean(CurveFitCommand):
+    reference: ReferenceOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitFunctionOnScalar(CurveFitCommand):
     comparison: ComparisonOptions
 
 

@@ -23,6 +23,7 @@ from funcreg.report.drawing import (
 )
 from funcreg.report.movement_figures import movement_drawings
 from funcreg.report.per_curve_figures import per_curve_drawings
+from funcreg.report.sentences import reference_in_words
 from funcreg.results.curve_fit import CurveFit
 
 MOST_CHANNELS = 12
@@ -83,11 +84,16 @@ def _effects(fit: CurveFit) -> Iterator[Drawing]:
         side_by_side = len(terms) > 1 and len(channels) in (2, 3)
         figure, grid = panels(len(terms) * len(channels), len(channels) if side_by_side else None)
         for axes, (term, channel) in zip(grid, product(terms, channels)):
-            draw_effect(axes, trajectories.t, fit.estimate(term), channel, margin, trajectories.continuity)
+            draw_effect(axes, trajectories.t, fit.departure(term), channel, margin, trajectories.continuity)
             per_unit = f" per unit {term.effects[0].variable}" if term.kind == "slope" else ""
             change = f"change in {trajectories.channel_labels[channel]}{per_unit}"
+            if term.kind == "mean":
+                change = f"{trajectories.channel_labels[channel]} less {reference_in_words(fit)}"
             label(axes, trajectories.axis_label, change, term.name)
-        caption = f"{terms[0].kind.capitalize()} for {terms[0].family}. {band_words(fit.provenance.level)}"
+        shown = f"{terms[0].kind.capitalize()} for {terms[0].family}"
+        if terms[0].kind == "mean":
+            shown = f"The mean less {reference_in_words(fit)}"
+        caption = f"{shown}. {band_words(fit.provenance.level)}"
         caption += " Orange marks where it excludes zero."
         if margin:
             caption += " Hatching marks where it lies within the margin of equivalence."
@@ -99,9 +105,8 @@ def _effects(fit: CurveFit) -> Iterator[Drawing]:
 def _pages(fit: CurveFit) -> list[list[Term]]:
     """The effects of each figure: a family, or as much of one as fits."""
     n_fitting = max(1, MOST_PANELS // len(_channels(fit)))
-    effects = [term for term in fit.reported if term.kind != "mean"]
     pages = []
-    for _, family in groupby(effects, lambda term: term.family):
+    for _, family in groupby(fit.effects, lambda term: term.family):
         terms = list(family)
         pages += [terms[first : first + n_fitting] for first in range(0, len(terms), n_fitting)]
     return pages

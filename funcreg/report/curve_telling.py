@@ -5,17 +5,24 @@ from typing import TYPE_CHECKING
 
 from funcreg.errors import counted
 from funcreg.formula.terms import Term
+from funcreg.models.curve.whole_curve.flipping import N_FLIPS
 from funcreg.report.fit_telling import FitTelling
 from funcreg.report.numbers import number
 from funcreg.report.page import Section
 from funcreg.report.per_curve_words import per_curve_methods, per_curve_sections
-from funcreg.report.sentences import mean_sentence
+from funcreg.report.sentences import mean_sentence, reference_in_words, whole_curve_sentence
 from funcreg.results.curve_fit import CurveFit
 
 if TYPE_CHECKING:
     from funcreg.report.drawing import Drawing
 
 MOST_DESCRIBED_CHANNELS = 12
+FLIPS = (
+    "Each term was tested over the whole curve by the smallest p-value of four studentised statistics (the largest and "
+    "the mean squared t, and Hotelling's with two ridges), referred to a wild bootstrap of the independent units' null "
+    f"residuals ({N_FLIPS} draws)."
+)
+INVERTED_BAND = "The p-value is the smallest risk at which the band excludes that value."
 
 
 class CurveTelling(FitTelling):
@@ -28,6 +35,30 @@ class CurveTelling(FitTelling):
         return f"The {'prior for the mean' if provenance.prior_only else 'mean'} of {self.size('curve')}"
 
     def facts(self) -> list[str]:
+        return self._tests_in_words() + self._durations_in_words()
+
+    def _methods_of_tests(self) -> list[str]:
+        if self.fit.tests().empty:
+            return []
+        sizes = "Effect sizes are the peak effect over the pooled standard deviation between subjects."
+        return [INVERTED_BAND if self.fit.provenance.kind == "mean" else FLIPS, sizes]
+
+    def _tests_in_words(self) -> list[str]:
+        fit = self.fit
+        regions = fit.regions()
+        with_regions = set(regions["term"][regions["kind"] != "equivalent"])
+        placed = [
+            {effect.variable for effect in term.effects}
+            for term in fit.effects
+            if term.name in with_regions and not term.given
+        ]
+        variables = {":".join(names): set(names) for names in fit.design.terms}
+        return [
+            whole_curve_sentence(name, p, fit.provenance.level, is_placed=variables.get(name, set()) in placed)
+            for name, p in fit.tests().to_numpy()
+        ]
+
+    def _durations_in_words(self) -> list[str]:
         return [
             f"{row.measure.capitalize()}{'' if row.condition == 'all' else f' for {row.condition}'}: "
             f"mean {number(row.mean)}, sd {number(row.sd)}, from {number(row.min)} to {number(row.max)}."
@@ -38,7 +69,7 @@ class CurveTelling(FitTelling):
         return per_curve_sections(self.fit)
 
     def further_methods(self) -> list[str]:
-        return per_curve_methods(self.fit)
+        return self._methods_of_tests() + per_curve_methods(self.fit)
 
     def data_in_words(self) -> str:
         provenance = self.fit.provenance
@@ -48,6 +79,11 @@ class CurveTelling(FitTelling):
         return " ".join([*preparation, model])
 
     def directions(self, term: Term) -> tuple[str, str]:
+        if term.kind == "mean":
+            return (
+                f"the mean lies above {reference_in_words(self.fit)}",
+                f"the mean lies below {reference_in_words(self.fit)}",
+            )
         if len(term.effects) != 1:
             return super().directions(term)
         (effect,) = term.effects

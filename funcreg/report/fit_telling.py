@@ -10,7 +10,7 @@ from funcreg.errors import counted, listing
 from funcreg.formula.terms import Term
 from funcreg.report.numbers import number, percent, readable
 from funcreg.report.page import Answer, Section, notebook_summary, report_page
-from funcreg.report.sentences import effect_sentence, mean_sentence
+from funcreg.report.sentences import effect_sentence, mean_sentence, reference_in_words
 from funcreg.report.telling import Telling
 from funcreg.results.fit import Fit
 
@@ -37,7 +37,7 @@ class FitTelling(Telling):
         return []
 
     def further_methods(self) -> list[str]:
-        """The methods paragraph's sentences on those sections."""
+        """The methods paragraph's sentences on what only this kind of fit has."""
         return []
 
     def directions(self, term: Term) -> tuple[str, str]:
@@ -64,13 +64,12 @@ class FitTelling(Telling):
                 term.name: f"The prior has a standard deviation of about {number(fit.estimate(term).sd.mean())}."
                 for term in fit.reported
             }
-        effects = [term for term in fit.reported if term.kind != "mean"]
-        if not effects:
+        if not fit.effects:
             return {term.name: self.mean_in_words(term) for term in fit.reported}
         regions = fit.regions()
         return {
             term.name: effect_sentence(fit, term, regions[regions["term"] == term.name], *self.directions(term))
-            for term in effects
+            for term in fit.effects
         }
 
     def model_in_words(self) -> str:
@@ -83,8 +82,8 @@ class FitTelling(Telling):
         has_pairs = any(term.kind == "difference" for term in self.fit.reported)
         pairs = ", and they hold all pairs of a factor together" if has_pairs else ""
         sentences = [self.model_in_words(), sampling, f"{percent(provenance.level)} {account.bands}{pairs}."]
-        if provenance.kind != "mean":
-            sentences.append("An effect is reported where its band excludes zero.")
+        if self.fit.effects:
+            sentences.append(f"An effect is reported where its band excludes {reference_in_words(self.fit)}.")
         if provenance.equivalent_within:
             sentences.append(f"Equivalence is reported where the band lies within ±{provenance.equivalent_within:g}.")
         sentences += self.further_methods()

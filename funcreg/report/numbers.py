@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from funcreg.results.evidence import SMALLEST_P
+
 FEWEST_DIGITS = 3
 MOST_DIGITS = 12
 DIGITS_OF_AN_ERROR = 2
@@ -31,9 +33,16 @@ def percent(share: float) -> str:
     return f"{100 * share:.3g}%"
 
 
+def p_in_words(p: float) -> str:
+    return f"p ≤ {SMALLEST_P:g}" if p <= SMALLEST_P else f"p = {p:.2g}"
+
+
 def readable(table: pd.DataFrame) -> pd.DataFrame:
     """A table of regions or parameters, with its numbers as text."""
-    styles = {"rhat": "{:.3f}".format, "ess": "{:.0f}".format, "sd": number, "peak": number}
+    styles = {"rhat": "{:.3f}".format, "ess": "{:.0f}".format, "sd": number, "effect_size": "{:.2f}".format}
+    styles |= dict.fromkeys(("peak", "peak_lower", "peak_upper"), number)
+    if "effect_size" in table and table["effect_size"].isna().all():
+        table = table.drop(columns="effect_size")
     has_one_channel = "channel" in table and set(table["channel"]) <= {"x"}
     shown = table.drop(columns="channel") if has_one_channel else table.copy()
     for column in table.select_dtypes("number"):

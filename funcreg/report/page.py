@@ -64,7 +64,7 @@ def _rendered(template: str, fit: Fit, answer: Answer, **more: object) -> str:
         facts=answer.facts,
         sections=answer.sections,
         warnings=fit.provenance.warnings,
-        regions=None if fit.provenance.kind == "mean" else readable(fit.regions()),
+        regions=readable(fit.regions()) if fit.effects else None,
         parameters=readable(fit.parameters()),
         verdict=fit.posterior.account.verdict.sentence,
         **more,

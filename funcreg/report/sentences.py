@@ -8,10 +8,11 @@ import pandas as pd
 from funcreg.curves.names import split_unit
 from funcreg.errors import listing
 from funcreg.formula.terms import Term
-from funcreg.report.numbers import number, percent, place
+from funcreg.report.numbers import number, p_in_words, percent, place
 from funcreg.results.fit import Fit, TermAxes
 
 MOST_NAMED_SPANS = 4
+RISK_DECIMALS = 12
 
 
 def mean_sentence(fit: Fit, term: Term, channel: int) -> str:
@@ -41,10 +42,12 @@ def effect_sentence(fit: Fit, term: Term, regions: pd.DataFrame, above: str, bel
             clauses.append(f"{words} {listing(spans, MOST_NAMED_SPANS)}")
     clear = regions[regions["kind"] != "equivalent"]
     if clear.empty:
-        estimate = fit.estimate(term)
+        estimate = fit.departure(term)
         widest = number(np.abs([estimate.band_lower, estimate.band_upper]).max())
         band = f"the {percent(fit.provenance.level)} band"
-        clauses.insert(0, f"{band} includes zero everywhere, and allows effects up to {widest}{per_unit}")
+        clauses.insert(
+            0, f"{band} includes {reference_in_words(fit)} everywhere, and allows effects up to {widest}{per_unit}"
+        )
     else:
         peak = clear.loc[clear["peak"].abs().idxmax()]
         has_a_name = term.kind != "coefficient" and peak["channel"] != "x"
@@ -53,6 +56,22 @@ def effect_sentence(fit: Fit, term: Term, regions: pd.DataFrame, above: str, bel
         clauses.append(f"the largest effect{on} is {size} at {place(peak['peak_t'])}{_axis_unit(axes)}")
     # A level's name keeps its own case.
     return re.sub(r"^(the|more|above|below) ", lambda found: found[0].capitalize(), "; ".join(clauses) + ".")
+
+
+def whole_curve_sentence(term: str, p: float, level: float, is_placed: bool) -> str:
+    if np.isnan(p):
+        return f"{term} has no test of the whole curve, since one unit alone would decide it."
+    result = f"Over the whole curve, {term} has {p_in_words(p)}"
+    is_found = p <= round(1 - level, RISK_DECIMALS)
+    if is_found and not is_placed:
+        return f"{result}: there is an effect, but it is too slight at any one point for a region to place it."
+    if is_placed and not is_found:
+        return f"{result}: this test does not confirm its regions, so take them as borderline."
+    return f"{result}."
+
+
+def reference_in_words(fit: Fit) -> str:
+    return f"{fit.provenance.against:g}" if fit.provenance.against else "zero"
 
 
 def _span(region: pd.Series, axes: TermAxes) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,11 @@ from funcreg.formula.variables import Values
 from funcreg.io.reading import Source, read
 from funcreg.journal import Journal
 from funcreg.models.curve.model import CurvePosterior
+from funcreg.models.curve.whole_curve.flipping import whole_curve_p
 from funcreg.numerics.linear import first_of_each
 from funcreg.options.declaring import is_finite
 from funcreg.options.reading import ReadOptions
+from funcreg.results.evidence import hypotheses, p_against, sd_between_subjects
 from funcreg.results.features import Feature, Window
 from funcreg.results.fit import Fit, TermAxes
 from funcreg.results.per_curve.analysis import PerCurve, analysed, per_curve_table
@@ -39,6 +42,7 @@ class CurveFit(Fit):
     design: Design
     curve_features: list[PerCurve] = field(default_factory=list)  # those asked for with --per-curve
     told: Journal = field(default_factory=Journal)  # what its methods have warned of, so that each is said once
+    p_values: dict[str, float] = field(default_factory=dict)  # filled when they are asked for
 
     @property
     def basis(self) -> pd.DataFrame | None:
@@ -84,6 +88,32 @@ class CurveFit(Fit):
         if not self.curve_features or between is not None or channel is not None:
             raise InputError('Say which feature, as in fit.per_curve("peak").')
         return per_curve_table(self.curve_features, self.terms)
+
+    def tests(self) -> pd.DataFrame:
+        """For each term of the formula, or a mean with `against`: the p-value of no effect anywhere on the curve."""
+        provenance = self.provenance
+        if not self.p_values and not provenance.prior_only:
+            found = {
+                name: whole_curve_p(weights, self.trajectories, self.design, self.posterior, provenance.seed)
+                for name, weights in hypotheses(self.design, self.reported).items()
+            }
+            if provenance.against is not None:
+                found["mean"] = p_against(provenance.against, self.reported[0], self.posterior, provenance.seed)
+            self.p_values.update(found)
+        return pd.DataFrame(self.p_values.items(), columns=["term", "p"])
+
+    def regions(self) -> pd.DataFrame:
+        return self._regions.copy()
+
+    @cached_property
+    def _regions(self) -> pd.DataFrame:
+        regions = super().regions()
+        if regions.empty:
+            return regions
+        channel = pd.Index(self.trajectories.channels).get_indexer(regions["channel"])
+        point = np.searchsorted(self.trajectories.t, regions["peak_t"])
+        sd = sd_between_subjects(channel, point, self.trajectories, self.design, self.posterior)
+        return regions.assign(effect_size=regions["peak"] / np.where(sd > 0, sd, np.nan))
 
     def rotations(self, term: str | None = None) -> pd.DataFrame:
         """A mean as a unit quaternion; a difference or slope as the turn that it adds, in the mean's own frame."""
@@ -177,6 +207,8 @@ class CurveFit(Fit):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = super().tables()
+        if len(self.tests()):
+            tables["tests"] = self.tests()
         if self.trajectories.values.size <= MOST_FITTED_ROWS:
             tables["fitted"] = self.fitted()
         if self.trajectories.n_rotation_channels:

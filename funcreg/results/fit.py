@@ -43,6 +43,7 @@ class Provenance:
     warnings: list[str]
     versions: dict[str, str]
     equivalent_within: float | None = None
+    against: float | None = None  # what a mean is compared with
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +66,11 @@ class Fit(Result):
     @property
     def terms(self) -> list[str]:
         return [term.name for term in self.reported]
+
+    @property
+    def effects(self) -> list[Term]:
+        """The terms that have regions."""
+        return [term for term in self.reported if term.kind != "mean" or self.provenance.against is not None]
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -92,11 +98,10 @@ class Fit(Result):
     def regions(self) -> pd.DataFrame:
         """Where each difference, slope or coefficient curve lies above or below zero, or is equivalent to it."""
         regions = []
-        for term in self.reported:
-            if term.kind != "mean":
-                axes = self.axes(term)
-                margin = self.provenance.equivalent_within
-                regions += regions_of(term.name, self.estimate(term), axes.channels, axes.t, margin, axes.continuity)
+        for term in self.effects:
+            axes = self.axes(term)
+            margin = self.provenance.equivalent_within
+            regions += regions_of(term.name, self.departure(term), axes.channels, axes.t, margin, axes.continuity)
         return pd.DataFrame(regions, columns=Region._fields)
 
     def parameters(self) -> pd.DataFrame:
@@ -155,6 +160,10 @@ class Fit(Result):
             family = [other for other in self.reported if other.family == term.family]
             self.estimates.update(zip((other.name for other in family), self._estimates(family)))
         return self.estimates[term.name]
+
+    def departure(self, term: Term) -> Estimate:
+        """From zero, or from the value that a mean is compared with."""
+        return self.estimate(term).less(self.provenance.against or 0)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"curves": self.curves(), "regions": self.regions(), "parameters": self.parameters()}

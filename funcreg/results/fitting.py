@@ -37,6 +37,7 @@ def fit_curves(
     journal: Journal,
     *,
     equivalent_within: float | None = None,
+    against: float | None = None,
     one_of_many: bool = False,
 ) -> CurveFit:
     dataset = study.dataset
@@ -65,6 +66,7 @@ def fit_curves(
         groupings=design.groupings,
         prior_only=options.prior_only,
         equivalent_within=equivalent_within,
+        against=against,
     )
     return CurveFit(
         provenance=provenance,
@@ -142,6 +144,7 @@ def _provenance(
     groupings: dict[str, int],
     prior_only: bool,
     equivalent_within: float | None = None,
+    against: float | None = None,
 ) -> Provenance:
     if not account.verdict.converged:
         journal.warn(account.verdict.sentence)
@@ -162,4 +165,5 @@ def _provenance(
         warnings=journal.warnings,
         versions={"funcreg": version("funcreg"), "Stan": account.verdict.stan_version, "NumPy": np.__version__},
         equivalent_within=equivalent_within,
+        against=against,
     )

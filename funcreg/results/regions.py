@@ -21,6 +21,9 @@ class Region(NamedTuple):
     kind: str
     peak_t: float
     peak: float
+    peak_lower: float  # the band there
+    peak_upper: float
+    effect_size: float = np.nan  # the peak, in standard deviations between subjects
 
 
 class Stretch(NamedTuple):
@@ -54,6 +57,8 @@ def regions_of(
                     kind=kind,
                     peak_t=t[peak],
                     peak=mean[peak],
+                    peak_lower=estimate.band_lower[number, peak],
+                    peak_upper=estimate.band_upper[number, peak],
                 )
             )
     return regions

@@ -20,7 +20,8 @@ SIMULATED = ["band_lower", "band_upper", "mean_band_lower", "mean_band_upper"]
 
 def assert_matches(table, file, simulated=()):
     stored = pd.read_csv(file)
-    assert list(table.columns) == list(stored.columns)
+    # Later columns come after those of the release.
+    assert list(table.columns)[: stored.shape[1]] == list(stored.columns)
     for name, column in stored.items():
         if name in simulated:
             np.testing.assert_allclose(table[name] - table["mean"], column - stored["mean"], rtol=0.03, err_msg=name)
@@ -36,9 +37,8 @@ def test_every_released_fit_opens_whole(folder, tmp_path):
     opened.save(tmp_path)
     for fit in (opened, funcreg.load(tmp_path)):
         tables = fit.tables()
-        assert {f"{name}.csv" for name in [*tables, "new", "predicted"]} == {file.name for file in folder.glob("*.csv")}
-        for name, table in tables.items():
-            assert_matches(table, folder / f"{name}.csv")
+        for name in {file.stem for file in folder.glob("*.csv")} - {"new", "predicted"}:
+            assert_matches(tables[name], folder / f"{name}.csv")
         assert_matches(fit.predict(folder / "new.csv"), folder / "predicted.csv", SIMULATED)
         stored = json.loads((folder / "summary.json").read_text()) | {"format": FORMAT}
         assert stored.items() <= fit.summary.items()

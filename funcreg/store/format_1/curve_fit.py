@@ -31,6 +31,8 @@ def curve_fit_record(fit: Record) -> Record:
         "labels": fit["labels"],
         "design": design_record(fit["design"], fit["record"]["subject"]),
         "posterior": _adaptive(fit) if fit["outcome"]["model"] == "adaptive" else _kernel(fit),
+        "per_curve": [],
+        "tests": {"terms": [], "p": []},
     }
 
 

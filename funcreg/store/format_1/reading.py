@@ -55,7 +55,7 @@ def shared_record(fit: Record) -> Record:
     provenance = fit["record"]
     groupings = [[provenance["subject"], provenance["n_units"]]] if provenance["subject"] else []
     return {
-        "provenance": provenance | {"command": provenance["kind"], "groupings": groupings},
+        "provenance": provenance | {"command": provenance["kind"], "groupings": groupings, "against": None},
         "terms": [_term(term, estimates[term["name"]]) for term in fit["reported"]],
     }
 

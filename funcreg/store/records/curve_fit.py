@@ -21,6 +21,7 @@ def _write(fit: CurveFit) -> State:
         "per_curve": [write_per_curve(own) for own in fit.curve_features],
         "design": _write_design(fit.design),
         "posterior": to_record(fit.posterior, CURVE_POSTERIORS),
+        "tests": {"terms": fit.tests()["term"].tolist(), "p": fit.tests()["p"].to_numpy(float)},
     }
 
 
@@ -30,9 +31,10 @@ def _read(record: Record) -> CurveFit:
         trajectories=_read_curves(record["curves"]),
         steps=[from_record(step, parts.STEPS) for step in record["steps"]],
         labels=parts.read_table(record["labels"]),
-        curve_features=[read_per_curve(own) for own in record.get("per_curve", [])],
+        curve_features=[read_per_curve(own) for own in record["per_curve"]],
         design=_read_design(record["design"]),
         posterior=from_record(record["posterior"], CURVE_POSTERIORS),
+        p_values=dict(zip(record["tests"]["terms"], record["tests"]["p"], strict=True)),
     )
 
 
