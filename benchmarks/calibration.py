@@ -173,6 +173,27 @@ def sparse(name: str, rng: np.random.Generator) -> Figures:
     return figures
 
 
+def whole_curve(n: int, name: str, rng: np.random.Generator) -> Figures:
+    """The test, for groups of n. The bump shrinks with n, so that neither test always finds it."""
+    population = populations()[name]
+    a, b = rng.choice(population - population.mean(axis=0), (2, n))
+    from_middle = np.linspace(-0.5, 0.5, population.shape[1])
+    bump = 4 / np.sqrt(n) * population.std(axis=0) * np.exp(-0.5 * (from_middle / 0.1) ** 2)
+
+    def rejects(second: np.ndarray, **labels: np.ndarray) -> bool:
+        data = funcreg.Curves(np.vstack([a, second]), covariates={"group": ["a"] * n + ["b"] * n, **labels})
+        return funcreg.fit_function_on_scalar(data, "group", method="laplace").tests()["p"][0] <= ALPHA
+
+    return {
+        "false": rejects(b),
+        "false, paired": rejects(b, subject=np.tile(np.arange(n), 2)),
+        "false, twice the spread": rejects(2 * b),
+        "spm1d false": _spm1d("ttest2", b, a, equal_var=True).rejects,
+        "power": rejects(b + bump),
+        "spm1d power": _spm1d("ttest2", b + bump, a, equal_var=True).rejects,
+    }
+
+
 def smoothness(name: str, rng: np.random.Generator) -> Figures:
     """Uniform against local smoothness, for a coefficient curve that is one narrow peak or one wave."""
     family, shape = name.split(", ")
@@ -228,6 +249,7 @@ STUDIES = {
     "pairs": Study(ten_pairs, repeats=200),
     "slopes": Study(slopes, repeats=200),
     "sparse": Study(sparse, repeats=100),
+    **{f"test-{n}": Study(partial(whole_curve, n), repeats=25) for n in (4, 6, 10, 20)},
     "smoothness": Study(smoothness, repeats=20, cases=SMOOTHNESS_CASES),
 }
 

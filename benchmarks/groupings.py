@@ -97,6 +97,7 @@ def outcome(study: Study, seed: int) -> dict[str, float]:
     curve = fit.curve("condition: b - a")
     return {
         "is_false": not fit.regions().empty,
+        "test_is_false": fit.tests()["p"][0] <= 0.05,
         "all_found": len(fit.summary["groupings"]) == len(data.covariates) - 1,
         "variance": (curve["sd"] ** 2).mean(),
         "squared_error": (curve["mean"] ** 2).mean(),
@@ -105,11 +106,12 @@ def outcome(study: Study, seed: int) -> dict[str, float]:
 
 def main(n_studies: int) -> None:
     logging.getLogger("funcreg").setLevel(logging.ERROR)
-    print("| study | false difference | all groupings found | stated sd / true sd |\n|---|---|---|---|")
+    print("| study | false region | false test | all groupings found | stated sd / true sd |\n|---|---|---|---|---|")
     for name, study in STUDIES.items():
         means = pd.DataFrame(run_all(partial(outcome, study), range(n_studies), None, "study")).mean()
         ratio = np.sqrt(means["variance"] / means["squared_error"])
-        print(f"| {name} | {means['is_false']:.3f} | {means['all_found']:.2f} | {ratio:.2f} |", flush=True)
+        rates = f"{means['is_false']:.3f} | {means['test_is_false']:.3f}"
+        print(f"| {name} | {rates} | {means['all_found']:.2f} | {ratio:.2f} |", flush=True)
 
 
 if __name__ == "__main__":
