@@ -13,6 +13,7 @@ import funcreg
 from funcreg.cli.options import as_click, files, options_of
 from funcreg.options.curves import Calibrate, FitFunctionOnScalar, FitMean
 from funcreg.options.fitting import SEED
+from funcreg.options.norms import Compare
 from funcreg.options.reading import ReadOptions
 from funcreg.options.scalars import CrossValidate, FitScalarOnFunction
 
@@ -81,6 +82,15 @@ def predict(fit: str, files: tuple[str, ...], **given: Any) -> None:
 
 
 @commands.command()
+@click.argument("fit")
+@files
+@options_of(Compare.groups().values())
+def compare(fit: str, **given: Any) -> None:
+    """Find whether, and where, new curves leave the norm that was fitted into the folder FIT."""
+    _run("compare", "comparison", fit, **given)
+
+
+@commands.command()
 @click.argument("kind", type=click.Choice(["trajectories", "measurements", "reaches", "spectra"]))
 @as_click("seed", SEED, "1")
 def simulate(kind: str, seed: int | None) -> None:
@@ -94,11 +104,11 @@ def setup() -> None:
     click.echo(f"Ready. The compiled programs are in {funcreg.setup()}.")
 
 
-def _run(function: str, suffix: str, files: tuple[str, ...], out: str | None, **given: Any) -> None:
+def _run(function: str, suffix: str, *before_files: str, files: tuple[str, ...], out: str | None, **given: Any) -> None:
     out = out or f"{_stem_of(files)}-{suffix}"
-    result = getattr(funcreg, function)(files, out=out, **given)
+    result = getattr(funcreg, function)(*before_files, files, out=out, **given)
     click.echo(f"\n{result!r}\n")
-    has_report = suffix == "fit" and not given["no_plots"]
+    has_report = suffix in ("fit", "comparison") and not given["no_plots"]
     click.echo(f"The results are in {out}" + (f"; open {Path(out, 'report.html')}" if has_report else ""))
     if not result.summary["converged"]:
         sys.exit(NOT_CONVERGED)

@@ -7,6 +7,7 @@ from funcreg.errors import InputError, ToolchainError
 
 if TYPE_CHECKING:
     from funcreg.api.curves import calibrate, fit_function_on_scalar, fit_mean
+    from funcreg.api.norms import compare
     from funcreg.api.saved import load, predict
     from funcreg.api.scalars import cross_validate, fit_scalar_on_function
     from funcreg.api.simulation import simulate
@@ -23,6 +24,7 @@ _HOMES = {
     "Fit": "results.fit",
     "ScalarFit": "results.scalar_fit",
     "calibrate": "api.curves",
+    "compare": "api.norms",
     "cross_validate": "api.scalars",
     "fit_function_on_scalar": "api.curves",
     "fit_mean": "api.curves",
@@ -41,6 +43,7 @@ __all__ = [
     "ScalarFit",
     "ToolchainError",
     "calibrate",
+    "compare",
     "cross_validate",
     "fit_function_on_scalar",
     "fit_mean",

@@ -2,6 +2,7 @@
 
 from funcreg.options.curves import Calibrate, FitFunctionOnScalar, FitMean
 from funcreg.options.declaring import default_of, flag_of
+from funcreg.options.norms import Compare
 from funcreg.options.reading import ReadOptions
 from funcreg.options.scalars import CrossValidate, FitScalarOnFunction
 from tests.helpers import ROOT
@@ -14,6 +15,7 @@ COMMANDS = {
     "fit-scalar-on-function": FitScalarOnFunction.groups().values(),
     "cross-validate": CrossValidate.groups().values(),
     "predict": [ReadOptions],
+    "compare": Compare.groups().values(),
 }
 
 

@@ -54,11 +54,16 @@ def notebook_summary(fit: Fit, answer: Answer) -> str:
     return _rendered("notebook.html", fit, answer)
 
 
-def _rendered(template: str, fit: Fit, answer: Answer, **more: object) -> str:
+def rendered(template: str, **values: object) -> str:
     import jinja2
 
     templates = jinja2.Environment(loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True, trim_blocks=True)
-    return templates.get_template(template).render(
+    return templates.get_template(template).render(**values)
+
+
+def _rendered(template: str, fit: Fit, answer: Answer, **more: object) -> str:
+    return rendered(
+        template,
         heading=answer.heading,
         answers=answer.sentences.items(),
         facts=answer.facts,

@@ -81,6 +81,20 @@ def _span(region: pd.Series, axes: TermAxes) -> str:
     return f"{channel}between {place(region['start'])} and {place(region['end'])}{_axis_unit(axes)}"
 
 
+def departure_sentence(regions: pd.DataFrame, axes: TermAxes) -> str:
+    """Completes "The curve is ...", for one that leaves a norm in these regions."""
+    clauses = []
+    for kind, own in regions.groupby("kind"):
+        spans = [_span(region, axes) for _, region in own.iterrows()]
+        clauses.append(f"{kind} the norm {listing(spans, MOST_NAMED_SPANS)}")
+    peak = regions.loc[regions["peak"].abs().idxmax()]
+    channel = f" in {_label(peak['channel'], axes)}" if len(axes.channels) > 1 else ""
+    return (
+        f"{', and '.join(clauses)}. At {place(peak['peak_t'])}{_axis_unit(axes)}{channel} it lies "
+        f"{number(abs(peak['peak']))} from the norm's mean, which is {number(abs(peak['beyond']))} beyond the limit."
+    )
+
+
 def _label(channel: str, axes: TermAxes) -> str:
     return axes.channel_labels[axes.channels.index(channel)]
 

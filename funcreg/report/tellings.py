@@ -5,7 +5,9 @@ from typing import Any
 
 from funcreg.assess.calibration import Calibration
 from funcreg.assess.cross_validation import CrossValidation
+from funcreg.assess.norms.comparison import Comparison
 from funcreg.report.assessment_tellings import CalibrationTelling, CrossValidationTelling
+from funcreg.report.comparison_telling import ComparisonTelling
 from funcreg.report.curve_telling import CurveTelling
 from funcreg.report.scalar_telling import ScalarTelling
 from funcreg.report.telling import Telling
@@ -16,6 +18,7 @@ from funcreg.results.scalar_fit import ScalarFit
 _TELLINGS: dict[type[Result], Callable[[Any], Telling]] = {
     CurveFit: CurveTelling,
     ScalarFit: ScalarTelling,
+    Comparison: ComparisonTelling,
     Calibration: CalibrationTelling,
     CrossValidation: CrossValidationTelling,
 }

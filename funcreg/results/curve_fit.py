@@ -193,7 +193,7 @@ class CurveFit(Fit):
             tables.append(known[key])
         rows = np.arange(len(dataset)).repeat(len(tables[0]))
         results = dict(pd.concat(tables, ignore_index=True).items())
-        return beside_labels(dataset.covariates.iloc[rows], results | {"unfamiliar": self._lies_outside(dataset)[rows]})
+        return beside_labels(dataset.covariates.iloc[rows], results | {"unfamiliar": self.lies_outside(dataset)[rows]})
 
     def axes(self, term: Term) -> TermAxes:
         own = self.trajectories
@@ -239,7 +239,7 @@ class CurveFit(Fit):
             mean=mean.mean.ravel(), mean_band_lower=mean.band_lower.ravel(), mean_band_upper=mean.band_upper.ravel()
         )
 
-    def _lies_outside(self, dataset: Dataset) -> np.ndarray:
+    def lies_outside(self, dataset: Dataset) -> np.ndarray:
         """Rows with a number beyond the range that was fitted."""
         outside = np.zeros(len(dataset), bool)
         for name, fitted in self.design.training.select_dtypes("number").items():

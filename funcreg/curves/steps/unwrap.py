@@ -110,14 +110,14 @@ def _refuse_wrapping(names: list[str], values: np.ndarray, times: np.ndarray, is
             seen = ~np.isnan(channel)
             channel = channel[seen][np.argsort(times[:MOST_INSPECTED_CURVES][seen])][None]
         for unit, turn in FULL_TURN.items():
-            if _wraps(channel, turn):
+            if wraps(channel, turn):
                 raise InputError(
                     f"The values of '{name}' jump by a full turn, like an angle that wraps, and cannot be averaged as "
                     f"they are. Use --angle {unit}, or --angle none if they are no angle."
                 )
 
 
-def _wraps(values: np.ndarray, turn: float) -> bool:
+def wraps(values: np.ndarray, turn: float) -> bool:
     """Whether curves x points plainly jump by this turn, along time or between curves."""
     span = np.fmax.reduce(values, axis=None) - np.fmin.reduce(values, axis=None)
     if not NEARLY_A_TURN * turn < span <= WITHIN_A_TURN * turn:

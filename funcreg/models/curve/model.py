@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
+from typing import ClassVar
 
 import numpy as np
 
@@ -30,6 +31,7 @@ class CurveProblem:
 @dataclass(frozen=True, kw_only=True)
 class CurvePosterior(Posterior):
     basis: SplineBasis | None  # None where nothing is smoothed
+    new_unit_is_one_curve: ClassVar[bool] = False  # or else a subject's mean over as many trials as the others had
 
     @abstractmethod
     def mean(self, weights: np.ndarray) -> np.ndarray:

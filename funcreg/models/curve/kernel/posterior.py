@@ -21,6 +21,7 @@ FEWEST_DOF = 2
 
 @dataclass(frozen=True, kw_only=True)
 class KernelPosterior(CurvePosterior):
+    new_unit_is_one_curve = True
     basis: SplineBasis
     t: np.ndarray  # points, on the unit axis
     coefficients: np.ndarray  # draws x design columns x channels x splines

@@ -1,0 +1,1 @@
+"""New curves held against a fitted norm."""

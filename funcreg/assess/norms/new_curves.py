@@ -1,0 +1,145 @@
+"""New curves, read and prepared as those of a norm were."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from funcreg.curves.dataset import Dataset
+from funcreg.curves.names import plain, resolve, split_unit
+from funcreg.curves.steps.normalise import Normalise
+from funcreg.curves.steps.quaternions import quaternion_columns
+from funcreg.curves.steps.step import Context, replay
+from funcreg.curves.steps.unwrap import FULL_TURN, Unwrap, wraps
+from funcreg.curves.trajectories import Trajectories, as_recorded, without_empty_curves
+from funcreg.curves.units import refuse_mixed_units
+from funcreg.errors import counted, listing
+from funcreg.io.reading import Source, read
+from funcreg.journal import Journal
+from funcreg.options.reading import ReadOptions
+from funcreg.results.curve_fit import CurveFit
+
+UNNAMED_CHANNELS = {"x", "value"}  # what a wide and a long table call their one quantity
+LEAST_OBSERVED = 0.1  # of the norm's axis: a curve with less is more likely on another axis than that short
+USUALLY_OBSERVED = 0.5
+COARSER = 2  # times fewer samples than the norm has points: interpolation then cuts peaks
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewCurves:
+    dataset: Dataset
+    trajectories: Trajectories  # on the norm's axis; or, for a sparse norm, at their own times
+
+
+def read_new_curves(norm: CurveFit, data: Source, reading: ReadOptions, journal: Journal) -> NewCurves:
+    is_normalised = any(isinstance(step, Normalise) for step in norm.steps)
+    dataset = _read(norm, data, replace(reading, may_be_ragged=is_normalised), journal)
+    journal.note(f"Read {dataset.in_words()}.")
+    dataset = without_empty_curves(_with_channels_of(norm, dataset, journal), journal)
+    recorded = as_recorded(dataset)
+    _warn_of_wrapping(norm, recorded, journal)
+    prepared = replay(norm.steps, recorded, Context(dataset, journal))
+    _refuse_other_units(norm.trajectories, prepared)
+    if prepared.is_sparse:
+        prepared = _within_the_axis(prepared, dataset, journal)
+    else:
+        _check_coverage(recorded, prepared, dataset, journal)
+    return NewCurves(dataset=dataset, trajectories=prepared)
+
+
+def _read(norm: CurveFit, data: Source, reading: ReadOptions, journal: Journal) -> Dataset:
+    formula = norm.provenance.formula or ""
+    dataset = read(data, reading, journal, formula=formula)
+    if not dataset.series:
+        raise dataset.error("there are no curves to compare.")
+    # One curve needs no column that names it, and its channels and covariates then look like curves side by side.
+    norms_columns = {plain(name) for name in [*norm.trajectories.channels, *norm.design.training]}
+    labels = {plain(str(label)) for label in dataset.covariates.to_numpy().ravel()}
+    has_several_columns = len(norms_columns) > 1
+    if reading.layout is None and len(dataset.series) == 1 and has_several_columns and norms_columns & labels:
+        return read(data, replace(reading, layout="long"), journal, formula=formula)
+    return dataset
+
+
+def _with_channels_of(norm: CurveFit, dataset: Dataset, journal: Journal) -> Dataset:
+    """The norm's channels alone, in its order and under its names."""
+    fitted = norm.trajectories
+    if len(fitted.channels) == len(dataset.series) == 1:
+        (name,) = fitted.channels
+        ((given, series),) = dataset.series.items()
+        if len({plain(name), plain(given)} - UNNAMED_CHANNELS) > 1:
+            journal.warn(f"The new curves are of '{given}', and the norm is of '{name}'. They are taken as the same.")
+        return replace(dataset, series={name: series})
+    chosen = {}
+    if fitted.n_rotation_channels:
+        parts = quaternion_columns(dataset.series)
+        if parts is None:
+            raise dataset.error(f"the norm is of rotations, and needs w, x, y, z, not {listing(dataset.series)}.")
+        chosen = {name: dataset.series[name] for name in parts}
+    for name in fitted.channels[fitted.n_rotation_channels :]:
+        chosen[name] = dataset.series[resolve(name, dataset.series, "channel of the new curves called")]
+    return replace(dataset, series=chosen)
+
+
+def _warn_of_wrapping(norm: CurveFit, recorded: Trajectories, journal: Journal) -> None:
+    """A norm whose own angles never wrapped, or one saved in format 1, has no step that unwraps them."""
+    if any(isinstance(step, Unwrap) for step in norm.steps) or norm.trajectories.n_rotation_channels:
+        return
+    for name, values in zip(recorded.channels, recorded.values.swapaxes(0, 1)):
+        for unit, turn in FULL_TURN.items():
+            if wraps(values, turn):
+                journal.warn(
+                    f"The values of '{name}' jump by a full turn, and the norm holds no step that unwraps them. "
+                    f"If they are angles, refit the norm with --angle {unit}."
+                )
+
+
+def _refuse_other_units(fitted: Trajectories, new: Trajectories) -> None:
+    names = ["the axis", *(f"'{channel}'" for channel in fitted.channels)]
+    fitted_labels = [fitted.axis_label, *fitted.channel_labels]
+    new_labels = [new.axis_label, *new.channel_labels]
+    for name, of_norm, of_new in zip(names, fitted_labels, new_labels):
+        refuse_mixed_units(name, [("the norm", split_unit(of_norm)[1]), ("the new curves", split_unit(of_new)[1])])
+
+
+def _within_the_axis(curves: Trajectories, dataset: Dataset, journal: Journal) -> Trajectories:
+    is_beyond = (curves.times < curves.t[0]) | (curves.times > curves.t[-1])
+    values = np.where(is_beyond[:, None], np.nan, curves.values)
+    is_empty = np.isnan(values).all((1, 2))
+    if is_empty.any():
+        raise dataset.error(f"no point lies on {_axis_in_words(curves)}. Check the times.", is_empty.argmax())
+    if is_beyond.any():
+        journal.warn(f"Left out {counted(is_beyond.sum(), 'point')} beyond {_axis_in_words(curves)}.")
+    return replace(curves, values=values)
+
+
+def _check_coverage(recorded: Trajectories, prepared: Trajectories, dataset: Dataset, journal: Journal) -> None:
+    n_judged = prepared.coverage.n_points
+    observed = n_judged / len(prepared.t)
+    axis = _axis_in_words(prepared)
+    if observed.min() < LEAST_OBSERVED:
+        raise dataset.error(
+            f"the curve covers {observed.min():.0%} of {axis}. Give it on that axis, or fit the norm with "
+            "--normalise time.",
+            observed.argmin(),
+        )
+    partial = np.flatnonzero(observed < USUALLY_OBSERVED)
+    if len(partial):
+        journal.warn(f"Under half of {axis}, is covered and judged in: {dataset.labels(partial)}.")
+    if not prepared.extents:
+        is_beyond = (recorded.times < prepared.t[0]) | (recorded.times > prepared.t[-1])
+        n_beyond = (is_beyond & ~np.isnan(recorded.values).all(1)).sum(1)
+        overlong = np.flatnonzero(n_beyond > (1 - USUALLY_OBSERVED) * recorded.coverage.n_points)
+        if len(overlong) and not prepared.is_cyclic:
+            raise dataset.error(
+                f"most of the curve lies beyond {axis}. Give it on that axis, or cut it to that stretch.", overlong[0]
+            )
+    coarse = np.flatnonzero(COARSER * recorded.coverage.n_points < n_judged)
+    if len(coarse):
+        journal.warn(
+            "With far fewer samples than the norm has points, a curve may be outside only because interpolation "
+            f"cuts its peaks: {dataset.labels(coarse)}."
+        )
+
+
+def _axis_in_words(curves: Trajectories) -> str:
+    return f"the norm's axis, which runs from {curves.t[0]:g} to {curves.t[-1]:g}"
