@@ -72,3 +72,5 @@ class ReadOptions(Group):
 
     # No option of its own: curves that will be normalised may differ in length, so a short row is no slip.
     may_be_ragged: bool = False
+    # Nor this: where one curve is enough, the columns that show a table with no column of curves to be that one.
+    signs_of_one_curve: tuple[str, ...] | None = None

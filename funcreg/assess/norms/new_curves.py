@@ -31,8 +31,7 @@ class NewCurves:
 
 
 def read_new_curves(norm: CurveFit, data: Source, reading: ReadOptions, journal: Journal) -> NewCurves:
-    is_normalised = any(isinstance(step, Normalise) for step in norm.steps)
-    dataset = _read(norm, data, replace(reading, may_be_ragged=is_normalised), journal)
+    dataset = _read(norm, data, reading, journal)
     journal.note(f"Read {dataset.in_words()}.")
     dataset = without_empty_curves(_with_channels_of(norm, dataset, journal), journal)
     recorded = as_recorded(dataset)
@@ -47,16 +46,13 @@ def read_new_curves(norm: CurveFit, data: Source, reading: ReadOptions, journal:
 
 
 def _read(norm: CurveFit, data: Source, reading: ReadOptions, journal: Journal) -> Dataset:
-    formula = norm.provenance.formula or ""
-    dataset = read(data, reading, journal, formula=formula)
+    channels = norm.trajectories.channels
+    signs = [*norm.design.training, *channels] if len(channels) > 1 else list(norm.design.training)
+    is_normalised = any(isinstance(step, Normalise) for step in norm.steps)
+    reading = replace(reading, may_be_ragged=is_normalised, signs_of_one_curve=tuple(signs))
+    dataset = read(data, reading, journal, formula=norm.provenance.formula or "")
     if not dataset.series:
         raise dataset.error("there are no curves to compare.")
-    # One curve needs no column that names it, and its channels and covariates then look like curves side by side.
-    norms_columns = {plain(name) for name in [*norm.trajectories.channels, *norm.design.training]}
-    labels = {plain(str(label)) for label in dataset.covariates.to_numpy().ravel()}
-    has_several_columns = len(norms_columns) > 1
-    if reading.layout is None and len(dataset.series) == 1 and has_several_columns and norms_columns & labels:
-        return read(data, replace(reading, layout="long"), journal, formula=formula)
     return dataset
 
 

@@ -1,10 +1,13 @@
 """A table's curves, in whichever layout it has."""
 
+from dataclasses import replace
+
 from funcreg.curves.dataset import Dataset
+from funcreg.curves.names import CHANNEL, plain, special
 from funcreg.errors import listing
 from funcreg.io.cells import Table
 from funcreg.io.layouts.columns import read_columns
-from funcreg.io.layouts.detection import clues_of, detect_layout
+from funcreg.io.layouts.detection import Clues, clues_of, detect_layout
 from funcreg.io.layouts.headerless import with_headers
 from funcreg.io.layouts.long import read_long
 from funcreg.io.layouts.wide import read_wide
@@ -23,6 +26,9 @@ def read_table(table: Table, options: ReadOptions, journal: Journal, *, needs_cu
     if not table.has_header:
         table = with_headers(table, options)
     clues = clues_of(table, options, needs_curves)
+    if _is_one_curve(clues):
+        table = replace(table, frame=table.frame.assign(curve="1"))
+        clues = clues_of(table, options, needs_curves)
     layout = options.layout or detect_layout(clues)
     if layout == "wide" and not clues.axes and not needs_curves:
         return read_wide(table, {})
@@ -40,3 +46,13 @@ def read_table(table: Table, options: ReadOptions, journal: Journal, *, needs_cu
         )
     journal.note(f"{table.source} has {LAYOUT_WORDS[layout]}.")
     return dataset
+
+
+def _is_one_curve(clues: Clues) -> bool:
+    """One curve needs no column that names it, and its channels and covariates then look like curves side by side."""
+    options = clues.options
+    if options.signs_of_one_curve is None or clues.time is None or clues.axes or clues.keys:
+        return False
+    if options.layout:
+        return options.layout == "long"
+    return bool(special(clues.table.columns, [*map(plain, options.signs_of_one_curve), *CHANNEL]))
