@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from funcreg.assess.norms.allowances import around_subjects
 from funcreg.assess.norms.comparison import REGION_COLUMNS, Comparison, Judged
 from funcreg.errors import counted
+from funcreg.models.curve.trials import around_subjects
 from funcreg.report.curve_telling import CurveTelling
 from funcreg.report.fit_telling import LINE_WIDTH, MOST_PRINTED
 from funcreg.report.numbers import number, percent, readable

@@ -26,6 +26,7 @@ from funcreg.options.reading import ReadOptions
 from funcreg.results.evidence import hypotheses, p_against, sd_between_subjects
 from funcreg.results.features import Feature, Window
 from funcreg.results.fit import Fit, TermAxes
+from funcreg.results.known_subjects import UNKNOWN, KnownSubjects
 from funcreg.results.per_curve.analysis import PerCurve, analysed, per_curve_table
 from funcreg.results.per_curve.confusion import tell_apart
 from funcreg.results.tables import beside_labels
@@ -178,21 +179,25 @@ class CurveFit(Fit):
         return beside_labels(self.labels.iloc[curve], results)
 
     def predict(self, new: Source | Mapping[str, object] | None = None, **options: Any) -> pd.DataFrame:
-        """For each row of covariates: the mean curve with its band, and the band for a new subject's curve."""
-        dataset = self._read_covariates(new, ReadOptions.of(options))
+        """For each row of covariates: the mean curve and a further curve, of a fitted subject if the row names one."""
+        reading = ReadOptions.of(options)
+        dataset = self._read_covariates(new, reading)
+        subjects = KnownSubjects(self)
+        unit = subjects.units_in(dataset.covariates, reading.subject, Journal())
         values = self.design.values_at(dataset)
         # What the table does not give is typical, and the same in every row.
         every_row = {name: np.broadcast_to(value, (len(dataset), value.shape[1])) for name, value in values.items()}
-        known: dict[bytes, pd.DataFrame] = {}
+        known: dict[tuple[bytes, int], pd.DataFrame] = {}
         tables = []
         for row in range(len(dataset)):
             settings = {name: value[[row]] for name, value in every_row.items()}
-            key = b"".join(value.tobytes() for value in settings.values())
+            key = (b"".join(value.tobytes() for value in settings.values()), int(unit[row]))
             if key not in known:
-                known[key] = self._prediction(settings)
+                known[key] = self._prediction(settings, subjects, int(unit[row]))
             tables.append(known[key])
         rows = np.arange(len(dataset)).repeat(len(tables[0]))
         results = dict(pd.concat(tables, ignore_index=True).items())
+        results["known_subject"] = pd.Series(unit[rows] != UNKNOWN)
         return beside_labels(dataset.covariates.iloc[rows], results | {"unfamiliar": self.lies_outside(dataset)[rows]})
 
     def axes(self, term: Term) -> TermAxes:
@@ -227,13 +232,15 @@ class CurveFit(Fit):
         formula = self.provenance.formula or ""
         return read(source, replace(reading, header="yes"), Journal(), needs_curves=False, formula=formula)
 
-    def _prediction(self, settings: Values) -> pd.DataFrame:
+    def _prediction(self, settings: Values, subjects: KnownSubjects, unit: int) -> pd.DataFrame:
         design = self.design
         term = Term(name="", kind="mean", family="prediction", weights=design.weights_at(settings))
         (within_row,) = design.subjects.coding.rows(settings)
         level = self.provenance.level
         new_unit = self.posterior.new_unit(term, within_row, design.group_at(settings), level, self.provenance.seed)
         (mean,) = self._estimates([term])
+        if unit != UNKNOWN:
+            mean, new_unit = subjects.predicted(unit, term, within_row, mean, new_unit)
         table = self._curve_table("", term, new_unit).drop(columns=["term", "sd"])
         return table.assign(
             mean=mean.mean.ravel(), mean_band_lower=mean.band_lower.ravel(), mean_band_upper=mean.band_upper.ravel()

@@ -6,42 +6,18 @@ of each covariate. Each way in which a patient is not adds an allowance, as Coch
     half-width^2 = band^2 + trials^2 + sites^2 + own means^2
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from funcreg.curves.dataset import covariates_alone
 from funcreg.errors import InputError
 from funcreg.formula.design import Design
 from funcreg.formula.groupings.grouping import is_nested
 from funcreg.formula.strata import Stratum
-from funcreg.journal import Journal
-from funcreg.models.curve.gaps import fill_gaps
+from funcreg.models.curve.trials import Trials, filled_curves, values_as_if_new, within_subjects
 from funcreg.models.estimate import Estimate
-from funcreg.numerics.linear import RANK_TOLERANCE, TINY, chunks, evenly, means_by, members, scatter_root
+from funcreg.numerics.linear import TINY, means_by, members
 from funcreg.results.curve_fit import CurveFit
-
-N_SIMULATIONS = 2000
-MOST_TRIALS = 500  # that a spread is learned from
-FEWEST_OWN_TRIALS = 20  # for a condition to have a spread of its own
-FEWEST_DOF = 2
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Scatter:
-    """How single trials scatter about their subject's own curve."""
-
-    variance: np.ndarray  # channels x points
-    dof: float
-    normal_maxima: np.ndarray  # simulations: the largest standardised value of a normal curve with this covariance
-    own_maxima: np.ndarray  # trials: the same of each trial, against the variance of the others
-
-    def multiplier(self, level: float) -> float:
-        from scipy.special import ndtr, stdtrit
-
-        students = stdtrit(self.dof, ndtr(np.quantile(self.normal_maxima, level)))
-        return float(max(students, np.quantile(self.own_maxima, level)))
 
 
 class Allowances:
@@ -50,21 +26,18 @@ class Allowances:
     def __init__(self, norm: CurveFit) -> None:
         self.norm = norm
         self.design = norm.design
-        self._scatters: dict[int, _Scatter] = {}
 
     def for_trials(self, within_row: np.ndarray, cell: int, n_trials: np.ndarray, level: float) -> np.ndarray:
         """The variance between trials, times 1 / n less the share of it that the band holds already."""
         subjects = self.design.subjects
-        if not self._trials[0].size:
+        if not self._trials.are_repeated:
             return np.zeros(n_trials.shape)
         held = 0.0
         # The band leaves out what items add, and of sessions it holds less than of trials.
         if not within_subjects(self.design):
             typical_gram = subjects.rows.T @ subjects.rows / subjects.n_units
             held = within_row @ np.linalg.pinv(typical_gram) @ within_row
-        if cell not in self._scatters:
-            self._scatters[cell] = self._scatter(cell)
-        scatter = self._scatters[cell]
+        scatter = self._trials.scatter(cell)
         return scatter.multiplier(level) ** 2 * scatter.variance * (1 / n_trials - held).clip(0)
 
     def for_a_new_site(self, sites: Stratum, band: Estimate, mean: Estimate) -> np.ndarray:
@@ -86,63 +59,24 @@ class Allowances:
         design = self.design
         if not design.origins:
             return np.zeros(self.norm.trajectories.values.shape[1:])
-        rows = design.coding.rows(design.values_at(covariates_alone(design.training)), len(design.rows))
+        rows = design.coding.rows(values_as_if_new(design), len(design.rows))
         as_patients = self._residuals + self.norm.posterior.mean(design.rows - rows)
         return (as_patients**2 - self._residuals**2).mean(0).clip(0)
 
     @cached_property
     def _residuals(self) -> np.ndarray:
-        filled, _ = fill_gaps(self.norm.trajectories, self.design, Journal(quiet=True))
-        return filled - self.norm.posterior.mean(self.design.rows)
+        return filled_curves(self.norm.trajectories, self.design) - self.norm.posterior.mean(self.design.rows)
 
     @cached_property
-    def _trials(self) -> tuple[np.ndarray, np.ndarray]:
-        """The curves that their subject's own least squares does not fit exactly, and their residuals about it."""
+    def _trials(self) -> Trials:
         subjects = self.design.subjects
-        if subjects.name is None:
-            return np.empty(0, int), np.empty(0)
-        curves = []
-        deviations = []
-        for own in members(subjects.unit):
-            rows = subjects.rows[own]
-            remover = np.eye(len(own)) - rows @ np.linalg.pinv(rows, rtol=RANK_TOLERANCE)
-            freedom = remover.diagonal()
-            is_free = freedom > RANK_TOLERANCE
-            restoring = remover[is_free] / np.sqrt(freedom[is_free, None])
-            curves.append(own[is_free])
-            deviations.append(np.tensordot(restoring, self._residuals[own], 1))
-        return np.concatenate(curves), np.concatenate(deviations)
-
-    def _scatter(self, cell: int) -> _Scatter:
-        curves, deviations = self._trials
-        chosen = np.flatnonzero(self.design.cell[curves] == cell)
-        if len(chosen) < FEWEST_OWN_TRIALS:
-            chosen = np.arange(len(curves))
-        chosen = chosen[evenly(len(chosen), MOST_TRIALS)]
-        flat = deviations[chosen].reshape(len(chosen), -1)
-        squares = flat**2
-        variance = squares.mean(0)
-        of_others = (squares.sum(0) - squares) / max(len(flat) - 1, 1)
-        root = scatter_root(flat / np.sqrt(len(flat) * variance.clip(TINY)))
-        normals = np.random.default_rng(self.norm.provenance.seed).standard_normal((N_SIMULATIONS, len(root)))
-        normal_maxima = [np.abs(normals[rows] @ root).max(1) for rows in chunks(N_SIMULATIONS, root.shape[1])]
-        n_subjects = len(np.unique(self.design.subjects.unit[curves[chosen]]))
-        return _Scatter(
-            variance=variance.reshape(deviations.shape[1:]),
-            dof=max(len(chosen) - n_subjects, FEWEST_DOF),
-            normal_maxima=np.concatenate(normal_maxima),
-            own_maxima=np.sqrt(squares / of_others.clip(TINY)).max(1),
+        return Trials(
+            residuals=self._residuals,
+            unit=subjects.unit,
+            rows=subjects.rows,
+            cell=self.design.cell,
+            seed=self.norm.provenance.seed,
         )
-
-
-def around_subjects(design: Design) -> list[Stratum]:
-    """Groupings such as sites, each level of which holds whole subjects."""
-    return [stratum for stratum in design.strata[1:] if is_nested(design.subjects.unit, stratum.unit)]
-
-
-def within_subjects(design: Design) -> list[Stratum]:
-    """Groupings such as items and sessions, of which a subject meets several levels."""
-    return [stratum for stratum in design.strata[1:] if not is_nested(design.subjects.unit, stratum.unit)]
 
 
 def refuse_unknown_scatter(design: Design) -> None:

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from funcreg.assess.norms.new_curves import NewCurves
-from funcreg.curves.dataset import Dataset
-from funcreg.curves.names import SUBJECT, plain, resolve, special
 from funcreg.formula.groupings.grouping import Grouping, cells_of, labels_of
+from funcreg.formula.groupings.in_new_rows import subject_columns
 from funcreg.formula.variables import Values
 from funcreg.journal import Journal
 from funcreg.numerics.linear import first_of_each, members
@@ -27,7 +26,7 @@ def cases_of(norm: CurveFit, new: NewCurves, values: Values, stated: str | None,
     """In the order of their first curves. `values` has a row for each curve."""
     dataset = new.dataset
     n_curves = len(dataset)
-    columns = _patient_columns(norm, dataset, stated)
+    columns = subject_columns(norm.design.subjects.name, norm.labels, dataset.covariates, stated)
     patient = np.arange(n_curves)
     names = [dataset.label(row) for row in range(n_curves)]
     factors = {own.name: own.levels for own in norm.design.variables if own.levels}
@@ -56,23 +55,3 @@ def cases_of(norm: CurveFit, new: NewCurves, values: Values, stated: str | None,
         name = names[first] if n_named[names[first]] == 1 else f"{names[first]}, {dataset.places[first]}"
         cases.append(Case(name=name, rows=rows, patient=int(patient[first]), n_of_patient=int(n_cases[patient[first]])))
     return cases
-
-
-def grouping_columns(grouping: str, norm: CurveFit) -> tuple[str, ...]:
-    """The norm's columns behind a grouping's name, as `clinic` and `patient` are behind `clinic:patient`."""
-    return (grouping,) if grouping in norm.labels else tuple(grouping.split(":"))
-
-
-def columns_given(grouping: str, norm: CurveFit, dataset: Dataset) -> tuple[str, ...]:
-    """The same among the new curves; none if any is lacking."""
-    found = [special(dataset.covariates.columns, [plain(name)]) for name in grouping_columns(grouping, norm)]
-    return tuple(matches[0] for matches in found) if all(found) else ()
-
-
-def _patient_columns(norm: CurveFit, dataset: Dataset, stated: str | None) -> tuple[str, ...]:
-    known = dataset.covariates.columns
-    if stated is not None:
-        return () if stated.lower() == "none" else (resolve(stated, known),)
-    subjects = norm.design.subjects.name
-    as_in_the_norm = columns_given(subjects, norm, dataset) if subjects else ()
-    return as_in_the_norm or tuple(special(known, SUBJECT)[:1])

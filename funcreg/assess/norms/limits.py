@@ -5,14 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from funcreg.assess.norms.allowances import Allowances, around_subjects, refuse_unknown_scatter, within_subjects
-from funcreg.assess.norms.cases import Case, columns_given, grouping_columns
+from funcreg.assess.norms.allowances import Allowances, refuse_unknown_scatter
+from funcreg.assess.norms.cases import Case
 from funcreg.assess.norms.new_curves import NewCurves
 from funcreg.formula.groupings.grouping import labels_of
+from funcreg.formula.groupings.in_new_rows import columns_given, grouping_columns
 from funcreg.formula.strata import Stratum
 from funcreg.formula.terms import Term
 from funcreg.formula.variables import Values
 from funcreg.journal import Journal
+from funcreg.models.curve.trials import around_subjects, cell_at, within_subjects
 from funcreg.models.estimate import Estimate
 from funcreg.numerics.linear import TINY, evenly
 from funcreg.results.curve_fit import CurveFit
@@ -45,8 +47,7 @@ class Limits:
         band = self._band(settings, level)
         if norm.posterior.new_unit_is_one_curve:
             return band.new_subject.half_width * self._stretch
-        nearest_curve = ((norm.design.rows - band.term.weights) ** 2).sum(1).argmin()
-        cell = int(norm.design.cell[nearest_curve])
+        cell = cell_at(norm.design, band.term.weights)
         square = band.new_subject.half_width**2
         square += self.allowances.for_trials(band.within_row, cell, self._n_independent_trials(case), level)
         square += self.allowances.for_own_means(band.new_subject)
@@ -89,7 +90,7 @@ class Limits:
 
     def _is_from_a_new_level(self, case: Case, sites: Stratum) -> bool:
         labels = self._labels(case, sites)
-        known = labels_of(grouping_columns(str(sites.name), self.norm), self.norm.labels)
+        known = labels_of(grouping_columns(str(sites.name), self.norm.labels), self.norm.labels)
         is_new = not labels or not set(labels) <= set(known.unique())
         if is_new:
             self.journal.note(
@@ -100,7 +101,7 @@ class Limits:
 
     def _labels(self, case: Case, stratum: Stratum) -> list[str]:
         """Each trial's level of a grouping; none if any trial lacks it."""
-        columns = columns_given(str(stratum.name), self.norm, self.new.dataset)
+        columns = columns_given(str(stratum.name), self.norm.labels, self.new.dataset.covariates)
         if not columns:
             return []
         labels = labels_of(columns, self.new.dataset.covariates.iloc[case.rows])

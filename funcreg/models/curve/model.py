@@ -41,6 +41,10 @@ class CurvePosterior(Posterior):
     def new_unit(self, mean: Term, within_row: np.ndarray, group: int, level: float, seed: int) -> Estimate:
         """The curve of a subject who has not been seen, in this group, about this mean."""
 
+    def rest_of_curve(self, mean: Term, t: np.ndarray, seen: np.ndarray, level: float, seed: int) -> list[Estimate]:
+        """A sparse curve without its noise and with it, given its residuals `seen` at `t` on the unit axis."""
+        raise InputError("This model cannot complete a subject's sparse curve. Use --subject none.")
+
 
 @dataclass(frozen=True, kw_only=True)
 class CurveModel:

@@ -63,6 +63,23 @@ class KernelPosterior(CurvePosterior):
             draws[:, channel] += sigma[:, None] * rng.standard_normal(draws[:, channel].shape)
         return posterior_estimates([draws], level)[0]
 
+    def rest_of_curve(self, mean: Term, t: np.ndarray, seen: np.ndarray, level: float, seed: int) -> list[Estimate]:
+        """Matheron's rule:  f | r = f + K(., t) (K(t, t) + sigma^2 I)^-1 (r - f(t) - noise),  for a prior draw f."""
+        rng = generator_for(mean, seed)
+        draws = self._widened_draws(mean)
+        noise = self.scales[:, :, 2, None] * rng.standard_normal(draws.shape)
+        for channel, (alpha, rho, sigma) in enumerate(self.scales.transpose(1, 2, 0)):
+            is_seen = ~np.isnan(seen[channel])
+            root = kernel_root(np.r_[self.t, t[is_seen]], np.median(rho), self.basis.cyclic)
+            on_axis, at_seen = np.split(root, [len(self.t)], axis=1)
+            noise_ratio = np.median(sigma / alpha) ** 2
+            gain = np.linalg.solve(at_seen.T @ at_seen + noise_ratio * np.eye(is_seen.sum()), at_seen.T @ on_axis)
+            normals = alpha[:, None] * rng.standard_normal((len(draws), len(root)))
+            simulated = normals @ at_seen + sigma[:, None] * rng.standard_normal((len(draws), is_seen.sum()))
+            draws[:, channel] += normals @ on_axis + (seen[channel, is_seen] - simulated) @ gain
+        smooth, noisy = (posterior_estimates([own], level)[0] for own in (draws, draws + noise))
+        return [smooth, noisy]
+
     def _curves(self, coefficients: np.ndarray, term: Term) -> np.ndarray:
         return np.tensordot(np.tensordot(coefficients, term.weights, (1, 0)), self._splines, 1)
 
