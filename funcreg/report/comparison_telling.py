@@ -93,7 +93,7 @@ class ComparisonTelling(Telling):
         page = rendered(
             "comparison.html",
             heading=self.heading(),
-            source=f"{file_name}, against the norm from {Path(comparison.norm.provenance.source).name}",
+            source=f"New curves: {file_name}. Norm: {Path(comparison.norm.provenance.source).name}.",
             answers=self.sentences().items(),
             facts=self.facts(),
             warnings=comparison["warnings"],

@@ -197,7 +197,8 @@ class CurveFit(Fit):
             tables.append(known[key])
         rows = np.arange(len(dataset)).repeat(len(tables[0]))
         results = dict(pd.concat(tables, ignore_index=True).items())
-        results["known_subject"] = pd.Series(unit[rows] != UNKNOWN)
+        if (unit != UNKNOWN).any():
+            results["known_subject"] = pd.Series(unit[rows] != UNKNOWN)
         return beside_labels(dataset.covariates.iloc[rows], results | {"unfamiliar": self.lies_outside(dataset)[rows]})
 
     def axes(self, term: Term) -> TermAxes:

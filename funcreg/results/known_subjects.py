@@ -51,7 +51,7 @@ class KnownSubjects:
         name = subjects.name or next(iter(special(fitted.columns, (*SUBJECT, "id"))), None)
         columns = subject_columns(name, fitted, new, stated)
         nobody = np.full(len(new), UNKNOWN)
-        if name is None or not columns:
+        if name is None or not columns or self.fit.provenance.prior_only:
             return nobody
         units = pd.Series(subjects.unit).groupby(labels_of(grouping_columns(name, fitted), fitted).to_numpy())
         # A label that stood for several people names none of them.

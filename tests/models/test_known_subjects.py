@@ -76,4 +76,4 @@ def test_a_sparse_curve_is_completed_from_its_own_points():
 
 def test_one_dense_curve_a_subject_tells_nothing_of_a_further_trial():
     fit = quick_mean(curves(noise(np.random.default_rng(5), N_SUBJECTS), subject=NAMES))
-    assert not fit.predict({"subject": ["s0"]})["known_subject"].any()
+    np.testing.assert_array_equal(fit.predict({"subject": ["s0"]})["mean"], fit.predict()["mean"])
