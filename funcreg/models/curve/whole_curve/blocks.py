@@ -22,6 +22,15 @@ class Blocks:
     def __len__(self) -> int:
         return len(self.effect)
 
+    @property
+    def variance(self) -> np.ndarray:
+        """Values: the sandwich's as observed, summed over the contrasts."""
+        return (self.errors.sum(0) ** 2).sum((0, 1))
+
+    def without(self, variance: np.ndarray) -> "Blocks":
+        kept = np.sqrt((1 - variance / self.variance.clip(TINY)).clip(0))
+        return replace(self, effect=kept * self.effect, errors=kept * self.errors)
+
     def along(self, directions: np.ndarray) -> "Blocks":
         return replace(self, effect=self.effect @ directions, errors=np.tensordot(self.errors, directions, 1))
 

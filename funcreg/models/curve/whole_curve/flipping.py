@@ -7,7 +7,7 @@ import numpy as np
 
 from funcreg.curves.trajectories import Trajectories
 from funcreg.formula.design import Design
-from funcreg.models.curve.adaptive.crossing import others_effects
+from funcreg.models.curve.adaptive.crossing import noise_of, others_effects
 from funcreg.models.curve.adaptive.reduction import reductions_of
 from funcreg.models.curve.model import CurvePosterior
 from funcreg.models.curve.residual_curves import residual_curves
@@ -36,6 +36,11 @@ def whole_curve_p(
         groupings.append(blocks_of(reductions_of(stratum, design, own)[-1], own, contrasts))
     if any(blocks.has_a_lone_unit for blocks in groupings):
         return np.nan
+    if len(groupings) > 1:
+        # Crossed groupings each hold the noise, which must count once.
+        noise = len(contrasts) * (noise_of(design, values) ** 2).sum(0).ravel()
+        shared = np.minimum(noise, groupings[0].variance)
+        groupings[1:] = [blocks.without(shared) for blocks in groupings[1:]]
 
     rng = np.random.default_rng(seed)
     signs = [_signs(len(blocks), rng) for blocks in groupings]
@@ -76,6 +81,6 @@ def _flipped(groupings: list[Blocks], signs: list[np.ndarray], flips: slice) -> 
     errors = [np.tensordot(own[flips], blocks.errors, 1) for blocks, own in zip(groupings, signs)]
     effect = effects.sum(0)
     if flips.start == 0:
-        # Unflipped, each grouping gives the whole observed effect.
-        effect[0] = effects[:, 0].mean(0)
+        # Unflipped, the first grouping alone gives the whole observed effect.
+        effect[0] = effects[0, 0]
     return effect, errors[0] if len(errors) == 1 else np.concatenate(errors, axis=1)
