@@ -74,3 +74,5 @@ class ReadOptions(Group):
     may_be_ragged: bool = False
     # Nor this: where one curve is enough, the columns that show a table with no column of curves to be that one.
     signs_of_one_curve: tuple[str, ...] | None = None
+    # Nor this: a fit's channels, which are values in a new long table even where they do not change.
+    expected_values: tuple[str, ...] = ()

@@ -199,3 +199,20 @@ def test_the_command_writes_a_report_in_which_labels_stay_text(norm, tmp_path, m
     assert pd.read_csv(tmp_path / "new-comparison" / "comparison.csv")["outside"].tolist() == [True]
     with pytest.raises(funcreg.InputError, match="holds a fit"):
         funcreg.compare("norm", "new.csv", out="norm")
+
+
+def hourly(rng, hours, n_subjects, sd):
+    levels = sd * rng.standard_normal(n_subjects).repeat(len(hours))
+    time = np.tile(hours, n_subjects)
+    y = 3 * np.cos(time * np.pi / 12) + levels + sd * rng.standard_normal(len(time))
+    return pd.DataFrame({"subject": np.arange(n_subjects).repeat(len(hours)), "time": time, "y": y})
+
+
+def test_a_patient_is_folded_into_the_cycle_and_judged_only_where_recorded(rng):
+    hours = np.arange(24.0)
+    fit = quick_mean(hourly(rng, hours, 15, sd=0.1), period=24)
+    late = hourly(rng, hours + 56, 1, sd=0)
+    late.loc[late["time"] == 73, "y"] += 10
+    assert funcreg.compare(fit, late).regions()[["start", "end"]].to_numpy().tolist() == [[1, 1]]
+    assert not funcreg.compare(fit, hourly(rng, hours[:18], 1, sd=0)).table["outside"].any()
+    assert funcreg.compare(fit, late.assign(y=9.0)).table["outside"].all()

@@ -6,6 +6,8 @@ import numpy as np
 
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import plain, resolve, split_unit
+from funcreg.curves.resampling import PERIOD_ROUNDING
+from funcreg.curves.steps.fold import folded
 from funcreg.curves.steps.normalise import Normalise
 from funcreg.curves.steps.quaternions import quaternion_columns
 from funcreg.curves.steps.step import Context, replay
@@ -21,6 +23,7 @@ from funcreg.results.curve_fit import CurveFit
 UNNAMED_CHANNELS = {"x", "value"}  # what a wide and a long table call their one quantity
 LEAST_OBSERVED = 0.1  # of the norm's axis: a curve with less is more likely on another axis than that short
 USUALLY_OBSERVED = 0.5
+END_LEEWAY = 0.1  # of a step, for stamps that were rounded
 COARSER = 2  # times fewer samples than the norm has points: interpolation then cuts peaks
 
 
@@ -34,13 +37,14 @@ def read_new_curves(norm: CurveFit, data: Source, reading: ReadOptions, journal:
     dataset = _read(norm, data, reading, journal)
     journal.note(f"Read {dataset.in_words()}.")
     dataset = without_empty_curves(_with_channels_of(norm, dataset, journal), journal)
-    recorded = as_recorded(dataset)
+    recorded = _in_the_cycle_of(norm.trajectories, as_recorded(dataset), dataset)
     _warn_of_wrapping(norm, recorded, journal)
     prepared = replay(norm.steps, recorded, Context(dataset, journal))
     _refuse_other_units(norm.trajectories, prepared)
     if prepared.is_sparse:
         prepared = _within_the_axis(prepared, dataset, journal)
     else:
+        prepared = _where_recorded(recorded, prepared)
         _check_coverage(recorded, prepared, dataset, journal)
     return NewCurves(dataset=dataset, trajectories=prepared)
 
@@ -49,7 +53,8 @@ def _read(norm: CurveFit, data: Source, reading: ReadOptions, journal: Journal) 
     channels = norm.trajectories.channels
     signs = [*norm.design.training, *channels] if len(channels) > 1 else list(norm.design.training)
     is_normalised = any(isinstance(step, Normalise) for step in norm.steps)
-    reading = replace(reading, may_be_ragged=is_normalised, signs_of_one_curve=tuple(signs))
+    expected = () if norm.trajectories.n_rotation_channels else tuple(channels)
+    reading = replace(reading, may_be_ragged=is_normalised, signs_of_one_curve=tuple(signs), expected_values=expected)
     dataset = read(data, reading, journal, formula=norm.provenance.formula or "")
     if not dataset.series:
         raise dataset.error("there are no curves to compare.")
@@ -74,6 +79,29 @@ def _with_channels_of(norm: CurveFit, dataset: Dataset, journal: Journal) -> Dat
     for name in fitted.channels[fitted.n_rotation_channels :]:
         chosen[name] = dataset.series[resolve(name, dataset.series, "channel of the new curves called")]
     return replace(dataset, series=chosen)
+
+
+def _in_the_cycle_of(fitted: Trajectories, recorded: Trajectories, dataset: Dataset) -> Trajectories:
+    if fitted.period is None or fitted.extents:
+        return recorded
+    coverage = recorded.coverage
+    is_too_long = coverage.end - coverage.start > fitted.period * (1 + PERIOD_ROUNDING)
+    if is_too_long.any():
+        message = f"the curve is longer than the norm's cycle of {fitted.period:g}. Make each cycle a curve of its own."
+        raise dataset.error(message, is_too_long.argmax())
+    start = float(fitted.t[0])
+    is_within = start <= coverage.start.min() and coverage.end.max() <= start + fitted.period
+    return recorded if is_within else folded(recorded, fitted.period, start)
+
+
+def _where_recorded(recorded: Trajectories, prepared: Trajectories) -> Trajectories:
+    """Resampling holds a curve's last value for a step, which would be judged as if it had been seen."""
+    if prepared.extents:
+        return prepared
+    leeway = END_LEEWAY * np.diff(prepared.t).min()
+    coverage = recorded.coverage
+    is_seen = (prepared.t >= coverage.start[:, None] - leeway) & (prepared.t <= coverage.end[:, None] + leeway)
+    return replace(prepared, values=np.where(is_seen[:, None], prepared.values, np.nan))
 
 
 def _warn_of_wrapping(norm: CurveFit, recorded: Trajectories, journal: Journal) -> None:
@@ -125,7 +153,7 @@ def _check_coverage(recorded: Trajectories, prepared: Trajectories, dataset: Dat
         is_beyond = (recorded.times < prepared.t[0]) | (recorded.times > prepared.t[-1])
         n_beyond = (is_beyond & ~np.isnan(recorded.values).all(1)).sum(1)
         overlong = np.flatnonzero(n_beyond > (1 - USUALLY_OBSERVED) * recorded.coverage.n_points)
-        if len(overlong) and not prepared.is_cyclic:
+        if len(overlong):
             raise dataset.error(
                 f"most of the curve lies beyond {axis}. Give it on that axis, or cut it to that stretch.", overlong[0]
             )

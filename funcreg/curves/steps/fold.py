@@ -29,13 +29,7 @@ class Fold(OptionStep):
         return self
 
     def apply(self, curves: Trajectories, context: Context) -> Trajectories:
-        times = np.where(np.isnan(curves.values).all(1), np.nan, curves.stamps % self.period)
-        order = np.argsort(times, axis=1)
-        return replace(
-            curves,
-            stamps=np.take_along_axis(times, order, axis=1),
-            values=np.take_along_axis(curves.values, order[:, None], axis=2),
-        )
+        return folded(curves, self.period, start=0)
 
     def state(self) -> State:
         return {"period": self.period}
@@ -43,3 +37,14 @@ class Fold(OptionStep):
     @classmethod
     def restored(cls, state: State) -> Self:
         return cls(entry(state, "period", float))
+
+
+def folded(curves: Trajectories, period: float, start: float) -> Trajectories:
+    """With all times in the cycle that begins at `start`."""
+    times = np.where(np.isnan(curves.values).all(1), np.nan, start + (curves.stamps - start) % period)
+    order = np.argsort(times, axis=1)
+    return replace(
+        curves,
+        stamps=np.take_along_axis(times, order, axis=1),
+        values=np.take_along_axis(curves.values, order[:, None], axis=2),
+    )

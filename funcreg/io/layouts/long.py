@@ -68,7 +68,8 @@ def read_long(table: Table, time: str, options: ReadOptions, journal: Journal) -
 
     curve = group_numbers(cells, roles.keys)
     varying = _varying_columns(cells, curve)
-    names = roles.chosen or _value_columns(table, cells, roles.without_role(varying))
+    expected = list(options.expected_values) if set(options.expected_values) <= set(cells) else []
+    names = roles.chosen or expected or _value_columns(table, cells, roles.without_role(varying))
     if unused := [column for column in varying if column not in (*names, *roles.counters, roles.channel)]:
         if options.labels != "exact":
             for column in unused:
