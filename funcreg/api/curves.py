@@ -6,10 +6,11 @@ from typing import Any
 
 from funcreg.api.running import Destination
 from funcreg.assess.calibration import Calibration, calibration_of
+from funcreg.curves.steps.unwrap import Unwrap
 from funcreg.curves.units import refuse_one_margin, refuse_one_reference
 from funcreg.io.reading import Source
 from funcreg.journal import Journal
-from funcreg.models.curve.study import read_curve_study
+from funcreg.models.curve.study import CurveStudy, read_curve_study
 from funcreg.options.curves import Calibrate, ComparisonOptions, CurveFitCommand, FitFunctionOnScalar, FitMean
 from funcreg.results.curve_fit import CurveFit
 from funcreg.results.fitting import fit_curves
@@ -57,10 +58,18 @@ def _fit(
     study = read_curve_study(data, comparison.formula, chosen.reading, chosen.grouping, chosen.preparation, journal)
     refuse_one_margin(study.trajectories, comparison.equivalent_within)
     check_features(chosen.features.per_curve, study.trajectories)
-    refuse_one_reference(study.trajectories, against)
+    if against is not None:
+        _check_reference(study, against)
     fit = fit_curves(
         study, chosen.model, chosen.inference, journal, equivalent_within=comparison.equivalent_within, against=against
     )
     fit = replace(fit, curve_features=analysed(fit, chosen.features.per_curve, journal))
     destination.save(fit)
     return fit
+
+
+def _check_reference(study: CurveStudy, against: float) -> None:
+    refuse_one_reference(study.trajectories, against)
+    for step in study.steps:
+        if isinstance(step, Unwrap):
+            step.refuse_another_turn(study.trajectories, against)

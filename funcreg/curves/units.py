@@ -44,8 +44,8 @@ def refuse_one_margin(curves: Trajectories, margin: float | None) -> None:
         _refuse_one_number(curves, f"--equivalent-within {margin:g}")
 
 
-def refuse_one_reference(curves: Trajectories, against: float | None) -> None:
-    if against is not None and curves.n_rotation_channels:
+def refuse_one_reference(curves: Trajectories, against: float) -> None:
+    if curves.n_rotation_channels:
         raise InputError("--against is a number, which no rotation can be compared with. Leave it out.")
     if against:  # zero is the same in every unit
         _refuse_one_number(curves, f"--against {against:g}")

@@ -32,6 +32,7 @@ from funcreg.results.per_curve.confusion import tell_apart
 from funcreg.results.tables import beside_labels
 
 MOST_FITTED_ROWS = 5_000_000
+SD_ROUNDING = 1e-9  # of an effect
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -114,7 +115,8 @@ class CurveFit(Fit):
         channel = pd.Index(self.trajectories.channels).get_indexer(regions["channel"])
         point = np.searchsorted(self.trajectories.t, regions["peak_t"])
         sd = sd_between_subjects(channel, point, self.trajectories, self.design, self.posterior)
-        return regions.assign(effect_size=regions["peak"] / np.where(sd > 0, sd, np.nan))
+        varies = sd > SD_ROUNDING * regions["peak"].abs()
+        return regions.assign(effect_size=regions["peak"] / np.where(varies, sd, np.nan))
 
     def rotations(self, term: str | None = None) -> pd.DataFrame:
         """A mean as a unit quaternion; a difference or slope as the turn that it adds, in the mean's own frame."""

@@ -70,7 +70,8 @@ class Fit(Result):
     @property
     def effects(self) -> list[Term]:
         """The terms that have regions."""
-        return [term for term in self.reported if term.kind != "mean" or self.provenance.against is not None]
+        compares_a_mean = self.provenance.against is not None and not self.provenance.prior_only
+        return [term for term in self.reported if term.kind != "mean" or compares_a_mean]
 
     @property
     def summary(self) -> dict[str, Any]:

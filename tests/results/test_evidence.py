@@ -112,3 +112,10 @@ def test_a_mean_leaves_a_value_at_the_risk_that_is_its_p(rng):
     assert len(bold.regions()) and wary.regions().empty
     assert bold.regions()["peak"].abs().max() < 2 and bold.curve()["mean"].min() > 4
     assert funcreg.fit_mean(data, method="laplace").tests().empty
+
+
+def test_an_angle_in_another_turn_is_refused(rng):
+    data = curves((-178 + 3 * noise(rng, 12) + 180) % 360 - 180)
+    mean = funcreg.fit_mean(data, angle="degrees", method="laplace").curve()["mean"].mean()
+    with pytest.raises(funcreg.InputError, match=f"Use --against {180 * np.sign(mean):g}"):
+        funcreg.fit_mean(data, angle="degrees", against=-180 * np.sign(mean))

@@ -64,6 +64,16 @@ class Unwrap(OptionStep):
             values[:, channel] = continuous(values[:, channel], FULL_TURN[str(self.unit)])
         return replace(curves, values=values, least_angles=least_angles)
 
+    def refuse_another_turn(self, curves: Trajectories, against: float) -> None:
+        for name in self.channels:
+            mean = np.nanmean(curves.values[:, curves.channels.index(name)])
+            same_angle = nearest(np.array(against), mean, FULL_TURN[str(self.unit)])
+            if same_angle != against:
+                raise InputError(
+                    f"--against {against:g} is a whole turn from the angles of '{name}', as they are unwrapped. "
+                    f"Use --against {same_angle:g}."
+                )
+
     def state(self) -> State:
         return {"unit": self.unit, "channels": list(self.channels)}
 
