@@ -38,7 +38,8 @@ def grouped_rows(
     dataset = look.dataset
     formula = look.formula
     subject = reading.subject
-    restating = restating_columns(dataset.covariates, look.y, lambda: look.scores, rows_are_subjects(dataset, subject))
+    unused = dataset.covariates.drop(columns=_needed(look))
+    restating = restating_columns(unused, look.y, lambda: look.scores, rows_are_subjects(dataset, subject))
     evidence = Evidence(formula, dataset, look.residuals)
     groupings = groupings_of(
         dataset, formula, evidence, journal, subject=subject, random=random, reserved=[*reserved, *restating]

@@ -15,6 +15,7 @@ from funcreg.models.curve.adaptive.reduction import nest_of
 from funcreg.numerics.linear import RANK_TOLERANCE, evenly, grams_by, moments_by, project_out
 
 N_SWEEPS = 8  # a balanced design needs one, and stopping early only shrinks what is taken off
+SETTLED = 1e-6  # of a sum of squares: a sweep that moves less is the last
 RIDGE = 1.0  # curves: an effect that rests on few is shrunk
 N_PROBES = 16  # columns of white noise, which count the degrees of freedom
 LEAST_FREE_SHARE = 0.05  # of the curves; with fewer degrees of freedom, the noise is not known
@@ -52,10 +53,14 @@ def others_effects(own: Stratum, design: Design, values: np.ndarray) -> list[np.
     remainder = values.reshape(len(values), -1).copy()
     effects = np.zeros((len(regressions), *remainder.shape))
     for _ in range(N_SWEEPS):
+        moved = np.zeros(remainder.shape[1])
         for total, regression in zip(effects, regressions):
             step = regression.fitted(remainder - within.fitted(remainder))
             total += step
             remainder -= step
+            moved += _squares(step)
+        if (moved <= SETTLED * _squares(effects[0])).all():
+            break
     return [total.reshape(values.shape) for total in effects]
 
 
@@ -80,6 +85,10 @@ def aliased_columns(own: Stratum, design: Design) -> np.ndarray:
     return np.hstack(found)[:, : (own.n_units - own.n_between) // UNITS_AN_ALIAS]
 
 
+def _squares(values: np.ndarray) -> np.ndarray:
+    return np.einsum("rc,rc->c", values, values)
+
+
 def _crossing(own: Stratum, design: Design) -> list[Stratum]:
     """For each other independent stratum, the finest in it that is still crossed with `own`."""
     nests = [nest_of(other, design) for other in design.independent_strata if other is not own]
@@ -96,8 +105,11 @@ def noise_of(design: Design, values: np.ndarray) -> np.ndarray:
     probes = np.random.default_rng(0).choice([-1.0, 1.0], (n_curves, N_PROBES))
     remainder = np.c_[probes, values.reshape(n_curves, -1)]
     for _ in range(N_SWEEPS):
+        before = _squares(remainder)
         for regression in regressions:
             remainder -= regression.fitted(remainder)
+        if (before - _squares(remainder) <= SETTLED * before).all():
+            break
     free_share = np.mean(remainder[:, :N_PROBES] ** 2)
     if free_share < LEAST_FREE_SHARE:
         return np.empty((0, *values.shape[1:]))
