@@ -1,5 +1,7 @@
 """The `funcreg` command."""
 
+import atexit
+import gc
 import io
 import logging
 import signal
@@ -20,6 +22,7 @@ from funcreg.options.scalars import CrossValidate, FitScalarOnFunction
 if TYPE_CHECKING:
     import pandas as pd
 
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 FAILED = 1
 WRONG_INPUT = 2
 NOT_CONVERGED = 3
@@ -143,6 +146,9 @@ def main(arguments: list[str] | None = None) -> None:
     logger.setLevel(logging.INFO)
     # Being told to stop gets the same tidying up as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Looking for garbage among the modules, as they load and again at the exit, costs a seventh of a small fit.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     try:
         commands.main(arguments, "funcreg", standalone_mode=False)
     except click.ClickException as error:
