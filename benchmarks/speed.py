@@ -122,6 +122,8 @@ def whole_commands(tables: dict[str, pd.DataFrame], folder: Path) -> Iterator[Ro
     beside_mean = partial(compared, base="the mean of 10 curves")
     yield beside_mean("600 trials of 10 subjects", trials, most=3)
     yield beside_mean("10 channels on 41 subjects", fit("fit-mean", "ten channels"), most=5)
+    crossed = fit("fit-function-on-scalar", "crossed", "--formula", "stress")
+    yield beside_mean("40 speakers crossed with 40 words", crossed, most=3)
     yield beside_mean("366 sparse curves", fit("fit-mean", "sparse", repeats=1), most=20)
 
     beside_uniform = partial(compared, base="uniform on 60 spectra")
@@ -129,6 +131,7 @@ def whole_commands(tables: dict[str, pd.DataFrame], folder: Path) -> Iterator[Ro
     two_fields = regress("two fields", "--formula", "y ~ A(a) + A(b) + age")
     yield beside_uniform("two fields and a covariate, 100 rows", two_fields, most=8)
     yield beside_uniform("binary, 140 curves of 93 points", regress("binary"), most=10)
+    yield beside_uniform("binary, 2,000 trials of 10 observers", regress("observers"), most=10)
     yield beside_uniform("binary, 10,000 trials of 128 points", regress("binary trials", repeats=1), most=30)
 
 

@@ -73,7 +73,23 @@ def tables() -> dict[str, pd.DataFrame]:
         "two fields": pd.concat([wide(first, "a_", y=score, age=age), wide(second, "b_")], axis=1),
         "binary": wide(profiles, y=diagnosis),
         "binary trials": wide(stimuli.round(3), y=choice),
+        "crossed": _crossed(rng),
+        "observers": _observers(rng),
     }
+
+
+def _crossed(rng: np.random.Generator) -> pd.DataFrame:
+    speaker, word = np.divmod(np.arange(40 * 40), 40)
+    values = smooth_curves(rng, 40, 101)[speaker] + smooth_curves(rng, 40, 101)[word] + smooth_curves(rng, 1600, 101)
+    return wide(values.round(4), speaker=speaker, word=word, stress=np.where(word % 2, "weak", "strong"))
+
+
+def _observers(rng: np.random.Generator) -> pd.DataFrame:
+    observer = np.arange(2000) // 200
+    stimuli = rng.standard_normal((2000, 40))
+    own_filters = 0.1 * smooth_curves(rng, 10, 40)[observer]
+    choice = _binary(rng, log_odds=signal(stimuli) + (stimuli * own_filters).sum(1))
+    return wide(stimuli.round(3), y=choice, observer=[f"o{own}" for own in observer])
 
 
 def _sparse_visits(rng: np.random.Generator) -> pd.DataFrame:
