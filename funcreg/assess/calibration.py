@@ -75,6 +75,11 @@ def shuffled_rows(design: Design, variable: Variable, rng: np.random.Generator) 
     return _shuffled_between_units(design, carrier, variable, rng)
 
 
+def _value_codes(design: Design, variable: Variable) -> np.ndarray:
+    """For each curve, a number that it shares with those that have the same value of the variable."""
+    return design.training.groupby(variable.columns, observed=True).ngroup().to_numpy()
+
+
 def _carrier(design: Design, variable: Variable) -> Stratum | None:
     """The stratum with the largest units that each have one value of the variable."""
     carriers = [stratum for stratum in design.strata if variable.name not in stratum.slopes]
@@ -83,7 +88,7 @@ def _carrier(design: Design, variable: Variable) -> Stratum | None:
 
 def _shuffled_within_subjects(design: Design, variable: Variable, rng: np.random.Generator) -> np.ndarray:
     """A subject's trials of one condition stay together, so what the subject does in it stays in the data."""
-    condition = design.training.groupby(variable.columns, observed=True).ngroup().to_numpy()
+    condition = _value_codes(design, variable)
     donors = np.arange(len(condition))
     for curves in members(design.subjects.unit):
         _, first, own_condition = np.unique(condition[curves], return_index=True, return_inverse=True)
@@ -97,7 +102,7 @@ def _shuffled_between_units(
     """Whole units swap values, among those that are alike in their other factors and in the groupings around them."""
     first = first_of_each(carrier.unit)
     factors = [own for own in design.variables if own.levels and own is not variable and own.name not in carrier.slopes]
-    alike_in = [design.training.groupby(own.columns, observed=True).ngroup().to_numpy() for own in factors]
+    alike_in = [_value_codes(design, own) for own in factors]
     alike_in += [own.unit for own in design.strata if own is not carrier and is_nested(carrier.unit, own.unit)]
     donors = first.copy()
     for units in members(cells_of([codes[first] for codes in alike_in], len(first))):
@@ -143,7 +148,7 @@ class _Shuffle:
 
     def _donors(self, rng: np.random.Generator) -> np.ndarray:
         """Among few units, a shuffle often parts them as they were, and would count a true effect as a false one."""
-        value = self.design.training.groupby(self.variable.columns, observed=True).ngroup().to_numpy()
+        value = _value_codes(self.design, self.variable)
         for _ in range(MOST_TRIES_A_SHUFFLE):
             donors = shuffled_rows(self.design, self.variable, rng)
             if not are_the_same(value[donors], value) or not self.variable.levels:

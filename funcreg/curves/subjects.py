@@ -14,10 +14,15 @@ from funcreg.numerics.linear import first_of_each
 FEWEST_FILES_AS_SUBJECTS = 3  # two files are more likely two conditions
 
 
+def says_none(stated: str | None) -> bool:
+    """As `--subject none` and `--random none` do."""
+    return stated is not None and stated.lower() == "none"
+
+
 def subject_column(dataset: Dataset, stated: str | None, used: set[str], journal: Journal) -> str | None:
     """The subjects' column, if any subject has more than one curve. `used` holds the formula's columns."""
     covariates = dataset.covariates
-    if stated is not None and stated.lower() == "none":
+    if says_none(stated):
         return None
     candidates = _candidates(covariates, stated, used)
     repeating = [name for name in candidates if covariates[name].dropna().duplicated().any()]
@@ -44,7 +49,7 @@ def subject_column(dataset: Dataset, stated: str | None, used: set[str], journal
 def rows_are_subjects(dataset: Dataset, stated: str | None) -> bool:
     """Whether a column of subjects gives each row a label of its own."""
     covariates = dataset.covariates
-    if stated is not None and stated.lower() == "none":
+    if says_none(stated):
         return False
     columns = special(covariates.columns, SUBJECT) if stated is None else [resolve(stated, covariates.columns)]
     return bool(columns) and all(covariates[column].nunique() == len(dataset) for column in columns)

@@ -42,11 +42,6 @@ class Coding:
         signs = np.sign(np.diag(triangle))
         return replace(self, standardiser=np.linalg.inv(triangle) * signs * np.sqrt(n_rows))
 
-    def with_columns(self, name: str, width: int) -> "Coding":
-        """The same with one more numeric variable, whose columns enter as they are."""
-        block = {name: np.eye(width)}
-        return replace(self, blocks=self.blocks + [block], names=self.names + [name] * width)
-
     def owners(self) -> list[str]:
         """The term that each column belongs to."""
         owners = []

@@ -56,8 +56,14 @@ class Design:
 
     def group_at(self, settings: Values) -> int:
         """The group of the subject whose curve is most like these settings."""
-        nearest_curve = ((self.rows - self.weights_at(settings)) ** 2).sum(axis=1).argmin()
-        return int(self.subjects.group[self.subjects.unit[nearest_curve]])
+        return int(self.subjects.group[self.subjects.unit[self._nearest_curve(self.weights_at(settings))]])
+
+    def cell_at(self, weights: np.ndarray) -> int:
+        """The condition of the curve that is most like this contrast."""
+        return int(self.cell[self._nearest_curve(weights)])
+
+    def _nearest_curve(self, weights: np.ndarray) -> int:
+        return int(((self.rows - weights) ** 2).sum(axis=1).argmin())
 
 
 def design_of(formula: Formula, dataset: Dataset, groupings: list[Grouping], journal: Journal) -> Design:

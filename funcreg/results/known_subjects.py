@@ -19,7 +19,7 @@ from funcreg.formula.groupings.grouping import labels_of
 from funcreg.formula.groupings.in_new_rows import grouping_columns, subject_columns
 from funcreg.formula.terms import Term
 from funcreg.journal import Journal
-from funcreg.models.curve.trials import Trials, cell_at, filled_curves, values_as_if_new, within_subjects
+from funcreg.models.curve.trials import Trials, filled_curves, values_as_if_new, within_subjects
 from funcreg.models.estimate import Estimate
 from funcreg.numerics.linear import RANK_TOLERANCE, TINY, members
 
@@ -74,7 +74,7 @@ class KnownSubjects:
         """The subject's own mean curve, and one further trial of theirs."""
         if self.fit.trajectories.is_sparse:
             return self._from_sparse_points(unit, term)
-        cell = cell_at(self.design, term.weights)
+        cell = self.design.cell_at(term.weights)
         trials = self._trials
         fits = self._own_fits(trials, within_row)
         has_own_effects = trials.are_repeated and unit in fits

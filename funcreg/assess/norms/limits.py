@@ -14,7 +14,7 @@ from funcreg.formula.strata import Stratum
 from funcreg.formula.terms import Term
 from funcreg.formula.variables import Values
 from funcreg.journal import Journal
-from funcreg.models.curve.trials import around_subjects, cell_at, within_subjects
+from funcreg.models.curve.trials import around_subjects, within_subjects
 from funcreg.models.estimate import Estimate
 from funcreg.numerics.linear import TINY, evenly
 from funcreg.results.curve_fit import CurveFit
@@ -47,7 +47,7 @@ class Limits:
         band = self._band(settings, level)
         if norm.posterior.new_unit_is_one_curve:
             return band.new_subject.half_width * self._stretch
-        cell = cell_at(norm.design, band.term.weights)
+        cell = norm.design.cell_at(band.term.weights)
         square = band.new_subject.half_width**2
         square += self.allowances.for_trials(band.within_row, cell, self._n_independent_trials(case), level)
         square += self.allowances.for_own_means(band.new_subject)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import SUBJECT, resolve, special
-from funcreg.curves.subjects import refuse_case_twins, rows_are_subjects, subject_column
+from funcreg.curves.subjects import refuse_case_twins, rows_are_subjects, says_none, subject_column
 from funcreg.errors import InputError, counted
 from funcreg.formula.groupings.candidates import candidates_of
 from funcreg.formula.groupings.evidence import Evidence
@@ -31,7 +31,7 @@ def groupings_of(
     covariates = dataset.covariates
     response = [formula.response] if formula.response and formula.functions else []
     used = set(columns_of([*response, *formula.codes, *formula.offsets], covariates))
-    written = [*formula.groupings, *((name,) for name in random if name.lower() != "none")]
+    written = [*formula.groupings, *((name,) for name in random if not says_none(name))]
     renumbered = _renumbered_columns(written, dataset)
     by_themselves = covariates if subject else covariates.drop(columns=list(renumbered))
     named = subject_column(replace(dataset, covariates=by_themselves), subject, used, journal)
@@ -44,8 +44,7 @@ def groupings_of(
 
     others_are_settled = bool(written or random)
     subjects_are_named = bool(named) or rows_are_subjects(dataset, subject)
-    has_no_subjects = subject is not None and subject.lower() == "none"
-    if has_no_subjects or (others_are_settled and subjects_are_named):
+    if says_none(subject) or (others_are_settled and subjects_are_named):
         return groupings
     taken = used | renumbered | {resolve(name, covariates.columns) for name in reserved}
     candidates = candidates_of(dataset, [column for column in covariates if column not in taken], groupings, evidence)

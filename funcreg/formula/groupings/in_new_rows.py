@@ -3,6 +3,7 @@
 import pandas as pd
 
 from funcreg.curves.names import SUBJECT, plain, resolve, special
+from funcreg.curves.subjects import says_none
 
 
 def grouping_columns(grouping: str, fitted: pd.DataFrame) -> tuple[str, ...]:
@@ -21,6 +22,6 @@ def subject_columns(
 ) -> tuple[str, ...]:
     """The stated column, else those of the fit's `subjects`, else one with a usual name."""
     if stated is not None:
-        return () if stated.lower() == "none" else (resolve(stated, new.columns),)
+        return () if says_none(stated) else (resolve(stated, new.columns),)
     as_fitted = columns_given(subjects, fitted, new) if subjects else ()
     return as_fitted or tuple(special(new.columns, SUBJECT)[:1])

@@ -102,11 +102,6 @@ def values_as_if_new(design: Design) -> Values:
     return design.values_at(covariates_alone(design.training))
 
 
-def cell_at(design: Design, weights: np.ndarray) -> int:
-    """The condition of the curve that is most like this contrast."""
-    return int(design.cell[((design.rows - weights) ** 2).sum(1).argmin()])
-
-
 def around_subjects(design: Design) -> list[Stratum]:
     """Groupings such as sites, each level of which holds whole subjects."""
     return [stratum for stratum in design.strata[1:] if is_nested(design.subjects.unit, stratum.unit)]

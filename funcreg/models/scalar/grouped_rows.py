@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.dataset import Dataset
-from funcreg.curves.subjects import level_means, rows_are_subjects
+from funcreg.curves.subjects import level_means, rows_are_subjects, says_none
 from funcreg.errors import counted
 from funcreg.families.family import LinkFamily
 from funcreg.formula.groupings.candidates import FEWEST_LEVELS
@@ -53,8 +53,7 @@ def grouped_rows(
         coarsest = min(repeating, key=lambda grouping: grouping.n_levels)
         told = f"'{response}' has one value for each {coarsest.name}, so each one's curves are averaged into one row."
         return _averaged(look, coarsest.level, coarsest.name, told, groupings, journal)
-    are_independent = subject is not None and subject.lower() == "none"
-    if are_independent or not look.curves:
+    if says_none(subject) or not look.curves:
         return dataset, groupings
 
     # Replicates share the formula's columns and every grouping too.

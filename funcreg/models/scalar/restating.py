@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from funcreg.formula.groupings.candidates import FEWEST_LEVELS
+from funcreg.formula.groupings.finding import TEST_SIZE
 from funcreg.formula.groupings.grouping import Grouping, is_nested
 from funcreg.formula.groupings.likeness import likeness
 from funcreg.formula.units import row_codes
 from funcreg.numerics.linear import TINY, means_by
 
-TEST_SIZE = 0.05
 CLEAR_TREND = 0.001  # a p-value
 FEWEST_STEPS_DOWN = 0.25  # from row to row: a measurement goes down about half of the time, and sorted labels seldom
 MOST_OF_ONE_SIZE = 0.5  # of the levels: labels are often dealt out evenly, and measurements never
