@@ -1,9 +1,37 @@
 """The squared-exponential kernel, on an open or a cyclic axis of length 1."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 MOST_RANK = 300
 UNEXPLAINED_VARIANCE = 1e-4  # that a root of the kernel may leave at any point
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A covariance of curves, as  root' root + white^2 I."""
+
+    root: np.ndarray  # rank x points
+    white: float
+
+    @property
+    def n_normals(self) -> int:
+        return len(self.root) + (self.root.shape[1] if self.white else 0)
+
+    @property
+    def variance(self) -> np.ndarray:
+        return (self.root**2).sum(0) + self.white**2
+
+    def standard_curves(self, normals: np.ndarray) -> np.ndarray:
+        """With a variance of 1 at every point, from `n_normals` standard normal numbers each."""
+        flat = normals.reshape(-1, self.n_normals)
+        rank = len(self.root)
+        curves = flat[:, :rank] @ self.root.astype(normals.dtype)
+        if self.white:
+            curves += self.white * flat[:, rank:]
+        curves /= np.sqrt(self.variance).astype(normals.dtype)
+        return curves.reshape(*normals.shape[:-1], -1)
 
 
 def places(t: np.ndarray, cyclic: bool) -> np.ndarray:
