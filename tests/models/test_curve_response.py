@@ -9,6 +9,7 @@ from scipy import stats
 
 import funcreg
 from benchmarks.populations import populations
+from funcreg.models.curve.adaptive.draws import error_draws
 from tests.helpers import T, curves, holds, noise, quick_comparison, quick_mean, warned, width
 
 
@@ -27,18 +28,14 @@ def test_draws_follow_the_inverse_wishart_posterior(rng):
     alpha, rho, sigma, delta = 1.5, 0.4, 0.8, 6
     contrasts = fit.posterior.contrasts
     errors = replace(contrasts.errors[0], scales=np.tile([alpha, rho, sigma, delta], (20_000, 1)))
-    fixed = replace(
-        fit,
-        posterior=replace(fit.posterior, contrasts=replace(contrasts, errors=[errors]), subjects=errors),
-        estimates={},
-    )
+    shares = replace(contrasts, errors=[errors]).error(fit.reported[0].weights).shares
     t, residuals = np.linspace(0, 1, 5), values - values.mean(0)
     S = values.var(0, ddof=1).mean() * (
         alpha**2 * np.exp(-0.5 * np.subtract.outer(t, t) ** 2 / rho**2) + sigma**2 * np.eye(5)
     )
     covariances = stats.invwishart.rvs(delta + 7 + 4, delta * S + residuals.T @ residuals, 20_000, rng)
     expected = (np.linalg.cholesky(covariances / 8) @ rng.standard_normal((20_000, 5, 1)))[..., 0]
-    errors = fixed.draws()[:, 0] - values.mean(0)
+    errors = error_draws(shares, [errors], seed=1)[:, 0]
     for direction in (np.eye(5)[0], np.ones(5), np.array([0, 1, -2, 1, 0])):
         assert stats.ks_2samp(errors @ direction, expected @ direction).statistic < 0.02
 

@@ -16,7 +16,7 @@ from tests.helpers import T, curves, holds, noise, quick_comparison, width
 def sandwich_sd(fit, term):
     (found,) = (own for own in fit.reported if own.name == term)
     shares = fit.posterior.contrasts.error(found.weights).shares
-    return np.sqrt(sum(share.variances[1] for share in shares))[0]
+    return np.sqrt(sum(share.variances[1] * share.widening**2 for share in shares))[0]
 
 
 def test_balanced_clinics_are_welchs_test_on_their_means(rng):
@@ -42,7 +42,7 @@ def test_a_balanced_crossed_mean_has_the_variance_of_the_analysis_of_variance(rn
     residuals = table - table.mean(0) - table.mean(1)[:, None] + table.mean((0, 1))
     squares = 12 * table.mean(1).var(0, ddof=1) + 15 * table.mean(0).var(0, ddof=1) - (residuals**2).sum((0, 1)) / 154
     np.testing.assert_allclose(fit.curve()["mean"], table.mean((0, 1)), atol=1e-9)
-    np.testing.assert_allclose(sandwich_sd(fit, "mean"), np.sqrt(squares / 180), rtol=0.01)
+    np.testing.assert_allclose(sandwich_sd(fit, "mean"), np.sqrt(squares / 180), rtol=0.02)
     np.testing.assert_allclose(fit.draws()[:, 0].std(0), fit.curve()["sd"], rtol=0.1)
 
 

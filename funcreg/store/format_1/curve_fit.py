@@ -80,7 +80,6 @@ def _adaptive(fit: Record) -> Record:
         "knots": None if errors["basis"] is None else errors["basis"]["knots"],
         "variance_floor": VARIANCE_FLOOR,
         "coefficients": coefficients.reshape(-1, *coefficients.shape[2:]),
-        "constant": np.kron(between_rows.mean(0), np.eye(n_effects)[0]),
         "noise": np.empty((0, *coefficients.shape[2:])),
         "rounding": fit["posterior"]["rounding"],
         "errors": [of_units],

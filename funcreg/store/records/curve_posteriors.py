@@ -22,7 +22,6 @@ def _write_adaptive(posterior: AdaptivePosterior) -> State:
         "scales": posterior.subjects.scales,
         "variance_floor": posterior.subjects.variance_floor,
         "coefficients": contrasts.coefficients,
-        "constant": contrasts.constant,
         "noise": contrasts.noise,
         "rounding": contrasts.rounding,
         "errors": [_write_errors(errors) for errors in contrasts.errors],
@@ -34,7 +33,6 @@ def _read_adaptive(record: Record) -> AdaptivePosterior:
     basis = None if record["knots"] is None else SplineBasis(record["knots"], record["cyclic"])
     contrasts = Contrasts(
         coefficients=record["coefficients"],
-        constant=record["constant"],
         noise=record["noise"],
         rounding=record["rounding"],
         errors=[_read_errors(errors, record) for errors in record["errors"]],

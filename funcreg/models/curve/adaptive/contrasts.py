@@ -17,22 +17,48 @@ from funcreg.numerics.linear import TINY, TINY_SD
 from funcreg.numerics.splines import SplineBasis
 
 MOST_DOF = 1e6  # Student's t is normal long before
-WEIGHT_ROUNDING = 1e-6
+CLASSICAL, SANDWICH = 0, 1
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Error:
+    """Of one contrast. Its arrays are channels x points."""
+
     shares: list[Share]
-    spread: np.ndarray  # channels x points: the larger of the model's and the sandwich's standard errors
-    model_spread: np.ndarray  # channels x points
-    dof: float  # of the model's
-    is_of_a_mean: bool  # and of no comparison
+    least: np.ndarray  # the rounding error
+
+    @cached_property
+    def spread(self) -> np.ndarray:
+        """The larger of the classical and the sandwich standard error."""
+        return self.standard_errors.max(0)
+
+    @cached_property
+    def dof(self) -> float:
+        """Of the classical variance."""
+        return self._satterthwaite(CLASSICAL, [share.nu for share in self.shares])
+
+    @cached_property
+    def sandwich_dof(self) -> float:
+        return self._satterthwaite(SANDWICH, [share.sandwich_dof for share in self.shares])
+
+    @cached_property
+    def standard_errors(self) -> np.ndarray:
+        """The classical one and the sandwich's."""
+        return np.sqrt(_summed(self.shares, self.least.shape)).clip(self.least)
+
+    def _satterthwaite(self, kind: int, dofs: list[float]) -> float:
+        """(sum v)^2 / sum(v^2 / dof), with each share v of the variance averaged over the curve."""
+        total = self.standard_errors[kind] ** 2
+        portions = np.array([(share.reported_variances[kind] / total.clip(TINY)).mean() for share in self.shares])
+        if portions.sum() < TINY_SD:
+            return MOST_DOF
+        portions /= portions.sum()
+        return float(min(1 / (portions**2 / np.maximum(dofs, 1)).sum(), MOST_DOF))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Contrasts:
     coefficients: np.ndarray  # design columns x channels x points: least squares, before smoothing
-    constant: np.ndarray  # design columns: the coefficients that add 1 to every curve, or zeros if none do
     errors: list[UnitErrors]  # of each independent grouping, the one with the fewest units first
     noise: np.ndarray  # rows x channels x points: its squares sum to V_noise, for a contrast of length 1
     rounding: np.ndarray  # channels: the size below which a difference is rounding error
@@ -47,46 +73,33 @@ class Contrasts:
         return level + self.errors[0].smooth(raw - level)
 
     def error(self, weights: np.ndarray) -> Error:
-        shares = self._shares(weights)
-        model, sandwich = self._summed(shares)
         least = self.rounding[:, None] * np.abs(weights).sum() + TINY_SD
-        # Satterthwaite's rule, with each share of the variance averaged over the curve.
-        portions = np.array([(share.variances[0] / model.clip(TINY)).mean() for share in shares])
-        dofs = np.array([share.dof for share in shares])
-        dof = portions.sum() ** 2 / (portions**2 / dofs).sum() if portions.any() else np.inf
-        return Error(
-            shares=shares,
-            spread=np.sqrt(np.maximum(model, sandwich)).clip(least),
-            model_spread=np.sqrt(model).clip(least),
-            dof=min(dof, MOST_DOF),
-            is_of_a_mean=abs(weights @ self.constant) > WEIGHT_ROUNDING * np.abs(weights).sum(),
-        )
+        return Error(self._shares(weights), np.broadcast_to(least, self.coefficients.shape[1:]))
 
     def raw_curve(self, weights: np.ndarray) -> RawCurve:
         error = self.error(weights)
-        contributions = [
-            share.contributions(share.parts(share.group.few), share.group.few) * share.group.few_scale
-            for share in error.shares
-        ]
+        samples = [share.sample for share in error.shares]
         return RawCurve(
             mean=self.mean(weights),
             error=error.spread,
-            contributions=np.vstack(contributions),
+            contributions=np.vstack([own.weights[:, None, None] * own.residuals * own.widening for own in samples]),
             dof=max(sum(share.nu for share in error.shares), 1),
         )
 
     def _shares(self, weights: np.ndarray) -> list[Share]:
+        shape = self.coefficients.shape[1:]
         first, *others = (shares_of(errors, weights) for errors in self.errors)
         shares = list(first)
         for own in others:
-            counted_already = np.minimum(self._noise_variance * (weights @ weights), self._summed(first).max(0))
-            kept = (1 - counted_already / self._summed(own).max(0).clip(TINY)).clip(0)
+            counted_already = np.minimum(self._noise_variance * (weights @ weights), _summed(first, shape).max(0))
+            kept = (1 - counted_already / _summed(own, shape).max(0).clip(TINY)).clip(0)
             shares += [replace(share, widening=share.widening * np.sqrt(kept)) for share in own]
         return shares
-
-    def _summed(self, shares: list[Share]) -> np.ndarray:
-        return sum((share.variances for share in shares), np.zeros((2, *self.coefficients.shape[1:])))
 
     @cached_property
     def _noise_variance(self) -> np.ndarray:
         return (self.errors[0].smooth(self.noise) ** 2).sum(0)
+
+
+def _summed(shares: list[Share], shape: tuple[int, ...]) -> np.ndarray:
+    return sum((share.reported_variances for share in shares), np.zeros((2, *shape)))

@@ -8,6 +8,7 @@ import numpy as np
 from funcreg.numerics.linear import column_space, members
 
 MOST_SIMULATED_UNITS = 300
+INFLUENTIAL = 10  # times the mean leverage
 DOF_ROUNDING = 1e-6
 
 
@@ -28,16 +29,21 @@ class Group:
         return max(int(np.ceil(np.linalg.eigvalsh(self.freedom)[-1] - DOF_ROUNDING)), 1)
 
     @cached_property
-    def few(self) -> np.ndarray:
-        """The positions of the units that stand for a large group in simulations."""
-        if len(self.units) <= MOST_SIMULATED_UNITS:
-            return np.arange(len(self.units))
-        return np.sort(np.random.default_rng(0).choice(len(self.units), MOST_SIMULATED_UNITS, replace=False))
+    def _is_influential(self) -> np.ndarray:
+        leverage = (self.basis**2).sum(2).mean(1)
+        return leverage > max(INFLUENTIAL * leverage.mean(), np.sort(leverage)[-MOST_SIMULATED_UNITS // 2 :][0])
 
-    @property
-    def few_scale(self) -> float:
+    @cached_property
+    def few(self) -> np.ndarray:
+        """The positions of the units that stand for a large group in simulations: a patient among them, say."""
+        chance = np.random.default_rng(0).random(len(self.units))
+        return np.sort(np.argsort(np.where(self._is_influential, 0, chance))[:MOST_SIMULATED_UNITS])
+
+    @cached_property
+    def few_scale(self) -> np.ndarray:
         """What makes the squares of those few sum to about the whole group's."""
-        return np.sqrt(len(self.units) / len(self.few))
+        is_ordinary = ~self._is_influential
+        return np.where(is_ordinary[self.few], np.sqrt(is_ordinary.sum() / is_ordinary[self.few].sum()), 1)
 
 
 def groups_of(influence: np.ndarray, aliased: np.ndarray, present: np.ndarray | None, group: np.ndarray) -> list[Group]:

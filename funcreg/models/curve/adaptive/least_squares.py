@@ -22,13 +22,13 @@ class UnitResiduals:
 @dataclass(frozen=True, kw_only=True)
 class LeastSquares:
     coefficients: np.ndarray  # design columns x channels x points
-    constant: np.ndarray  # design columns: the coefficients that add 1 to every curve, or zeros if none do
     independent: list[UnitResiduals]  # of each independent stratum
     subjects: UnitResiduals
     noise: np.ndarray  # rows x channels x points, for crossed groupings: see noise_of
 
 
 def least_squares(values: np.ndarray, design: Design, may_overwrite: bool) -> LeastSquares:
+    # The coefficients that add 1 to every curve, or zeros if none do.
     constant = design.rows.mean(0)
     if not np.allclose(design.rows @ constant, 1):
         constant = np.zeros(len(constant))
@@ -58,7 +58,6 @@ def least_squares(values: np.ndarray, design: Design, may_overwrite: bool) -> Le
     }
     return LeastSquares(
         coefficients=coefficients + constant[:, None, None] * level,
-        constant=constant,
         independent=[found[stratum.name] for stratum in strata],
         subjects=found[design.subjects.name],
         noise=noise,

@@ -12,7 +12,7 @@ from funcreg.models.curve.adaptive.contrasts import Contrasts
 from funcreg.models.curve.adaptive.least_squares import UnitResiduals, least_squares
 from funcreg.models.curve.adaptive.posterior import AdaptivePosterior
 from funcreg.models.curve.adaptive.stan_data import stan_data
-from funcreg.models.curve.adaptive.unit_errors import UnitErrors
+from funcreg.models.curve.adaptive.unit_errors import UnitErrors, unit_errors
 from funcreg.models.curve.gaps import fill_gaps, observed_share
 from funcreg.models.curve.kernel_scales import default_priors, kernel_scales
 from funcreg.models.curve.model import CurveModel, CurveProblem
@@ -29,8 +29,8 @@ MOST_JUDGED_TERMS = 40
 ROUNDING = 1e-13  # of the largest value
 LEAST_OBSERVED_FOR_SMOOTHING = 0.5  # of a group, at any time
 BANDS = (
-    "bands hold the whole curve at once; their width is the larger of the model's and the sandwich standard "
-    "error, times the larger of a simulated and a bootstrap-t multiplier"
+    "bands hold the whole curve at once; their width is a standard error that is steadied along the axis, times the "
+    "larger of two multipliers, from simulated normal studies and from a bootstrap-t"
 )
 
 
@@ -58,26 +58,18 @@ def fit_adaptive(problem: CurveProblem, options: CurveModelOptions, run: Run, jo
 
     def errors_of(own: UnitResiduals, is_missing: np.ndarray | None) -> UnitErrors:
         """All groupings share the scales, which are relative to each one's own Omega."""
-        stratum = own.reduction.stratum
-        return UnitErrors(
+        unit = own.reduction.stratum.unit
+        return unit_errors(
+            own,
             t=t,
             cyclic=trajectories.is_cyclic,
-            basis=None,
-            group=stratum.group,
-            influence=own.reduction.influence,
-            aliased=own.aliased,
-            present=own.reduction.present,
-            to_effects=own.reduction.to_effects,
-            residuals=own.residuals,
             channel_root=(omega if own is first else channel_covariance(own, rounding)).root,
             scales=scales,
-            observed=None if is_missing is None else observed_share(is_missing, stratum.unit, design.cell),
+            observed=None if is_missing is None else observed_share(is_missing, unit, design.cell),
         )
 
     errors = [errors_of(own, is_missing) for own in fit.independent]
-    raw = Contrasts(
-        coefficients=fit.coefficients, constant=fit.constant, errors=errors, noise=fit.noise, rounding=rounding
-    )
+    raw = Contrasts(coefficients=fit.coefficients, errors=errors, noise=fit.noise, rounding=rounding)
     basis = _basis(raw, problem, options.knots, journal)
     account = Account(
         model="adaptive",

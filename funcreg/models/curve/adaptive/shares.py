@@ -7,6 +7,7 @@ import numpy as np
 
 from funcreg.models.curve.adaptive.groups import Group
 from funcreg.models.curve.adaptive.unit_errors import UnitErrors
+from funcreg.models.curve.bands.sample import Sample
 from funcreg.numerics.linear import RANK_TOLERANCE, TINY, chunks
 
 FEWEST_OBSERVED = 0.5  # units, which keeps the widening for a gap finite
@@ -27,18 +28,6 @@ class Share:
         """The degrees of freedom of the residuals' scatter, in the effects that matter here."""
         return max(float(np.trace(self.within @ self.group.freedom @ self.within.T) / (self.within**2).sum()), 0)
 
-    @property
-    def dof(self) -> float:
-        """Of the model's variance."""
-        return self.errors.delta + self.nu
-
-    @cached_property
-    def inflation(self) -> np.ndarray:
-        """What restores each residual's variance: 1 / sqrt(1 - leverage), and 0 for a unit that is fitted exactly."""
-        squares, absorbed = self._squares_and_absorbed
-        freedom = 1 - (absorbed**2).sum(1) / squares.clip(TINY)
-        return np.where(freedom > RANK_TOLERANCE, 1 / np.sqrt(freedom.clip(RANK_TOLERANCE)), 0)
-
     @cached_property
     def sandwich_dof(self) -> float:
         """Bell and McCaffrey's:  tr(M)^2 / tr(M^2),  where M = diag(a) - b b' is the covariance of the units' terms."""
@@ -50,35 +39,94 @@ class Share:
         return float(np.clip(trace**2 / max(trace_of_square, TINY), 1, max(self.nu, 1)))
 
     @cached_property
+    def inflation(self) -> np.ndarray:
+        """What restores each residual's variance: 1 / sqrt(1 - leverage), and 0 for a unit that is fitted exactly."""
+        squares, absorbed = self._squares_and_absorbed
+        freedom = 1 - (absorbed**2).sum(1) / squares.clip(TINY)
+        return np.where(freedom > RANK_TOLERANCE, 1 / np.sqrt(freedom.clip(RANK_TOLERANCE)), 0)
+
+    @cached_property
+    def scatter(self) -> np.ndarray:
+        """Channels x points, before widening: the residuals' sum of squares, and the sandwich variance."""
+        totals = np.zeros((2, *self.errors.residuals.shape[2:]))
+        for positions in chunks(len(self.group.units), self.errors.residuals[0].size):
+            parts = self._parts(positions)
+            totals[0] += (parts**2).sum((0, 1))
+            totals[1] += (self._contributions(parts, positions) ** 2).sum(0)
+        return totals
+
+    @cached_property
+    def variances(self) -> np.ndarray:
+        """The classical one and the sandwich's, each channels x points."""
+        squares, sandwich = self.scatter
+        # Where the units leave no freedom at all, the kernel stands in.
+        lacking = max(1 - self.nu, 0)
+        classical = (self._growth * squares + lacking * self._kernel_variance) / (self.nu + lacking)
+        return np.array([classical, sandwich])
+
+    @property
+    def posterior_scale(self) -> np.ndarray:
+        """The diagonal of C, which the model's draws are Student's t about."""
+        delta = self.errors.delta
+        return (self.scatter[0] + delta * self._kernel_variance) / (self.nu + delta) * self.widening**2
+
+    @property
+    def _kernel_variance(self) -> np.ndarray:
+        by_channel = (np.tensordot(self.within, self.errors.channel_root, 1) ** 2).sum((0, 2))
+        return np.outer(by_channel, self.errors.kernel.variance)
+
+    @cached_property
+    def reported_variances(self) -> np.ndarray:
+        return self.errors.steadying(self.variances, self.nu) * self.widening**2
+
+    @cached_property
+    def sample(self) -> Sample:
+        few = self.group.few
+        # Nearly always there is one part, and these are each unit's own weight and residual.
+        lengths = np.linalg.norm(self.spread_over[few], axis=1)
+        weights = np.copysign(lengths, self.spread_over[few, 0])
+        directions = np.eye(len(self.within))[np.zeros(len(few), int)]
+        np.divide(self.spread_over[few], weights[:, None], out=directions, where=lengths[:, None] > 0)
+        residuals = np.einsum("ur,ruck->uck", directions * self.inflation[few, None], self._parts(few))
+        return Sample(
+            group=self.group,
+            residuals=residuals,
+            weights=weights * self.group.few_scale,
+            is_lone=self.inflation[few] == 0,
+            dof=self.nu,
+            sandwich_dof=self.sandwich_dof,
+            kernel=self.errors.kernel,
+            steadying=self.errors.steadying,
+            widening=self.widening,
+        )
+
+    @property
+    def _growth(self) -> float:
+        """How much more the units that weigh most vary, by a line through each one's size against its weight."""
+        sample = self.sample
+        shown = ~sample.is_lone
+        if sample.weighs_units_alike:
+            return 1.0
+        sizes = np.sqrt(((sample.residuals[shown] / sample.size) ** 2).mean((1, 2)))
+        weights = sample.weights[shown]
+        line = np.c_[np.ones(len(weights)), weights]
+        variances = (line @ np.linalg.lstsq(line, sizes)[0]).clip(0) ** 2
+        return max(weights**2 @ variances / max(weights @ weights * variances.mean(), TINY), 1)
+
+    @cached_property
     def _squares_and_absorbed(self) -> tuple[np.ndarray, np.ndarray]:
         """Each unit's squared weight, and its weights in the group's design."""
         weights = self.spread_over @ self.within / np.linalg.norm(self.within)
         return (weights**2).sum(1), np.einsum("uj,ujr->ur", weights, self.group.basis)
 
-    def parts(self, positions: np.ndarray | slice) -> np.ndarray:
+    def _parts(self, positions: np.ndarray | slice) -> np.ndarray:
         """Some units' smoothed residuals in each part: parts x units x channels x points."""
         residuals = self.errors.residuals[self.group.units[positions]]
-        return self.errors.smooth(np.tensordot(self.within, residuals, (1, 1))) * self.widening
+        return self.errors.smooth(np.tensordot(self.within, residuals, (1, 1)))
 
-    def contributions(self, parts: np.ndarray, positions: np.ndarray | slice) -> np.ndarray:
+    def _contributions(self, parts: np.ndarray, positions: np.ndarray | slice) -> np.ndarray:
         """Each unit's leverage-corrected term in the contrast's error: units x channels x points."""
         return np.einsum("ur,ruck->uck", self.spread_over[positions] * self.inflation[positions, None], parts)
-
-    def prior_variance(self) -> np.ndarray:
-        """The kernel's part of the model's variance."""
-        by_channel = (np.tensordot(self.within, self.errors.channel_root, 1) ** 2).sum((0, 2))
-        return np.outer(by_channel, self.errors.centre.variance) * self.widening**2 * self.errors.delta / self.dof
-
-    @cached_property
-    def variances(self) -> np.ndarray:
-        """The model's and the sandwich's, each channels x points."""
-        model = self.prior_variance()
-        sandwich = np.zeros(model.shape)
-        for positions in chunks(len(self.group.units), self.errors.residuals[0].size):
-            parts = self.parts(positions)
-            model += (parts**2).sum((0, 1)) / self.dof
-            sandwich += (self.contributions(parts, positions) ** 2).sum(0)
-        return np.array([model, sandwich])
 
 
 def shares_of(errors: UnitErrors, weights: np.ndarray) -> list[Share]:

@@ -9,36 +9,14 @@ from functools import cached_property
 import numpy as np
 
 from funcreg.models.curve.adaptive.groups import Group, groups_of
+from funcreg.models.curve.adaptive.least_squares import UnitResiduals
+from funcreg.models.curve.bands.steadying import Steadying
 from funcreg.models.curve.smoothing import orthonormal
-from funcreg.numerics.kernels import kernel_root
+from funcreg.numerics.kernels import Kernel, kernel_root
 from funcreg.numerics.linear import scatter_root
 from funcreg.numerics.splines import SplineBasis
 
 VARIANCE_FLOOR = 1e-4  # of the residuals' variance
-
-
-@dataclass(frozen=True)
-class Centre:
-    """A root of the kernel S after smoothing:  S = root' root + white^2 I."""
-
-    root: np.ndarray  # rank x points
-    white: float
-
-    @property
-    def n_normals(self) -> int:
-        return len(self.root) + (self.root.shape[1] if self.white else 0)
-
-    @property
-    def variance(self) -> np.ndarray:
-        return (self.root**2).sum(0) + self.white**2
-
-    def curves(self, normals: np.ndarray) -> np.ndarray:
-        flat = normals.reshape(-1, self.n_normals)
-        rank = len(self.root)
-        curves = flat[:, :rank] @ self.root.astype(normals.dtype)
-        if self.white:
-            curves += self.white * flat[:, rank:]
-        return curves.reshape(*normals.shape[:-1], -1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,16 +48,47 @@ class UnitErrors:
         return float(np.median(self.scales[:, 3]))
 
     @cached_property
-    def centre(self) -> Centre:
+    def kernel(self) -> Kernel:
+        """S, after smoothing."""
         alpha, rho, sigma, _ = np.median(self.scales, axis=0)
         root = alpha * kernel_root(self.t, rho, self.cyclic)
         white = float(np.sqrt(sigma**2 + self.variance_floor))
         if self.projector is None:
-            return Centre(root, white)
+            return Kernel(root, white)
         stacked = np.vstack([root @ self.projector, white * np.eye(self.projector.shape[1])])
-        return Centre(scatter_root(stacked) @ self.projector.T, white=0.0)
+        return Kernel(scatter_root(stacked) @ self.projector.T, white=0.0)
+
+    @cached_property
+    def steadying(self) -> Steadying:
+        return Steadying(self.t, self.cyclic)
 
     def smooth(self, curves: np.ndarray) -> np.ndarray:
         if self.projector is None:
             return curves
         return (curves.reshape(-1, len(self.t)) @ self.projector @ self.projector.T).reshape(curves.shape)
+
+
+def unit_errors(
+    units: UnitResiduals,
+    *,
+    t: np.ndarray,
+    cyclic: bool,
+    channel_root: np.ndarray,
+    scales: np.ndarray,
+    observed: np.ndarray | None = None,
+) -> UnitErrors:
+    reduction = units.reduction
+    return UnitErrors(
+        t=t,
+        cyclic=cyclic,
+        basis=None,
+        group=reduction.stratum.group,
+        influence=reduction.influence,
+        aliased=units.aliased,
+        present=reduction.present,
+        to_effects=reduction.to_effects,
+        residuals=units.residuals,
+        channel_root=channel_root,
+        scales=scales,
+        observed=observed,
+    )
