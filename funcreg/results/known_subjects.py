@@ -19,7 +19,7 @@ from funcreg.formula.groupings.grouping import labels_of
 from funcreg.formula.groupings.in_new_rows import grouping_columns, subject_columns
 from funcreg.formula.terms import Term
 from funcreg.journal import Journal
-from funcreg.models.curve.trials import Trials, filled_curves, values_as_if_new, within_subjects
+from funcreg.models.curve.trials import Trials, filled_curves, steadying_along, values_as_if_new, within_subjects
 from funcreg.models.estimate import Estimate
 from funcreg.numerics.linear import RANK_TOLERANCE, TINY, members
 
@@ -123,12 +123,7 @@ class KnownSubjects:
         return fits
 
     def _trial_widths(self, trials: Trials, cell: int) -> np.ndarray:
-        from scipy.special import stdtrit
-
-        level = self.fit.provenance.level
-        scatter = trials.scatter(cell)
-        multipliers = [1, stdtrit(scatter.dof, (1 + level) / 2), scatter.multiplier(level)]
-        return np.multiply.outer(multipliers, np.sqrt(scatter.variance))
+        return trials.scatter(cell).widths(self.fit.provenance.level)
 
     @cached_property
     def _trials(self) -> Trials:
@@ -142,6 +137,7 @@ class KnownSubjects:
             unit=design.subjects.unit,
             rows=design.subjects.coding.rows(values, n_curves),
             cell=design.cell,
+            steadying=steadying_along(fit.trajectories),
             seed=fit.provenance.seed,
         )
 

@@ -14,7 +14,7 @@ from funcreg.errors import InputError
 from funcreg.formula.design import Design
 from funcreg.formula.groupings.grouping import is_nested
 from funcreg.formula.strata import Stratum
-from funcreg.models.curve.trials import Trials, filled_curves, values_as_if_new, within_subjects
+from funcreg.models.curve.trials import Trials, filled_curves, steadying_along, values_as_if_new, within_subjects
 from funcreg.models.estimate import Estimate
 from funcreg.numerics.linear import TINY, means_by, members
 from funcreg.results.curve_fit import CurveFit
@@ -37,8 +37,8 @@ class Allowances:
         if not within_subjects(self.design):
             typical_gram = subjects.rows.T @ subjects.rows / subjects.n_units
             held = within_row @ np.linalg.pinv(typical_gram) @ within_row
-        scatter = self._trials.scatter(cell)
-        return scatter.multiplier(level) ** 2 * scatter.variance * (1 / n_trials - held).clip(0)
+        *_, band = self._trials.scatter(cell).widths(level)
+        return band**2 * (1 / n_trials - held).clip(0)
 
     def for_a_new_site(self, sites: Stratum, band: Estimate, mean: Estimate) -> np.ndarray:
         """The band holds the sites' variance, but as if it were known from all subjects, and not from few sites."""
@@ -75,6 +75,7 @@ class Allowances:
             unit=subjects.unit,
             rows=subjects.rows,
             cell=self.design.cell,
+            steadying=steadying_along(self.norm.trajectories),
             seed=self.norm.provenance.seed,
         )
 

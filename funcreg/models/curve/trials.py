@@ -12,27 +12,39 @@ from funcreg.formula.groupings.grouping import is_nested
 from funcreg.formula.strata import Stratum
 from funcreg.formula.variables import Values
 from funcreg.journal import Journal
+from funcreg.models.curve.bands.multipliers import band_multipliers
+from funcreg.models.curve.bands.sample import Sample
+from funcreg.models.curve.bands.steadying import Steadying
 from funcreg.models.curve.gaps import fill_gaps
-from funcreg.numerics.linear import RANK_TOLERANCE, TINY, chunks, evenly, members, scatter_root
+from funcreg.numerics.kernels import Kernel
+from funcreg.numerics.linear import RANK_TOLERANCE, evenly, members
 
-N_SIMULATIONS = 2000
-MOST_TRIALS = 500  # that a spread is learned from
+MOST_TRIALS = 300  # that a spread is learned from
 FEWEST_OWN_TRIALS = 20  # for a condition to have a spread of its own
 FEWEST_DOF = 2
 
 
 @dataclass(frozen=True, kw_only=True)
 class Scatter:
-    variance: np.ndarray  # channels x points
-    dof: float
-    normal_maxima: np.ndarray  # simulations: the largest standardised value of a normal curve with this covariance
-    own_maxima: np.ndarray  # trials: the same of each trial, against the variance of the others
+    sample: Sample
+    seed: int
+    _multipliers: dict[float, float] = field(default_factory=dict, init=False)
 
-    def multiplier(self, level: float) -> float:
-        from scipy.special import ndtr, stdtrit
+    @property
+    def variance(self) -> np.ndarray:
+        """Channels x points."""
+        return self.sample.variance
 
-        students = stdtrit(self.dof, ndtr(np.quantile(self.normal_maxima, level)))
-        return float(max(students, np.quantile(self.own_maxima, level)))
+    def widths(self, level: float) -> np.ndarray:
+        """For one further trial: its sd, and the half-widths of its interval and of its band."""
+        from scipy.special import stdtrit
+
+        sample = self.sample
+        if level not in self._multipliers:
+            rng = np.random.default_rng(self.seed)
+            (self._multipliers[level],) = band_multipliers([[sample.with_a_new_unit()]], level, rng)
+        multipliers = [1, stdtrit(sample.dof, (1 + level) / 2), self._multipliers[level]]
+        return np.multiply.outer(multipliers, np.sqrt(sample.steadying(sample.variance, sample.dof)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +53,7 @@ class Trials:
     unit: np.ndarray  # curves: the subject
     rows: np.ndarray  # curves x a subject's own effects
     cell: np.ndarray  # curves: the condition
+    steadying: Steadying
     seed: int
     _scatters: dict[int, Scatter] = field(default_factory=dict, init=False)
 
@@ -77,20 +90,23 @@ class Trials:
         if len(chosen) < FEWEST_OWN_TRIALS:
             chosen = np.arange(len(curves))
         chosen = chosen[evenly(len(chosen), MOST_TRIALS)]
-        flat = deviations[chosen].reshape(len(chosen), -1)
-        squares = flat**2
-        variance = squares.mean(0)
-        of_others = (squares.sum(0) - squares) / max(len(flat) - 1, 1)
-        root = scatter_root(flat / np.sqrt(len(flat) * variance.clip(TINY)))
-        normals = np.random.default_rng(self.seed).standard_normal((N_SIMULATIONS, len(root)))
-        normal_maxima = [np.abs(normals[rows] @ root).max(1) for rows in chunks(N_SIMULATIONS, root.shape[1])]
-        n_subjects = len(np.unique(self.unit[curves[chosen]]))
-        return Scatter(
-            variance=variance.reshape(deviations.shape[1:]),
-            dof=max(len(chosen) - n_subjects, FEWEST_DOF),
-            normal_maxima=np.concatenate(normal_maxima),
-            own_maxima=np.sqrt(squares / of_others.clip(TINY)).max(1),
+        dof = max(len(chosen) - len(np.unique(self.unit[curves[chosen]])), FEWEST_DOF)
+        sample = Sample(
+            group=self,
+            residuals=deviations[chosen],
+            weights=np.zeros(len(chosen)),
+            is_lone=np.zeros(len(chosen), bool),
+            dof=dof,
+            sandwich_dof=dof,
+            # No model describes the trials, and white noise errs on the wide side.
+            kernel=Kernel(np.empty((0, deviations.shape[-1])), white=1.0),
+            steadying=self.steadying,
         )
+        return Scatter(sample=sample, seed=self.seed)
+
+
+def steadying_along(trajectories: Trajectories) -> Steadying:
+    return Steadying(trajectories.on_unit_axis(trajectories.t), trajectories.is_cyclic)
 
 
 def filled_curves(trajectories: Trajectories, design: Design) -> np.ndarray:
