@@ -16,6 +16,7 @@ from funcreg.cli.options import as_click, files, options_of
 from funcreg.options.curves import Calibrate, FitFunctionOnScalar, FitMean
 from funcreg.options.fitting import SEED
 from funcreg.options.norms import Compare
+from funcreg.options.power import Power
 from funcreg.options.reading import ReadOptions
 from funcreg.options.scalars import CrossValidate, FitScalarOnFunction
 
@@ -73,6 +74,14 @@ def cross_validate(**given: Any) -> None:
 def calibrate(**given: Any) -> None:
     """Measure the rate of false differences on your own curves."""
     _run("calibrate", "calibration", **given)
+
+
+@commands.command()
+@files
+@options_of(Power.groups().values())
+def power(**given: Any) -> None:
+    """Find how many subjects a study needs, from pilot curves."""
+    _run("power", "power", **given)
 
 
 @commands.command()

@@ -8,6 +8,7 @@ from funcreg.errors import InputError, ToolchainError
 if TYPE_CHECKING:
     from funcreg.api.curves import calibrate, fit_function_on_scalar, fit_mean
     from funcreg.api.norms import compare
+    from funcreg.api.power import power
     from funcreg.api.saved import load, predict
     from funcreg.api.scalars import cross_validate, fit_scalar_on_function
     from funcreg.api.simulation import simulate
@@ -30,6 +31,7 @@ _HOMES = {
     "fit_mean": "api.curves",
     "fit_scalar_on_function": "api.scalars",
     "load": "api.saved",
+    "power": "api.power",
     "predict": "api.saved",
     "setup": "engine.compiling",
     "simulate": "api.simulation",
@@ -49,6 +51,7 @@ __all__ = [
     "fit_mean",
     "fit_scalar_on_function",
     "load",
+    "power",
     "predict",
     "setup",
     "simulate",

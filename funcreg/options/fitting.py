@@ -27,7 +27,7 @@ class InferenceOptions(Group):
     seed: int = SEED.with_default(1)
     method: str = Option(
         "Full sampling, or the quick approximation for many fits.",
-        default_in_words="nuts; laplace for calibrate",
+        default_in_words="nuts; laplace for calibrate and power",
         choices=("nuts", "laplace"),
     ).with_default("nuts")
 

@@ -1,4 +1,4 @@
-"""Predictions against what was observed, and the outcomes of shuffles."""
+"""Predictions against what was observed, the outcomes of shuffles, and power."""
 
 import numpy as np
 import pandas as pd
@@ -41,6 +41,19 @@ def shuffles(reach: np.ndarray) -> Drawing:
     axes.axvline(1, color=ORANGE)
     label(axes, "largest effect, as a share of the band's half-width", "shuffles")
     return Drawing("shuffles", "Shuffles to the right of the line claimed a difference.", figure)
+
+
+def power_by_size(table: pd.DataFrame, target: float, n_needed: int | None, units: str) -> Drawing:
+    figure, (axes,) = panels(1)
+    axes.fill_between(table["n"], table["lower"], table["upper"], color=BLUE, alpha=0.2, lw=0, label="the pilot's luck")
+    axes.plot(table["n"], table["power"], ".-", color=BLUE, label="power")
+    axes.axhline(target, color="0.3", lw=0.8)
+    if n_needed is not None:
+        axes.plot(n_needed, target, "o", color=ORANGE, label=f"{n_needed} needed")
+    axes.set(ylim=(0, 1.02), xlim=(0, None))
+    axes.legend(loc="lower right")
+    label(axes, units, "share of studies that find the effect")
+    return Drawing("power", "Power by the size of the study. The shading allows for the pilot's small size.", figure)
 
 
 def _draw_reliability(axes: Axes, probability: np.ndarray, y: np.ndarray) -> None:

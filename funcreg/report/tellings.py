@@ -6,9 +6,11 @@ from typing import Any
 from funcreg.assess.calibration import Calibration
 from funcreg.assess.cross_validation import CrossValidation
 from funcreg.assess.norms.comparison import Comparison
+from funcreg.assess.power.plan import Plan
 from funcreg.report.assessment_tellings import CalibrationTelling, CrossValidationTelling
 from funcreg.report.comparison_telling import ComparisonTelling
 from funcreg.report.curve_telling import CurveTelling
+from funcreg.report.power_telling import PlanTelling
 from funcreg.report.scalar_telling import ScalarTelling
 from funcreg.report.telling import Telling
 from funcreg.results.curve_fit import CurveFit
@@ -21,6 +23,7 @@ _TELLINGS: dict[type[Result], Callable[[Any], Telling]] = {
     Comparison: ComparisonTelling,
     Calibration: CalibrationTelling,
     CrossValidation: CrossValidationTelling,
+    Plan: PlanTelling,
 }
 
 

@@ -18,6 +18,7 @@ USUAL_FILES = {
     "comparison": ("summary.json", "comparison.csv", "regions.csv", "curves.csv"),
     "cross-validation": ("summary.json", "predictions.csv"),
     "calibration": ("summary.json", "shuffles.csv"),
+    "power": ("summary.json", "power.csv"),
 }
 
 
