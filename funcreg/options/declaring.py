@@ -35,6 +35,7 @@ class Option:
 
     def read(self, name: str, value: Any) -> Any:
         """A caller's value, checked. One item may stand for a list."""
+        value = _as_builtin(value)
         if self.from_python:
             value = self.from_python(value)
         if self.instead_of_repeating and isinstance(value, list | tuple):
@@ -116,6 +117,17 @@ POSITIVE = Rule("a positive number", lambda value: is_finite(value) and value > 
 def check(name: str, value: object, rule: Rule) -> None:
     if not rule.holds(value):
         raise _wrong(name, value, rule.needs)
+
+
+def _as_builtin(value: Any) -> Any:
+    """NumPy's scalars and arrays as Python's own, which JSON can hold. NumPy is not imported, as --help needs none."""
+    if hasattr(type(value), "tolist"):
+        return value.tolist()
+    if isinstance(value, list):
+        return [_as_builtin(item) for item in value]
+    if isinstance(value, tuple):
+        return tuple(_as_builtin(item) for item in value)
+    return value
 
 
 def _refuse_unknown(keywords: Mapping[str, Any], declared: Mapping[str, Option]) -> None:
