@@ -12,6 +12,7 @@ from funcreg.errors import InputError, counted, listing
 from funcreg.io.cells import Table, label_of
 from funcreg.io.files import content_of
 from funcreg.io.formats.reader import File
+from funcreg.io.formats.workbook import SeveralSheets, WorkbookReader
 from funcreg.io.tables.frames import table_from_frame
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
@@ -20,9 +21,9 @@ _FILE_ENDING = r"\.[A-Za-z]{3,7}$"  # from .csv to .parquet
 _LEADING_ZEROS = r"^0+(?=\d+$)"
 
 
-def joined(dataset: Dataset, options: ReadOptions, journal: Journal) -> Dataset:
-    """Add covariates from a second table, matched on the key columns."""
-    table = _second_table(options, journal)
+def joined(dataset: Dataset, files: list[Path], options: ReadOptions, journal: Journal) -> Dataset:
+    """Add covariates from a second table, matched on the key columns. The curves came from `files`."""
+    table = _second_table(files, options, journal)
     own = dataset.covariates
     own_names = {plain(column) for column in own.columns}
     shared = [column for column in table.columns if plain(column) in own_names]
@@ -37,15 +38,39 @@ def joined(dataset: Dataset, options: ReadOptions, journal: Journal) -> Dataset:
     return replace(dataset, covariates=pd.concat([own, added], axis=1))
 
 
-def _second_table(options: ReadOptions, journal: Journal) -> Table:
+def _second_table(files: list[Path], options: ReadOptions, journal: Journal) -> Table:
     # The other options describe the table of curves.
     plainly = ReadOptions(encoding=options.encoding, missing=options.missing, header="yes")
-    if isinstance(options.covariates, pd.DataFrame):
-        return table_from_frame("The table of covariates", options.covariates, plainly, journal)
-    content = content_of(File(Path(options.covariates)), plainly, journal)
+    source = options.covariates
+    if source is None and len(files) == 1:
+        source = files[0]
+    file = None if source is None or isinstance(source, pd.DataFrame) else File(Path(source))
+    if options.covariates_sheet and not (file and WorkbookReader().claims(file)):
+        raise InputError("--covariates-sheet names a sheet, but of no workbook. Name one with --covariates.")
+    if file is None:
+        return table_from_frame("The table of covariates", source, plainly, journal)
+
+    sheet = options.covariates_sheet
+    try:
+        content = content_of(file, replace(plainly, sheet=sheet), journal)
+    except SeveralSheets as several:
+        holds_the_curves = any(file.path.samefile(other) for other in files)
+        sheet = _only_other_sheet(file, several.names, options.sheet if holds_the_curves else None)
+        content = content_of(file, replace(plainly, sheet=sheet), journal)
     if isinstance(content, Curves):
-        raise InputError(f"--covariates needs a table with a header, and {options.covariates} holds arrays.")
-    return content
+        raise InputError(f"--covariates needs a table with a header, and {file.source} holds arrays.")
+    return replace(content, source=f"{file.source}, sheet '{sheet}'") if sheet else content
+
+
+def _only_other_sheet(file: File, names: list[str], sheet_of_curves: str | None) -> str:
+    taken = resolve(sheet_of_curves, names, "sheet") if sheet_of_curves else None
+    others = [name for name in names if name != taken]
+    if len(others) > 1:
+        raise InputError(
+            f"{file.source} has {counted(len(others), 'sheet')} that may hold the covariates ({listing(others)}). "
+            "Choose one with --covariates-sheet."
+        ) from None
+    return others[0]
 
 
 def _rows_for(keys_of_curves: pd.DataFrame, keys_of_table: pd.DataFrame, table: Table) -> np.ndarray:

@@ -37,8 +37,8 @@ def read(
     if options.value:
         dataset = _with_chosen_series(dataset, options.value)
     refuse_missing_codes(dataset)
-    if options.covariates is not None:
-        dataset = joined(dataset, options, journal)
+    if options.covariates is not None or options.covariates_sheet:
+        dataset = joined(dataset, paths_of(data), options, journal)
     if dataset.series and not re.search(r"(?i)\bunits?\b", formula):
         refuse_mixed_units("the values", units_in_rows(dataset.covariates, dataset.places))
     dataset = dataset.with_covariates_named_in(formula)

@@ -66,6 +66,9 @@ class ReadOptions(Group):
     ).with_default("check")
     # From Python, a DataFrame serves too.
     covariates: Any = Option("A second table with more columns for each curve or subject.", "FILE").with_default()
+    covariates_sheet: str | None = Option(
+        "The sheet that holds that table.", "NAME", default_in_words="the only one beside the curves'"
+    ).with_default()
     key: tuple[str, ...] = Option(
         "The column that joins that table.", "COL", default_in_words="the shared columns", repeats=True
     ).with_default()

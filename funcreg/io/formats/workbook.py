@@ -15,6 +15,12 @@ from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 
 
+class SeveralSheets(InputError):
+    """Any of `names` could be the table that is meant."""
+
+    names: list[str]
+
+
 class WorkbookReader(Reader):
     endings = (".xlsx", ".xlsm", ".xls", ".ods")
 
@@ -56,5 +62,9 @@ def _only_table(sheets: dict[str, pd.DataFrame], source: str) -> str:
     tables = [name for name in filled if min(sheets[name].shape) > 1]
     names = tables or filled or list(sheets)
     if len(names) > 1:
-        raise InputError(f"{source} has {counted(len(names), 'sheet')} ({listing(names)}). Choose one with --sheet.")
+        error = SeveralSheets(
+            f"{source} has {counted(len(names), 'sheet')} ({listing(names)}). Choose one with --sheet."
+        )
+        error.names = names
+        raise error
     return names[0]

@@ -17,7 +17,7 @@ def curve_columns(table: Table, options: ReadOptions) -> list[str]:
     """The columns that name a curve, or the subject who made it."""
     named = [resolve(name, table.columns) for name in options.curve]
     # With a second table, the subjects' column may stand there.
-    if options.subject not in (None, "none") and options.covariates is None:
+    if options.subject not in (None, "none") and options.covariates is None and not options.covariates_sheet:
         named.append(resolve(str(options.subject), table.columns))
     usual_names = (*SUBJECT, "file") if options.curve else (*SUBJECT, *CURVE, "file")
     return list(dict.fromkeys(named + special(table.columns, usual_names)))
