@@ -22,7 +22,7 @@ from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 
 
-def read_many(paths: list[Path], options: ReadOptions, journal: Journal) -> Dataset:
+def read_many(paths: list[Path], options: ReadOptions, journal: Journal, *, needs_curves: bool = True) -> Dataset:
     """Long tables are stacked and read as one. Anything else is read a file at a time, and then joined."""
     names = _distinct_names(paths)
     files = [File(path) for path in paths]
@@ -36,7 +36,10 @@ def read_many(paths: list[Path], options: ReadOptions, journal: Journal) -> Data
     if len(tables) == len(files) and _is_long(tables[0], options):
         dataset = read_table(_stacked(tables, names, source), options, journal)
     else:
-        parts = [dataset_of(content, file, options, of_each_file) for content, file in zip(contents, files)]
+        parts = [
+            dataset_of(content, file, options, of_each_file, needs_curves=needs_curves)
+            for content, file in zip(contents, files)
+        ]
         dataset = _concatenated(parts, names, source)
     for warning in of_each_file.warnings:
         journal.warn(warning)
@@ -113,9 +116,16 @@ def _concatenated(parts: list[Dataset], names: list[str], source: str) -> Datase
         refuse_mixed_units("the values", ((part.source, part.series[function].unit) for part in parts))
         refuse_mixed_units("the axis", ((part.source, part.series[function].axis_unit) for part in parts))
     series = {function: _concatenated_series([part.series[function] for part in parts]) for function in first.series}
-    covariates = pd.concat([part.covariates.assign(file=name) for part, name in zip(parts, names)], ignore_index=True)
+    spelt_alike = [_spelt_as(part.covariates, first.covariates.columns) for part in parts]
+    covariates = pd.concat([own.assign(file=name) for own, name in zip(spelt_alike, names)], ignore_index=True)
     places = np.concatenate([part.places + f" of {part.source}" for part in parts])
     return replace(first, source=source, series=series, covariates=covariates, places=places)
+
+
+def _spelt_as(covariates: pd.DataFrame, first_columns: pd.Index) -> pd.DataFrame:
+    """One file's `Phase` is another's `phase`."""
+    lacking = {column.lower(): column for column in first_columns if column not in covariates}
+    return covariates.rename(columns=lambda own: own if own in first_columns else lacking.get(own.lower(), own))
 
 
 def _concatenated_series(parts: list[Series]) -> Series:

@@ -77,7 +77,7 @@ def _read_source(data: Source, options: ReadOptions, journal: Journal, needs_cur
         raise InputError("The data must be a path, a list of paths, a DataFrame, or funcreg.Curves(values, t).")
     if len(paths) == 1:
         return read_one(File(paths[0]), options, journal, needs_curves=needs_curves)
-    return read_many(paths, options, journal)
+    return read_many(paths, options, journal, needs_curves=needs_curves)
 
 
 def _with_chosen_series(dataset: Dataset, chosen: tuple[str, ...]) -> Dataset:

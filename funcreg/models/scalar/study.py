@@ -131,7 +131,10 @@ def _whole_formula(text: str | None, dataset: Dataset, measure: str, labels: lis
         fault = "is missing: no column holds one number for each curve"
         if candidates:
             fault = f"could be any of {listing(candidates)}"
-        raise dataset.error(f'the response {fault}. Name it, as in --formula "y ~ {right_side}".')
+        remedy = f'Name it, as in --formula "y ~ {right_side}"'
+        if not candidates and dataset.naming == ("file",):
+            remedy = "Join it with --covariates; or, if the files hold samples of one signal, use --measure points"
+        raise dataset.error(f"the response {fault}. {remedy}.")
     text = f"{_written(candidates[0])} ~ {right_side}"
     journal.note(f"The formula is {text}.")
     return text
@@ -139,7 +142,7 @@ def _whole_formula(text: str | None, dataset: Dataset, measure: str, labels: lis
 
 def _possible_responses(dataset: Dataset, measure: str, labels: list[str]) -> list[str]:
     """The column `y`; or else those that hold numbers; or else those that hold two values."""
-    label_names = (*CURVE, *SUBJECT, *(name.lower() for name in labels))
+    label_names = (*CURVE, *SUBJECT, "file", *(name.lower() for name in labels))
     taken = [*special(dataset.covariates.columns, label_names), *labels, *dataset.naming]
     if measure in HEADERS:
         taken += measurement_columns(dataset, measure)
