@@ -4,14 +4,13 @@ import hashlib
 import logging
 import shutil
 import stat
-import tempfile
 import zlib
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from funcreg.engine.cache import cache_folder, lock, unusable_cache
-from funcreg.engine.processes import stopping_children
+from funcreg.engine.processes import working_folder
 from funcreg.engine.toolchain import Toolchain, find_toolchain, say
 from funcreg.errors import ToolchainError
 
@@ -78,8 +77,8 @@ def _compile(source: Path, target: Path, toolchain: Toolchain) -> None:
     unfinished = target.with_suffix(".part")
     try:
         target.parent.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="funcreg-") as folder, stopping_children(folder), toolchain.activated():
-            shutil.copytree(SOURCES / "functions", Path(folder, "functions"))
+        with working_folder() as folder, toolchain.activated():
+            shutil.copytree(SOURCES / "functions", folder / "functions")
             copied_source = shutil.copy(source, folder)
             built = Path(cmdstanpy.compile_stan_file(copied_source))
             target.with_suffix(".crc").write_text(_checksum(built))

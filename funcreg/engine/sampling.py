@@ -1,22 +1,16 @@
 """Drawing from a Stan program: by the Laplace approximation, or by NUTS started from it and run until it converges."""
 
-import shutil
 import tempfile
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from funcreg.engine.compiling import program
-from funcreg.engine.job import Draws, Job, StanData, StanStart, Try
-from funcreg.engine.processes import stopping_children
-from funcreg.engine.verdict import MOST_DIVERGENT_SHARE, N_CHAINS, N_DRAWS, Verdict, judge, version
+from funcreg.engine.job import Job, StanData, StanFailure, StanStart, Try
+from funcreg.engine.processes import working_folder
+from funcreg.engine.verdict import MOST_DIVERGENT_SHARE, N_CHAINS, N_DRAWS, Verdict, judge
 from funcreg.errors import ToolchainError
 from funcreg.journal import LOGGER
-
-if TYPE_CHECKING:
-    from cmdstanpy import CmdStanMCMC
 
 __all__ = ["Run", "Sample", "StanData", "StanStart", "sample"]
 
@@ -62,25 +56,20 @@ def sample(
     where it mixes well but is costly. A nearly normal posterior can take the longer steps of a lower `acceptance`.
     """
     model = program(name)
-    folder = ""
     try:
-        folder = tempfile.mkdtemp(prefix="funcreg-")
-        with stopping_children(folder):
-            job = Job(model=model, folder=Path(folder), start=start, derived=derived, seed=run.seed, cores=run.cores)
+        with working_folder() as folder:
+            job = Job(model=model, folder=folder, start=start, derived=derived, seed=run.seed, cores=run.cores)
             job.write_data(data)
             if run.method == "laplace":
                 approximate = _laplace(job)
                 if approximate is not None:
                     return approximate
             return _nuts(job, effort, acceptance, run.quiet)
-    except ToolchainError:
-        raise
-    except (RuntimeError, OSError, ValueError) as error:
+    except StanFailure as failure:
+        error = failure.__cause__ or failure
         raise ToolchainError(
             f"Stan's {name} program failed: {_reason(error)}. Check that {tempfile.gettempdir()} has free space."
         ) from error
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _laplace(job: Job) -> Sample | None:
@@ -89,12 +78,12 @@ def _laplace(job: Job) -> Sample | None:
     approximation = job.approximate(n_draws=N_DRAWS if job.derived else 1)
     if not approximation.is_proper:
         return None
-    result = approximation.result
+    output = approximation.output
     if job.derived:
-        draws = job.named(result.draws(), result.column_names)
+        draws = job.named(output.as_draws(), output.columns)
     else:
         draws = job.split(approximation.mode + approximation.deviations(N_DRAWS, job.seed))
-    verdict = Verdict(method="laplace", converged=True, stan_version=version(result))
+    verdict = Verdict(method="laplace", converged=True, stan_version=output.stan_version)
     return Sample(draws=draws, verdict=verdict)
 
 
@@ -104,7 +93,7 @@ def _nuts(job: Job, effort: float, acceptance: float, quiet: bool) -> Sample:
     cautious_rates = list(CAUTIOUS_RATES)
     while True:
         chains = job.run_chains(attempt)
-        draws = _draws_of(job, chains, attempt)
+        draws = job.named(chains.as_draws(), chains.columns)
         sampled = job.joined(draws)
         verdict = judge(sampled, chains, tries=attempt.number)
         if verdict.converged or attempt.number == len(TRIES):
@@ -151,15 +140,7 @@ def _iterations_per_draw(length: int, effort: float) -> float:
     return min(length * effort, longest)
 
 
-def _draws_of(job: Job, chains: "CmdStanMCMC", attempt: Try) -> Draws:
-    """Always N_DRAWS of them, chain after chain: those of a short try are repeated."""
-    n_uses = max(1, round(1 / attempt.iterations_per_draw))
-    repeated = chains.draws().repeat(n_uses, axis=0)  # draws x chains x columns
-    table = repeated.transpose(1, 0, 2).reshape(N_DRAWS, -1)
-    return job.named(table, chains.column_names)
-
-
-def _reason(error: Exception) -> str:
+def _reason(error: BaseException) -> str:
     """What Stan said, on one line and without cmdstanpy's list of files."""
     said = str(error.__cause__ or error).split("Command and output")[0]
     return " ".join(said.split())[-LONGEST_REASON:]

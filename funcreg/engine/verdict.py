@@ -1,14 +1,10 @@
 """Whether a run of Stan can be trusted, in figures and in a sentence."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from funcreg.engine.diagnostics import effective_size, rhat
-
-if TYPE_CHECKING:
-    from cmdstanpy import CmdStanLaplace, CmdStanMCMC
 
 N_CHAINS = 4
 N_DRAWS = 2000  # over all chains
@@ -16,6 +12,21 @@ N_DRAWS = 2000  # over all chains
 LARGEST_RHAT = 1.02
 SMALLEST_ESS = 300
 MOST_DIVERGENT_SHARE = 0.005
+
+
+@dataclass(frozen=True)
+class Output:
+    """What one run of Stan wrote."""
+
+    values: np.ndarray  # iterations x chains x columns
+    columns: tuple[str, ...]
+    stan_version: str
+
+    def as_draws(self) -> np.ndarray:
+        """N_DRAWS x columns, chain after chain. The iterations of a short run are repeated."""
+        n_iterations, n_chains, _ = self.values.shape
+        repeated = self.values.repeat(N_DRAWS // (n_iterations * n_chains), axis=0)
+        return repeated.transpose(1, 0, 2).reshape(N_DRAWS, -1)
 
 
 @dataclass(frozen=True)
@@ -46,11 +57,10 @@ class Verdict:
         )
 
 
-def judge(sampled: np.ndarray, result: "CmdStanMCMC", tries: int) -> Verdict:
+def judge(sampled: np.ndarray, output: Output, tries: int) -> Verdict:
     """`sampled` is draws x parameters, chain after chain."""
-    assert result.divergences is not None
-    divergences = int(result.divergences.sum())
-    n_draws = N_CHAINS * len(result.draws())
+    divergences = int(output.values[:, :, output.columns.index("divergent__")].sum())
+    n_draws = N_CHAINS * len(output.values)
     parameters = [column.reshape(N_CHAINS, -1) for column in sampled.T]
     worst_rhat = max(rhat(chains) for chains in parameters)
     least_ess = min(effective_size(chains) for chains in parameters)
@@ -64,10 +74,5 @@ def judge(sampled: np.ndarray, result: "CmdStanMCMC", tries: int) -> Verdict:
         divergences=divergences,
         n_draws=n_draws,
         tries=tries,
-        stan_version=version(result),
+        stan_version=output.stan_version,
     )
-
-
-def version(result: "CmdStanMCMC | CmdStanLaplace") -> str:
-    config = result.config
-    return f"{config.stan_major_version}.{config.stan_minor_version}.{config.stan_patch_version}"

@@ -55,3 +55,15 @@ def test_a_seed_fixes_the_numbers(mean_fit):
     assert again.curves().equals(mean_fit.curves())
     assert again.parameters().equals(mean_fit.parameters())
     assert not other.parameters().equals(mean_fit.parameters())
+
+
+def test_a_fault_of_our_own_is_not_blamed_on_stan(monkeypatch):
+    monkeypatch.setattr(verdict, "rhat", lambda chains: int("our own"))
+    with pytest.raises(ValueError, match="our own"):
+        funcreg.fit_mean(DATA / "trajectories.csv")
+
+
+def test_a_run_that_stan_refuses_gives_its_reason():
+    run = sampling.Run(method="laplace", seed=1, cores=1)
+    with pytest.raises(funcreg.ToolchainError, match="adaptive program failed.*variable does not exist"):
+        sampling.sample("adaptive", {}, {"unknown": 0.0}, run)
