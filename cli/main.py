@@ -13,6 +13,7 @@ import click
 
 import funcreg
 from funcreg.cli.options import as_click, files, options_of
+from funcreg.cli.streams import Messages, drop_unwritable_output, prepare_streams, show, tell
 from funcreg.options.curves import Calibrate, FitFunctionOnScalar, FitMean
 from funcreg.options.fitting import SEED
 from funcreg.options.norms import Compare
@@ -110,9 +111,9 @@ def setup() -> None:
 def _run(function: str, suffix: str, *before_files: str, files: tuple[str, ...], out: str | None, **given: Any) -> None:
     out = out or f"{_stem_of(files)}-{suffix}"
     result = getattr(funcreg, function)(*before_files, files, out=out, **given)
-    click.echo(f"\n{result!r}\n")
     has_report = suffix in ("fit", "comparison") and not given["no_plots"]
-    click.echo(f"The results are in {out}" + (f"; open {Path(out, 'report.html')}" if has_report else ""))
+    where = f"The results are in {out}" + (f"; open {Path(out, 'report.html')}" if has_report else "")
+    show([f"\n{result!r}\n\n{where}\n"], where)
     if not result.summary["converged"]:
         sys.exit(NOT_CONVERGED)
 
@@ -126,22 +127,17 @@ def _stem_of(files: tuple[str, ...]) -> str:
 
 
 def _print_table(table: "pd.DataFrame") -> None:
-    from funcreg.results.tables import write_csv
+    from funcreg.results.csv_file import csv_text
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    write_csv(table, sys.stdout)
-
-
-class _Messages(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        click.echo(prefix + record.getMessage(), err=True)
+    show(csv_text(table), "Send the table to a file on a disk with room.")
 
 
 def main(arguments: list[str] | None = None) -> None:
+    prepare_streams()
     logger = logging.getLogger("funcreg")
-    logger.handlers = [_Messages()]
+    logger.handlers = [Messages()]
     logger.propagate = False
     logger.setLevel(logging.INFO)
     # Being told to stop gets the same tidying up as Ctrl-C.
@@ -152,8 +148,9 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         commands.main(arguments, "funcreg", standalone_mode=False)
     except click.ClickException as error:
-        error.show()
-        sys.exit(error.exit_code)
+        usage = io.StringIO()
+        error.show(usage)
+        _stop(usage.getvalue().rstrip(), error.exit_code)
     except click.Abort:
         _stop("Interrupted. No earlier results were changed.", INTERRUPTED)
     except funcreg.InputError as error:
@@ -162,8 +159,11 @@ def main(arguments: list[str] | None = None) -> None:
         _stop(f"Error: {error}", FAILED)
     except MemoryError:
         _stop("Error: the machine ran out of memory. Thin the curves, or fit fewer at once.", FAILED)
+    except OSError as error:  # such as a full disk under the text of --help
+        drop_unwritable_output()
+        _stop(f"Error: {error}.", FAILED)
 
 
 def _stop(message: str, status: int) -> NoReturn:
-    click.echo(message, err=True)
+    tell(message)
     sys.exit(status)

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from funcreg.errors import InputError
 from funcreg.report.tellings import telling_of
+from funcreg.results.csv_file import write_csv
 from funcreg.results.fit import Fit
 from funcreg.results.result import FORMAT, Result
-from funcreg.results.tables import write_csv, write_json
+from funcreg.results.tables import write_json
 from funcreg.store.files import read_content, read_record, write_record
 from funcreg.store.folder import publishing
 from funcreg.store.format_1 import migrated_from_format_1
