@@ -14,6 +14,7 @@ from funcreg.store.folder import publishing
 from funcreg.store.format_1 import migrated_from_format_1
 from funcreg.store.records import KINDS_OF_FIT
 from funcreg.store.records.kinds import from_record, to_record
+from funcreg.store.swapping import finish_swaps
 
 
 def save(result: Result, folder: Path, figure_format: str | None, inputs: Iterable[Path]) -> None:
@@ -29,6 +30,7 @@ def save(result: Result, folder: Path, figure_format: str | None, inputs: Iterab
 
 
 def open_fit(folder: Path) -> Fit:
+    finish_swaps(folder)
     if not (folder / "fit.json").is_file():
         raise InputError(f"{folder} holds no saved fit (no fit.json). Name the folder that a fit wrote.")
     try:
