@@ -1,6 +1,6 @@
 """Whether a run of Stan can be trusted, in figures and in a sentence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 
@@ -39,6 +39,13 @@ class Verdict:
     n_draws: int = N_DRAWS  # distinct ones
     tries: int = 1
     stan_version: str = ""
+    # What NUTS recorded of each draw, chain after chain, under Stan's names such as energy__.
+    statistics: dict[str, np.ndarray] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def summary(self) -> dict[str, object]:
+        figures = {own.name: getattr(self, own.name) for own in fields(self) if own.name != "statistics"}
+        return figures | {"verdict": self.sentence}
 
     @property
     def sentence(self) -> str:
@@ -75,4 +82,5 @@ def judge(sampled: np.ndarray, output: Output, tries: int) -> Verdict:
         n_draws=n_draws,
         tries=tries,
         stan_version=output.stan_version,
+        statistics={name: own.copy() for name, own in zip(output.columns, output.as_draws().T) if name.endswith("__")},
     )

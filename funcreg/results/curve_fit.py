@@ -27,6 +27,7 @@ from funcreg.results.evidence import hypotheses, p_against, sd_between_subjects
 from funcreg.results.features import Feature, Window
 from funcreg.results.fit import Fit, TermAxes
 from funcreg.results.known_subjects import UNKNOWN, KnownSubjects
+from funcreg.results.log_likelihood import LogLikelihood, of_curves
 from funcreg.results.per_curve.analysis import PerCurve, analysed, per_curve_table
 from funcreg.results.per_curve.confusion import tell_apart
 from funcreg.results.tables import beside_labels
@@ -256,6 +257,9 @@ class CurveFit(Fit):
             new = dataset.covariates[resolve(name, dataset.covariates.columns)]
             outside |= ~new.between(fitted.min(), fitted.max()).to_numpy()
         return outside
+
+    def _log_likelihood(self) -> LogLikelihood | None:
+        return of_curves(self.posterior, self.trajectories, self.design)
 
     def _own_summary(self) -> dict[str, object]:
         basis = self.posterior.basis

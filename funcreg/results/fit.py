@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,11 +18,10 @@ from funcreg.models.estimate import Estimate
 from funcreg.models.posterior import Posterior
 from funcreg.numerics.linear import tails
 from funcreg.results.features import Feature, feature_values
+from funcreg.results.for_arviz import Variable, arviz_data
+from funcreg.results.log_likelihood import LogLikelihood
 from funcreg.results.regions import Region, regions_of
 from funcreg.results.result import FORMAT, Result
-
-if TYPE_CHECKING:
-    from arviz import InferenceData
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +82,7 @@ class Fit(Result):
             "terms": self.terms,
             "priors": {name: str(prior) for name, prior in account.priors.items()},
             "converged": account.verdict.converged,
-            "sampler": asdict(account.verdict) | {"verdict": account.verdict.sentence},
+            "sampler": account.verdict.summary,
             **self._own_summary(),
         }
 
@@ -133,28 +132,21 @@ class Fit(Result):
         position = axes.channels.index(resolve(channel, axes.channels, "channel")) if channel else 0
         return feature_values(feature, axes.t, self.draws(term)[:, position], between)
 
-    def to_arviz(self, terms: Iterable[str] | None = None) -> "InferenceData":
-        """The parameters, and the curves of `terms` (all by default), as ArviZ's InferenceData."""
-        try:
-            import arviz
-        except ImportError:
-            raise ImportError('to_arviz needs ArviZ: pip install "arviz<1"') from None
-        account = self.posterior.account
-        draws = dict(account.parameters)
-        dims = {}
-        coords: dict[str, object] = {}
-        for name in self.terms if terms is None else terms:
-            term, _ = self._find(name)
-            # Each coefficient curve has an axis of its own.
-            suffix = f"_{name}" if term.kind == "coefficient" else ""
-            axes = self.axes(term)
-            own_coords = {f"channel{suffix}": axes.channels, f"t{suffix}": axes.t}
-            label = f"{name} (curve)" if name in draws else name
-            coords |= own_coords
-            dims[label] = list(own_coords)
-            draws[label] = self.draws(name)
-        chains = {name: values.reshape(account.n_chains, -1, *values.shape[1:]) for name, values in draws.items()}
-        return arviz.from_dict(posterior=chains, coords=coords, dims=dims)
+    def to_arviz(self, terms: Iterable[str] | None = None, log_likelihood: bool | None = None) -> Any:
+        """For ArviZ: the parameters, the curves of `terms` (all by default) and the sampler's statistics.
+
+        A model's log likelihood is included unless it is costly; `log_likelihood` decides that instead.
+        """
+        likelihood = None if self.provenance.prior_only else self._log_likelihood()
+        if log_likelihood and likelihood is None:
+            raise InputError(
+                "This fit has no log likelihood. Scalar regressions have one, and so has the kernel model of "
+                "ungrouped curves, unless they are drawn from the prior alone."
+            )
+        if log_likelihood is None:
+            log_likelihood = likelihood is not None and likelihood.is_cheap
+        curves = {name: self._with_axes(name) for name in (self.terms if terms is None else terms)}
+        return arviz_data(self.posterior.account, curves, likelihood if log_likelihood else None)
 
     def estimate(self, term: Term) -> Estimate:
         if term.name not in self.estimates:
@@ -171,6 +163,16 @@ class Fit(Result):
 
     def _estimates(self, family: list[Term]) -> list[Estimate]:
         return self.posterior.estimates(family, self.provenance.level, self.provenance.seed)
+
+    def _with_axes(self, name: str) -> Variable:
+        term, _ = self._find(name)
+        axes = self.axes(term)
+        # Each coefficient curve has an axis of its own.
+        suffix = f"_{name}" if term.kind == "coefficient" else ""
+        return Variable(self.draws(name), {f"channel{suffix}": axes.channels, f"t{suffix}": axes.t})
+
+    def _log_likelihood(self) -> LogLikelihood | None:
+        return None
 
     def _find(self, name: str | None) -> tuple[Term, int]:
         if name is None and len(self.reported) > 1:

@@ -17,6 +17,7 @@ from funcreg.models.scalar.posterior import ScalarPosterior
 from funcreg.models.scalar.predictors import Predictors
 from funcreg.options.reading import ReadOptions
 from funcreg.results.fit import Fit, TermAxes
+from funcreg.results.log_likelihood import LogLikelihood, of_rows
 from funcreg.results.tables import beside_labels
 
 
@@ -75,6 +76,10 @@ class ScalarFit(Fit):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return super().tables() | {"fitted": self.fitted()}
+
+    def _log_likelihood(self) -> LogLikelihood:
+        y = self.in_sample["observed"].to_numpy()
+        return of_rows(self.response.name, y, self.posterior, self.predictors, self.observations)
 
     def _own_summary(self) -> dict[str, object]:
         density = self.posterior.held_out.log_density

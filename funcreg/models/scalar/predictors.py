@@ -55,11 +55,13 @@ class Predictors:
         return self.fields[0].measure
 
     def rows(self, dataset: Dataset) -> Rows:
+        return self.rows_with([field.rows(dataset) for field in self.fields], dataset)
+
+    def rows_with(self, observations: list[np.ndarray], dataset: Dataset) -> Rows:
         fixed = self._fixed(dataset)
         offset = np.zeros(len(dataset))
         for variable in self.offsets:
             offset += variable.values(self.training, dataset)[:, 0]
-        observations = [field.rows(dataset) for field in self.fields]
         levels = [grouping.numbers(dataset.covariates) for grouping in self.groupings]
         return Rows(observations=observations, fixed=fixed, offset=offset, levels=levels)
 

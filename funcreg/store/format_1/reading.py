@@ -86,5 +86,5 @@ def account_record(outcome: Record, sentences: list[str], bands: str = BANDS_FRO
         "parameters": outcome["parameters"],
         "prints_parameters": outcome["model"] != "adaptive",
         "priors": priors,
-        "sampler": outcome["verdict"] | {"n_chains": N_CHAINS},
+        "sampler": outcome["verdict"] | {"n_chains": N_CHAINS, "statistics": []},
     }

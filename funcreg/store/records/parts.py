@@ -141,6 +141,7 @@ def write_account(account: Account) -> State:
             "n_chains": account.n_chains,
             "tries": verdict.tries,
             "stan_version": verdict.stan_version,
+            "statistics": pairs(verdict.statistics),
         },
     }
 
@@ -165,6 +166,7 @@ def read_account(record: Record) -> Account:
             n_draws=sampler["n_draws"],
             tries=sampler["tries"],
             stan_version=sampler["stan_version"],
+            statistics=dict(sampler["statistics"]),
         ),
     )
 
