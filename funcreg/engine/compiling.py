@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from funcreg.engine.cache import cache_folder, lock, unusable_cache
+from funcreg.engine.platforms import show_libraries
 from funcreg.engine.processes import working_folder
 from funcreg.engine.toolchain import Toolchain, find_toolchain, say
 from funcreg.errors import ToolchainError
@@ -48,6 +49,8 @@ def program(name: str) -> "CmdStanModel":
 def executable(source: Path) -> Path:
     """The cached executable, compiled first if it is missing or damaged."""
     toolchain = find_toolchain()
+    if toolchain.prefix:
+        show_libraries(toolchain.prefix)
     target = _cached_path(source, toolchain)
     if _is_whole(target) and toolchain.cmdstan.exists():
         return target

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from funcreg.engine.cache import cache_folder, lock
+from funcreg.engine.platforms import compiling_variables, programs_folder
 from funcreg.errors import ToolchainError
 
 OLDEST_VERSION = (2, 37)
@@ -72,11 +73,7 @@ class Toolchain:
             return environment
         for name in LEAKING_VARIABLES:
             environment[name] = None
-        tools = self.prefix / "bin"
-        compilers = [*tools.glob("*-g++"), *tools.glob("*-clang++")]
-        if compilers:
-            environment["MAKE"] = str(tools / "make")
-            environment["CXX"] = str(compilers[0])
+        environment.update(compiling_variables(self.prefix))
         return environment
 
 
@@ -93,8 +90,7 @@ def find_toolchain() -> Toolchain:
         if os.environ.get("CMDSTAN"):
             say(f"CMDSTAN names no usable CmdStan ({error}), so funcreg uses its own.")
     prefix = cache_folder() / f"cmdstan-{CONDA_VERSION}"
-    tools = prefix / "Library" / "bin" if os.name == "nt" else prefix / "bin"
-    return Toolchain(cmdstan=tools / "cmdstan", prefix=prefix)
+    return Toolchain(cmdstan=programs_folder(prefix) / "cmdstan", prefix=prefix)
 
 
 def say(sentence: str) -> None:

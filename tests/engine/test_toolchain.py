@@ -2,6 +2,7 @@
 
 import errno
 import os
+import platform
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,11 @@ from funcreg import ToolchainError
 from funcreg.engine import cache, compiling, toolchain
 
 SOURCE = compiling.SOURCES / "adaptive.stan"
+PACKAGES = {
+    "Linux": ("bin", "x86_64-conda-linux-gnu-g++"),
+    "Darwin": ("bin", "arm64-apple-darwin20.0.0-clang++"),
+    "Windows": ("Library/bin", "x86_64-w64-mingw32-g++.exe"),
+}
 
 
 def fake_cmdstan(folder, version="2.39.0"):
@@ -37,7 +43,9 @@ def work(tmp_path, monkeypatch):
     async def create_prefix(prefix):
         done.append("install")
         time.sleep(0.1)
-        fake_cmdstan(prefix / "bin" / "cmdstan")
+        programs, compiler = PACKAGES[platform.system()]
+        fake_cmdstan(prefix / programs / "cmdstan")
+        (prefix / programs / compiler).touch()
 
     def compile_stan_file(source):
         done.append("compile")
@@ -117,3 +125,52 @@ def test_a_space_in_the_cache_path_is_refused_before_the_download(work, tmp_path
     with pytest.raises(ToolchainError, match="space.*FUNCREG_CACHE"):
         compiling.executable(SOURCE)
     assert not work
+
+
+def stand_in(path, script):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
+
+
+@pytest.fixture
+def compile_on(work, tmp_path, monkeypatch):
+    """Compiles as on a system, where cmdstanpy itself starts a stand-in for make that writes down what it is given."""
+    for name in ("SDKROOT", "CONDA_BUILD_SYSROOT"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("PATH", f"{tmp_path / 'system'}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("MAKE", "mingw32-make")
+    monkeypatch.setattr(cmdstanpy, "compile_stan_file", cmdstanpy.compilation.compile_stan_file)
+
+    def compile(system, tools):
+        monkeypatch.setattr(platform, "system", lambda: system)
+        own = toolchain.find_toolchain()
+        own.install()
+        (own.prefix / PACKAGES[system][0] / PACKAGES[system][1]).chmod(0o755)
+        record = 'printf "%s\\n" "$PWD" "$(command -v "$CXX")" "$SDKROOT" > "$target"; chmod +x "$target"'
+        stand_in(own.prefix / tools / "make", f"for target; do :; done; {record}")
+        return own.prefix, compiling.executable(SOURCE).read_text().splitlines()
+
+    return compile
+
+
+def test_on_windows_the_tools_are_found_and_the_dlls_stay_on_the_path(compile_on):
+    before = os.environ["PATH"]
+    prefix, (folder, compiler, _) = compile_on("Windows", "Library/usr/bin")
+    assert Path(folder) == prefix / "Library/bin/cmdstan"
+    assert Path(compiler) == prefix / "Library/bin/x86_64-w64-mingw32-g++.exe"
+    compiling.executable(SOURCE)
+    assert os.environ["PATH"] == f"{prefix / 'Library/bin'}{os.pathsep}{before}"
+    assert os.environ["MAKE"] == "mingw32-make"
+
+
+def test_on_macos_the_compiler_is_given_apples_headers(compile_on, tmp_path):
+    stand_in(tmp_path / "system" / "xcrun", "echo /SDKs/MacOSX.sdk")
+    prefix, (_, compiler, sdk) = compile_on("Darwin", "bin")
+    assert (Path(compiler), sdk) == (prefix / "bin/arm64-apple-darwin20.0.0-clang++", "/SDKs/MacOSX.sdk")
+
+
+def test_on_macos_without_apples_tools(compile_on, tmp_path):
+    stand_in(tmp_path / "system" / "xcrun", "exit 1")
+    with pytest.raises(ToolchainError, match="xcode-select --install"):
+        compile_on("Darwin", "bin")
