@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +25,7 @@ ROUND_QUANTITY = 1e13  # a multiple of this is a constant that someone typed, an
 FEWEST_COLUMNS_A_COPY = 64  # narrower copies into a matrix are slow
 
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,' \u00a0\u202f]*|[.,]\d+)([eE][-+]?\d+)? ?%?")
+_VISIBLE_ASCII = re.compile("[!-~]*")
 _THOUSANDS_MARKS = {".": "[,' \u00a0\u202f]", ",": "[.' \u00a0\u202f]"}  # by decimal mark
 
 
@@ -40,7 +41,7 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
-        return list(self.frame.columns)
+        return self.frame.columns.to_numpy().tolist()  # many times as fast as iterating over a wide one's
 
     def unit(self, column: str) -> str:
         return dict(self.units).get(column, "")
@@ -95,8 +96,8 @@ class Table:
 
     def _block(self, columns: list[str]) -> np.ndarray:
         part = self.frame[columns]
-        if all(dtype == np.float64 for dtype in part.dtypes):
-            block = part.to_numpy()
+        if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in set(part.dtypes)):
+            block = part.to_numpy(float)
             if not np.isinf(block).any():
                 return block
         return np.column_stack([self.numbers(column) for column in columns])
@@ -173,6 +174,15 @@ def label_of(cell: object) -> str:
     if np.isnan(cell):
         return ""
     return str(int(cell)) if float(cell).is_integer() else repr(float(cell))
+
+
+def labels_of(cells: Sequence[object]) -> list[str]:
+    """Each cell's label. A row of ASCII with no spaces, as numbers are, is passed as it is."""
+    if set(map(type, cells)) == {str}:
+        texts = list(map(str, cells))
+        if _VISIBLE_ASCII.fullmatch("".join(texts)):
+            return texts
+    return [label_of(cell) for cell in cells]
 
 
 def _with_point(cell: object, decimal: str) -> str:

@@ -1,5 +1,7 @@
 """How a text file is written: its encoding, and what separates its cells."""
 
+import csv
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -15,6 +17,12 @@ SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " "}  # as --separator tak
 CHARACTERS_SAMPLED = 20_000
 MOST_LINES_SAMPLED = 12
 FEWEST_LINES_SAMPLED = 2  # it compares lines with each other
+CHARACTERS_A_LINE_SAMPLED = 10_000
+LONGEST_USUAL_CELL = 50  # characters: a mark that comes more rarely does not separate the cells of a long line
+SEPARATORS_BY_PRECEDENCE = "\t;|, "  # each may stand inside the cells that an earlier one separates
+
+CHARACTERS_IN_THE_HEAD = 1_000_000  # each cell of the first lines is looked at, so long lines must be fewer
+FEWEST_LINES_IN_THE_HEAD = 8  # a header, its units, and rows enough to compare them with
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +35,12 @@ class Dialect:
         """Whether any run of spaces and tabs separates two cells."""
         return self.separator == " "
 
+    def split(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        """The cells of each row."""
+        if self.is_spaced:
+            lines = (line.replace("\t", " ").strip() for line in lines)
+        return csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+
 
 def dialect_of(path: Path, options: ReadOptions) -> Dialect:
     encoding = options.encoding or _encoding(path)
@@ -37,9 +51,16 @@ def dialect_of(path: Path, options: ReadOptions) -> Dialect:
     return Dialect(encoding=encoding, separator=separator)
 
 
-def first_lines(path: Path, encoding: str) -> list[str]:
+def first_lines(path: Path, encoding: str, n_skipped: int = 0) -> list[str]:
+    """Where they are long, it takes twice the lines that fill the budget, so that any titles stay the lesser half."""
     with path.open(encoding=encoding) as stream:
-        return list(islice(stream, HEAD_ROWS))
+        lines = list(islice(stream, n_skipped))
+        n_characters = 0
+        while n_characters < CHARACTERS_IN_THE_HEAD and len(lines) < HEAD_ROWS and (line := stream.readline()):
+            lines.append(line)
+            n_characters += len(line)
+        n_wanted = min(max(2 * len(lines), FEWEST_LINES_IN_THE_HEAD), HEAD_ROWS)
+        return lines + list(islice(stream, n_wanted - len(lines)))
 
 
 def _encoding(path: Path) -> str:
@@ -65,4 +86,15 @@ def _sample(lines: list[str]) -> str:
     n_lines = min(CHARACTERS_SAMPLED // longest, MOST_LINES_SAMPLED)
     n_lines = max(n_lines, FEWEST_LINES_SAMPLED)
     middle = len(filled) // 2
-    return "".join(filled[middle : middle + n_lines])
+    return "".join(_shortened(filled[middle : middle + n_lines]))
+
+
+def _shortened(lines: list[str]) -> list[str]:
+    """Very long lines are cut after equally many cells, going by the first separator that fills them all."""
+    if all(len(line) <= CHARACTERS_A_LINE_SAMPLED for line in lines):
+        return lines
+    for separator in SEPARATORS_BY_PRECEDENCE:
+        n_cells = min(line.count(separator, 0, CHARACTERS_A_LINE_SAMPLED) for line in lines)
+        if n_cells >= CHARACTERS_A_LINE_SAMPLED / LONGEST_USUAL_CELL:
+            return [separator.join(line.split(separator, n_cells)[:n_cells]) + "\n" for line in lines]
+    return lines

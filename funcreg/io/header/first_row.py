@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -140,6 +141,9 @@ def is_header(row: FirstRow) -> bool:
 def _floats(row: Row, columns: list[int]) -> np.ndarray:
     """NaN stands for any cell that is not a plain number, with a decimal point or comma."""
     cells = [row[column].replace(",", ".") if column < len(row) else "" for column in columns]
+    with suppress(ValueError):  # nearly always all are, and a long row is then spared the pattern
+        if np.isfinite(numbers := np.array(cells, float)).all():
+            return numbers
     return np.array([float(cell) if _PLAIN_NUMBER.fullmatch(cell) else np.nan for cell in cells])
 
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from funcreg.curves.trajectories import FEWEST_POINTS
-from funcreg.io.cells import MISSING_NUMBERS, is_number, label_of
+from funcreg.io.cells import MISSING_NUMBERS, is_number, labels_of
 from funcreg.io.stamps import is_stamp
 
 Row = list[str]  # its cells as text, up to the last that is filled
@@ -26,7 +27,7 @@ _UNIT = re.compile(
 
 
 def row_of(cells: Sequence[object]) -> Row:
-    row = [label_of(cell) for cell in cells]
+    row = labels_of(cells)
     while row and not row[-1]:
         row.pop()
     return row
@@ -42,7 +43,7 @@ def has_numbers(row: Row) -> bool:
 
 def could_be_curve(row: Row) -> bool:
     """Whether a row has numbers enough for a curve, or for its axis."""
-    numbers = [cell for cell in row if is_number(cell)]
+    numbers = list(islice(filter(is_number, row), FEWEST_POINTS))
     return len(numbers) >= FEWEST_POINTS
 
 

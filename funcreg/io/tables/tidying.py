@@ -44,7 +44,7 @@ def _without_codes(frame: pd.DataFrame, codes: tuple[str, ...]) -> pd.DataFrame:
 
 
 def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
-    n_filled = frame.notna().sum(axis=1)
+    n_filled = pd.Series(frame.notna().to_numpy().sum(axis=1), frame.index)
     is_empty = n_filled == 0
     # A line of spaces is read as one cell.
     for row in frame.index[n_filled == 1]:
