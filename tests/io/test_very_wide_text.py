@@ -87,3 +87,11 @@ def test_one_point_too_many_is_refused_before_any_parsing(tmp_path, monkeypatch,
 def test_few_long_lines_are_searched_for_the_header_but_more_than_the_titles(tmp_path):
     (tmp_path / "wide.csv").write_text("title\n" * 12 + ("1," * 200_000 + "\n") * 40)
     assert len(first_lines(tmp_path / "wide.csv", "utf_8")) == 30
+
+
+def test_a_code_for_missing_values_in_a_very_wide_table(wide, tmp_path):
+    table, values = wide
+    table.assign(age=[30, -999, 52, 63]).to_csv(tmp_path / "wide.csv", index=False, na_rep="-999")
+    dataset = read_with(tmp_path / "wide.csv", missing="-999")
+    np.testing.assert_array_equal(dataset.series["x"].values, values)
+    np.testing.assert_array_equal(dataset.covariates["age"], [30, np.nan, 52, 63])

@@ -36,10 +36,12 @@ def _named_as_columns(frame: pd.DataFrame, starts_with_axis: bool) -> pd.DataFra
 
 def _named_as_wide(table: Table, starts_with_row_numbers: bool) -> pd.DataFrame:
     """0, 1, ... over the columns of numbers, and over the empty ones that follow the first of them."""
-    is_empty = table.frame.isna().all()
+    is_empty = table.frame.isna().all().to_dict()
+    is_numeric = set(table.frame.select_dtypes("number").columns)  # spares a very wide table a look at each column
     points: list[str] = []
     candidates = table.columns[1:] if starts_with_row_numbers else table.columns
     for column in candidates:
-        if could_be_axis(table, column) or (points and is_empty[column]):
+        is_point = bool(points) if is_empty[column] else column in is_numeric or could_be_axis(table, column)
+        if is_point:
             points.append(column)
     return table.frame.rename(columns={column: str(number) for number, column in enumerate(points)})

@@ -37,10 +37,20 @@ def tidied(table: Table, options: ReadOptions, journal: Journal, *, has_footers:
 
 def _without_codes(frame: pd.DataFrame, codes: tuple[str, ...]) -> pd.DataFrame:
     as_numbers = [float(code) for code in codes if _NUMERIC_CODE.fullmatch(code)]
+    # The floats are masked as one array, since pandas would take a very wide table column by column.
+    is_float = (frame.dtypes == np.float64).to_numpy()
+    floats = frame.loc[:, is_float]
+    values = floats.to_numpy(float, copy=True)
+    values[np.isin(values, as_numbers)] = np.nan
+    others = frame.loc[:, ~is_float]
     # A gap would turn a column of long whole numbers into floats, which round them.
-    whole = frame.select_dtypes("integer")
-    frame = frame.astype(dict.fromkeys(whole.columns[(whole >= LARGEST_EXACT_INTEGER).any()], object))
-    return frame.mask(frame.isin([*codes, *as_numbers]))
+    whole = others.select_dtypes("integer")
+    others = others.astype(dict.fromkeys(whole.columns[(whole >= LARGEST_EXACT_INTEGER).any()], object))
+    parts = [
+        pd.DataFrame(values, floats.index, floats.columns, copy=False),
+        others.mask(others.isin([*codes, *as_numbers])),
+    ]
+    return pd.concat(parts, axis=1)[frame.columns]
 
 
 def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
