@@ -30,7 +30,8 @@ def csv_text(table: pd.DataFrame) -> Iterator[str]:
     for first in range(0, len(table), n_rows):
         columns = [_cells(column) for _, column in table.iloc[first : first + n_rows].items()]
         lines = pc.binary_join_element_wise(*columns, ",", null_handling="replace")
-        yield "\n".join(lines.to_pylist()) + "\n"
+        all_lines = pa.ListArray.from_arrays([0, len(lines)], lines)
+        yield pc.binary_join(all_lines, "\n")[0].as_py() + "\n"
 
 
 def _cells(column: pd.Series) -> pa.Array:
@@ -40,6 +41,8 @@ def _cells(column: pd.Series) -> pa.Array:
     if column.dtype.kind == "f":
         text = pa.array(column, from_pandas=True).cast(pa.string())
         looks_whole = pc.ascii_is_decimal(pc.ascii_ltrim(text, "-"))
+        if not looks_whole.true_count:
+            return text
         return pc.binary_join_element_wise(text, pc.if_else(looks_whole, ".0", ""), "")
     # A long column has few labels, so each is spelt once. A missing cell has the code -1.
     codes, labels = pd.factorize(column)

@@ -75,7 +75,7 @@ def _dataset(variables: dict[str, Variable], n_chains: int, slash: str) -> Any:
 
     chains = {}
     dims = {}
-    coords = {}
+    coords: dict[str, object] = {}
     for name, variable in variables.items():
         label = name.replace("/", slash)
         axes = {axis.replace("/", slash): labels for axis, labels in variable.axes.items()}
