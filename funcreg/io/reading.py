@@ -37,8 +37,8 @@ def read(
     if options.value:
         dataset = _with_chosen_series(dataset, options.value)
     refuse_missing_codes(dataset)
-    if options.covariates is not None:
-        dataset = joined(dataset, options, journal)
+    if options.covariates is not None or options.covariates_sheet:
+        dataset = joined(dataset, paths_of(data), options, journal)
     if dataset.series and not re.search(r"(?i)\bunits?\b", formula):
         refuse_mixed_units("the values", units_in_rows(dataset.covariates, dataset.places))
     dataset = dataset.with_covariates_named_in(formula)
@@ -77,7 +77,7 @@ def _read_source(data: Source, options: ReadOptions, journal: Journal, needs_cur
         raise InputError("The data must be a path, a list of paths, a DataFrame, or funcreg.Curves(values, t).")
     if len(paths) == 1:
         return read_one(File(paths[0]), options, journal, needs_curves=needs_curves)
-    return read_many(paths, options, journal)
+    return read_many(paths, options, journal, needs_curves=needs_curves)
 
 
 def _with_chosen_series(dataset: Dataset, chosen: tuple[str, ...]) -> Dataset:

@@ -5,14 +5,16 @@ from pathlib import Path
 
 from funcreg.errors import InputError
 from funcreg.report.tellings import telling_of
+from funcreg.results.csv_file import write_csv
 from funcreg.results.fit import Fit
 from funcreg.results.result import FORMAT, Result
-from funcreg.results.tables import write_csv, write_json
+from funcreg.results.tables import write_json
 from funcreg.store.files import read_content, read_record, write_record
 from funcreg.store.folder import publishing
 from funcreg.store.format_1 import migrated_from_format_1
 from funcreg.store.records import KINDS_OF_FIT
 from funcreg.store.records.kinds import from_record, to_record
+from funcreg.store.swapping import finish_swaps
 
 
 def save(result: Result, folder: Path, figure_format: str | None, inputs: Iterable[Path]) -> None:
@@ -28,6 +30,7 @@ def save(result: Result, folder: Path, figure_format: str | None, inputs: Iterab
 
 
 def open_fit(folder: Path) -> Fit:
+    finish_swaps(folder)
     if not (folder / "fit.json").is_file():
         raise InputError(f"{folder} holds no saved fit (no fit.json). Name the folder that a fit wrote.")
     try:

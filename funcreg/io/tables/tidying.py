@@ -37,14 +37,24 @@ def tidied(table: Table, options: ReadOptions, journal: Journal, *, has_footers:
 
 def _without_codes(frame: pd.DataFrame, codes: tuple[str, ...]) -> pd.DataFrame:
     as_numbers = [float(code) for code in codes if _NUMERIC_CODE.fullmatch(code)]
+    # The floats are masked as one array, since pandas would take a very wide table column by column.
+    is_float = (frame.dtypes == np.float64).to_numpy()
+    floats = frame.loc[:, is_float]
+    values = floats.to_numpy(float, copy=True)
+    values[np.isin(values, as_numbers)] = np.nan
+    others = frame.loc[:, ~is_float]
     # A gap would turn a column of long whole numbers into floats, which round them.
-    whole = frame.select_dtypes("integer")
-    frame = frame.astype(dict.fromkeys(whole.columns[(whole >= LARGEST_EXACT_INTEGER).any()], object))
-    return frame.mask(frame.isin([*codes, *as_numbers]))
+    whole = others.select_dtypes("integer")
+    others = others.astype(dict.fromkeys(whole.columns[(whole >= LARGEST_EXACT_INTEGER).any()], object))
+    parts = [
+        pd.DataFrame(values, floats.index, floats.columns, copy=False),
+        others.mask(others.isin([*codes, *as_numbers])),
+    ]
+    return pd.concat(parts, axis=1)[frame.columns]
 
 
 def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
-    n_filled = frame.notna().sum(axis=1)
+    n_filled = pd.Series(frame.notna().to_numpy().sum(axis=1), frame.index)
     is_empty = n_filled == 0
     # A line of spaces is read as one cell.
     for row in frame.index[n_filled == 1]:
