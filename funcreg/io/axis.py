@@ -10,6 +10,7 @@ import pandas as pd
 from funcreg.curves.names import split_unit
 from funcreg.curves.trajectories import FEWEST_POINTS
 from funcreg.io.cells import Table, are_mostly_numbers
+from funcreg.io.r_names import before_r
 from funcreg.io.stamps import elapsed, holds_stamps, is_stamp
 
 CELLS_SAMPLED = 200  # enough to tell a column of numbers from one of labels
@@ -38,11 +39,12 @@ class HeaderAxis:
 
 def header_axes(table: Table, dates: str | None) -> dict[str, HeaderAxis]:
     """The functions of a wide table: each set of four or more headers that spell an axis."""
-    stamps = [column for column in table.columns if is_stamp(column)]
+    columns = dict(zip(before_r(table.columns), table.columns))  # by the header that each had at first
+    stamps = [header for header in columns if is_stamp(header)]
     if len(stamps) >= FEWEST_POINTS:
         t, unit = elapsed(table, pd.Series(stamps), dates)
-        return {"x": _ascending(table, stamps, t, unit=unit, is_bare=True)}
-    return _numbered_axes(table)
+        return {"x": _ascending(table, [columns[stamp] for stamp in stamps], t, unit=unit, is_bare=True)}
+    return _numbered_axes(table, columns)
 
 
 def column_axis(table: Table, column: str, dates: str | None) -> tuple[np.ndarray, str]:
@@ -76,15 +78,15 @@ def starts_like_a_count(t: np.ndarray) -> bool:
     return bool(t[0] in (0, 1) and t[1] - t[0] == 1)
 
 
-def _numbered_axes(table: Table) -> dict[str, HeaderAxis]:
-    families = _families(table.columns)
+def _numbered_axes(table: Table, column_of: dict[str, str]) -> dict[str, HeaderAxis]:
+    families = _families(list(column_of))
     n_with_prefix = Counter(prefix for prefix, _ in families)
     axes: dict[str, HeaderAxis] = {}
     for (prefix, unit), family in families.items():
         name = "x" if prefix in ("", "x") else _prefix(family[0])
         if n_with_prefix[prefix] > 1 or name in axes:
             name = f"{name}_{unit}"
-        columns = [header.string for header in family]
+        columns = [column_of[header.string] for header in family]
         axes[name] = _ascending(table, columns, _positions(family), unit=_unit(family[0]), is_bare=not prefix)
     return axes
 

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,7 @@ _DATE = re.compile(
     """,
     re.VERBOSE,
 )
+_SHORT_YEAR = re.compile(r"^(?P<start>\d\d?[-/.]\d\d?[-/.])(?P<year>\d\d)\b")
 _MONTH = re.compile("(?i)jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
 
 
@@ -88,9 +90,15 @@ def _dates(table: Table, text: pd.Series, dates: str | None, column: str | None)
     starts_with_year = re.match(r"\d{4}", first)
     if starts_with_year:
         return _parsed(text, dayfirst=False)
+    # pandas finds no one order for dates with a short year, and would read each in its own.
+    text = text.str.replace(_SHORT_YEAR, _with_century, regex=True)
     if dates:
         return _parsed(text, dayfirst=dates == "dayfirst")
     return _in_the_order_that_fits(table, text, column)
+
+
+def _with_century(date: re.Match[str]) -> str:
+    return f"{date['start']}{datetime.strptime(date['year'], '%y').year}"
 
 
 def _in_the_order_that_fits(table: Table, text: pd.Series, column: str | None) -> pd.Series:
