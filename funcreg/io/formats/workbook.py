@@ -7,8 +7,8 @@ from funcreg.curves.names import resolve
 from funcreg.errors import InputError, counted, listing
 from funcreg.io.cells import LARGEST_EXACT_INTEGER, Table
 from funcreg.io.decimals import decimal_mark
-from funcreg.io.formats.error_cells import error_cells
 from funcreg.io.formats.reader import File, Reader
+from funcreg.io.formats.sheet_cells import cells_of
 from funcreg.io.header.finding import HEAD_ROWS, find_header
 from funcreg.io.tables.sheets import table_from_body
 from funcreg.journal import Journal
@@ -19,28 +19,19 @@ class WorkbookReader(Reader):
     endings = (".xlsx", ".xlsm", ".xls", ".ods")
 
     def read(self, file: File, options: ReadOptions, journal: Journal) -> Table:
-        sheets = pd.read_excel(
-            file.path, sheet_name=None, header=None, dtype=object, keep_default_na=False, engine="calamine"
-        )
-        name = resolve(options.sheet, sheets, "sheet") if options.sheet else _only_table(sheets, file.source)
-        cells = _with_errors(sheets[name], error_cells(file.path, name))
+        from python_calamine import CalamineWorkbook, SheetTypeEnum
+
+        with CalamineWorkbook.from_path(file.path) as book:
+            names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+            wanted = [resolve(options.sheet, names, "sheet")] if options.sheet else names
+            sheets = {name: cells_of(book, name, tells_merged_cells=file.ending != ".ods") for name in wanted}
+        cells = sheets[_only_table(sheets, file.source)]
         header = find_header(cells.head(HEAD_ROWS).to_numpy().tolist(), file.source, options)
         body = cells.iloc[header.first_data_row :].map(_as_stored).infer_objects()
         # Numbers that were stored as text have a decimal mark.
         sample = body.head(HEAD_ROWS).to_numpy().ravel()
         decimal = options.decimal or decimal_mark(sample, separator="", source=file.source)
         return table_from_body(file.source, header, body, decimal, options, journal)
-
-
-def _with_errors(cells: pd.DataFrame, errors: dict[tuple[int, int], str]) -> pd.DataFrame:
-    """As text, an error is refused among numbers, as it is in a text file."""
-    if not errors:
-        return cells
-    last_row, last_column = np.max([*errors, np.subtract(cells.shape, 1)], axis=0)
-    cells = cells.reindex(index=range(last_row + 1), columns=range(last_column + 1), fill_value="").astype(object)
-    for (row, column), text in errors.items():
-        cells.iat[row, column] = text
-    return cells
 
 
 def _as_stored(cell: object) -> object:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from funcreg.errors import InputError
 from funcreg.io.header.first_row import FirstRow, is_header
+from funcreg.io.header.groups import find_groups
 from funcreg.io.header.rows import Row, is_units, row_of
 from funcreg.io.header.titles import count_rows_above
 from funcreg.options.reading import ReadOptions
@@ -27,13 +28,17 @@ def find_header(head: Sequence[Sequence[object]], source: str, options: ReadOpti
     rows = [lines[number] for number in line_numbers]
     if not rows:
         raise InputError(f"{source} is empty. It needs a row or a column for each curve.")
-    n_titles = count_rows_above(rows, line_numbers) if options.skip is None else 0
-    first, *below = rows[n_titles:]
-
-    if not _has_header(FirstRow(cells=first, below=below, source=source), options):
-        return Header(names=None, first_data_row=line_numbers[n_titles], units=[], n_title_rows=n_titles)
+    if options.header != "no" and (grouped := find_groups(rows)):
+        position, first = grouped
+        n_titles = position - 1
+        below = rows[position + 1 :]
+    else:
+        position = n_titles = count_rows_above(rows, line_numbers) if options.skip is None else 0
+        first, *below = rows[position:]
+        if not _has_header(FirstRow(cells=first, below=below, source=source), options):
+            return Header(names=None, first_data_row=line_numbers[position], units=[], n_title_rows=n_titles)
     units = below[0] if below and is_units(below[0], below[1:]) else []
-    last_of_header = n_titles + 1 if units else n_titles
+    last_of_header = position + 1 if units else position
     return Header(
         names=_without_comment_mark(first, below),
         first_data_row=line_numbers[last_of_header] + 1,

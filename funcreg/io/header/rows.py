@@ -71,6 +71,11 @@ def is_units(row: Row, below: list[Row]) -> bool:
     return are_known or are_alike
 
 
+def is_known_units(row: Row) -> bool:
+    """Unlike a row such as X, Y, Z, X, Y, Z, whose words only recur."""
+    return sum(map(is_known_unit, row)) > KNOWN_SHARE_OF_UNITS * n_filled(row)
+
+
 def is_names(row: Row, below: list[Row]) -> bool:
     """Whether a row is words that could name the columns, being neither units nor data."""
     return not has_numbers(row) and not is_units(row, below) and not _has_data_cells(row, below)
