@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from funcreg.errors import not_found
 
-TIME = ("t", "time", "timestamp", "datetime", "date", "wavelength", "wavenumber", "percent", "frame")
+TIME = ("t", "time", "timestamp", "timestamps", "datetime", "date", "wavelength", "wavenumber", "percent", "frame")
 CURVE = ("curve", "id", "trial", "curveid", "trialid", "trialno", "trialnumber")
 _SUBJECT_STEMS = ("subject", "participant", "subj", "sub", "patient", "person", "animal", "individual", "athlete")
 _SUBJECT_ENDINGS = ("", "id", "no", "nr", "number", "code", "name")

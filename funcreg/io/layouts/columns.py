@@ -11,7 +11,9 @@ from funcreg.curves.units import refuse_mixed_units
 from funcreg.errors import counted, listing
 from funcreg.io.axis import column_axis
 from funcreg.io.cells import Table, is_number, parse_numbers
+from funcreg.io.header.groups import GROUP_MARK
 from funcreg.io.header.rows import is_known_unit
+from funcreg.io.repeats import are_few_repeats, merged, merging_in_words
 from funcreg.io.tables.summaries import could_be_a_person, summary_named, sums_up
 from funcreg.journal import Journal
 from funcreg.limits import check_size
@@ -23,7 +25,7 @@ _FROM_BRACKET_ON = re.compile(r"\s*[(\[].*")
 
 def read_columns(table: Table, time: str, options: ReadOptions, journal: Journal) -> Dataset:
     t, axis_unit = column_axis(table, time, options.dates)
-    _refuse_faulty_times(table, time, t)
+    _check_times(table, time, t, journal)
     names = [resolve(name, table.columns) for name in options.value] or _columns_of_curves(table, time, journal)
     if not names:
         raise table.error(f"no column of numbers stands beside '{time}', so there is no curve. Add one for each.")
@@ -32,10 +34,10 @@ def read_columns(table: Table, time: str, options: ReadOptions, journal: Journal
     units = {name: table.unit(name) or _unit_in_name(name) for name in names}
     refuse_mixed_units("the curves", ((f"column '{name}' of {table.source}", unit) for name, unit in units.items()))
     check_size(len(names), len(t))
-    order = np.argsort(t)
+    t, values = merged(t, table.matrix(names))
     series = Series(
-        t=t[order],
-        values=np.ascontiguousarray(table.matrix(names)[order].T),
+        t=t,
+        values=np.ascontiguousarray(values.T),
         axis_name=_FROM_BRACKET_ON.sub("", time),
         axis_unit=axis_unit,
         unit=units[names[0]],
@@ -43,20 +45,30 @@ def read_columns(table: Table, time: str, options: ReadOptions, journal: Journal
     return Dataset(
         source=table.source,
         series={"x": series},
-        covariates=pd.DataFrame({"curve": names}, dtype="str"),
+        covariates=_labels(names),
         places=np.array([f"column '{name}'" for name in names], object),
         naming=("curve",),
     )
 
 
-def _refuse_faulty_times(table: Table, time: str, t: np.ndarray) -> None:
+def _labels(names: list[str]) -> pd.DataFrame:
+    """With the group that a merged cell gave each column."""
+    if all(GROUP_MARK in name for name in names):
+        return pd.DataFrame({"curve": names, "group": [name.partition(GROUP_MARK)[0] for name in names]}, dtype="str")
+    return pd.DataFrame({"curve": names}, dtype="str")
+
+
+def _check_times(table: Table, time: str, t: np.ndarray, journal: Journal) -> None:
     is_missing = np.isnan(t)
     if is_missing.any():
         raise table.error("the time is missing. Fill it in, or remove the row.", table.first_row(is_missing), time)
     is_repeat = pd.Series(t).duplicated().to_numpy()
-    if is_repeat.any():
+    if not is_repeat.any():
+        return
+    if not are_few_repeats(np.zeros(len(t)), t):
         message = "this time is repeated. Correct it; or, if the table holds a curve after another, use --curve."
         raise table.error(message, table.first_row(is_repeat), time)
+    journal.warn(merging_in_words(is_repeat.sum(), f"{table.source}, row {table.first_row(is_repeat)}"))
 
 
 def _columns_of_curves(table: Table, time: str, journal: Journal) -> list[str]:

@@ -17,6 +17,7 @@ from funcreg.io.axis import column_axis
 from funcreg.io.cells import Table, are_mostly_numbers, label_of
 from funcreg.io.layouts.grid import arranged
 from funcreg.io.layouts.keys import curve_columns, further_keys, group_numbers
+from funcreg.io.repeats import are_few_repeats, merging_in_words
 from funcreg.io.unit_column import units_in_rows
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
@@ -55,10 +56,14 @@ def read_long(table: Table, time: str, options: ReadOptions, journal: Journal) -
     for key in keys:
         _refuse_gaps(table, key, cells[key].isna().to_numpy())
     roles = _roles(cells, time, t, keys, options)
-    is_repeat = pd.DataFrame({"series": group_numbers(cells, roles.keys_and_channel), "t": t}).duplicated().to_numpy()
-    if is_repeat.any():
+    series = group_numbers(cells, roles.keys_and_channel)
+    is_repeat = pd.DataFrame({"series": series, "t": t}).duplicated().to_numpy()
+    are_merged = is_repeat.any() and options.copies != "keep" and are_few_repeats(series, t)
+    if are_merged:
+        journal.warn(merging_in_words(is_repeat.sum(), f"{table.source}, row {table.first_row(is_repeat)}"))
+    elif is_repeat.any():
         is_copy = table.frame.duplicated().to_numpy()
-        if options.copies == "keep" or (is_repeat & ~is_copy).any():
+        if options.copies == "keep" or not are_few_repeats(series[~is_copy], t[~is_copy]):
             raise _repeat_error(table, cells, roles, is_repeat if options.copies == "keep" else is_repeat & ~is_copy)
         journal.warn(
             f"{table.source}: left out {counted(is_copy.sum(), 'row')} of {len(t):,} as exact copies of earlier "
@@ -76,6 +81,9 @@ def read_long(table: Table, time: str, options: ReadOptions, journal: Journal) -
                 _refuse_stray_label(table, cells[column], curve)
         journal.note(f"Not used, since they change within a curve: {listing(unused)}.")
     values = {name: table.numbers(name) for name in names}
+    if are_merged:
+        means = pd.DataFrame(values).groupby([series, t]).transform("mean")
+        values = {name: means[name].to_numpy() for name in names}
     units = {name: table.unit(name) for name in names}
     if roles.channel:
         values, units = _spread(table, values, cells, roles.channel)
