@@ -20,14 +20,19 @@ class Curves:
     """Curves made from arrays.
 
     `values` is curves x time, or curves x time x channels, with NaN in the gaps. `t` is the axis
-    (0, 1, ... if left out). `covariates` is a DataFrame or a dict of columns, with a row for each curve.
-    `channels` names the channels.
+    (0, 1, ... if left out), or curves x time with NaN after the end of each, where each curve has its own.
+    `covariates` is a DataFrame or a dict of columns, with a row for each curve.
+    `channels` names the channels. `units` is the unit of all channels, or a list with that of each. Figures show them,
+    and `axis_name` and `axis_unit`.
     """
 
     values: Any
     t: Any = None
     covariates: Any = None
     channels: Sequence[str] | None = None
+    units: str | Sequence[str] = ""
+    axis_name: str = "t"
+    axis_unit: str = ""
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,8 @@ class Dataset:
     places: np.ndarray  # curves: where each stands in the source, such as "row 7"
     naming: tuple[str, ...] = ()  # the covariates that tell curves apart, where the layout says so
     units: dict[str, str] = field(default_factory=dict)  # of covariates, from a row of units
+    rotations: tuple[str, ...] = ()  # the sensors or bodies whose four series the source calls a quaternion
+    has_chosen_series: bool = False  # whether --value was applied in reading
 
     def __len__(self) -> int:
         return len(self.covariates)

@@ -1,12 +1,14 @@
 """Arrays, from a file or from Python, checked and made a Dataset."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from funcreg.curves.dataset import Curves, Dataset, Series
 from funcreg.errors import InputError
+from funcreg.io.layouts.grid import arranged
 from funcreg.io.tables.frames import table_from_frame
 from funcreg.journal import Journal
 from funcreg.limits import check_size
@@ -19,19 +21,47 @@ def dataset_from_curves(curves: Curves, source: str, options: ReadOptions, journ
     if options.missing:
         codes = pd.to_numeric(options.missing, errors="coerce")
         values = np.where(np.isin(values, codes), np.nan, values)
-    if (np.diff(t) < 0).any():
-        order = np.argsort(t)
-        values = values[:, order]
-        t = t[order]
-    n_curves = len(values)
-    values = values.reshape(n_curves, len(t), -1)
+    n_curves, n_points, *_ = values.shape
+    values = values.reshape(n_curves, n_points, -1)
     names = _channel_names(curves.channels, values.shape[2], source)
+    units = _units(curves.units, len(names), source)
+    t, grids = _in_order(t, values, names)
+    series = {
+        name: Series(t=t, values=grids[name], axis_name=curves.axis_name, axis_unit=curves.axis_unit, unit=unit)
+        for name, unit in zip(names, units)
+    }
     return Dataset(
         source=source,
-        series={name: Series(t=t, values=values[:, :, channel]) for channel, name in enumerate(names)},
+        series=series,
         covariates=_read_covariates(covariates, n_curves, source, options, journal),
         places=np.array([f"curve {row + 1}" for row in range(n_curves)], object),
     )
+
+
+def stacked(parts: list[Curves], labels: pd.DataFrame, source: str) -> Curves:
+    """Sets of curves one under another, each with its own axis and its row of labels."""
+    arrays = [np.atleast_3d(part.values) for part in parts]
+    if len({array.shape[2] for array in arrays}) > 1:
+        raise InputError(
+            f"{source}: the trials differ in their number of columns. If each is a curve, use --layout columns."
+        )
+    counts = [len(array) for array in arrays]
+    shape = (sum(counts), max(array.shape[1] for array in arrays), arrays[0].shape[2])
+    check_shape(shape)
+    values = np.full(shape, np.nan)
+    t = np.full(shape[:2], np.nan)
+    for part, array, rows in zip(parts, arrays, np.split(np.arange(shape[0]), np.cumsum(counts))):
+        n_points = array.shape[1]
+        if part.t is not None and np.shape(part.t)[-1:] != (n_points,):
+            raise InputError(f"{source}: curves of {n_points} points have an axis of {np.size(part.t)}.")
+        values[rows, :n_points] = array
+        t[rows, :n_points] = np.arange(n_points) if part.t is None else part.t
+    own = pd.concat(
+        [pd.DataFrame(part.covariates, index=range(n)) for part, n in zip(parts, counts)], ignore_index=True
+    )
+    shared = labels.iloc[np.repeat(np.arange(len(parts)), counts)].reset_index(drop=True)
+    covariates = pd.concat([shared.drop(columns=own.columns, errors="ignore"), own], axis=1)
+    return replace(parts[0], values=values, t=t, covariates=covariates)
 
 
 def check_shape(shape: tuple[int, ...]) -> None:
@@ -59,19 +89,42 @@ def _converted(curves: Curves, source: str) -> tuple[np.ndarray, np.ndarray, pd.
 
 
 def _refuse_faulty_arrays(values: np.ndarray, t: np.ndarray, source: str) -> None:
-    if values.ndim not in (2, 3) or t.shape != (values.shape[1],):
+    if values.ndim not in (2, 3) or t.shape not in (values.shape[1:2], values.shape[:2]):
         raise InputError(
             f"{source}: the values have shape {values.shape} and the axis {t.shape}. "
             "They must be curves x time or curves x time x channels, with a time for each point."
         )
-    if not np.isfinite(t).all() or len(np.unique(t)) < len(t):
+    if t.ndim == 2 and np.isnan(t).all(axis=1).any():
+        raise InputError(f"{source}: a curve has no times. Give it some, or remove it.")
+    # Where each curve has its own times, they end with its values.
+    is_needed = ~np.isnan(np.atleast_3d(values)).all(axis=2) if t.ndim == 2 else True
+    if (~np.isfinite(t) & is_needed).any() or np.isinf(t).any() or (np.diff(np.sort(t)) == 0).any():
         raise InputError(f"{source}: the axis has a missing, infinite or repeated time. Correct it.")
     is_infinite = np.isinf(values)
     if is_infinite.any():
         row, point, *_ = np.argwhere(is_infinite)[0]
-        raise InputError(
-            f"{source}, curve {row + 1}: the value at {t[point]:g} is infinite. Correct it, or make it NaN."
-        )
+        moment = t[point] if t.ndim == 1 else t[row, point]
+        raise InputError(f"{source}, curve {row + 1}: the value at {moment:g} is infinite. Correct it, or make it NaN.")
+
+
+def _in_order(t: np.ndarray, values: np.ndarray, names: list[str]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """The ascending axis, and curves x points for each channel."""
+    if t.ndim == 2:
+        curve, point = np.nonzero(~np.isnan(t))
+        return arranged(curve, t[curve, point], dict(zip(names, values[curve, point].T)))
+    if (np.diff(t) < 0).any():
+        order = np.argsort(t)
+        values = values[:, order]
+        t = t[order]
+    return t, dict(zip(names, np.moveaxis(values, 2, 0)))
+
+
+def _units(given: str | Sequence[str], n_channels: int, source: str) -> list[str]:
+    if isinstance(given, str):
+        return [given] * n_channels
+    if np.shape(given) != (n_channels,):
+        raise InputError(f"{source}: the values have {n_channels} channels, so `units` needs one unit or as many.")
+    return [str(unit) for unit in given]
 
 
 def _channel_names(given: Sequence[str] | None, n_channels: int, source: str) -> list[str]:
