@@ -26,15 +26,15 @@ def read_one(file: File, options: ReadOptions, journal: Journal, *, needs_curves
 
 
 def content_of(file: File, options: ReadOptions, journal: Journal) -> Table | Curves:
-    _refuse_unless_filled(file.path)
-    with _errors_as_messages(file):
+    refuse_unless_filled(file.path)
+    with errors_as_messages(file):
         return reader_of(file).read(file, options, journal)
 
 
 def conventions_of(file: File) -> dict[str, bool]:
     if not file.path.is_file():  # it gets its message when it is read
         return {}
-    with _errors_as_messages(file):
+    with errors_as_messages(file):
         return reader_of(file).conventions(file)
 
 
@@ -51,7 +51,7 @@ def with_file_column(table: Table, name: str) -> Table:
     return replace(table, frame=table.frame.copy().assign(file=name))
 
 
-def _refuse_unless_filled(path: Path) -> None:
+def refuse_unless_filled(path: Path) -> None:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name the files in it.")
     if not path.is_file():
@@ -63,7 +63,7 @@ def _refuse_unless_filled(path: Path) -> None:
 
 
 @contextmanager
-def _errors_as_messages(file: File) -> Iterator[None]:
+def errors_as_messages(file: File) -> Iterator[None]:
     try:
         yield
     except (InputError, MemoryError):

@@ -24,9 +24,9 @@ from funcreg.options.reading import ReadOptions
 
 def read_many(paths: list[Path], options: ReadOptions, journal: Journal) -> Dataset:
     """Long tables are stacked and read as one. Anything else is read a file at a time, and then joined."""
-    names = _distinct_names(paths)
+    names = distinct_names(paths)
     files = [File(path) for path in paths]
-    _refuse_mixed_conventions(files)
+    refuse_mixed_conventions(files)
     source = f"The set of {len(files)} files"
     # A note on each file would bury the rest, so only their warnings are passed on.
     of_each_file = Journal(quiet=True)
@@ -43,19 +43,23 @@ def read_many(paths: list[Path], options: ReadOptions, journal: Journal) -> Data
     return dataset
 
 
-def _distinct_names(paths: list[Path]) -> list[str]:
+def distinct_names(paths: list[Path]) -> list[str]:
     """Each file's name without its ending, and with its folders where the names alone repeat."""
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("A file is named twice. Name each file once.")
     stems = [path.stem for path in paths]
     if len(set(stems)) == len(stems):
         return stems
+    return names_with_folders(paths)
+
+
+def names_with_folders(paths: list[Path]) -> list[str]:
     absolute = [path.absolute() for path in paths]
     shared_folder = os.path.commonpath(absolute)
     return [path.relative_to(shared_folder).with_suffix("").as_posix() for path in absolute]
 
 
-def _refuse_mixed_conventions(files: list[File]) -> None:
+def refuse_mixed_conventions(files: list[File]) -> None:
     examples: dict[str, dict[bool, str]] = defaultdict(dict)  # for each convention, a file with it and one without
     for file in files:
         for convention, is_followed in conventions_of(file).items():

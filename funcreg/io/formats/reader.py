@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from funcreg.curves.dataset import Curves
@@ -11,6 +12,8 @@ from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 
 FIRST_BYTES = 2000  # enough for a format's signature, and the settings that follow it
+FIRST_LINES = 60  # with room for a title, and for the longest block of settings
+LINE_START = 200  # characters
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,13 @@ class File:
     def first_bytes(self) -> bytes:
         with self.path.open("rb") as stream:
             return stream.read(FIRST_BYTES)
+
+    @cached_property
+    def line_starts(self) -> list[str]:
+        """How the first lines that hold anything start, as far as they are ASCII, in whichever encoding."""
+        with self.path.open(encoding="ascii", errors="ignore") as stream:
+            starts = (line[:LINE_START].replace("\0", "").rstrip("\n") for line in stream)
+            return list(islice((start for start in starts if start.strip(" \t,;")), FIRST_LINES))
 
 
 class Reader(ABC):

@@ -1,0 +1,113 @@
+"""The channels that --value asks for, on one clock."""
+
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from funcreg.curves.clocks import SAME_RATE
+from funcreg.curves.names import plain
+from funcreg.curves.resampling import resample
+from funcreg.errors import InputError, counted, listing
+from funcreg.io.recordings.recording import Channel, Recording, Section
+from funcreg.journal import Journal
+
+LENGTHS_AT_ONE_RATE = 1.5  # where rows are only counted, a faster section shows by having twice the rows, or more
+SAME_TICK = 1e-6  # of a step
+CHANNELS_NAMED = 3  # of each section, in a message
+
+
+def matching(name: str, recording: Recording) -> list[Channel]:
+    """The channel, marker, device or section of that name; or all channels that fit it, if it has a `*`."""
+    channels = recording.channels
+    if "*" in name:
+        return [channel for channel in channels if fnmatchcase(channel.name.lower(), name.lower())]
+    for simplify in (str, plain):
+        wanted = simplify(name)
+        named = [channel for channel in channels if simplify(channel.name) == wanted]
+        owned = [channel for channel in channels if simplify(channel.owner) == wanted]
+        sections = [section for section in recording.sections if simplify(section.name) == wanted]
+        if found := named or owned or [channel for section in sections for channel in section.channels]:
+            return found
+    return []
+
+
+def chosen(recording: Recording, names: tuple[str, ...], source: str) -> Recording:
+    """Without names, all channels; which must then be of one rate."""
+    if not names:
+        _refuse_several_rates(recording, source)
+        return recording
+    wanted = {channel.name for name in names for channel in matching(name, recording)}
+    sections = []
+    for section in recording.sections:
+        # The copies let go of the rest of the file.
+        kept = [replace(own, values=own.values.copy()) for own in section.channels if own.name in wanted]
+        if kept:
+            sections.append(replace(section, channels=kept))
+    return replace(recording, sections=sections)
+
+
+def on_one_clock(recording: Recording, source: str, journal: Journal) -> Section:
+    """Slower sections are interpolated at the times of the fastest, so that no sample is lost."""
+    sections = recording.sections
+    if _have_one_rate(recording):
+        t = np.unique(np.concatenate([section.t for section in sections]))
+    elif recording.axis_unit:
+        t = min(sections, key=_step).t
+    else:
+        raise InputError(
+            f"{source}: {listing(section.name for section in sections)} differ in rate, and the file gives no times. "
+            "Choose one of them with --value, or export the times too."
+        )
+    channels = []
+    for section in sections:
+        if _step(section) > SAME_RATE * np.median(np.diff(t)):
+            names = listing(channel.name for channel in section.channels)
+            journal.note(f"Interpolated from {1 / _step(section):g} to {1 / np.median(np.diff(t)):g} Hz: {names}.")
+            channels += [replace(own, values=_interpolated(section.t, own.values, t)) for own in section.channels]
+        else:
+            channels += [replace(own, values=_placed(section.t, own.values, t)) for own in section.channels]
+    return Section(name="", t=t, channels=channels)
+
+
+def _step(section: Section) -> float:
+    return float(np.median(np.diff(section.t)))
+
+
+def _have_one_rate(recording: Recording) -> bool:
+    if not recording.axis_unit:
+        lengths = [len(section.t) for section in recording.sections]
+        return max(lengths) < LENGTHS_AT_ONE_RATE * min(lengths)
+    steps = [_step(section) for section in recording.sections]
+    return max(steps) <= SAME_RATE * min(steps)
+
+
+def _refuse_several_rates(recording: Recording, source: str) -> None:
+    if _have_one_rate(recording):
+        return
+    described = []
+    for section in recording.sections:
+        rate = f"at {1 / _step(section):g} Hz" if recording.axis_unit else f"of {counted(len(section.t), 'row')}"
+        names = listing((channel.name for channel in section.channels), CHANNELS_NAMED)
+        described.append(f"'{section.name}' {rate} ({names})")
+    raise InputError(
+        f"{source} has sections of different rates: {'; '.join(described)}. "
+        "Choose sections, markers or channels with --value."
+    )
+
+
+def _placed(own_t: np.ndarray, values: np.ndarray, t: np.ndarray) -> np.ndarray:
+    """With gaps at the times of other sections that it lacks."""
+    if np.array_equal(own_t, t):
+        return values
+    placed = np.full(len(t), np.nan)
+    placed[np.searchsorted(t, own_t).clip(max=len(t) - 1)] = values
+    return placed
+
+
+def _interpolated(own_t: np.ndarray, values: np.ndarray, t: np.ndarray) -> np.ndarray:
+    """A gap stays one, up to the samples on either side of it."""
+    reach = SAME_TICK * np.median(np.diff(own_t))
+    smooth = resample(own_t, own_t, values[None, None], t, reach, degree=3)[0, 0]
+    is_beside_a_gap = np.interp(t, own_t, np.isnan(values)) > SAME_TICK
+    return np.where(is_beside_a_gap, np.nan, smooth)
