@@ -1,0 +1,124 @@
+"""Qualisys Track Manager's TSV files of markers, rigid bodies, forces or analog channels."""
+
+import re
+
+import numpy as np
+
+from funcreg.errors import InputError
+from funcreg.io.cells import Table, is_number
+from funcreg.io.formats.reader import File
+from funcreg.io.header.rows import Row
+from funcreg.io.recordings.export import Export, clock_column, find_line, lines_of, setting, unrounded
+from funcreg.io.recordings.reader import RecordingReader
+from funcreg.io.recordings.recording import COORDINATES, Channel, Recording, Section, lost_as_gaps
+from funcreg.journal import Journal
+from funcreg.options.reading import ReadOptions
+
+CLOCK_COLUMNS = ("frame", "sample", "time")
+FORCE_COLUMNS = [f"{quantity}_{part}" for quantity in ("Force", "Moment", "COP") for part in COORDINATES]
+FORCE_UNITS = {"force": "N", "moment": "Nm", "cop": "mm"}
+ANGLES = ("roll", "pitch", "yaw")
+
+_SIGNATURE = re.compile(r"(?i)\W*NO_OF_(FRAMES|SAMPLES)\W+\d")
+_SETTING = re.compile(
+    r"""(?i)\W*(?P<key>
+        (TOT_)?NO_OF_\w+ | (ANALOG_)?FREQUENCY | FILE_VERSION | DESCRIPTION | TIME_STAMP | DATA_INCLUDED | EVENT
+      | FIRST_SAMPLE | (MARKER|BODY)_NAMES | TRAJECTORY_TYPES | (CHANNEL|FORCE_PLATE|FP)_[A-Z_]+
+    )\b""",
+    re.VERBOSE,
+)
+_ABOUT_TRACKING = re.compile(r"(?i)type|residual|rot\[\d\]")  # a body's matrix only repeats its angles
+
+
+class QualisysReader(RecordingReader):
+    def claims(self, file: File) -> bool:
+        return any(map(_SIGNATURE.match, file.line_starts))
+
+    def recordings(self, file: File, options: ReadOptions, journal: Journal) -> list[Recording]:
+        lines = lines_of(file, options)
+        start = find_line(lines, _SIGNATURE, file, "NO_OF_FRAMES")
+        export = Export.of(file, lines, start, options, journal)
+        settings, header, rows = _parts_of(export, start)
+        if not settings.get("FREQUENCY"):
+            raise InputError(f"{file.source} has no FREQUENCY. Export it again, with its header.")
+        rate = export.rate(settings["FREQUENCY"][0], start)
+        has_markers = "MARKER_NAMES" in settings
+        names = header or _implied_names(export, settings, rows, rate)
+        table = export.table(rows, names, ends_with_markers=has_markers)
+        export.warn_if_cut_short(table, (settings.get("NO_OF_FRAMES") or settings["NO_OF_SAMPLES"])[0])
+
+        clock = [name.lower() for name in names[:2] if name.lower() in CLOCK_COLUMNS]
+        columns = dict(zip(table.columns[len(clock) :], names[len(clock) :]))
+        if has_markers or "BODY_NAMES" in settings:
+            channels = _tracked_channels(table, columns, journal)
+        else:
+            channels = [_signal(name, table.numbers(column)) for column, name in columns.items() if name]
+        section = Section(name="columns", t=_times(table, clock, rate), channels=channels)
+        return [Recording(sections=[section])]
+
+
+def _parts_of(export: Export, start: int) -> tuple[dict[str, Row], Row, list[int]]:
+    """The settings, the row of names if it was exported, and the lines of data."""
+    settings: dict[str, Row] = {}
+    header: Row = []
+    filled = export.filled(start)
+    for position, line in enumerate(filled):
+        cells = export.cells(line)
+        if found := _SETTING.match(export.lines[line]):
+            settings[found["key"].upper()] = [cell for cell in cells[1:] if cell]
+        elif any(map(is_number, cells[:1])) or not cells[0] or cells[0].upper() == "NULL":
+            return settings, header, filled[position:]
+        elif len(cells) > len(header):
+            header = cells
+    return settings, header, []
+
+
+def _implied_names(export: Export, settings: dict[str, Row], rows: list[int], rate: float) -> list[str]:
+    """The row of names and the two columns of time are each a choice in the export."""
+    if "MARKER_NAMES" in settings:
+        names = [f"{marker} {part}" for marker in settings["MARKER_NAMES"] for part in COORDINATES]
+    elif "CHANNEL_NAMES" in settings:
+        names = settings["CHANNEL_NAMES"]
+    elif any(key.startswith("FORCE_PLATE") for key in settings):
+        names = FORCE_COLUMNS
+    else:
+        raise InputError(f"{export.source} does not name its columns. Export it with 'Write column header'.")
+    starts = np.array([[setting(cell) for cell in [*export.cells(row), "", ""][:2]] for row in rows[:2]])
+    has_clock = len(starts) == 2 and np.allclose(starts[1] - starts[0], [1, 1 / rate], rtol=0, atol=0.5 / rate)
+    return ["Frame", "Time", *names] if has_clock else names
+
+
+def _times(table: Table, clock: list[str], rate: float) -> np.ndarray:
+    frames = np.arange(len(table.frame)) + 1.0
+    if clock and clock[0] != "time":
+        frames = clock_column(table, 0)
+    if "time" in clock:
+        return unrounded(clock_column(table, clock.index("time")), frames, rate)
+    return (frames - 1) / rate
+
+
+def _tracked_channels(table: Table, columns: dict[str, str], journal: Journal) -> list[Channel]:
+    """Each marker or body starts at a name such as `heel X`. A body's further columns are named by the part alone."""
+    owned: dict[str, dict[str, str]] = {}
+    owner = ""
+    for column, name in columns.items():
+        before, _, part = name.rpartition(" ")
+        owner = before or owner
+        if _ABOUT_TRACKING.fullmatch(part):
+            journal.note("Qualisys's residuals, trajectory types and rotation matrices are not read.")
+        elif part:
+            owned.setdefault(owner, {})[column] = part
+    channels = []
+    for owner, parts in owned.items():
+        values = lost_as_gaps(table.matrix(list(parts)))
+        for part, own in zip(parts.values(), values.T):
+            unit = "mm" if part.upper() in COORDINATES else "deg" if part.lower() in ANGLES else ""
+            channels.append(Channel(name=f"{owner}_{part}".lstrip("_"), values=own, unit=unit, owner=owner))
+    return channels
+
+
+def _signal(name: str, values: np.ndarray) -> Channel:
+    quantity, _, part = name.partition("_")
+    if quantity.lower() in FORCE_UNITS and part.upper() in COORDINATES:
+        return Channel(name=name, values=values, unit=FORCE_UNITS[quantity.lower()], owner=quantity)
+    return Channel(name=name, values=values)
