@@ -1,0 +1,125 @@
+"""C3D files, through ezc3d."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from funcreg.errors import InputError
+from funcreg.io.cells import is_number
+from funcreg.io.formats.reader import File
+from funcreg.io.recordings.reader import RecordingReader
+from funcreg.io.recordings.recording import (
+    COORDINATES,
+    Channel,
+    Recording,
+    Section,
+    channels_of,
+    is_unlabelled,
+    lost_as_gaps,
+    without_subject,
+)
+from funcreg.journal import Journal
+from funcreg.options.reading import ReadOptions
+
+SIGNATURE = b"\x50"  # the second byte of every C3D file
+# A model's outputs are stored as points too. Each list of their names, with the parameter that holds their unit.
+OUTPUTS = {
+    "ANGLES": "ANGLE_UNITS",
+    "FORCES": "FORCE_UNITS",
+    "MOMENTS": "MOMENT_UNITS",
+    "POWERS": "POWER_UNITS",
+    "SCALARS": "SCALAR_UNITS",
+    "REACTIONS": "",
+}
+
+Group = Mapping[str, Mapping[str, list[str]]]  # of parameters
+
+
+class C3dReader(RecordingReader):
+    endings = (".c3d",)
+
+    def recordings(self, file: File, options: ReadOptions, journal: Journal) -> list[Recording]:
+        try:
+            import ezc3d
+        except ImportError:
+            raise InputError(
+                f"{file.source} is a C3D file, which needs ezc3d. Install the extra c3d, or run: pip install ezc3d"
+            ) from None
+        if file.first_bytes[1:2] != SIGNATURE:
+            raise ValueError("it is no C3D file")
+        stored = ezc3d.c3d(file.source)
+        header, parameters, data = stored["header"], stored["parameters"], stored["data"]
+        _warn_if_cut_short(file, data["points"].shape[2], journal)
+        if data["rotations"].size:
+            journal.warn("The rotation matrices of C3D files are not read.")
+
+        points = np.transpose(data["points"][: len(COORDINATES)], (1, 2, 0))  # points x frames x coordinates
+        markers, outputs, labels = _points(_without_codes(points, options), parameters["POINT"], journal)
+        analog = _analog(_without_codes(data["analogs"][0], options), parameters["ANALOG"])
+        kinds = [("markers", markers, "points"), ("model outputs", outputs, "points"), ("analog", analog, "analogs")]
+        sections = []
+        for name, channels, clock in kinds:
+            if channels:
+                frames = header[clock]["first_frame"] + np.arange(len(channels[0].values))
+                sections.append(Section(name=name, t=frames / header[clock]["frame_rate"], channels=channels))
+        return [Recording(sections=sections, labels=labels)]
+
+
+def _warn_if_cut_short(file: File, n_frames: int, journal: Journal) -> None:
+    """ezc3d gives the frames that are there, and corrects the header to match."""
+    is_mips = file.first_bytes[512 * (file.first_bytes[0] - 1) + 3 :][:1] == b"\x56"
+    first, last = np.frombuffer(file.first_bytes[6:10], ">u2" if is_mips else "<u2").tolist()
+    if n_frames < last - max(first, 1) + 1 and last != np.iinfo(np.uint16).max:
+        journal.warn(f"{file.source} has {n_frames:,} frames, where its header says {last - first + 1:,}.")
+
+
+def _without_codes(values: np.ndarray, options: ReadOptions) -> np.ndarray:
+    codes = [float(code) for code in options.missing if is_number(code)]
+    return np.where(np.isin(values, codes), np.nan, values)
+
+
+def _texts(group: Group, name: str) -> list[str]:
+    """A parameter holds at most 255, and LABELS2 and so on hold the rest."""
+    texts = list(group[name]["value"]) if name in group else []
+    number = 2
+    while f"{name}{number}" in group:
+        texts += group[f"{name}{number}"]["value"]
+        number += 1
+    return [str(text).strip() for text in texts]
+
+
+def _filled_up(texts: list[str], length: int) -> list[str]:
+    return (texts + [""] * length)[:length]
+
+
+def _points(points: np.ndarray, group: Group, journal: Journal) -> tuple[list[Channel], list[Channel], dict[str, str]]:
+    """The markers, the outputs of a model, and the label of their subject."""
+    whole_names = _filled_up(_texts(group, "LABELS"), len(points))
+    names, labels = without_subject(whole_names)
+    output_units = {
+        name: _filled_up(_texts(group, unit), 1)[0] for kind, unit in OUTPUTS.items() for name in _texts(group, kind)
+    }
+    (unit,) = _filled_up(_texts(group, "UNITS"), 1)
+    markers: list[Channel] = []
+    outputs: list[Channel] = []
+    for whole_name, name, values in zip(whole_names, names, points):
+        if not name or is_unlabelled(name):
+            journal.note("Markers that have no label are left out.")
+        elif whole_name in output_units or name in output_units:
+            outputs += channels_of(name, COORDINATES, values, output_units.get(whole_name, output_units.get(name, "")))
+        else:
+            markers += channels_of(name, COORDINATES, lost_as_gaps(values), unit)
+    return markers, outputs, labels
+
+
+def _analog(signals: np.ndarray, group: Group) -> list[Channel]:
+    """Nexus names them like `Force.Fz1`."""
+    names = _filled_up(_texts(group, "LABELS"), len(signals))
+    units = _filled_up(_texts(group, "UNITS"), len(signals))
+    ends = [name.rpartition(".")[2] for name in names]
+    channels = []
+    for number, (name, end, unit, values) in enumerate(zip(names, ends, units, signals), 1):
+        is_telling = ends.count(end) == 1 and end[:1].isalpha()
+        own_name = end if is_telling else name.replace(".", "_") or f"analog_{number}"
+        channels.append(Channel(name=own_name, values=values, unit=unit, owner=name.rpartition(".")[0]))
+    return channels
