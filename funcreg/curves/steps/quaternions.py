@@ -33,6 +33,10 @@ class UnitQuaternions(OptionStep):
     def learn(self, curves: Trajectories, context: Context) -> Self | None:
         if self.is_stated:
             return self
+        if len(rotations := context.dataset.rotations) > 1:
+            raise context.dataset.error(f"a fit takes one rotation. Choose among {listing(rotations)} with --value.")
+        if rotations:
+            return replace(self, is_stated=True)
         suspects = quaternion_columns(curves.channels) or curves.channels
         if len(suspects) == 4 and _has_unit_length(curves.values[:, [*map(curves.channels.index, suspects)]]):
             raise context.dataset.error(

@@ -26,9 +26,11 @@ class RotationVectors(OptionStep):
 
     @classmethod
     def asked_for(cls, options: PreparationOptions) -> Self | None:
-        return cls() if options.rotation == "quaternion" else None
+        return None if options.rotation == "none" else cls()
 
-    def learn(self, curves: Trajectories, context: Context) -> Self:
+    def learn(self, curves: Trajectories, context: Context) -> Self | None:
+        if not curves.n_rotation_channels:
+            return None
         quaternions = curves.values[:, :4]
         filled = np.nan_to_num(quaternions)
         # The leading eigenvector of the sum of q q' ignores the signs. The steps then bring the vectors' mean to zero.
