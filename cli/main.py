@@ -120,9 +120,10 @@ def _run(function: str, suffix: str, *before_files: str, files: tuple[str, ...],
 def _stem_of(files: tuple[str, ...]) -> str:
     """One file's own name, or the name of the folder that holds many."""
     first = Path(files[0]).absolute()
-    if len(files) == 1 and "*" not in first.name:
+    if len(files) == 1 and not {"*", "{"} & set(first.name):
         return first.stem
-    return first.parent.name.replace("*", "all")
+    named = next(folder for folder in first.parents if "{" not in folder.name and folder.name != "**")
+    return named.name.replace("*", "all")
 
 
 def _print_table(table: "pd.DataFrame") -> None:

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from funcreg.io.reading import Source, paths_of
+from funcreg.io.reading import Source
+from funcreg.io.sources import paths_of
 from funcreg.options.fitting import OutputOptions
 from funcreg.options.reading import ReadOptions
 from funcreg.results.result import Result

@@ -1,7 +1,5 @@
 """From whatever a user passes to one Dataset: a file, many files, a DataFrame or arrays."""
 
-import glob
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,18 +13,20 @@ from funcreg.curves.names import plain, resolve
 from funcreg.curves.units import refuse_mixed_units
 from funcreg.errors import InputError
 from funcreg.io.arrays import dataset_from_curves
+from funcreg.io.file_names import with_columns_from_names
 from funcreg.io.files import read_one
 from funcreg.io.formats.reader import File
 from funcreg.io.joining import joined
 from funcreg.io.layouts.reading import read_table
 from funcreg.io.many_files import read_many
 from funcreg.io.missing_codes import refuse_missing_codes
+from funcreg.io.recordings.files import read_recordings
+from funcreg.io.sources import Location, data_files
 from funcreg.io.tables.frames import table_from_frame
 from funcreg.io.unit_column import units_in_rows
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 
-Location = str | os.PathLike[str]
 Source: TypeAlias = Location | Sequence[Location] | pd.DataFrame | Curves
 
 
@@ -34,7 +34,7 @@ def read(
     data: Source, options: ReadOptions, journal: Journal, *, needs_curves: bool = True, formula: str = ""
 ) -> Dataset:
     dataset = _read_source(data, options, journal, needs_curves)
-    if options.value:
+    if options.value and not dataset.has_chosen_series:
         dataset = _with_chosen_series(dataset, options.value)
     refuse_missing_codes(dataset)
     if options.covariates is not None:
@@ -48,33 +48,23 @@ def read(
     return dataset
 
 
-def paths_of(data: object) -> list[Path]:
-    """The files that `data` names. Patterns are expanded here, as Windows shells do not."""
-    items = data if isinstance(data, list | tuple) else [data]
-    paths = []
-    for item in items:
-        if isinstance(item, str | os.PathLike):
-            paths += _expanded(item)
-    return paths
-
-
-def _expanded(name: Location) -> list[Path]:
-    """A name that matches nothing is kept, for the message that there is no such file."""
-    if Path(name).exists():
-        return [Path(name)]
-    matches = sorted(glob.glob(os.fspath(name)))  # noqa: PTH207 (Path.glob takes no absolute pattern)
-    return [Path(match) for match in matches] or [Path(name)]
-
-
 def _read_source(data: Source, options: ReadOptions, journal: Journal, needs_curves: bool) -> Dataset:
     if isinstance(data, pd.DataFrame):
         table = table_from_frame("The table", data, options, journal)
         return read_table(table, options, journal, needs_curves=needs_curves)
     if isinstance(data, Curves):
         return dataset_from_curves(data, "The array", options, journal)
-    paths = paths_of(data)
+    paths = data_files(data, options.covariates, journal)
     if not paths:
         raise InputError("The data must be a path, a list of paths, a DataFrame, or funcreg.Curves(values, t).")
+    dataset = _read_files(paths, options, journal, needs_curves)
+    return with_columns_from_names(dataset, data, paths, options.covariates is not None, journal)
+
+
+def _read_files(paths: list[Path], options: ReadOptions, journal: Journal, needs_curves: bool) -> Dataset:
+    recorded = read_recordings(paths, options, journal)
+    if recorded is not None:
+        return recorded
     if len(paths) == 1:
         return read_one(File(paths[0]), options, journal, needs_curves=needs_curves)
     return read_many(paths, options, journal)

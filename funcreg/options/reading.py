@@ -34,7 +34,9 @@ class ReadOptions(Group):
     ).with_default()
     time: str | None = Option("The column that holds the axis.", "COL").with_default()
     value: tuple[str, ...] = Option(
-        "A column, function or array that holds the values.", "COL", repeats=True
+        "A column, function or array that holds the values; in a laboratory's file, a channel, marker or section.",
+        "COL",
+        repeats=True,
     ).with_default()
     layout: str | None = Option(
         "A curve a row, an observation a row, or a curve a column.", choices=("wide", "long", "columns")

@@ -1,0 +1,85 @@
+"""What the names of trial files say: the subject, the condition and the like."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from funcreg.curves.dataset import Dataset
+from funcreg.curves.names import SUBJECT, special
+from funcreg.errors import InputError, listing
+from funcreg.io.cells import Table
+from funcreg.io.many_files import distinct_names, names_with_folders
+from funcreg.io.sources import PLACEHOLDER, names_in
+from funcreg.journal import Journal
+
+_BETWEEN_PARTS = re.compile(r"[_/ ]+|(?<!\bsub)(?<!\bses)-")
+_NUMBERED_SUBJECT = re.compile(r"(?i)(sub|subj|subject|participant|patient)-?\d+")
+_WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
+
+
+def with_columns_from_names(
+    dataset: Dataset, data: object, paths: list[Path], has_second_table: bool, journal: Journal
+) -> Dataset:
+    """A pattern's {placeholders} name the columns. Without any, and with no second table, the parts are numbered."""
+    patterns = [os.fspath(name) for name in names_in(data) if not Path(name).exists()]
+    patterns = [pattern for pattern in patterns if PLACEHOLDER.search(pattern)]
+    names = distinct_names(paths)
+    if patterns:
+        parts = pd.DataFrame([_placeholders(path, patterns) for path in paths])
+    elif len(paths) > 1 and not has_second_table:
+        says_subjects = (dataset.covariates[special(dataset.covariates.columns, SUBJECT)].nunique() > 1).any()
+        parts = _shared_parts(names_with_folders(paths), may_name_subjects=not says_subjects)
+    else:
+        return dataset
+    if parts.empty:
+        return dataset
+
+    columns = Table(source=dataset.source, frame=parts).covariates(parts.columns)
+    files = dataset.covariates["file"].astype(str) if len(paths) > 1 else names * len(dataset)
+    columns = columns.iloc[pd.Index(names).get_indexer(files)].reset_index(drop=True)
+    described = [f"{name} ({listing(column.unique(), 3)})" for name, column in columns.items()]
+    journal.note(f"From the names of the files: {'; '.join(described)}.")
+    others = dataset.covariates.drop(columns=columns.columns, errors="ignore")
+    return replace(dataset, covariates=pd.concat([others, columns], axis=1))
+
+
+def _placeholders(path: Path, patterns: list[str]) -> dict[str, str]:
+    for pattern in patterns:
+        if found := _as_expression(pattern).fullmatch(path.as_posix()):
+            return found.groupdict()
+    raise InputError(f"{path} does not fit {listing(patterns)}. Rename it, or narrow the pattern.")
+
+
+def _as_expression(pattern: str) -> re.Pattern[str]:
+    """Each placeholder takes as little as it can, and one that recurs takes the same again."""
+    pieces = []
+    seen = set()
+    for piece in re.split(r"(\{\w+\}|\*\*/|[*?]|\[[^\]]+\])", Path(pattern).as_posix()):
+        if found := PLACEHOLDER.fullmatch(piece):
+            if not found[1].isidentifier():
+                raise InputError(f"{piece} cannot name a column. Start it with a letter.")
+            pieces.append(f"(?P={found[1]})" if piece in seen else f"(?P<{found[1]}>[^/]+?)")
+            seen.add(piece)
+        elif piece.startswith("[") and piece.endswith("]"):
+            pieces.append(_WILDCARDS["?"])
+        else:
+            pieces.append(_WILDCARDS.get(piece, re.escape(piece)))
+    return re.compile("".join(pieces), re.IGNORECASE if os.name == "nt" else 0)
+
+
+def _shared_parts(names: list[str], *, may_name_subjects: bool) -> pd.DataFrame:
+    """The parts that some files share and others do not, if all names have as many."""
+    rows = [_BETWEEN_PARTS.split(name) for name in names]
+    if len({len(row) for row in rows}) > 1:
+        return pd.DataFrame()
+    columns: dict[str, tuple[str, ...]] = {}
+    for position, labels in enumerate(zip(*rows), 1):
+        if 1 < len(set(labels)) < len(labels) and labels not in columns.values():
+            are_subjects = (
+                may_name_subjects and "subject" not in columns and all(map(_NUMBERED_SUBJECT.fullmatch, labels))
+            )
+            columns["subject" if are_subjects else f"name{position}"] = labels
+    return pd.DataFrame(columns, dtype="str")

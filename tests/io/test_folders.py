@@ -1,0 +1,51 @@
+"""Folders and patterns of trial files, and what their names say."""
+
+from itertools import product
+
+import pandas as pd
+import pytest
+
+from funcreg import InputError
+from tests.helpers import read_with
+from tests.io.exports import positions, trc, write
+
+TRIALS = list(product(["S01", "S02"], ["fast", "slow"], [1, 2]))
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for seed, (subject, speed, trial) in enumerate(TRIALS):
+        write(tmp_path / subject / f"{subject}_{speed}_{trial}.trc", trc(positions(seed)))
+    for other in ("README.txt", "S01/S01.enf", ".hidden.csv", "old-fit/.funcreg-files.json", "old-fit/curves.csv"):
+        write(tmp_path / other, [["no data"]])
+    return tmp_path
+
+
+def test_the_parts_of_names_become_columns(folder):
+    covariates = read_with(folder).covariates
+    assert list(covariates) == ["file", "name1", "name3", "name4"]
+    assert list(covariates.iloc[:, 1:].itertuples(index=False, name=None)) == TRIALS
+
+
+def test_a_pattern_names_them(folder):
+    covariates = read_with(folder / "{subject}" / "{subject}_{speed}_{trial}.trc").covariates
+    assert list(covariates[["subject", "speed", "trial"]].itertuples(index=False, name=None)) == TRIALS
+    assert read_with(folder / "**" / "S02_{speed}_1.trc").covariates["speed"].tolist() == ["fast", "slow"]
+    assert read_with(folder / "*" / "S02_{speed}t_1.trc").covariates["speed"].tolist() == ["fas"]
+
+
+def test_a_second_table_may_lie_in_the_folder(folder):
+    pd.DataFrame({"subject": ["S01", "S02"], "mass": [60, 80]}).to_csv(folder / "people.csv", index=False)
+    dataset = read_with(folder / "{subject}" / "*.trc", covariates=folder / "people.csv")
+    assert dataset.covariates["mass"].tolist() == [60] * 4 + [80] * 4
+    with pytest.raises(InputError, match=r"a folder of \.csv, \.trc files"):
+        read_with(folder)
+    names = [f"{subject}/{subject}_{speed}_{trial}" for subject, speed, trial in TRIALS]
+    index = pd.DataFrame({"file": [name.partition("/")[2] for name in names], "order": range(8)})
+    index.to_csv(folder / "people.csv", index=False)
+    assert read_with(folder, covariates=folder / "people.csv").covariates["order"].tolist() == list(range(8))
+
+
+def test_an_empty_folder_is_refused(tmp_path):
+    with pytest.raises(InputError, match="no file of a known ending"):
+        read_with(tmp_path)
