@@ -104,6 +104,17 @@ def test_a_file_that_was_cut_short_is_warned_of(tmp_path):
     assert "20 rows of data, where its header says 24" in journal.warnings[0]
 
 
+@pytest.mark.parametrize("name", ["a.tsv", "a.mot"])
+def test_named_columns_may_be_moved_and_remarks_added(tmp_path, name):
+    table = FORMATS[name](positions())
+    for at in range(-N_FRAMES - 1, 0):
+        table[at] = [*table[at][::-1], "checked"]
+    dataset, journal = read_aloud(write(tmp_path / name, table))
+    assert_allclose(values_of(dataset), positions()[:, ::-1])
+    assert_allclose(dataset.series["toe_X"].t, TIME)
+    assert "checked" in journal.warnings[0]
+
+
 def test_rounded_times_follow_the_rate(tmp_path):
     table = exports.trc(positions())
     table[2][0] = "60"

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from funcreg.curves.names import TIME, special, split_unit
 from funcreg.io.cells import Table, is_number
 from funcreg.io.formats.reader import File
+from funcreg.io.header.finding import HEAD_ROWS
 from funcreg.io.header.rows import is_units
 from funcreg.io.recordings.export import Export, clock_column, lines_of
 from funcreg.io.recordings.reader import RecordingReader
@@ -69,13 +71,13 @@ class OpenSimReader(RecordingReader):
 
 
 def _line_of_names(lines: list[str]) -> int:
-    """The first that holds anything after `endheader`; which scripts may leave out."""
-    for position, line in enumerate(lines):
-        if _END_OF_HEADER.match(line):
-            return next(
-                (after for after in range(position + 1, len(lines)) if re.search(r"\w", lines[after])), position
-            )
-    return next((position for position, line in enumerate(lines) if _TIME_FIRST.match(line)), 0)
+    """The one after `endheader`, which scripts may leave out, that starts with time; or else the first with a word."""
+    end = next((position for position, line in enumerate(lines) if _END_OF_HEADER.match(line)), -1)
+    worded = [
+        position for position in range(end + 1, min(end + HEAD_ROWS, len(lines))) if re.search(r"\w", lines[position])
+    ]
+    starting_with_time = [position for position in worded if _TIME_FIRST.match(lines[position])]
+    return (starting_with_time or worded or [0])[0]
 
 
 def _settings(lines: list[str]) -> dict[str, str]:
@@ -104,7 +106,7 @@ def _plain_table(export: Export, rows: list[int], names: list[str]) -> Table:
     first_rows = [export.cells(row) for row in rows[:2]]
     if not first_rows or not is_units(first_rows[0], first_rows[1:]):
         return export.table(rows, names)
-    units = tuple((name, unit.strip("()[]")) for name, unit in zip(names, first_rows[0]))
+    units = tuple((name, unit.strip("()[]-")) for name, unit in zip(names, first_rows[0]))
     return replace(export.table(rows[1:], names), units=units)
 
 
@@ -115,8 +117,12 @@ def _unpacked(export: Export, rows: list[int], names: list[str], parts: tuple[st
         time, *cells = export.cells(row)
         if export.separator != ",":
             cells += [""] * (len(names) - 1 - len(cells))
-        numbers = [number for cell in cells for number in _numbers_in(cell, len(parts))]
-        lines[row] = ";".join([time.replace(",", "."), *numbers])
+        numbers = [_numbers_in(cell, len(parts)) for cell in cells]
+        for cell, own in zip(cells, numbers):
+            # Where commas separate the cells too, only a row's numbers can be counted.
+            if len(own) != len(parts) and (export.separator != "," or len(own) > 1):
+                raise export.error(f"'{cell}' is not {len(parts)} numbers, as the header's DataType says.", row)
+        lines[row] = ";".join([time.replace(",", "."), *chain.from_iterable(numbers)])
     unpacked = replace(export, lines=lines, separator=";", options=replace(export.options, decimal="."))
     return unpacked.table(rows, [names[0], *(f"{name}_{part}" for name in names[1:] for part in parts)])
 

@@ -47,13 +47,12 @@ class QualisysReader(RecordingReader):
         table = export.table(rows, names, ends_with_markers=has_markers)
         export.warn_if_cut_short(table, (settings.get("NO_OF_FRAMES") or settings["NO_OF_SAMPLES"])[0])
 
-        clock = [name.lower() for name in names[:2] if name.lower() in CLOCK_COLUMNS]
-        columns = dict(zip(table.columns[len(clock) :], names[len(clock) :]))
+        columns = {column: name for column, name in zip(table.columns, names) if name.lower() not in CLOCK_COLUMNS}
         if has_markers or "BODY_NAMES" in settings:
             channels = _tracked_channels(table, columns, journal)
         else:
             channels = [_signal(name, table.numbers(column)) for column, name in columns.items() if name]
-        section = Section(name="columns", t=_times(table, clock, rate), channels=channels)
+        section = Section(name="columns", t=_times(table, rate), channels=channels)
         return [Recording(sections=[section])]
 
 
@@ -88,13 +87,11 @@ def _implied_names(export: Export, settings: dict[str, Row], rows: list[int], ra
     return ["Frame", "Time", *names] if has_clock else names
 
 
-def _times(table: Table, clock: list[str], rate: float) -> np.ndarray:
-    frames = np.arange(len(table.frame)) + 1.0
-    if clock and clock[0] != "time":
-        frames = clock_column(table, 0)
-    if "time" in clock:
-        return unrounded(clock_column(table, clock.index("time")), frames, rate)
-    return (frames - 1) / rate
+def _times(table: Table, rate: float) -> np.ndarray:
+    names = [column.lower() for column in table.columns]
+    clocks = {name: clock_column(table, names.index(name)) for name in CLOCK_COLUMNS if name in names}
+    frames = clocks.get("frame", clocks.get("sample", np.arange(len(table.frame)) + 1.0))
+    return unrounded(clocks["time"], frames, rate) if "time" in clocks else (frames - 1) / rate
 
 
 def _tracked_channels(table: Table, columns: dict[str, str], journal: Journal) -> list[Channel]:
@@ -110,7 +107,10 @@ def _tracked_channels(table: Table, columns: dict[str, str], journal: Journal) -
             owned.setdefault(owner, {})[column] = part
     channels = []
     for owner, parts in owned.items():
-        values = lost_as_gaps(table.matrix(list(parts)))
+        values = table.matrix(list(parts))
+        position = values[:, [part.upper() in COORDINATES for part in parts.values()]]
+        if position.size:
+            values[np.isnan(lost_as_gaps(position)).all(axis=1)] = np.nan
         for part, own in zip(parts.values(), values.T):
             unit = "mm" if part.upper() in COORDINATES else "deg" if part.lower() in ANGLES else ""
             channels.append(Channel(name=f"{owner}_{part}".lstrip("_"), values=own, unit=unit, owner=owner))

@@ -77,6 +77,8 @@ class Visual3dReader(RecordingReader):
         for (path, cycle), columns in cycles.items():
             labels = {"trial": trials[path], "cycle": str(cycle)} if has_cycles else {"trial": trials[path]}
             recordings.append(replace(_recording(columns, items, owners), labels=labels))
+        if TIMES in map(str.upper, kinds) and not all(recording.axis_unit for recording in recordings):
+            journal.warn("Visual3D's times do not cover every signal, so the axis counts the rows.")
         return recordings
 
 

@@ -105,7 +105,7 @@ class Export:
                 "Mark each missing value.",
                 is_short.idxmax(),
             )
-        return table
+        return _without_remarks(table)
 
     def warn_if_cut_short(self, table: Table, stated: str) -> None:
         if len(table.frame) < setting(stated):
@@ -151,6 +151,13 @@ def unrounded(t: np.ndarray, frames: np.ndarray, rate: float) -> np.ndarray:
         return t
     exact = (np.round(t[0] * rate) + frames - frames[0]) / rate
     return exact if np.abs(exact - t).max() <= PRINTED_TIME else t
+
+
+def _without_remarks(table: Table) -> Table:
+    """A column that holds no number at all is no channel. Emptied, it is left out with a warning."""
+    of_text = [column for column in table.columns[1:] if table.frame[column].dtype.kind == "O"]
+    remarks = [column for column in of_text if not any(map(is_number, table.frame[column]))]
+    return replace(table, frame=table.frame.assign(**dict.fromkeys(remarks, np.nan)))
 
 
 def _all_split_into(lines: list[str], n_cells: int) -> bool:
