@@ -5,12 +5,13 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import SUBJECT, special
 from funcreg.errors import InputError, listing
-from funcreg.io.cells import Table
+from funcreg.io.cells import Table, label_of
 from funcreg.io.many_files import distinct_names, names_with_folders
 from funcreg.io.sources import PLACEHOLDER, names_in
 from funcreg.journal import Journal
@@ -21,15 +22,15 @@ _WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
 
 
 def with_columns_from_names(
-    dataset: Dataset, data: object, paths: list[Path], has_second_table: bool, journal: Journal
+    dataset: Dataset, data: object, paths: list[Path], journal: Journal, *, may_split: bool
 ) -> Dataset:
-    """A pattern's {placeholders} name the columns. Without any, and with no second table, the parts are numbered."""
+    """A pattern's {placeholders} name the columns. Without any, names may be split into numbered parts."""
     patterns = [os.fspath(name) for name in names_in(data) if not Path(name).exists()]
     patterns = [pattern for pattern in patterns if PLACEHOLDER.search(pattern)]
     names = distinct_names(paths)
     if patterns:
         parts = pd.DataFrame([_placeholders(path, patterns) for path in paths])
-    elif len(paths) > 1 and not has_second_table:
+    elif len(paths) > 1 and may_split:
         says_subjects = (dataset.covariates[special(dataset.covariates.columns, SUBJECT)].nunique() > 1).any()
         parts = _shared_parts(names_with_folders(paths), may_name_subjects=not says_subjects)
     else:
@@ -38,12 +39,21 @@ def with_columns_from_names(
         return dataset
 
     columns = Table(source=dataset.source, frame=parts).covariates(parts.columns)
-    files = dataset.covariates["file"].astype(str) if len(paths) > 1 else names * len(dataset)
-    columns = columns.iloc[pd.Index(names).get_indexer(files)].reset_index(drop=True)
+    columns = columns.iloc[_file_of_each_curve(dataset, names)].reset_index(drop=True)
     described = [f"{name} ({listing(column.unique(), 3)})" for name, column in columns.items()]
     journal.note(f"From the names of the files: {'; '.join(described)}.")
     others = dataset.covariates.drop(columns=columns.columns, errors="ignore")
     return replace(dataset, covariates=pd.concat([others, columns], axis=1))
+
+
+def _file_of_each_curve(dataset: Dataset, names: list[str]) -> np.ndarray:
+    if len(names) == 1:
+        return np.zeros(len(dataset), int)
+    files = dataset.covariates["file"]
+    # Names such as 1 and 2.5 may have been read as numbers.
+    if files.dtype.kind in "if":
+        return pd.Index(pd.to_numeric(names)).get_indexer(files)
+    return pd.Index(map(label_of, names)).get_indexer(files.map(label_of))
 
 
 def _placeholders(path: Path, patterns: list[str]) -> dict[str, str]:

@@ -58,7 +58,9 @@ def _read_source(data: Source, options: ReadOptions, journal: Journal, needs_cur
     if not paths:
         raise InputError("The data must be a path, a list of paths, a DataFrame, or funcreg.Curves(values, t).")
     dataset = _read_files(paths, options, journal, needs_curves)
-    return with_columns_from_names(dataset, data, paths, options.covariates is not None, journal)
+    # A second table says what the names mean; and in a regression, a part could pass for the response.
+    may_split = needs_curves and options.covariates is None
+    return with_columns_from_names(dataset, data, paths, journal, may_split=may_split)
 
 
 def _read_files(paths: list[Path], options: ReadOptions, journal: Journal, needs_curves: bool) -> Dataset:

@@ -2,6 +2,7 @@
 
 from itertools import product
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -44,6 +45,13 @@ def test_a_second_table_may_lie_in_the_folder(folder):
     index = pd.DataFrame({"file": [name.partition("/")[2] for name in names], "order": range(8)})
     index.to_csv(folder / "people.csv", index=False)
     assert read_with(folder, covariates=folder / "people.csv").covariates["order"].tolist() == list(range(8))
+
+
+def test_tables_with_numbers_as_names(tmp_path):
+    for dose in ("0.50", "10", "2"):
+        pd.DataFrame({"time": range(5), "y": float(dose) * np.arange(5)}).to_csv(tmp_path / f"{dose}.csv", index=False)
+    dataset = read_with(tmp_path / "{dose}.csv")
+    assert dataset.covariates["dose"].tolist() == dataset.series["y"].values[:, 1].tolist() == [0.5, 10, 2]
 
 
 def test_an_empty_folder_is_refused(tmp_path):

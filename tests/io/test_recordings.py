@@ -2,6 +2,7 @@
 
 import re
 import sys
+from dataclasses import replace
 
 import ezc3d
 import numpy as np
@@ -134,6 +135,19 @@ def test_sections_of_two_rates_need_a_choice(tmp_path):
     assert list(read_with(path, value=["toe z", "*_X"]).series) == ["toe_Z", "heel_X", "toe_X"]
     with pytest.raises(InputError, match="no channel, marker or section 'hel'. Did you mean 'heel'"):
         read_with(path, value="hel")
+
+
+def test_new_curves_need_only_the_channels_of_their_fit(tmp_path):
+    path = write(tmp_path / "a.csv", exports.vicon_with_plates(positions()), ",")
+    dataset = read(path, replace(ReadOptions.of({}), expected_values=("toe_Z",)), Journal(quiet=True))
+    assert_allclose(values_of(dataset), positions()[:, 5:])
+
+
+def test_opensim_names_that_recur_and_speeds(tmp_path):
+    names = ["time", "ground_force_vy", "ground_force_vy", "knee_angle_r"]
+    table = [["Speeds"], ["inDegrees=yes"], ["endheader"], names, *exports.rows(TIME, positions()[:, :3])]
+    labels = as_recorded(read_with(write(tmp_path / "a.mot", table))).channel_labels
+    assert labels == ["ground_force_vy (N)", "ground_force_vy_2 (N)", "knee_angle_r"]
 
 
 def test_markers_beside_forces_are_interpolated_and_keep_their_gaps(tmp_path):

@@ -75,7 +75,7 @@ def test_merged_cells_name_functions_and_label_rows(tmp_path):
     body = [[name, *row, *(2 * row), *(3 * row)] for name, row in zip(["a", None, None, "b", None, None], VALUES)]
     rows = [["Gait, second visit"], upper, [None, *[0, 10, 20, 30] * 3], *body]
     path = workbook(tmp_path / "a.xlsx", rows, ["A1:M1", "A2:A3", "B2:E2", "F2:I2", "J2:M2", "A4:A6", "A7:A9"])
-    pd.read_excel(path, header=None, dtype=object, engine="calamine").to_csv(
+    pd.read_excel(path, header=None, dtype=object, engine="openpyxl").to_csv(
         tmp_path / "a.csv", header=False, index=False
     )
     for dataset in (read_with(tmp_path / "a.csv"), read_with(path)):

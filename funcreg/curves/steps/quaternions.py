@@ -33,9 +33,7 @@ class UnitQuaternions(OptionStep):
     def learn(self, curves: Trajectories, context: Context) -> Self | None:
         if self.is_stated:
             return self
-        if len(rotations := context.dataset.rotations) > 1:
-            raise context.dataset.error(f"a fit takes one rotation. Choose among {listing(rotations)} with --value.")
-        if rotations:
+        if context.dataset.rotations:
             return replace(self, is_stated=True)
         suspects = quaternion_columns(curves.channels) or curves.channels
         if len(suspects) == 4 and _has_unit_length(curves.values[:, [*map(curves.channels.index, suspects)]]):
@@ -46,6 +44,8 @@ class UnitQuaternions(OptionStep):
         return None
 
     def apply(self, curves: Trajectories, context: Context) -> Trajectories:
+        if len(rotations := context.dataset.rotations) > 1:
+            raise context.dataset.error(f"a fit takes one rotation. Choose among {listing(rotations)} with --value.")
         parts = quaternion_columns(curves.channels)
         if parts is None:
             raise context.dataset.error(f"--rotation needs the columns w, x, y, z, not {listing(curves.channels)}.")

@@ -33,10 +33,12 @@ _END_OF_HEADER = re.compile(r"(?i)\W*endheader\W*$")
 _TIME_FIRST = re.compile(r"(?i)\W*time\b")
 _SETTING = re.compile(r"\W*(?P<key>\w+) ?= ?(?P<value>[\w/.]+)")
 # Only by their names do a model's coordinates show whether they are angles.
+_NO_COORDINATES = re.compile(r"speed|veloc|accel|force|power|actuat|activ|control|error|_u\b|dudt")  # in the title
 _TRANSLATION = re.compile(r"(?i).*_t[xyz]")
 _JOINT_ANGLE = re.compile(
     r"(?i)[a-z\d]+_(tilt|list|rot(ation)?|flex(ion)?|ext(ension)?|add(uction)?|bending|angle|sup|dev)(_[lr])?"
 )
+_LOADS = {r".*force\d*_v[xyz]": "N", r".*force\d*_p[xyz]": "m", r".*torque\d*_[xyz]": "Nm"}
 
 
 class OpenSimReader(RecordingReader):
@@ -61,11 +63,16 @@ class OpenSimReader(RecordingReader):
 
         time = next(iter(special(table.columns, TIME)), table.columns[0])
         t = clock_column(table, table.columns.index(time))
-        columns = [column for column in table.columns if column != time]
         if parts:
-            channels = _packed_channels(table.matrix(columns), names[1:], parts, settings)
+            channels = _packed_channels(table.matrix(table.columns[1:]), names[1:], parts, settings)
         else:
-            channels = [_channel(table, column, settings) for column in columns]
+            channels = [
+                Channel(
+                    name=name, values=table.numbers(column), unit=table.unit(column) or _unit_by_name(name, settings)
+                )
+                for column, name in zip(table.columns, names)
+                if column != time
+            ]
         section = Section(name="columns", t=t, channels=channels)
         return [Recording(sections=[section], axis_unit=table.unit(time) or split_unit(time)[1] or "s")]
 
@@ -82,8 +89,7 @@ def _line_of_names(lines: list[str]) -> int:
 
 def _settings(lines: list[str]) -> dict[str, str]:
     settings = {found["key"].lower(): found["value"] for found in map(_SETTING.match, lines) if found}
-    if any(re.fullmatch(r"(?i)\W*(name.)?coordinates\W*", line) for line in lines):
-        settings["title"] = "coordinates"
+    settings["title"] = next((line.lower() for line in lines if line.strip()), "")
     if "indegrees" in settings:
         settings["indegrees"] = settings["indegrees"].lower()
     elif any("angles are in degrees" in line.lower() for line in lines):  # as early versions say it
@@ -151,12 +157,18 @@ def _packed_channels(
     return channels
 
 
-def _channel(table: Table, column: str, settings: dict[str, str]) -> Channel:
-    unit = table.unit(column)
-    # Files of speeds, forces and activations name their columns after the coordinates too.
-    if not unit and settings.get("title") == "coordinates" and "indegrees" in settings:
-        if _TRANSLATION.fullmatch(column):
-            unit = "m"
-        elif _JOINT_ANGLE.fullmatch(column):
-            unit = "deg" if settings["indegrees"] == "yes" else "rad"
-    return Channel(name=column, values=table.numbers(column), unit=unit)
+def _unit_by_name(name: str, settings: dict[str, str]) -> str:
+    """OpenSim's units are SI, but for angles. A name that does not show its quantity gets none."""
+    for pattern, unit in _LOADS.items():
+        if re.fullmatch(pattern, name):
+            return unit
+    # Files of speeds and of forces name their columns after the coordinates too.
+    title = settings.get("title", "")
+    is_in_degrees = settings.get("indegrees") == "yes"
+    if _NO_COORDINATES.search(title) or not (is_in_degrees or "coordinates" in title):
+        return ""
+    if _TRANSLATION.fullmatch(name):
+        return "m"
+    if _JOINT_ANGLE.fullmatch(name) and "indegrees" in settings:
+        return "deg" if is_in_degrees else "rad"
+    return ""

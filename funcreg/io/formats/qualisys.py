@@ -20,6 +20,7 @@ FORCE_UNITS = {"force": "N", "moment": "Nm", "cop": "mm"}
 ANGLES = ("roll", "pitch", "yaw")
 
 _SIGNATURE = re.compile(r"(?i)\W*NO_OF_(FRAMES|SAMPLES)\W+\d")
+_FREQUENCY = re.compile(r"(?i)\W*FREQUENCY\b")
 _SETTING = re.compile(
     r"""(?i)\W*(?P<key>
         (TOT_)?NO_OF_\w+ | (ANALOG_)?FREQUENCY | FILE_VERSION | DESCRIPTION | TIME_STAMP | DATA_INCLUDED | EVENT
@@ -32,7 +33,8 @@ _ABOUT_TRACKING = re.compile(r"(?i)type|residual|rot\[\d\]")  # a body's matrix 
 
 class QualisysReader(RecordingReader):
     def claims(self, file: File) -> bool:
-        return any(map(_SIGNATURE.match, file.line_starts))
+        starts = file.line_starts
+        return any(map(_SIGNATURE.match, starts)) and any(map(_FREQUENCY.match, starts))
 
     def recordings(self, file: File, options: ReadOptions, journal: Journal) -> list[Recording]:
         lines = lines_of(file, options)

@@ -37,7 +37,7 @@ class Gathering:
             place = ", ".join([source, *within])
             recording = self._checked(with_distinct_names(recording), place)
             self._list_names(recording)
-            recording = chosen(recording, self.options.value, place)
+            recording = chosen(recording, self.options.value or self._expected(recording), place)
             if not recording.sections:
                 self.passed_over.append(place)
                 continue
@@ -57,6 +57,11 @@ class Gathering:
 
     def table(self, source: str) -> Table:
         return table_of_trials(self.trials, self._finished(source), source)
+
+    def _expected(self, recording: Recording) -> tuple[str, ...]:
+        """New curves for a fit need only its channels, if they have them all."""
+        names = self.options.expected_values
+        return names if all(matching(name, recording) for name in names) else ()
 
     def _checked(self, recording: Recording, place: str) -> Recording:
         sections = [self._in_order(section, place) for section in recording.sections if section.channels]
