@@ -6,7 +6,8 @@ import tokenize
 from dataclasses import dataclass
 
 from funcreg.errors import InputError
-from funcreg.formula.codes import parse_code, written_name
+from funcreg.formula.codes import parse_code
+from funcreg.numerics.arithmetic import written_name
 
 _BARS = ("|", "||")
 

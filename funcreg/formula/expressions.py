@@ -1,7 +1,6 @@
 """The value of one factor of a formula. Its syntax tree is walked here, so a formula never runs as code."""
 
 import ast
-import operator
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -11,44 +10,16 @@ import patsy
 
 from funcreg.curves.names import resolve
 from funcreg.errors import InputError, listing
-from funcreg.formula.codes import function_name, parse_code, written_name
+from funcreg.formula.codes import parse_code
 from funcreg.formula.whole_splines import LESS_CONSTANT, WHOLE_SPLINES
 from funcreg.io.cells import label_of
 from funcreg.limits import check_limit
+from funcreg.numerics.arithmetic import FUNCTIONS, Value, computed, function_name, operands_of, written_name
 
-Value = np.ndarray | float | str  # a column, or a constant
-
-FUNCTIONS: dict[str, Callable[[Value], Value]] = {
-    "I": lambda values: values,
-    "log": np.log,
-    "log2": np.log2,
-    "log10": np.log10,
-    "log1p": np.log1p,
-    "exp": np.exp,
-    "sqrt": np.sqrt,
-    "abs": np.abs,
-    "sin": np.sin,
-    "cos": np.cos,
-}
 # These learn from the training rows, and are replayed on new ones.
 LEARNING = {name: getattr(patsy, name) for name in ("center", "standardize", "scale", "bs", "cr", "cc")}
 CODINGS = ("Treatment", "Sum", "Helmert", "Poly", "Diff")
 ALLOWED = ("C", "Q", *FUNCTIONS, *LEARNING)
-_OPERATORS: dict[type, Callable[..., Value]] = {
-    ast.Add: np.add,
-    ast.Sub: np.subtract,
-    ast.Mult: np.multiply,
-    ast.Div: np.divide,
-    ast.Pow: np.power,
-    ast.USub: np.negative,
-    ast.UAdd: np.positive,
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-}
 
 
 class _Transform(Protocol):
@@ -152,22 +123,9 @@ class Expression:
         if name:
             column = table[resolve(name, self._known)]
             return column.to_numpy(object if holds_text(column) else float)
-        match node:
-            case ast.Constant(value=int() | float() as number):
-                return float(number)
-            case ast.Constant(value=str(text)):
-                return text
-            case ast.BinOp(left, operation, right):
-                return _OPERATORS[type(operation)](self._numbers(left, table), self._numbers(right, table))
-            case ast.Compare(left, [comparison], [right]):
-                return _OPERATORS[type(comparison)](self._value(left, table), self._value(right, table))
-            case ast.UnaryOp(sign, operand):
-                return _OPERATORS[type(sign)](self._value(operand, table))
-        assert isinstance(node, ast.Call)
-        return self._call_value(node, table)
-
-    def _numbers(self, node: ast.expr, table: pd.DataFrame) -> np.ndarray:
-        return np.asarray(self._value(node, table), float)
+        if isinstance(node, ast.Call):
+            return self._call_value(node, table)
+        return computed(node, lambda operand: self._value(operand, table))
 
     def _call_value(self, call: ast.Call, table: pd.DataFrame) -> Value:
         function = function_name(call)
@@ -212,20 +170,12 @@ def _centred(arguments: list[Any], keywords: dict[str, Any]) -> tuple[list[Any],
 
 def _operands(node: ast.expr) -> list[ast.expr]:
     """What a node is computed from. Any kind of node that is not listed here is refused."""
-    match node:
-        case ast.Constant(value=int() | float() | str()):
-            return []
-        case ast.BinOp(left, operation, right) if type(operation) in _OPERATORS:
-            return [left, right]
-        case ast.Compare(left, [comparison], [right]) if type(comparison) in _OPERATORS:
-            return [left, right]
-        case ast.UnaryOp(sign, operand) if type(sign) in _OPERATORS:
-            return [operand]
-        # A proper Q("name") is a column, and never gets here.
-        case ast.Call(args=[first, *_]) if function_name(node) in ALLOWED and function_name(node) != "Q":
-            return [first]
-        case ast.BinOp(op=ast.BitXor()):
-            raise InputError("Write a power with ** in place of ^, as in I(age ** 2).")
+    # A proper Q("name") is a column, and never gets here.
+    if isinstance(node, ast.Call) and node.args and function_name(node) in ALLOWED and function_name(node) != "Q":
+        return node.args[:1]
+    operands = operands_of(node)
+    if operands is not None:
+        return operands
     what = ast.unparse(node.func if isinstance(node, ast.Call) else node)
     raise InputError(
         f"A formula cannot use '{what}'. It may hold columns, numbers, arithmetic, comparisons and "

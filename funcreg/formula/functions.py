@@ -5,8 +5,9 @@ import ast
 from funcreg.curves.preparation import FORMULA_STEPS
 from funcreg.curves.steps.step import FormulaStep, Step
 from funcreg.errors import InputError
-from funcreg.formula.codes import parse_code, written_name
+from funcreg.formula.codes import parse_code
 from funcreg.formula.expressions import literal_arguments
+from funcreg.numerics.arithmetic import written_name
 
 
 def parse_function(code: str) -> tuple[str, list[Step]]:

@@ -8,7 +8,8 @@ import ast
 from itertools import product
 
 from funcreg.errors import InputError
-from funcreg.formula.codes import function_name, parse_code
+from funcreg.formula.codes import parse_code
+from funcreg.numerics.arithmetic import function_name
 
 WHOLE_SPLINES = ("cr", "cc")
 # In a variable's code: the basis of this df, less its constant. In a saved code, no constraint at all means "center".

@@ -3,10 +3,11 @@
 import numpy as np
 
 from funcreg.errors import InputError, listing
-from funcreg.formula.codes import parse_code, written_name
+from funcreg.formula.codes import parse_code
 from funcreg.formula.groupings.evidence import Evidence
 from funcreg.formula.groupings.grouping import Grouping
 from funcreg.formula.groupings.likeness import likeness
+from funcreg.numerics.arithmetic import written_name
 
 FEWEST_NUMBERS = 3  # two lie on a line
 MOST_NUMBERS = 8
