@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from funcreg.options.declaring import POSITIVE, Command, Group, Option, Rule, is_finite, whole_number
 from funcreg.options.features import FeatureOptions
 from funcreg.options.fitting import PERIOD, GroupingOptions, InferenceOptions, OutputOptions, PriorOptions
+from funcreg.options.preparation import RecordingOptions
 from funcreg.options.reading import ReadOptions
 
 # Each is a folder of funcreg/models/curve. The first that can take the data is the default.
@@ -33,13 +34,9 @@ class ReferenceOptions(Group):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PreparationOptions(Group):
+class PreparationOptions(RecordingOptions):
     """Preparing the curves"""
 
-    normalise: str | None = Option(
-        "Compare curves at equal shares of their duration or path; none keeps the axis.",
-        choices=("time", "distance", "none"),
-    ).with_default()
     rotation: str | None = Option(
         "The columns w, x, y, z are a rotation.", choices=("quaternion", "none")
     ).with_default()
@@ -50,10 +47,6 @@ class PreparationOptions(Group):
         "A channel that is an angle, where not all are.", "COL", repeats=True
     ).with_default()
     period: float | None = PERIOD.with_default()
-
-    @property
-    def is_normalised(self) -> bool:
-        return self.normalise in ("time", "distance")
 
 
 @dataclass(frozen=True, kw_only=True)

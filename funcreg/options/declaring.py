@@ -41,7 +41,7 @@ class Option:
             if len(value) > 1:
                 raise InputError(f"{flag_of(name)} is given {len(value)} times. {self.instead_of_repeating}")
             return self.read(name, value[0]) if value else None
-        if self.repeats:
+        if self.repeats and self.n_values == 1:
             items = [value] if isinstance(value, str | numbers.Real) else value
             value = tuple(str(item) for item in items)
         if self.choices and value not in self.choices:

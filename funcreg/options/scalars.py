@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from funcreg.options.declaring import Command, Group, Option, Rule, is_finite
 from funcreg.options.fitting import PERIOD, GroupingOptions, InferenceOptions, OutputOptions, PriorOptions
+from funcreg.options.preparation import RecordingOptions, Window
 from funcreg.options.reading import ReadOptions
 
 # Each is a file of funcreg/families. The first that suits a response is its default.
@@ -46,6 +47,9 @@ class PredictorOptions(Group):
     ).with_default()
     period: float | None = PERIOD.with_default()
 
+    # No option of its own: the windows of --between, each of which has its own part of beta.
+    windows: tuple[Window, ...] = ()
+
 
 @dataclass(frozen=True, kw_only=True)
 class ScalarModelOptions(PriorOptions):
@@ -69,6 +73,7 @@ class FoldOptions(Group):
 @dataclass(frozen=True, kw_only=True)
 class FitScalarOnFunction(Command):
     response: ResponseOptions
+    preparation: RecordingOptions
     predictors: PredictorOptions
     model: ScalarModelOptions
     inference: InferenceOptions
