@@ -25,6 +25,14 @@ class Continuity:
 
     holes: tuple[Hole, ...] = ()
     is_closed: bool = False
+    omitted: tuple[Hole, ...] = ()  # those among the holes that the user asked for
+
+    def omitting(self, omitted: tuple[Hole, ...]) -> "Continuity":
+        """With these holes too, which replace any that they overlap."""
+        if not omitted:
+            return self
+        others = [own for own in self.holes if not any(own[0] < high and low < own[1] for low, high in omitted)]
+        return Continuity(tuple(sorted([*others, *omitted])), self.is_closed, omitted)
 
     def pieces(self, t: np.ndarray) -> list[slice]:
         """The unbroken runs of the axis. A point inside a hole is in none."""

@@ -1,12 +1,12 @@
 """Curves as one array of channels, which is what steps prepare and models take."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from funcreg.curves.dataset import Dataset, with_unit
-from funcreg.curves.holes import Continuity, continuity_of, continuity_of_sparse
+from funcreg.curves.holes import Continuity, Hole, continuity_of, continuity_of_sparse
 from funcreg.curves.resampling import Coverage, coverage_of
 from funcreg.errors import counted, listing
 from funcreg.journal import Journal
@@ -25,18 +25,24 @@ class Trajectories:
     axis_label: str = "t"
     axis_unit: str = ""
     spans: np.ndarray | None = None  # curves x 2: each one's first and last stamp, with or without a value
+    triggers: dict[str, np.ndarray] = field(default_factory=dict)  # curves x points: channels that only --cut reads
+
+    # Where steps have dropped or cut curves.
+    rows: np.ndarray | None = None  # curves: the row of the dataset that each is from
+    cycles: np.ndarray | None = None  # curves: which cycle of its recording each is, from 1
 
     # What steps have found, for later steps and for the models.
     sparse_axis: np.ndarray | None = None  # points: the axis of the results, where curves keep their own stamps
     least_angles: dict[int, float] = field(default_factory=dict)  # of each unwrapped channel, as it was recorded
     n_rotation_channels: int = 0  # the first ones: 4 of a quaternion, or 3 of a rotation vector
     extents: dict[str, np.ndarray] = field(default_factory=dict)  # each curve's duration or length, if normalised
+    omitted: tuple[Hole, ...] = ()  # the holes between the windows that were asked for
     period: float | None = None
     origin: float = 0.0  # of a cycle: where the unit axis, and so the first knot, lies
 
     @staticmethod
-    def of_one_channel(t: np.ndarray, values: np.ndarray) -> "Trajectories":
-        return Trajectories(stamps=t, values=values[:, None], channels=["x"], channel_labels=["x"])
+    def of_one_channel(t: np.ndarray, values: np.ndarray, omitted: tuple[Hole, ...] = ()) -> "Trajectories":
+        return Trajectories(stamps=t, values=values[:, None], channels=["x"], channel_labels=["x"], omitted=omitted)
 
     @property
     def t(self) -> np.ndarray:
@@ -67,8 +73,44 @@ class Trajectories:
     @cached_property
     def continuity(self) -> Continuity:
         if self.is_sparse:
-            return continuity_of_sparse(self.stamps, self.period)
-        return continuity_of(self.t, self.period)
+            return continuity_of_sparse(self.stamps, self.period).omitting(self.omitted)
+        return continuity_of(self.t, self.period).omitting(self.omitted)
+
+    @property
+    def windows(self) -> list[slice]:
+        """The parts of the axis that were asked for, between which nothing may be smoothed or joined."""
+        return Continuity(self.omitted).pieces(self.t)
+
+    @property
+    def unit_holes(self) -> np.ndarray:
+        """The holes between those windows on the unit axis: holes x (start, end)."""
+        return self.on_unit_axis(np.array(self.omitted).reshape(-1, 2))
+
+    @property
+    def rows_read(self) -> np.ndarray:
+        return np.arange(len(self.values)) if self.rows is None else self.rows
+
+    def take(self, curves: np.ndarray) -> "Trajectories":
+        return replace(
+            self,
+            stamps=self.stamps if self.stamps.ndim == 1 else self.stamps[curves],
+            values=self.values[curves],
+            spans=None if self.spans is None else self.spans[curves],
+            triggers={name: channel[curves] for name, channel in self.triggers.items()},
+            rows=self.rows_read[curves],
+            cycles=None if self.cycles is None else self.cycles[curves],
+            extents={name: extent[curves] for name, extent in self.extents.items()},
+        )
+
+    def without(self, is_left_out: np.ndarray, reason: str, dataset: Dataset, journal: Journal) -> "Trajectories":
+        """Those that are left out are counted aloud. `dataset` has a row for each curve."""
+        if not is_left_out.any():
+            return self
+        if is_left_out.all():
+            raise dataset.error(f"every curve is one {reason}.")
+        left_out = np.flatnonzero(is_left_out)
+        journal.warn(f"Left out {counted(len(left_out), 'curve')} {reason}: {dataset.labels(left_out)}.")
+        return self.take(np.flatnonzero(~is_left_out))
 
     def on_unit_axis(self, t: np.ndarray) -> np.ndarray:
         if self.is_cyclic:
@@ -76,13 +118,13 @@ class Trajectories:
         return (t - self.t[0]) / self.span
 
 
-def as_recorded(dataset: Dataset) -> Trajectories:
-    """A dataset's series, side by side as channels."""
-    channels = list(dataset.series)
-    series = list(dataset.series.values())
+def as_recorded(dataset: Dataset, channels: list[str] | None = None) -> Trajectories:
+    """A dataset's series, side by side as channels. If only some are `channels`, the others are triggers."""
+    channels = channels or list(dataset.series)
+    series = [dataset.series[name] for name in channels]
     first = series[0]
-    if not all(np.array_equal(own.t, first.t, equal_nan=True) for own in series):
-        raise dataset.error(f"{listing(channels)} lie on different axes. Choose one with --value.")
+    if not all(np.array_equal(own.t, first.t, equal_nan=True) for own in dataset.series.values()):
+        raise dataset.error(f"{listing(dataset.series)} lie on different axes. Choose one with --value.")
     for name, own in dataset.series.items():
         if np.isnan(own.values).all():
             raise dataset.error(f"'{name}' holds no values. Choose the others with --value.")
@@ -92,10 +134,11 @@ def as_recorded(dataset: Dataset) -> Trajectories:
         # One channel needs no copy.
         values=first.values[:, None] if len(series) == 1 else np.stack([own.values for own in series], axis=1),
         channels=channels,
-        channel_labels=[with_unit(name, own.unit) for name, own in dataset.series.items()],
+        channel_labels=[with_unit(name, own.unit) for name, own in zip(channels, series)],
         axis_label=first.axis_label,
         axis_unit=first.axis_unit,
         spans=first.spans,
+        triggers={name: own.values for name, own in dataset.series.items() if name not in channels},
     )
 
 

@@ -17,6 +17,7 @@ _SPELLINGS = {
     "m": ("meter", "meters", "metre", "metres"),
 }
 _USUAL_SPELLING = {other: usual for usual, others in _SPELLINGS.items() for other in others}
+_SECONDS = {"us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "days": 86_400.0}
 
 Stated = tuple[str, str]  # where a unit is stated, and the unit; which is empty if none is
 
@@ -29,6 +30,11 @@ def two_that_differ(units: Iterable[Stated]) -> tuple[Stated, Stated] | None:
             by_meaning.setdefault(_meaning(unit), (place, unit))
     distinct = list(by_meaning.values())
     return (distinct[0], distinct[1]) if len(distinct) > 1 else None
+
+
+def seconds_in(unit: str) -> float | None:
+    """None if it is no unit of time."""
+    return _SECONDS.get(_meaning(unit))
 
 
 def refuse_mixed_units(what: str, units: Iterable[Stated]) -> None:

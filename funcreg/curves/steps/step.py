@@ -2,13 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
 
+from funcreg.curves.cycles import rows_of
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.trajectories import Trajectories
+from funcreg.errors import InputError
 from funcreg.journal import Journal
 from funcreg.numerics.stored import State
 from funcreg.options.curves import PreparationOptions
@@ -19,6 +21,10 @@ class Context:
     dataset: Dataset  # where the curves came from, for naming one in a message
     journal: Journal
 
+    def of(self, curves: Trajectories) -> "Context":
+        """With a row for each of these curves, which earlier steps may have dropped or cut."""
+        return replace(self, dataset=rows_of(curves, self.dataset))
+
 
 @dataclass(frozen=True)
 class Step(ABC):
@@ -26,6 +32,7 @@ class Step(ABC):
 
     name: ClassVar[str]  # in a saved fit, and in a formula
     removes_level: ClassVar[bool] = False  # every curve has the same mean afterwards
+    takes_recordings: ClassVar[bool] = False  # it comes before the curves are put on one axis
 
     def learn(self, curves: Trajectories, context: Context) -> Self | None:
         """The step, ready to apply; or None if these curves do not need it."""
@@ -67,17 +74,22 @@ def learn_steps(steps: Iterable[Step], curves: Trajectories, context: Context) -
     """Each step learns from what the ones before it have made of the curves."""
     needed = []
     for step in steps:
-        learned = step.learn(curves, context)
+        learned = step.learn(curves, context.of(curves))
         if learned is not None:
-            curves = learned.apply(curves, context)
+            curves = learned.apply(curves, context.of(curves))
             needed.append(learned)
     return curves, needed
 
 
 def replay(steps: Iterable[Step], curves: Trajectories, context: Context) -> Trajectories:
     for step in steps:
-        curves = step.apply(curves, context)
+        curves = step.apply(curves, context.of(curves))
     return curves
+
+
+def refuse_rotations(curves: Trajectories, option: str) -> None:
+    if curves.n_rotation_channels:
+        raise InputError(f"{option} has no meaning for a quaternion. Choose the other channels with --value.")
 
 
 def undo(steps: list[Step], estimate: np.ndarray, is_mean: bool) -> np.ndarray:
