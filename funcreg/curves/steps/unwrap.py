@@ -65,6 +65,8 @@ class Unwrap(OptionStep):
         return replace(curves, values=values, least_angles=least_angles)
 
     def refuse_another_turn(self, curves: Trajectories, against: float) -> None:
+        if not curves.least_angles:  # after a derivative or a baseline
+            return
         for name in self.channels:
             mean = np.nanmean(curves.values[:, curves.channels.index(name)])
             same_angle = nearest(np.array(against), mean, FULL_TURN[str(self.unit)])
