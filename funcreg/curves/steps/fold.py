@@ -18,7 +18,7 @@ class Fold(OptionStep):
 
     @classmethod
     def asked_for(cls, options: PreparationOptions) -> Self | None:
-        return cls(float(options.period)) if options.period and not options.is_normalised else None
+        return cls(float(options.period)) if options.period and not (options.is_normalised or options.cut) else None
 
     def learn(self, curves: Trajectories, context: Context) -> Self | None:
         if not curves.coverage.fits_only_when_folded(self.period):
