@@ -22,16 +22,22 @@ class CommonAxis(OptionStep):
     ends_may_be_gaps: bool = False
     axis: np.ndarray = field(default_factory=lambda: np.empty(0))  # points
     resamples: bool = False  # or else the training curves were on this axis already
+    n_points: int | None = None  # as stated
 
     @classmethod
     def asked_for(cls, options: PreparationOptions) -> Self | None:
-        return None if options.is_normalised else cls(ends_may_be_gaps=options.normalise == "none")
+        if options.is_normalised:
+            return None
+        return cls(ends_may_be_gaps=options.takes_any_lengths, n_points=options.points)
 
     def learn(self, curves: Trajectories, context: Context) -> Self | None:
         if curves.is_sparse:
             return None
         if curves.coverage.spans_differ and not self.ends_may_be_gaps:
-            _refuse_different_spans(curves, context)
+            refuse_different_spans(curves, context)
+        if self.n_points:
+            context.journal.note(f"The curves are resampled at {self.n_points:,} even points.")
+            return replace(self, axis=_even_axis(curves, self.n_points), resamples=True)
         if _share_a_clock(curves):
             return replace(self, axis=curves.stamps)
         axis = _even_axis(curves)
@@ -44,6 +50,9 @@ class CommonAxis(OptionStep):
         values = resample(curves.stamps, curves.stamps, curves.values, self.axis, curves.coverage.usual_step)
         return replace(curves, stamps=self.axis, values=values)
 
+    def in_words(self) -> str:
+        return f"The curves were resampled at {len(self.axis):,} even points." if self.resamples else ""
+
     def state(self) -> State:
         return {"axis": self.axis, "resamples": self.resamples}
 
@@ -52,7 +61,7 @@ class CommonAxis(OptionStep):
         return cls(axis=entry(state, "axis", np.ndarray), resamples=entry(state, "resamples", bool))
 
 
-def _refuse_different_spans(curves: Trajectories, context: Context) -> None:
+def refuse_different_spans(curves: Trajectories, context: Context) -> None:
     coverage = curves.coverage
     lengths = coverage.end - coverage.start
     raise context.dataset.error(
@@ -71,13 +80,13 @@ def _share_a_clock(curves: Trajectories) -> bool:
     return bool(curves.coverage.usual_step < SAME_CLOCK * np.median(steps))
 
 
-def _even_axis(curves: Trajectories) -> np.ndarray:
+def _even_axis(curves: Trajectories, n_points: int | None = None) -> np.ndarray:
     coverage = curves.coverage
     if coverage.spans_differ:
         low, high = coverage.start.min(), coverage.end.max()
     else:
         low, high = np.median(coverage.start), np.median(coverage.end)
     usual_step = np.median((coverage.end - coverage.start) / coverage.n_points)
-    n_points = max(coverage.n_points.max(), round((high - low) / usual_step))
+    n_points = n_points or max(coverage.n_points.max(), round((high - low) / usual_step))
     check_size(len(curves.values), n_points, len(curves.channels))
     return np.linspace(low, high, n_points)

@@ -9,6 +9,9 @@ from funcreg.curves.dataset import Dataset, with_unit
 from funcreg.curves.resampling import resample
 from funcreg.curves.steps.step import Context, OptionStep
 from funcreg.curves.trajectories import FEWEST_POINTS, Trajectories
+from funcreg.journal import Journal
+from funcreg.limits import check_size
+from funcreg.numerics.linear import evenly
 from funcreg.numerics.stored import State, entry
 from funcreg.options.curves import PreparationOptions
 
@@ -18,19 +21,32 @@ LONGEST_END_GAP = 0.05
 FEW_POINTS = 8  # with no more than this, a long step is no gap
 END_ROUNDING = 1e-9
 
+# The number of points, where it is not stated.
+MOST_OVERSAMPLING = 2  # of the median curve, so that one long curve does not swell all the others
+FEW_ENOUGH_POINTS = 201
+ROUND_SIZES = (101, 201, 501, 1001, 2001, 5001)
+MOST_PROBED_CURVES = 50
+NEGLIGIBLE_ERROR = 0.01  # of the mean's range
+BEYOND_NOISE = 4  # standard errors
+
 
 @dataclass(frozen=True)
 class Normalise(OptionStep):
     name = "normalise"
     by: str  # time or distance
     n_points: int = 0
+    counts_in_percent: bool = False  # as cycles are, by custom
 
     @classmethod
     def asked_for(cls, options: PreparationOptions) -> Self | None:
-        return cls(str(options.normalise)) if options.is_normalised else None
+        if not options.is_normalised:
+            return None
+        return cls(options.normalise or "time", int(options.points or 0), counts_in_percent=bool(options.cut))
 
     def learn(self, curves: Trajectories, context: Context) -> Self:
-        return replace(self, n_points=max(int(curves.coverage.n_points.max()), FEWEST_POINTS))
+        n_points = self.n_points or self._enough_points(curves, context)
+        check_size(len(curves.values), n_points, len(curves.channels))
+        return replace(self, n_points=n_points)
 
     def apply(self, curves: Trajectories, context: Context) -> Trajectories:
         start, end = ends_of(curves, context)
@@ -51,7 +67,7 @@ class Normalise(OptionStep):
         )
 
     def in_words(self) -> str:
-        return f"Each curve was first resampled at {self.n_points} equal steps in its share of the {self.by}."
+        return f"Each curve was resampled at {self.n_points} equal steps in its share of the {self.by}."
 
     def state(self) -> State:
         return {"by": self.by, "n_points": self.n_points}
@@ -59,6 +75,33 @@ class Normalise(OptionStep):
     @classmethod
     def restored(cls, state: State) -> Self:
         return cls(entry(state, "by", str), entry(state, "n_points", int))
+
+    def _enough_points(self, curves: Trajectories, context: Context) -> int:
+        """About as many as were recorded; or, of many, the fewest that keep the shape of the mean."""
+        lengths = curves.coverage.n_points
+        recorded = max(int(min(lengths.max(), MOST_OVERSAMPLING * np.median(lengths))), FEWEST_POINTS)
+        if self.counts_in_percent:
+            recorded = next((size for size in ROUND_SIZES if size >= recorded), recorded)
+        elif recorded <= FEW_ENOUGH_POINTS:
+            return recorded
+        some = evenly(len(lengths), MOST_PROBED_CURVES)
+        quietly = Context(context.dataset.take(some), Journal(quiet=True))
+        probes = replace(self, n_points=recorded).apply(curves.take(some), quietly).values
+        enough = (size for size in ROUND_SIZES if size < recorded and _keeps_the_shape(probes, size))
+        return next(enough, recorded)
+
+
+def _keeps_the_shape(values: np.ndarray, n_points: int) -> bool:
+    """Whether straight lines between so many points miss the curves' mean by little, or by no more than noise."""
+    from scipy.interpolate import make_interp_spline
+
+    fine = np.linspace(0, 1, values.shape[2])
+    coarse = np.linspace(0, 1, n_points)
+    thinned = make_interp_spline(fine, values, k=1, axis=2, check_finite=False)(coarse)
+    errors = np.ma.masked_invalid(make_interp_spline(coarse, thinned, k=1, axis=2, check_finite=False)(fine) - values)
+    swing = np.ma.masked_invalid(values).mean(0).ptp(axis=1, keepdims=True)
+    allowed = NEGLIGIBLE_ERROR * swing + BEYOND_NOISE * errors.std(0, ddof=1) / np.sqrt(errors.count(0).clip(1))
+    return not (np.abs(errors.mean(0)) > allowed).filled(False).any()
 
 
 def ends_of(curves: Trajectories, context: Context) -> tuple[np.ndarray, np.ndarray]:

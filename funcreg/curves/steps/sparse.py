@@ -17,10 +17,11 @@ MOST_AXIS_POINTS = 201
 class KeepSparse(OptionStep):
     name = "sparse"
     axis: np.ndarray = field(default_factory=lambda: np.empty(0))  # points, of the results
+    n_points: int | None = None  # as stated
 
     @classmethod
     def asked_for(cls, options: PreparationOptions) -> Self | None:
-        return None if options.is_normalised else cls()
+        return None if options.is_normalised else cls(n_points=options.points)
 
     def learn(self, curves: Trajectories, context: Context) -> Self | None:
         if not curves.coverage.is_sparse:
@@ -33,20 +34,12 @@ class KeepSparse(OptionStep):
             f"The curves are sparse: the median one has {np.median(curves.coverage.n_points):g} points."
         )
         pooled = np.unique(curves.times[~np.isnan(curves.values).all(1)])
-        if len(pooled) > MOST_AXIS_POINTS:
-            return replace(self, axis=np.linspace(pooled[0], pooled[-1], MOST_AXIS_POINTS))
+        if self.n_points or len(pooled) > MOST_AXIS_POINTS:
+            return replace(self, axis=np.linspace(pooled[0], pooled[-1], self.n_points or MOST_AXIS_POINTS))
         return replace(self, axis=pooled)
 
     def apply(self, curves: Trajectories, context: Context) -> Trajectories:
-        """Each curve's times and values are packed to the left."""
-        seen = ~np.isnan(curves.values).all(1)
-        order = np.argsort(~seen, axis=1, kind="stable")[:, : seen.sum(1).max()]
-        return replace(
-            curves,
-            stamps=np.take_along_axis(np.where(seen, curves.stamps, np.nan), order, axis=1),
-            values=np.take_along_axis(curves.values, order[:, None], axis=2),
-            sparse_axis=self.axis,
-        )
+        return replace(packed(curves), sparse_axis=self.axis)
 
     def state(self) -> State:
         return {"axis": self.axis}
@@ -54,3 +47,14 @@ class KeepSparse(OptionStep):
     @classmethod
     def restored(cls, state: State) -> Self:
         return cls(entry(state, "axis", np.ndarray))
+
+
+def packed(curves: Trajectories) -> Trajectories:
+    """With each curve's times and values packed to the left."""
+    seen = ~np.isnan(curves.values).all(1)
+    order = np.argsort(~seen, axis=1, kind="stable")[:, : seen.sum(1).max()]
+    return replace(
+        curves,
+        stamps=np.take_along_axis(np.where(seen, curves.stamps, np.nan), order, axis=1),
+        values=np.take_along_axis(curves.values, order[:, None], axis=2),
+    )
