@@ -25,7 +25,8 @@ class CloseCycle(OptionStep):
 
     @classmethod
     def asked_for(cls, options: PreparationOptions) -> Self | None:
-        if not options.period:
+        # Windows of a cycle do not close.
+        if not options.period or options.between:
             return None
         return cls(1.0 if options.is_normalised else float(options.period))
 

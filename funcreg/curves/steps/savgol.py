@@ -23,10 +23,10 @@ class SavitzkyGolay(FormulaStep):
     deriv: int
 
     def learn(self, curves: Trajectories, context: Context) -> Self:
-        n_points = len(curves.t)
+        n_points = min(len(curves.t[part]) for part in curves.windows)
         if not (0 <= self.deriv <= self.order < self.window <= n_points and self.window % 2):
             raise InputError(f"savgol needs an odd window of at most {n_points} points, and window > order >= deriv.")
-        steps = np.diff(curves.t)
+        steps = np.concatenate([np.diff(curves.t[part]) for part in curves.windows])
         if np.ptp(steps) > MOST_UNEVENNESS * steps.mean():
             raise InputError("savgol needs an evenly spaced axis. Resample the curves, or leave it out.")
         return self
@@ -37,7 +37,10 @@ class SavitzkyGolay(FormulaStep):
         # A flat curve that an earlier step could not scale stays NaN.
         is_whole = np.isfinite(curves.values).all(2, keepdims=True)
         values = np.where(is_whole, curves.values, 0)
-        filtered = savgol_filter(values, self.window, self.order, self.deriv, np.diff(curves.t).mean(), axis=2)
+        filtered = np.empty(values.shape)
+        for part in curves.windows:
+            step = np.diff(curves.t[part]).mean()
+            filtered[..., part] = savgol_filter(values[..., part], self.window, self.order, self.deriv, step, axis=2)
         return replace(curves, values=np.where(is_whole, filtered, np.nan))
 
     def state(self) -> State:
