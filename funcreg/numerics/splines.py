@@ -6,36 +6,58 @@ import numpy as np
 import patsy
 
 LADDER = (6, 8, 11, 15, 20, 27, 36, 48, 64, 85, 113, 150, 200)
+ORDER = 4  # of a cubic spline: its size on a window with no interior knots
+NO_HOLES = np.empty((0, 2))
 
 
 @dataclass(frozen=True)
 class SplineBasis:
-    knots: np.ndarray  # ascending on the unit axis, with 0 and 1
+    knots: np.ndarray  # ascending on the unit axis, with 0 and 1; both ends of a hole stand twice
     cyclic: bool = False
 
     @staticmethod
-    def of_size(size: int, t: np.ndarray, cyclic: bool) -> "SplineBasis":
-        return SplineBasis.with_knots(size - 1 if cyclic else size - 4, t, cyclic)
+    def of_size(size: int, t: np.ndarray, cyclic: bool, holes: np.ndarray = NO_HOLES) -> "SplineBasis":
+        n_interior = size - 1 if cyclic else max(size - ORDER * (len(holes) + 1), 0)
+        return SplineBasis.with_knots(n_interior, t, cyclic, holes)
 
     @staticmethod
-    def with_knots(n_interior: int, t: np.ndarray, cyclic: bool) -> "SplineBasis":
-        """Knots at even quantiles of the distinct times `t`, so that every piece has data."""
+    def with_knots(n_interior: int, t: np.ndarray, cyclic: bool, holes: np.ndarray = NO_HOLES) -> "SplineBasis":
+        """Knots at even quantiles of the distinct times `t`, so that every piece has data.
+
+        The windows between the `holes` have functions of their own, and share the knots by their spare points.
+        """
         points = np.unique(np.r_[0, t, 1])
-        return SplineBasis(np.quantile(points, np.linspace(0, 1, n_interior + 2)), cyclic)
+        windows = np.split(points, np.searchsorted(points, holes.mean(1)))
+        spare = np.cumsum([max(len(window) - ORDER, 0) for window in windows])
+        counts = np.diff(np.round(n_interior * spare[:-1] / max(spare[-1], 1)), prepend=0, append=n_interior)
+        interior = [np.quantile(own, np.linspace(0, 1, int(n) + 2)[1:-1]) for own, n in zip(windows, counts)]
+        return SplineBasis(np.sort(np.concatenate([[0, 1], *interior, holes.repeat(2)])), cyclic)
+
+    @property
+    def holes(self) -> np.ndarray:
+        """Holes x (start, end)."""
+        return self.knots[1:][np.diff(self.knots) == 0].reshape(-1, 2)
+
+    @property
+    def windows(self) -> list[np.ndarray]:
+        """The knots of each, with its ends."""
+        distinct = np.unique(self.knots)
+        return np.split(distinct, np.searchsorted(distinct, self.holes[:, 1]))
 
     @property
     def n_interior(self) -> int:
-        return len(self.knots) - 2
+        return sum(len(knots) - 2 for knots in self.windows)
 
     @property
     def size(self) -> int:
-        return self.n_interior + (1 if self.cyclic else 4)
+        return self.n_interior + (1 if self.cyclic else ORDER * len(self.windows))
 
     def at(self, t: np.ndarray) -> np.ndarray:
         """The basis functions at times on the unit axis: points x size."""
         t = t.clip(0, 1)
         if not self.cyclic:
-            return patsy.bs(t, knots=self.knots[1:-1], lower_bound=0, upper_bound=1, include_intercept=True)
+            window = np.searchsorted(self.holes.mean(1), t)[:, None]
+            return np.hstack([_open_basis(t, knots) * (window == own) for own, knots in enumerate(self.windows)])
         # Lay the knots out over the neighbouring cycles, and add up the functions that are shifts of each other.
         laid_out = np.concatenate([self.knots[:-1] + shift for shift in range(-4, 6)])
         knots = laid_out[4 * self.size - 4 : 5 * self.size + 5]
@@ -50,7 +72,16 @@ class SplineBasis:
         identity = np.eye(self.size)
         wrapped = np.vstack([identity, identity[:2]]) if self.cyclic else identity
         differences = np.diff(wrapped, 2, axis=0)
+        # A window's first two functions are not tied to those of the window before.
+        first = np.cumsum([len(knots) + 2 for knots in self.windows])[:-1]
+        differences = np.delete(differences, np.r_[first - 2, first - 1], axis=0)
         penalty, vectors = np.linalg.eigh(differences.T @ differences)
-        n_free = 1 if self.cyclic else 2
+        n_free = 1 if self.cyclic else 2 * len(self.windows)
         rough = vectors[:, n_free:] / np.sqrt(penalty[n_free:])
         return vectors[:, :n_free] * np.sqrt(self.size), rough / np.sqrt((rough**2).sum() / self.size)
+
+
+def _open_basis(t: np.ndarray, knots: np.ndarray) -> np.ndarray:
+    low = knots[0]
+    high = knots[-1]
+    return patsy.bs(t.clip(low, high), knots=knots[1:-1], lower_bound=low, upper_bound=high, include_intercept=True)

@@ -39,12 +39,15 @@ def fill_gaps(trajectories: Trajectories, design: Design, journal: Journal) -> t
     )
     filled = np.empty(values.shape)
     for channel, name in enumerate(trajectories.channels):
-        filled[:, channel] = _filled(values[:, channel], trajectories.t, design.rows, name)
+        for window in trajectories.windows:
+            filled[:, channel, window] = _filled(values[:, channel, window], trajectories.t[window], design.rows, name)
     return filled, is_missing
 
 
 def _filled(values: np.ndarray, t: np.ndarray, rows: np.ndarray, name: str) -> np.ndarray:
     lacking = np.isnan(values)
+    if not lacking.any():
+        return values
     filled = np.nan_to_num(values)
     gram = rows.T @ rows
     moments = rows.T @ filled

@@ -6,7 +6,7 @@ import numpy as np
 
 from funcreg.errors import InputError
 from funcreg.numerics.linear import TINY
-from funcreg.numerics.splines import LADDER, SplineBasis
+from funcreg.numerics.splines import LADDER, NO_HOLES, ORDER, SplineBasis
 
 NEGLIGIBLE_MISFIT = 0.25  # standard errors
 TEST_SIZE = 0.2
@@ -49,23 +49,25 @@ def outside(basis: np.ndarray, curves: np.ndarray) -> np.ndarray:
     return curves - curves @ basis @ basis.T
 
 
-def choose_basis(curves: list[RawCurve], t: np.ndarray, cyclic: bool) -> SplineBasis | None:
+def choose_basis(
+    curves: list[RawCurve], t: np.ndarray, cyclic: bool, holes: np.ndarray = NO_HOLES
+) -> SplineBasis | None:
     """Half as many functions again as the first size that fits every curve; None, for no smoothing, if none does."""
     for size in LADDER:
-        if HEADROOM * size >= len(t) - 1:
+        if max(HEADROOM * size, ORDER * (len(holes) + 1)) >= len(t) - 1:
             break
-        candidate = orthonormal(SplineBasis.of_size(size, t, cyclic), t)
+        candidate = orthonormal(SplineBasis.of_size(size, t, cyclic, holes), t)
         if all(curve.fits(candidate) for curve in curves):
-            return SplineBasis.of_size(round(HEADROOM * size), t, cyclic)
+            return SplineBasis.of_size(round(HEADROOM * size), t, cyclic, holes)
     return None
 
 
-def stated_basis(knots: int, t: np.ndarray, cyclic: bool) -> SplineBasis:
+def stated_basis(knots: int, t: np.ndarray, cyclic: bool, holes: np.ndarray = NO_HOLES) -> SplineBasis:
     least = 3 if cyclic else 0
-    most = min(len(t) - (2 if cyclic else 4), MOST_KNOTS)
+    most = min(len(t) - (2 if cyclic else ORDER * (len(holes) + 1)), MOST_KNOTS)
     if not least <= knots <= most:
         raise InputError(f"--knots is {knots}, but these {len(t)} time points take from {least} to {most}.")
-    return SplineBasis.with_knots(knots, t, cyclic)
+    return SplineBasis.with_knots(knots, t, cyclic, holes)
 
 
 def _moving_average(curves: np.ndarray) -> np.ndarray:

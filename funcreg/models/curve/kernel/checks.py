@@ -51,17 +51,18 @@ class _LeastSquares:
 def kernel_basis(trajectories: Trajectories, design: Design, knots: int | str | None) -> SplineBasis:
     t = trajectories.on_unit_axis(trajectories.t)
     cyclic = trajectories.is_cyclic
+    holes = trajectories.unit_holes
     if knots == "none":
         raise InputError("The kernel model needs a spline basis. Give --knots a number, or leave it out.")
     if knots is not None:
-        return stated_basis(int(knots), t, cyclic)
+        return stated_basis(int(knots), t, cyclic, holes)
     affordable = LIMITS["coefficients in the kernel model"] // design.rows.shape[1]
     most = max(SMALLEST_BASIS, min(len(t) - 1, LARGEST_BASIS, affordable))
     if trajectories.is_sparse:
         sizes = [_size_by_aic(trajectories, channel, design, most) for channel in range(len(trajectories.channels))]
-        return SplineBasis.of_size(min(SPARSE_HEADROOM * max(sizes), most), t, cyclic)
-    basis = choose_basis(_LeastSquares.of(trajectories, design).raw_curves(), t, cyclic)
-    return basis if basis and basis.size <= most else SplineBasis.of_size(most, t, cyclic)
+        return SplineBasis.of_size(min(SPARSE_HEADROOM * max(sizes), most), t, cyclic, holes)
+    basis = choose_basis(_LeastSquares.of(trajectories, design).raw_curves(), t, cyclic, holes)
+    return basis if basis and basis.size <= most else SplineBasis.of_size(most, t, cyclic, holes)
 
 
 def check_lack_of_fit(posterior: KernelPosterior, trajectories: Trajectories, design: Design, journal: Journal) -> None:
@@ -111,7 +112,7 @@ def _size_by_aic(trajectories: Trajectories, channel: int, design: Design, most:
     rows = design.rows[curve]
 
     def aic(size: int) -> float:
-        X = row_products(rows, SplineBasis.of_size(size, t, trajectories.is_cyclic).at(times))
+        X = row_products(rows, SplineBasis.of_size(size, t, trajectories.is_cyclic, trajectories.unit_holes).at(times))
         squares = ((y - X @ np.linalg.lstsq(X.T @ X, X.T @ y)[0]) ** 2).sum()
         return np.log(squares + TINY) + 2 * X.shape[1] / (len(y) - X.shape[1] - 1)
 

@@ -101,7 +101,8 @@ class KernelPosterior(CurvePosterior):
         if not self.detail_allowance:
             return np.zeros(mean.shape)
         size = max(self.basis.size // COARSER, min(LADDER[0], self.basis.size))
-        missed = np.abs(outside(orthonormal(SplineBasis.of_size(size, self.t, self.basis.cyclic), self.t), mean))
+        coarser = SplineBasis.of_size(size, self.t, self.basis.cyclic, self.basis.holes)
+        missed = np.abs(outside(orthonormal(coarser, self.t), mean))
         is_near = np.abs(self.t[:, None] - self.t) <= 1 / self.basis.size
         return self.detail_allowance * np.where(is_near, missed[:, None], 0).max(2)
 
