@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from funcreg.curves.holes import Continuity, Hole
 from funcreg.errors import InputError, not_found
 from funcreg.options.declaring import is_finite
 
@@ -21,10 +22,21 @@ FEATURES: dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]] = {
 TIMES = ("peak_time", "trough_time")
 
 
-def feature_values(feature: Feature, t: np.ndarray, curves: np.ndarray, between: Window | None = None) -> np.ndarray:
-    """One value for each row of `curves`."""
+def feature_values(
+    feature: Feature, t: np.ndarray, curves: np.ndarray, between: Window | None = None, omitted: tuple[Hole, ...] = ()
+) -> np.ndarray:
+    """One value for each row of `curves`. What lies in the `omitted` holes counts for nothing."""
     check_feature(feature)
     t, curves = cut_to(between, t, curves)
+    if omitted:
+        pieces = Continuity(omitted).pieces(t)
+        if not pieces:
+            raise InputError(f"`between` is {between}, which lies between the windows that were fitted.")
+        if feature == "area":
+            return np.sum([FEATURES[feature](t[piece], curves[:, piece]) for piece in pieces], axis=0)
+        points = np.r_[tuple(pieces)]
+        t = t[points]
+        curves = curves[:, points]
     if callable(feature):
         return np.array([feature(t, curve) for curve in curves])
     return FEATURES[feature](t, curves)

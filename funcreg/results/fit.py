@@ -131,7 +131,7 @@ class Fit(Result):
         if channel is None and len(axes.channels) > 1:
             raise InputError(f"Say which channel the feature is of: {listing(axes.channels)}.")
         position = axes.channels.index(resolve(channel, axes.channels, "channel")) if channel else 0
-        return feature_values(feature, axes.t, self.draws(term)[:, position], between)
+        return feature_values(feature, axes.t, self.draws(term)[:, position], between, axes.continuity.omitted)
 
     def to_arviz(self, terms: Iterable[str] | None = None) -> "InferenceData":
         """The parameters, and the curves of `terms` (all by default), as ArviZ's InferenceData."""

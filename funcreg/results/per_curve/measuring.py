@@ -54,7 +54,7 @@ def measured(
         is_shown = _has_only_short_gaps(t, missing > 0)
 
     values = np.full(len(filled), np.nan)
-    values[is_shown] = _finite(feature_values(feature, t, in_window[is_shown]), feature)
+    values[is_shown] = _finite(feature_values(feature, t, in_window[is_shown], omitted=curves.omitted), feature)
     if feature not in TIMES or not is_shown.any():
         return values
     what = f"{feature} of '{name}'"
@@ -86,7 +86,7 @@ def _refuse_holes(feature: Feature, curves: Trajectories, between: Window | None
         holes += closing + [(low + period, high + period) for low, high in holes]
     for low, high in holes:
         hides_an_end = low < start < high or low < end < high
-        hides_area = feature == "area" and start < high and low < end
+        hides_area = feature == "area" and start < high and low < end and (low, high) not in curves.omitted
         if hides_an_end or hides_area:
             raise InputError(
                 f"No curve was seen between {low:g} and {high:g}, so the {name_of_feature(feature)} is unknown. "
