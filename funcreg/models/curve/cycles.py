@@ -1,0 +1,41 @@
+"""The independent units of curves that were cut from recordings."""
+
+import numpy as np
+
+from funcreg.curves.cycles import cycle_column, recording_column
+from funcreg.curves.dataset import Dataset
+from funcreg.curves.subjects import FEWEST_FILES_AS_SUBJECTS
+from funcreg.formula.groupings.candidates import FEWEST_LEVELS
+from funcreg.formula.groupings.evidence import Evidence
+from funcreg.formula.groupings.grouping import Grouping, cells_of
+from funcreg.journal import Journal
+
+
+def no_groupings_among_cycles(recordings: Dataset) -> list[str]:
+    """The columns that are not to be tried as groupings. The third step of one walk is no kin to that of another."""
+    too_few_to_judge = [recording_column(recordings)] if 1 < len(recordings) < FEWEST_LEVELS else []
+    return [cycle_column(recordings), *too_few_to_judge]
+
+
+def recordings_as_units(column: str, cycles: Dataset, evidence: Evidence, journal: Journal) -> list[Grouping]:
+    """For cycles that nothing else groups. Those of one recording are trials of one subject."""
+    recordings = Grouping.by((column,), cycles.covariates)
+    n_recordings = recordings.n_levels
+    if n_recordings == len(cycles):
+        return []
+    factors = [evidence.partitions[variable.name] for variable in evidence.variables if variable.levels]
+    n_conditions = len(np.unique(cells_of(factors, len(cycles))))
+    if n_recordings == 1:
+        journal.note("The cycles are the independent units, so the result describes this recording alone.")
+        return []
+    if n_recordings < FEWEST_FILES_AS_SUBJECTS or n_recordings == n_conditions:
+        journal.warn(
+            f"{n_recordings} recordings are too few to tell how recordings vary. Their cycles are taken as the "
+            "independent units, so the result describes these recordings alone."
+        )
+        return []
+    journal.note(
+        f"The cycles of a recording are trials of one subject, so the {n_recordings:,} recordings are the independent "
+        "units. If a subject has several, name the subjects with --subject."
+    )
+    return [recordings]
