@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from funcreg.curves.dataset import Dataset
-from funcreg.curves.holes import Continuity, continuity_of
+from funcreg.curves.holes import Continuity, Hole, continuity_of
 from funcreg.journal import Journal
-from funcreg.numerics.domains import Cycle, Domain, Interval
+from funcreg.numerics.domains import Cycle, Domain, Interval, Windows
 
 SPARE_MEASUREMENTS = 3  # beyond the unknowns, that it takes to tell the noise
 UNMEASURED = 1e-3  # the strength of a direction of A, as a share of the strongest
@@ -21,6 +21,7 @@ class Field(ABC):
     measure: str  # what a row records, as in --measure
     domain: Domain
     axis_label: str
+    value_label: str = ""  # in figures, in place of its name
 
     @property
     def t(self) -> np.ndarray:
@@ -28,7 +29,15 @@ class Field(ABC):
 
     @property
     def continuity(self) -> Continuity:
-        return continuity_of(self.t, self.domain.period if isinstance(self.domain, Cycle) else None)
+        period = self.domain.period if isinstance(self.domain, Cycle) else None
+        return continuity_of(self.t, period).omitting(self.omitted)
+
+    @property
+    def omitted(self) -> tuple[Hole, ...]:
+        """The holes between the windows that were asked for."""
+        if not isinstance(self.domain, Windows):
+            return ()
+        return tuple((float(self.t[start - 1]), float(self.t[start])) for start in self.domain.starts)
 
     @property
     def lines(self) -> np.ndarray:
@@ -51,7 +60,9 @@ class Field(ABC):
         return np.zeros(len(A), bool)
 
 
-def domain_on(points: np.ndarray, period: float | None) -> Domain:
+def domain_on(points: np.ndarray, period: float | None, omitted: tuple[Hole, ...] = ()) -> Domain:
+    if omitted:
+        return Windows(points, np.searchsorted(points, [high for _, high in omitted]))
     return Cycle(points, period) if period else Interval(points)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.dataset import Dataset, covariates_alone
+from funcreg.curves.windows import merged
 from funcreg.errors import InputError
 from funcreg.formula.coding import Coding, coding_of, refuse_confounding, refuse_empty_cells
 from funcreg.formula.expressions import Expression
@@ -24,7 +25,7 @@ from funcreg.numerics.domains import Domain
 from funcreg.options.scalars import PredictorOptions
 
 FEWEST_FREE_ROWS = 3
-ROWS_A_FUNCTION = 2  # for its line
+ROWS_A_LINE = 2  # each window of each function has one
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +83,7 @@ class Predictors:
 def learn_predictors(
     formula: Formula, dataset: Dataset, groupings: list[Grouping], options: PredictorOptions, journal: Journal
 ) -> Predictors:
-    variables, coding = _covariates(formula, dataset)
+    variables, coding = _covariates(formula, dataset, n_windows=len(merged(options.windows)) or 1)
     fields = _fields(formula, dataset, options, journal)
     n_points = sum(len(field.t) for field in fields)
     check_limit("rows or points, whichever are fewer, in a scalar regression", min(len(dataset), n_points))
@@ -102,13 +103,13 @@ def learn_predictors(
     )
 
 
-def _covariates(formula: Formula, dataset: Dataset) -> tuple[list[Variable], Coding]:
+def _covariates(formula: Formula, dataset: Dataset, n_windows: int) -> tuple[list[Variable], Coding]:
     variables, terms = learn_variables(formula, dataset)
     values = values_of(variables, dataset.covariates, dataset)
     for term in terms:
         refuse_empty_cells([variable for variable in variables if variable.levels and variable.name in term], values)
     coding = coding_of(terms, formula.intercept, variables, values)
-    needed = len(coding.names) + ROWS_A_FUNCTION * len(formula.functions) + FEWEST_FREE_ROWS
+    needed = len(coding.names) + ROWS_A_LINE * n_windows * len(formula.functions) + FEWEST_FREE_ROWS
     if len(dataset) < needed:
         raise InputError(f"There are too few rows: {len(dataset)}, where this formula needs at least {needed}.")
     if coding.names:

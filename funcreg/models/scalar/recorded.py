@@ -12,6 +12,7 @@ from funcreg.curves.steps.cycle import check_period
 from funcreg.curves.steps.step import Context, Step, learn_steps, replay
 from funcreg.curves.trajectories import FEWEST_POINTS, Trajectories
 from funcreg.curves.units import two_that_differ
+from funcreg.curves.windows import holes_between
 from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal
 from funcreg.models.scalar.curve_space import Familiarity, GapFiller
@@ -24,8 +25,8 @@ IMPUTATION_STRIDE = 10  # a gap is drawn for every so many draws of beta
 LONGEST_MISSING_ENDS = 0.25  # of the axis, in any one curve
 MOST_CURVES_CUT_SHORT = 0.4
 _NORMALISE = (
-    "If the curves differ in length, normalise them before you pass them: resample each at equal shares of its "
-    "duration, and give the duration as a covariate. If a curve is zero after its end, write the zeros."
+    "If the curves differ in length, normalise them with --normalise time, or keep the span that they share with "
+    "--between. If a curve is zero after its end, write the zeros."
 )
 
 
@@ -77,7 +78,7 @@ class RecordedField(Field):
 
     def _prepared(self, values: np.ndarray, dataset: Dataset) -> np.ndarray:
         context = Context(dataset, Journal(quiet=True))
-        return replay(self.steps, Trajectories.of_one_channel(self.t, values), context).values[:, 0]
+        return replay(self.steps, Trajectories.of_one_channel(self.t, values, self.omitted), context).values[:, 0]
 
 
 def function_name(dataset: Dataset, name: str) -> str:
@@ -107,9 +108,12 @@ def recorded_field(
     if n_gapped:
         journal.note(f"'{function}' has gaps in {counted(n_gapped, 'curve')}: they are filled from the other curves.")
     filler = GapFiller.learn(values, t)
-    filled = Trajectories.of_one_channel(t, filler.fill(values, t))
+    omitted = holes_between(options.windows, t)
+    filled = Trajectories.of_one_channel(t, filler.fill(values, t), omitted)
+    if min(len(t[window]) for window in filled.windows) < FEWEST_POINTS:
+        raise InputError(f"'{function}' has values at under {FEWEST_POINTS} points of a window. Widen --between.")
     prepared, steps = learn_steps(steps, filled, Context(dataset, journal))
-    domain = domain_on(t, options.period)
+    domain = domain_on(t, options.period, omitted)
     weights = np.ones(len(t))
     familiarity = None
     if options.measure == "curves":
@@ -161,7 +165,7 @@ def _refuse_long_missing_ends(values: np.ndarray, t: np.ndarray, dataset: Datase
         if n_missing > 1 and missing_share > LONGEST_MISSING_ENDS:
             raise dataset.error(
                 f"'{function}' runs only from {t[first]:g} to {t[last]:g} of {t[0]:g} to {t[-1]:g}, and to fill in "
-                f"the rest would invent it. Remove the row, or cut all curves to the span they share. {_NORMALISE}",
+                f"the rest would invent it. {_NORMALISE}",
                 row,
             )
 

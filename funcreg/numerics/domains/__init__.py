@@ -3,5 +3,6 @@
 from funcreg.numerics.domains.cycle import Cycle
 from funcreg.numerics.domains.domain import Domain
 from funcreg.numerics.domains.interval import Interval
+from funcreg.numerics.domains.windows import Windows
 
-DOMAINS: tuple[type[Domain], ...] = (Interval, Cycle)
+DOMAINS: tuple[type[Domain], ...] = (Interval, Cycle, Windows)
