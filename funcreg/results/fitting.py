@@ -20,6 +20,7 @@ from funcreg.models.scalar.checks import determined_directions
 from funcreg.models.scalar.model import Regression, model_for
 from funcreg.models.scalar.outliers import warn_of_outliers
 from funcreg.models.scalar.predictors import learn_predictors
+from funcreg.models.scalar.preparing import labelled
 from funcreg.models.scalar.study import ScalarStudy
 from funcreg.options.curves import CurveModelOptions
 from funcreg.options.fitting import InferenceOptions
@@ -91,6 +92,7 @@ def fit_scalars(
     y = study.y
     family = study.response.family
     predictors = learn_predictors(study.formula, dataset, study.groupings, study.predictor_options, journal)
+    predictors = labelled(predictors, study.recording_options)
     rows = predictors.rows(dataset)
     predictors.fields[0].warn_of_limits(dataset, rows.observations[0], study.noise_sd is not None, journal)
     smoothness = options.smoothness or family.default_smoothness
@@ -120,6 +122,7 @@ def fit_scalars(
         posterior=posterior,
         reported=[Term(name=field.name, kind="coefficient", family=field.name) for field in predictors.fields],
         response=study.response,
+        preparation=study.preparation,
         predictors=predictors,
         smoothness=smoothness,
         observations=rows.observations,

@@ -12,9 +12,11 @@ from funcreg.families.response import Response
 from funcreg.formula.terms import Term
 from funcreg.io.reading import Source, read
 from funcreg.journal import Journal
+from funcreg.models.recordings import reading_for
 from funcreg.models.scalar.measurements import HEADERS
 from funcreg.models.scalar.posterior import ScalarPosterior
 from funcreg.models.scalar.predictors import Predictors
+from funcreg.models.scalar.preparing import Preparation
 from funcreg.options.reading import ReadOptions
 from funcreg.results.fit import Fit, TermAxes
 from funcreg.results.tables import beside_labels
@@ -24,6 +26,7 @@ from funcreg.results.tables import beside_labels
 class ScalarFit(Fit):
     posterior: ScalarPosterior
     response: Response
+    preparation: Preparation
     predictors: Predictors
     smoothness: str
     observations: list[np.ndarray]  # A of each field: rows x points
@@ -42,11 +45,12 @@ class ScalarFit(Fit):
 
     def predict(self, new: Source, **options: Any) -> pd.DataFrame:
         """For each row: the mean and interval of a new observation, and whether its curve is unfamiliar."""
-        reading = ReadOptions.of(options)
+        reading = reading_for(self.preparation.steps, self.preparation.functions, ReadOptions.of(options))
         if self.predictors.measure in HEADERS:
             reading = replace(reading, layout="wide")
         journal = Journal()
         dataset = read(new, reading, journal, needs_curves=False, formula=str(self.provenance.formula))
+        dataset = self.preparation.of_new(dataset, journal)
         columns = self.predictions(dataset)
         unfamiliar = np.flatnonzero(columns["unfamiliar"])
         if len(unfamiliar):

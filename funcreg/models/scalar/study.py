@@ -1,11 +1,13 @@
 """A number, a yes or no, or a count with its curves, read and prepared for any model."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import CURVE, SUBJECT, special
+from funcreg.curves.steps.where import chosen_rows
 from funcreg.curves.trajectories import without_empty_curves
 from funcreg.errors import InputError, listing
 from funcreg.families.response import Response, learn_response
@@ -17,10 +19,13 @@ from funcreg.io.cells import parse_numbers
 from funcreg.io.reading import Source, read
 from funcreg.io.screening import screen_labels, screened
 from funcreg.journal import Journal
+from funcreg.models.recordings import read_recordings, with_only
 from funcreg.models.scalar.first_look import FirstLook
 from funcreg.models.scalar.grouped_rows import grouped_rows
 from funcreg.models.scalar.measurements import HEADERS, WORDS, measure_of, measurement_columns
+from funcreg.models.scalar.preparing import Preparation, Prepared, prepared_functions, stated_steps
 from funcreg.models.scalar.recorded import function_name
+from funcreg.options.preparation import RecordingOptions
 from funcreg.options.scalars import FitScalarOnFunction, PredictorOptions
 
 MOST_TYPOS = 0.2  # the share of its cells that may be no number in a column of numbers
@@ -36,6 +41,8 @@ class ScalarStudy:
     noise_sd: float | None  # where it is known
     groupings: list[Grouping]
     predictor_options: PredictorOptions  # with the measure filled in
+    recording_options: RecordingOptions
+    preparation: Preparation  # that made the dataset's curves from the recorded ones
 
     @property
     def grouping_sizes(self) -> dict[str, int]:
@@ -57,13 +64,16 @@ def read_scalar_study(
     predictor_options = chosen.predictors
     if predictor_options.measure in HEADERS:
         reading = replace(reading, layout="wide")
-    dataset = read(data, reading, journal, needs_curves=False, formula=options.formula or "")
+    recording = chosen.preparation
+    reader = partial(read, data, needs_curves=False, formula=options.formula or "")
+    dataset, functions = read_recordings(reader, reading, recording, journal)
     journal.note(f"Read {dataset.in_words()}.")
+    dataset, choosing = chosen_rows(dataset, recording.where, journal)
     dataset = screened(dataset, reading, journal, curves_are_response=False)
     measure = _measure(dataset, predictor_options, journal)
 
     labels = [name for name in (reserved, reading.subject, *chosen.grouping.random) if name]
-    text = _whole_formula(options.formula, dataset, measure, labels, journal)
+    text = _whole_formula(options.formula, with_only(functions, dataset, cut=None), measure, labels, journal)
     names = [*dataset.covariates.columns, *dataset.series]
     formula = parse_formula(text, names, intercept_by_default=measure == "curves")
     if not formula.functions:
@@ -71,13 +81,10 @@ def read_scalar_study(
     columns = columns_of([str(formula.response), *formula.codes, *formula.offsets], dataset.covariates)
     screen_labels(dataset, columns, reading)
     dataset = complete_rows(dataset, columns, journal)
-    if measure not in HEADERS:
-        for code in formula.functions:
-            function = function_name(dataset, parse_function(code)[0])
-            dataset = without_empty_curves(dataset, journal, [function])
+    dataset, parts = _prepared(dataset, formula, measure, recording, journal)
 
     response = learn_response(str(formula.response), dataset, options, journal)
-    predictor_options = replace(predictor_options, measure=measure)
+    predictor_options = _on_the_prepared_axis(replace(predictor_options, measure=measure), recording)
     look = FirstLook(dataset, formula, response, predictor_options)
     if not formula.intercept and look.has_offset():
         formula = _with_offset(parse_formula(text, names), response, journal)
@@ -93,7 +100,31 @@ def read_scalar_study(
         noise_sd=options.noise_sd,
         groupings=groupings,
         predictor_options=predictor_options,
+        recording_options=recording,
+        preparation=Preparation(choosing, parts),
     )
+
+
+def _prepared(
+    dataset: Dataset, formula: Formula, measure: str, options: RecordingOptions, journal: Journal
+) -> tuple[Dataset, list[Prepared]]:
+    if measure in HEADERS:
+        if stated := list(stated_steps(options)):
+            raise InputError(f"The rows are {WORDS[measure]}, which are no curves to take {listing(stated)}.")
+        return dataset, []
+    functions = list(dict.fromkeys(function_name(dataset, parse_function(code)[0]) for code in formula.functions))
+    for function in functions:
+        dataset = without_empty_curves(dataset, journal, [function])
+    return prepared_functions(dataset, functions, options, journal)
+
+
+def _on_the_prepared_axis(options: PredictorOptions, recording: RecordingOptions) -> PredictorOptions:
+    """Windows of a cycle do not close, and a normalised curve is one cycle."""
+    if recording.between:
+        return replace(options, period=None, windows=recording.between)
+    if options.period and recording.is_normalised:
+        return replace(options, period=1.0)
+    return options
 
 
 def _with_offset(formula: Formula, response: Response, journal: Journal) -> Formula:

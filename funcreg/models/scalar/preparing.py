@@ -1,0 +1,104 @@
+"""The steps that options ask of a scalar regression's curves. A row stays a row: its cycles are averaged."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+import pandas as pd
+
+from funcreg.curves.dataset import Dataset, Series
+from funcreg.curves.names import split_unit
+from funcreg.curves.preparation import prepare_predictor
+from funcreg.curves.steps.labels import labels_for
+from funcreg.curves.steps.step import Context, Step, replay
+from funcreg.curves.steps.where import chosen_new_rows
+from funcreg.curves.trajectories import Trajectories, as_recorded
+from funcreg.journal import Journal
+from funcreg.models.recordings import series_as, with_only, with_triggers
+from funcreg.models.scalar.predictors import Predictors
+from funcreg.models.scalar.recorded import function_name
+from funcreg.options.declaring import flag_of
+from funcreg.options.preparation import RecordingOptions
+
+LEAVE_CURVES_AS_THEY_ARE = ("where", "axis_label", "value_label")
+
+
+@dataclass(frozen=True)
+class Prepared:
+    functions: list[str]  # one; or all, where they are cut together
+    steps: list[Step]
+
+
+@dataclass(frozen=True)
+class Preparation:
+    choosing: list[Step]  # of rows
+    parts: list[Prepared]
+
+    @property
+    def steps(self) -> list[Step]:
+        return [*self.choosing, *(step for part in self.parts for step in part.steps)]
+
+    @property
+    def functions(self) -> list[str]:
+        return [function for part in self.parts for function in part.functions]
+
+    def of_new(self, dataset: Dataset, journal: Journal) -> Dataset:
+        dataset = chosen_new_rows(self.choosing, dataset, journal)
+        if not self.parts:
+            return dataset
+        series = {name: series_as(name, function_name(dataset, name), dataset) for name in self.functions}
+        dataset = with_triggers(replace(dataset, series=series), dataset, self.steps)
+        for part in self.parts:
+            own = replace(dataset, series={name: dataset.series[name] for name in part.functions})
+            own = with_triggers(own, dataset, part.steps)
+            is_empty = np.any([np.isnan(series.values).all(1) for series in own.series.values()], axis=0)
+            if is_empty.any():
+                raise dataset.error("the curve has no values. Remove the row.", is_empty.argmax())
+            curves = replay(part.steps, as_recorded(own, part.functions), Context(own, journal))
+            dataset = _with_curves(dataset, curves)
+        return dataset
+
+
+def stated_steps(options: RecordingOptions) -> Iterator[str]:
+    """The flags of those that change the curves."""
+    for own in fields(options):
+        if getattr(options, own.name) and own.name not in LEAVE_CURVES_AS_THEY_ARE:
+            yield flag_of(own.name)
+
+
+def prepared_functions(
+    dataset: Dataset, functions: list[str], options: RecordingOptions, journal: Journal
+) -> tuple[Dataset, list[Prepared]]:
+    if not any(stated_steps(options)):
+        return dataset, []
+    parts = []
+    for together in [functions] if options.cut else [[function] for function in functions]:
+        curves, steps = prepare_predictor(with_only(together, dataset, options.cut), together, options, journal)
+        dataset = _with_curves(dataset, curves)
+        parts.append(Prepared(together, steps))
+    if options.cut:
+        journal.note("A recording has one response, so its cycles are averaged into one curve.")
+    return with_only(functions, dataset, cut=None), parts
+
+
+def labelled(predictors: Predictors, options: RecordingOptions) -> Predictors:
+    names = [field.name for field in predictors.fields]
+    labels = labels_for(names, options.value_label) or [""] * len(names)
+    relabelled = [
+        replace(field, axis_label=options.axis_label or field.axis_label, value_label=label)
+        for field, label in zip(predictors.fields, labels)
+    ]
+    return replace(predictors, fields=relabelled)
+
+
+def _with_curves(dataset: Dataset, curves: Trajectories) -> Dataset:
+    """The rows that are left, with these series in place of the recorded ones."""
+    rows = curves.rows_read
+    dataset = dataset.take(np.unique(rows))
+    axis_name = split_unit(curves.axis_label)[0] if curves.axis_unit else curves.axis_label
+    series = dict(dataset.series)
+    for name, values in zip(curves.channels, curves.values.swapaxes(0, 1)):
+        if curves.cycles is not None:
+            values = pd.DataFrame(values).groupby(rows).mean().to_numpy()
+        series[name] = Series(t=curves.stamps, values=values, axis_name=axis_name, axis_unit=curves.axis_unit)
+    return replace(dataset, series=series)
