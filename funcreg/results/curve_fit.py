@@ -11,6 +11,7 @@ import pandas as pd
 from funcreg.curves.dataset import Dataset, covariates_alone
 from funcreg.curves.names import resolve
 from funcreg.curves.steps.step import Step, undo
+from funcreg.curves.steps.where import chosen_new_rows
 from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import InputError
 from funcreg.formula.design import Design
@@ -183,7 +184,7 @@ class CurveFit(Fit):
     def predict(self, new: Source | Mapping[str, object] | None = None, **options: Any) -> pd.DataFrame:
         """For each row of covariates: the mean curve and a further curve, of a fitted subject if the row names one."""
         reading = ReadOptions.of(options)
-        dataset = self._read_covariates(new, reading)
+        dataset = chosen_new_rows(self.steps, self._read_covariates(new, reading), Journal())
         subjects = KnownSubjects(self)
         unit = subjects.units_in(dataset.covariates, reading.subject, Journal())
         values = self.design.values_at(dataset)

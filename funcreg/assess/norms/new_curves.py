@@ -3,20 +3,26 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
+from funcreg.curves.cycles import recording_column, settled
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import plain, resolve, split_unit
 from funcreg.curves.resampling import PERIOD_ROUNDING
+from funcreg.curves.steps.between import Between
 from funcreg.curves.steps.fold import folded
-from funcreg.curves.steps.normalise import Normalise
+from funcreg.curves.steps.labels import Relabel
 from funcreg.curves.steps.quaternions import quaternion_columns
 from funcreg.curves.steps.step import Context, replay
 from funcreg.curves.steps.unwrap import FULL_TURN, Unwrap, wraps
+from funcreg.curves.steps.where import chosen_new_rows
 from funcreg.curves.trajectories import Trajectories, as_recorded, without_empty_curves
 from funcreg.curves.units import refuse_mixed_units
 from funcreg.errors import counted, listing
+from funcreg.formula.groupings.in_new_rows import subject_columns
 from funcreg.io.reading import Source, read
 from funcreg.journal import Journal
+from funcreg.models.recordings import reading_for, series_as, triggers_of, with_triggers
 from funcreg.options.reading import ReadOptions
 from funcreg.results.curve_fit import CurveFit
 
@@ -36,26 +42,60 @@ class NewCurves:
 def read_new_curves(norm: CurveFit, data: Source, reading: ReadOptions, journal: Journal) -> NewCurves:
     dataset = _read(norm, data, reading, journal)
     journal.note(f"Read {dataset.in_words()}.")
-    dataset = without_empty_curves(_with_channels_of(norm, dataset, journal), journal)
-    recorded = _in_the_cycle_of(norm.trajectories, as_recorded(dataset), dataset)
-    _warn_of_wrapping(norm, recorded, journal)
-    prepared = replay(norm.steps, recorded, Context(dataset, journal))
+    recorded, dataset = _recorded(norm, chosen_new_rows(norm.steps, dataset, journal), journal)
+    recorded = _in_the_cycle_of(norm.trajectories, recorded, dataset)
+    prepared = replay(norm.steps[_n_steps_on_recordings(norm) :], recorded, Context(dataset, journal))
+    recorded = recorded.take(prepared.rows_read)
+    prepared, dataset = settled(prepared, dataset)
     _refuse_other_units(norm.trajectories, prepared)
     if prepared.is_sparse:
         prepared = _within_the_axis(prepared, dataset, journal)
     else:
         prepared = _where_recorded(recorded, prepared)
-        _check_coverage(recorded, prepared, dataset, journal)
+        _check_coverage(prepared, dataset, journal)
+        if not prepared.extents and not any(isinstance(step, Between) for step in norm.steps):
+            _refuse_overlong(recorded, prepared, dataset)
+        _warn_of_coarse(recorded, prepared, dataset, journal)
     return NewCurves(dataset=dataset, trajectories=prepared)
 
 
+def _recorded(norm: CurveFit, dataset: Dataset, journal: Journal) -> tuple[Trajectories, Dataset]:
+    """The curves on their own axes, once they are filtered and cut."""
+    chosen = _with_channels_of(norm, dataset, journal)
+    channels = list(chosen.series)
+    dataset = without_empty_curves(with_triggers(chosen, dataset, norm.steps), journal, channels)
+    curves = as_recorded(dataset, channels)
+    _warn_of_wrapping(norm, curves, journal)
+    curves = replay(norm.steps[: _n_steps_on_recordings(norm)], curves, Context(dataset, journal))
+    recorded, rows = settled(curves, dataset)
+    if curves.cycles is not None and norm.design.subjects.name:
+        # Where no column names the patients, the cycles of a recording are one patient's trials.
+        rows = replace(rows, covariates=_with_patients(rows, recording_column(dataset), norm))
+    return recorded, rows
+
+
+def _with_patients(cycles: Dataset, recording: str, norm: CurveFit) -> pd.DataFrame:
+    covariates = cycles.covariates
+    if subject_columns(norm.design.subjects.name, norm.labels, covariates, stated=None):
+        return covariates
+    return covariates.assign(subject=covariates[recording])
+
+
+def _n_steps_on_recordings(norm: CurveFit) -> int:
+    return max((number for number, step in enumerate(norm.steps, 1) if step.takes_recordings), default=0)
+
+
+def _channels_to_read(norm: CurveFit) -> list[str]:
+    renamed = [list(step.recorded_channels) for step in norm.steps if isinstance(step, Relabel)]
+    return renamed[0] if renamed else norm.trajectories.channels
+
+
 def _read(norm: CurveFit, data: Source, reading: ReadOptions, journal: Journal) -> Dataset:
-    channels = norm.trajectories.channels
+    channels = _channels_to_read(norm)
     signs = [*norm.design.training, *channels] if len(channels) > 1 else list(norm.design.training)
-    is_normalised = any(isinstance(step, Normalise) for step in norm.steps)
     expected = () if norm.trajectories.n_rotation_channels else tuple(channels)
-    reading = replace(reading, may_be_ragged=is_normalised, signs_of_one_curve=tuple(signs), expected_values=expected)
-    dataset = read(data, reading, journal, formula=norm.provenance.formula or "")
+    reading = replace(reading, signs_of_one_curve=tuple(signs), expected_values=expected)
+    dataset = read(data, reading_for(norm.steps, channels, reading), journal, formula=norm.provenance.formula or "")
     if not dataset.series:
         raise dataset.error("there are no curves to compare.")
     return dataset
@@ -64,20 +104,21 @@ def _read(norm: CurveFit, data: Source, reading: ReadOptions, journal: Journal) 
 def _with_channels_of(norm: CurveFit, dataset: Dataset, journal: Journal) -> Dataset:
     """The norm's channels alone, in its order and under its names."""
     fitted = norm.trajectories
-    if len(fitted.channels) == len(dataset.series) == 1:
-        (name,) = fitted.channels
-        ((given, series),) = dataset.series.items()
+    channels = _channels_to_read(norm)
+    if len(channels) == len(dataset.series) == 1 and not triggers_of(norm.steps):
+        (name,) = channels
+        (given,) = dataset.series
         if len({plain(name), plain(given)} - UNNAMED_CHANNELS) > 1:
             journal.warn(f"The new curves are of '{given}', and the norm is of '{name}'. They are taken as the same.")
-        return replace(dataset, series={name: series})
+        return replace(dataset, series={name: series_as(name, given, dataset)})
     chosen = {}
     if fitted.n_rotation_channels:
         parts = quaternion_columns(dataset.series)
         if parts is None:
             raise dataset.error(f"the norm is of rotations, and needs w, x, y, z, not {listing(dataset.series)}.")
         chosen = {name: dataset.series[name] for name in parts}
-    for name in fitted.channels[fitted.n_rotation_channels :]:
-        chosen[name] = dataset.series[resolve(name, dataset.series, "channel of the new curves called")]
+    for name in channels[fitted.n_rotation_channels :]:
+        chosen[name] = series_as(name, resolve(name, dataset.series, "channel of the new curves called"), dataset)
     return replace(dataset, series=chosen)
 
 
@@ -136,9 +177,8 @@ def _within_the_axis(curves: Trajectories, dataset: Dataset, journal: Journal) -
     return replace(curves, values=values)
 
 
-def _check_coverage(recorded: Trajectories, prepared: Trajectories, dataset: Dataset, journal: Journal) -> None:
-    n_judged = prepared.coverage.n_points
-    observed = n_judged / len(prepared.t)
+def _check_coverage(prepared: Trajectories, dataset: Dataset, journal: Journal) -> None:
+    observed = prepared.coverage.n_points / len(prepared.t)
     axis = _axis_in_words(prepared)
     if observed.min() < LEAST_OBSERVED:
         raise dataset.error(
@@ -149,15 +189,22 @@ def _check_coverage(recorded: Trajectories, prepared: Trajectories, dataset: Dat
     partial = np.flatnonzero(observed < USUALLY_OBSERVED)
     if len(partial):
         journal.warn(f"Under half of {axis}, is covered and judged in: {dataset.labels(partial)}.")
-    if not prepared.extents:
-        is_beyond = (recorded.times < prepared.t[0]) | (recorded.times > prepared.t[-1])
-        n_beyond = (is_beyond & ~np.isnan(recorded.values).all(1)).sum(1)
-        overlong = np.flatnonzero(n_beyond > (1 - USUALLY_OBSERVED) * recorded.coverage.n_points)
-        if len(overlong):
-            raise dataset.error(
-                f"most of the curve lies beyond {axis}. Give it on that axis, or cut it to that stretch.", overlong[0]
-            )
-    coarse = np.flatnonzero(COARSER * recorded.coverage.n_points < n_judged)
+
+
+def _refuse_overlong(recorded: Trajectories, prepared: Trajectories, dataset: Dataset) -> None:
+    is_beyond = (recorded.times < prepared.t[0]) | (recorded.times > prepared.t[-1])
+    n_beyond = (is_beyond & ~np.isnan(recorded.values).all(1)).sum(1)
+    overlong = np.flatnonzero(n_beyond > (1 - USUALLY_OBSERVED) * recorded.coverage.n_points)
+    if len(overlong):
+        raise dataset.error(
+            f"most of the curve lies beyond {_axis_in_words(prepared)}. "
+            "Give it on that axis, or cut it to that stretch.",
+            overlong[0],
+        )
+
+
+def _warn_of_coarse(recorded: Trajectories, prepared: Trajectories, dataset: Dataset, journal: Journal) -> None:
+    coarse = np.flatnonzero(COARSER * recorded.coverage.n_points < prepared.coverage.n_points)
     if len(coarse):
         journal.warn(
             "With far fewer samples than the norm has points, a curve may be outside only because interpolation "
