@@ -23,6 +23,7 @@ def scalar_fit_record(fit: Record) -> Record:
         "response": fit["response"]["variable"],
         "family": fit["response"]["family"],
         "event": fit["response"]["event"],
+        "preparation": {"choosing": [], "parts": []},
         "predictors": fit["predictors"] | {"fields": [_field(field) for field in fields], "groupings": groupings},
         "posterior": {
             **posterior,
@@ -49,6 +50,7 @@ def _intercepts(posterior: Record) -> Record:
 
 
 def _field(field: Record) -> Record:
+    field = field | {"value_label": ""}
     t = field["t"]
     domain = {"kind": "interval", "points": t}
     if field["period"]:

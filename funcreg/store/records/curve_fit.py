@@ -48,6 +48,7 @@ def _write_curves(curves: Trajectories) -> State:
         "channel_labels": curves.channel_labels,
         "n_rotation_channels": curves.n_rotation_channels,
         "extents": parts.pairs(curves.extents),
+        "omitted": [list(hole) for hole in curves.omitted],
         "period": curves.period,
         "origin": curves.origin,
     }
@@ -63,6 +64,7 @@ def _read_curves(record: Record) -> Trajectories:
         channel_labels=record["channel_labels"],
         n_rotation_channels=record["n_rotation_channels"],
         extents=dict(record["extents"]),
+        omitted=tuple((low, high) for low, high in record["omitted"]),
         period=record["period"],
         origin=record["origin"],
     )

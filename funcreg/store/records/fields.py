@@ -22,6 +22,7 @@ def _write_shared(field: Field) -> State:
         "measure": field.measure,
         "domain": to_record(field.domain, _DOMAINS),
         "axis_label": field.axis_label,
+        "value_label": field.value_label,
     }
 
 
@@ -32,6 +33,7 @@ def _read_shared(record: Record) -> dict[str, Any]:
         "measure": record["measure"],
         "domain": from_record(record["domain"], _DOMAINS),
         "axis_label": record["axis_label"],
+        "value_label": record["value_label"],
     }
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from funcreg.curves.preparation import FORMULA_STEPS, OPTION_STEPS
 from funcreg.curves.steps.step import Step
+from funcreg.curves.steps.where import Where
 from funcreg.engine.priors import Prior
 from funcreg.engine.verdict import Verdict
 from funcreg.formula.coding import Coding
@@ -20,7 +21,8 @@ from funcreg.results.fit import Fit, Provenance
 from funcreg.store.files import Record
 from funcreg.store.records.kinds import Kind
 
-STEPS: list[Kind[Step]] = [Kind(own.name, own, own.state, own.restored) for own in (*OPTION_STEPS, *FORMULA_STEPS)]
+_STEP_CLASSES: tuple[type[Step], ...] = (Where, *OPTION_STEPS, *FORMULA_STEPS)
+STEPS: list[Kind[Step]] = [Kind(own.name, own, own.state, own.restored) for own in _STEP_CLASSES]
 
 
 def pairs(by_name: Mapping[str, Stored]) -> Stored:

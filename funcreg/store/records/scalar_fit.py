@@ -8,6 +8,7 @@ from funcreg.models.scalar.leave_one_out import HeldOut
 from funcreg.models.scalar.levels import Levels
 from funcreg.models.scalar.posterior import Coefficients, ScalarPosterior
 from funcreg.models.scalar.predictors import Predictors
+from funcreg.models.scalar.preparing import Preparation, Prepared
 from funcreg.numerics.stored import State
 from funcreg.results.scalar_fit import ScalarFit
 from funcreg.store.files import Record
@@ -23,6 +24,7 @@ def _write(fit: ScalarFit) -> State:
         "family": fit.response.family.name,
         "event": fit.response.event,
         "smoothness": fit.smoothness,
+        "preparation": _write_preparation(fit.preparation),
         "predictors": _write_predictors(fit.predictors),
         "observations": fit.observations,
         "in_sample": parts.write_table(fit.in_sample),
@@ -37,12 +39,32 @@ def _read(record: Record) -> ScalarFit:
         **parts.read_shared(record),
         response=Response(parts.read_variable(record["response"]), family, record["event"]),
         smoothness=record["smoothness"],
+        preparation=_read_preparation(record["preparation"]),
         predictors=_read_predictors(record["predictors"]),
         observations=record["observations"],
         in_sample=parts.read_table(record["in_sample"]),
         directions=dict(record["directions"]),
         posterior=_read_posterior(record["posterior"], family),
     )
+
+
+def _write_preparation(preparation: Preparation) -> State:
+    return {
+        "choosing": [to_record(step, parts.STEPS) for step in preparation.choosing],
+        "parts": [
+            {"functions": part.functions, "steps": [to_record(step, parts.STEPS) for step in part.steps]}
+            for part in preparation.parts
+        ],
+    }
+
+
+def _read_preparation(record: Record) -> Preparation:
+    choosing = [from_record(step, parts.STEPS) for step in record["choosing"]]
+    prepared = [
+        Prepared(part["functions"], [from_record(step, parts.STEPS) for step in part["steps"]])
+        for part in record["parts"]
+    ]
+    return Preparation(choosing, prepared)
 
 
 def _write_predictors(predictors: Predictors) -> State:
