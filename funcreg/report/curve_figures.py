@@ -6,6 +6,7 @@ from itertools import groupby, product
 import numpy as np
 from matplotlib.axes import Axes
 
+from funcreg.curves.holes import Continuity
 from funcreg.formula.terms import Term
 from funcreg.numerics.linear import evenly
 from funcreg.numerics.splines import SplineBasis
@@ -24,6 +25,7 @@ from funcreg.report.drawing import (
 from funcreg.report.movement_figures import movement_drawings
 from funcreg.report.per_curve_figures import per_curve_drawings
 from funcreg.report.sentences import reference_in_words
+from funcreg.report.step_figures import step_drawings
 from funcreg.results.curve_fit import CurveFit
 
 MOST_CHANNELS = 12
@@ -41,6 +43,7 @@ def curve_drawings(fit: CurveFit) -> Iterator[Drawing]:
     yield _curves(fit, conditions)
     yield from per_curve_drawings(fit, conditions)
     yield from movement_drawings(fit, conditions)
+    yield from step_drawings(fit.steps)
     yield _residuals(fit, conditions)
     if fit.posterior.basis is not None:
         yield _basis(fit, fit.posterior.basis)
@@ -175,6 +178,13 @@ def _basis(fit: CurveFit, basis: SplineBasis) -> Drawing:
     figure, (axes,) = panels(1)
     figure.set_figheight(2.2)
     fine = trajectories.t[0] + trajectories.span * np.linspace(0, 1, N_BASIS_POINTS)
-    thin_lines(axes, fine, basis.at(trajectories.on_unit_axis(fine)).T, BLUE, opacity=1.0)
+    thin_lines(
+        axes,
+        fine,
+        basis.at(trajectories.on_unit_axis(fine)).T,
+        BLUE,
+        opacity=1.0,
+        continuity=Continuity(trajectories.omitted),
+    )
     label(axes, trajectories.axis_label, "basis function")
     return Drawing("basis", f"The {basis.size} cubic B-splines that the estimates are made of.", figure)

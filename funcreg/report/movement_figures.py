@@ -38,12 +38,18 @@ def _path(fit: CurveFit, conditions: list[Condition], channels: list[int]) -> Dr
     for number, condition in enumerate(conditions):
         style = style_of(number)
         for curve in condition.curves[evenly(len(condition.curves), MOST_DRAWN_PATHS)]:
-            axes.plot(*trajectories.values[curve, channels], color=style["color"], lw=0.5, alpha=0.3)
-        lines += axes.plot(*fit.estimate(condition.mean).mean[channels], lw=2.4, marker="o", markevery=[0], **style)
+            axes.plot(*_parted(trajectories.values[curve, channels], fit), color=style["color"], lw=0.5, alpha=0.3)
+        mean = _parted(fit.estimate(condition.mean).mean[channels], fit)
+        lines += axes.plot(*mean, lw=2.4, marker="o", markevery=[0], **style)
     axes.set(**{f"{name}label": trajectories.channel_labels[channel] for name, channel in zip("xyz", channels)})
     name_conditions(figure, lines, conditions)
     caption = "The mean path in space, from the dot onwards, among some recorded paths. Each axis has its own scale."
     return Drawing("path", caption, figure)
+
+
+def _parted(values: np.ndarray, fit: CurveFit) -> np.ndarray:
+    """Rows x points, with a gap between the windows so that no line joins them."""
+    return np.insert(values, [window.start for window in fit.trajectories.windows[1:]], np.nan, axis=1)
 
 
 def _rotations(fit: CurveFit, conditions: list[Condition]) -> Drawing:
@@ -53,8 +59,9 @@ def _rotations(fit: CurveFit, conditions: list[Condition]) -> Drawing:
         table = fit.rotations(condition.mean.name)
         quaternions = table[["w", "x", "y", "z"]].to_numpy()
         turned = np.degrees(2 * np.arccos(np.abs(quaternions @ quaternions[0]).clip(0, 1)))
-        lines += upper.plot(table["t"], turned, **style_of(number))
-        lower.plot(table["t"], table["band_angle"], **style_of(number))
+        t, turned, radius = _parted(np.array([table["t"], turned, table["band_angle"]]), fit)
+        lines += upper.plot(t, turned, **style_of(number))
+        lower.plot(t, radius, **style_of(number))
     label(upper, fit.trajectories.axis_label, "angle from the start (degrees)")
     label(lower, fit.trajectories.axis_label, "radius of the band (degrees)")
     lower.set_ylim(0)

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from funcreg.curves.dataset import covariates_alone
+from funcreg.curves.holes import Continuity
 from funcreg.models.scalar.measurements import HEADERS, measurement_columns, settings_of
 from funcreg.numerics.linear import evenly
 from funcreg.report.assessment_figures import agreement
 from funcreg.report.drawing import BLUE, ORANGE, Drawing, band_words, draw_effect, label, legend, panels
+from funcreg.report.step_figures import step_drawings
 from funcreg.results.scalar_fit import ScalarFit
 
 MOST_PHASE_PANELS = 4
@@ -24,6 +26,7 @@ def scalar_drawings(fit: ScalarFit) -> Iterator[Drawing]:
     if fit.predictors.measure in HEADERS and not family.predicts_probability:
         yield _measurements(fit)
     yield agreement("fitted", fit.in_sample, "fitted", fit.response.name, family)
+    yield from step_drawings(fit.preparation.steps)
     yield _observation_matrices(fit)
 
 
@@ -32,7 +35,9 @@ def _betas(fit: ScalarFit) -> Drawing:
     outcome = fit.response.family.scale_of_effects + fit.response.name
     for axes, term, field in zip(grid, fit.reported, fit.predictors.fields):
         draw_effect(axes, field.t, fit.estimate(term), channel=0, continuity=field.continuity)
-        meaning = "signal (beta)" if field.measure in HEADERS else f"effect of {field.name} on {outcome}"
+        meaning = f"effect of {field.value_label or field.name} on {outcome}"
+        if field.measure in HEADERS:
+            meaning = field.value_label or "signal (beta)"
         label(axes, field.axis_label, meaning)
     per_unit = ", for each unit of the curve and of the axis" if fit.predictors.measure == "curves" else ""
     band = band_words(fit.provenance.level)
@@ -78,9 +83,11 @@ def _observation_matrices(fit: ScalarFit) -> Drawing:
         if are_curves:
             shown = shown - A.mean(0)[points]
         limit = np.quantile(np.abs(shown[shown != 0]), UNSATURATED)
-        mesh = axes.pcolormesh(
-            field.t[points], rows + 1, shown, cmap="RdBu_r", vmin=-limit, vmax=limit, rasterized=True
-        )
+        t = field.t[points]
+        for piece in Continuity(field.omitted).pieces(t):
+            mesh = axes.pcolormesh(
+                t[piece], rows + 1, shown[:, piece], cmap="RdBu_r", vmin=-limit, vmax=limit, rasterized=True
+            )
         figure.colorbar(mesh, label="A, less its column means" if are_curves else "A")
         row_label = f"row, in order of {fit.response.name}" if are_curves else "row"
         label(axes, field.axis_label, row_label, title=field.name if len(fields) > 1 else "")

@@ -38,10 +38,12 @@ class ScalarTelling(FitTelling):
     def data_in_words(self) -> str:
         fit = self.fit
         rows = WORDS.get(fit.predictors.measure, "observations")
-        return (
+        preparation = dict.fromkeys(step.in_words() for step in fit.preparation.steps if step.in_words())
+        model = (
             f"{fit.provenance.n_curves:,} {rows} were fitted by scalar-on-function regression "
             f"({fit.provenance.formula}) with {fit.response.family.likelihood_in_words(fit.response.event)}."
         )
+        return " ".join([*preparation, model])
 
     def directions(self, term: Term) -> tuple[str, str]:
         if self.fit.predictors.measure != "curves":

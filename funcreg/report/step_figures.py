@@ -1,0 +1,57 @@
+"""What the filter and the cut did to a recording."""
+
+from collections.abc import Iterable, Iterator
+
+from matplotlib.patches import Patch
+
+from funcreg.curves.excerpts import Excerpt
+from funcreg.curves.steps.cut import Cut
+from funcreg.curves.steps.lowpass import LowPass
+from funcreg.curves.steps.step import Step
+from funcreg.report.drawing import BLUE, ORANGE, Drawing, label, legend, panels
+
+SHADE = 0.18
+
+
+def step_drawings(steps: Iterable[Step]) -> Iterator[Drawing]:
+    """Of several predictors, the first stands for all."""
+    first_of_each_kind: dict[str, Step] = {}
+    for step in steps:
+        first_of_each_kind.setdefault(step.name, step)
+    for step in first_of_each_kind.values():
+        if isinstance(step, LowPass) and step.excerpt:
+            yield _filtered(step, step.excerpt)
+        if isinstance(step, Cut) and step.excerpt:
+            yield _cuts(step, step.excerpt)
+
+
+def _filtered(step: LowPass, excerpt: Excerpt) -> Drawing:
+    raw, filtered = excerpt.values
+    figure, (upper, lower) = panels(2, height=2.0)
+    lines = upper.plot(excerpt.t, raw, color="0.6", lw=0.8) + upper.plot(excerpt.t, filtered, color=BLUE, lw=1.2)
+    label(upper, "", excerpt.value_label)
+    lower.sharex(upper)
+    lower.axhline(0, color="0.3", lw=0.8)
+    lower.plot(excerpt.t, raw - filtered, color="0.6", lw=0.6)
+    label(lower, excerpt.axis_label, "removed")
+    legend(figure, lines, ["as recorded", f"filtered at {step.cutoff:g} Hz"])
+    caption = (
+        f"The filter's work on {excerpt.recording}, about its largest swing. "
+        "Where more than noise is removed, the cutoff is too low for that feature."
+    )
+    return Drawing("filter", caption, figure)
+
+
+def _cuts(step: Cut, excerpt: Excerpt) -> Drawing:
+    figure, (axes,) = panels(1)
+    figure.set_figheight(3.0)
+    axes.plot(excerpt.t, excerpt.values[0], color="0.2", lw=0.8)
+    for start, end, is_kept in step.marks:
+        colour = BLUE if is_kept else ORANGE
+        axes.axvspan(start, end, color=colour, alpha=SHADE, lw=0)
+        axes.axvline(start, color=colour, lw=0.8)
+    label(axes, excerpt.axis_label, excerpt.value_label)
+    kinds = {"a cycle": BLUE} | ({} if step.marks[:, 2].all() else {"left out": ORANGE})
+    legend(figure, [Patch(color=colour, alpha=2 * SHADE, lw=0) for colour in kinds.values()], kinds)
+    caption = f"The first cuts by {step.text} in {excerpt.recording}. In all there are {step.tally}."
+    return Drawing("cuts", caption, figure)
