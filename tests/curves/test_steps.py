@@ -31,6 +31,19 @@ def studies():
         (curves(wrapped), {"angle": "degrees"}, ["unwrap", "common axis", "observed times", "branch"]),
         (long_table(visits, ["x"]), {"angle": "degrees"}, ["unwrap", "sparse", "branch"]),
         (long_table(days, ["x"]), {"period": 24}, ["fold", "common axis", "cycle"]),
+        (
+            funcreg.Curves(noise(rng, 8), covariates={"mass": rng.uniform(50, 90, 8)}),
+            {
+                "frame_rate": 100,
+                "lowpass": 9,
+                "derivative": 1,
+                "divide_by": "mass",
+                "baseline": (0, 0.05),
+                "between": [(0, 0.1), (0.2, 0.3)],
+            },
+            ["frame rate", "lowpass", "derivative", "divide", "common axis", "baseline", "between", "labels"],
+        ),
+        (curves(np.sin(np.pi * T) + 0.05 * noise(rng, 8)), {"cut": "x > 0.5"}, ["cut", "normalise"]),
     ]
 
 
