@@ -50,7 +50,9 @@ class ScalarTelling(FitTelling):
             return super().directions(term)
         response = self.fit.response
         outcome = response.family.outcome_in_words(response.name, response.event)
-        return f"more {term.name} predicts a higher {outcome}", f"more {term.name} predicts a lower {outcome}"
+        labels = {field.name: field.value_label for field in self.fit.predictors.fields}
+        curve = labels.get(term.name) or term.name
+        return f"more {curve} predicts a higher {outcome}", f"more {curve} predicts a lower {outcome}"
 
     def drawings(self) -> "Iterator[Drawing]":
         from funcreg.report.scalar_figures import scalar_drawings

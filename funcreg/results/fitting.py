@@ -92,7 +92,7 @@ def fit_scalars(
     y = study.y
     family = study.response.family
     predictors = learn_predictors(study.formula, dataset, study.groupings, study.predictor_options, journal)
-    predictors = labelled(predictors, study.recording_options)
+    predictors = labelled(predictors, study.preparation, study.recording_options)
     rows = predictors.rows(dataset)
     predictors.fields[0].warn_of_limits(dataset, rows.observations[0], study.noise_sd is not None, journal)
     smoothness = options.smoothness or family.default_smoothness

@@ -199,6 +199,13 @@ def test_a_regression_averages_the_cycles_of_each_recording(walks, tmp_path):
     assert funcreg.predict(tmp_path, one)["mean"].item() == pytest.approx(fit.fitted()["fitted"][2])
 
 
+def test_a_coefficient_curve_says_that_it_is_of_a_derivative(rng):
+    values = rng.standard_normal((40, 12))
+    fit = quick_regression(funcreg.Curves(values, covariates={"y": values[:, 8] - values[:, 2]}), derivative=1)
+    np.testing.assert_allclose(fit.observation_matrix().iloc[:, 1:-1], np.gradient(values, axis=1)[:, 1:-1])
+    assert "derivative of x" in fit.plot()["beta"].axes[0].get_ylabel().replace("\n", " ")
+
+
 def test_predictors_of_different_lengths_are_normalised(rng):
     size = rng.normal(1, 0.3, 30)
     shares = [np.linspace(0, 1, n) for n in rng.integers(40, 70, 30)]

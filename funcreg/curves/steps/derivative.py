@@ -42,7 +42,7 @@ class Derivative(OptionStep):
     def apply(self, curves: Trajectories, context: Context) -> Trajectories:
         refuse_mixed_units("the axis", [("the fit", self.axis_unit), ("the new curves", curves.axis_unit)])
         channels = [along_runs(curves.stamps, own, _holes, self._derivative) for own in curves.values.swapaxes(0, 1)]
-        labels = [self._label(label) for label in curves.channel_labels]
+        labels = [self.relabelled(label) for label in curves.channel_labels]
         # The derivative of an angle does not wrap.
         derived = replace(curves, values=np.stack(channels, axis=1), channel_labels=labels, least_angles={})
         is_empty = np.isnan(derived.values).all((1, 2))
@@ -65,14 +65,14 @@ class Derivative(OptionStep):
             values = np.gradient(values, t, axis=1, edge_order=ACCURACY)
         return values
 
-    def _label(self, label: str) -> str:
+    def relabelled(self, label: str) -> str:
         name, unit = split_unit(label)
         name = f"{NAMES[self.order]} of {name}"
         per = self.axis_unit.partition(" since")[0]
         if not per:
             return f"{name}, in {unit} per unit of the axis" if unit else name
         per += POWERS[self.order]
-        return with_unit(name, f"{unit}/{per}") if unit else f"{name}, per {per}"
+        return with_unit(name, f"{unit}/{per}") if unit else f"{name} per {per}"
 
 
 def _holes(t: np.ndarray) -> np.ndarray:

@@ -40,7 +40,7 @@ class DivideBy(OptionStep):
         column = self._column_in(dataset)
         refuse_mixed_units(f"'{column}'", [("the fit", self.unit), ("the new rows", _unit_of(column, dataset))])
         divisor = _divisors(column, dataset)
-        labels = [self._label(label) for label in curves.channel_labels]
+        labels = [self.relabelled(label) for label in curves.channel_labels]
         divided = replace(curves, values=curves.values / divisor[:, None, None], channel_labels=labels)
         return divided.without(np.isnan(divisor), f"with no '{column}' to divide by", dataset, context.journal)
 
@@ -60,7 +60,7 @@ class DivideBy(OptionStep):
         except InputError as error:
             raise InputError(f"--divide-by needs a column with one number for each curve. {error}") from None
 
-    def _label(self, label: str) -> str:
+    def relabelled(self, label: str) -> str:
         name, unit = split_unit(label)
         divisor, _ = split_unit(self.column)
         if unit and self.unit:

@@ -45,6 +45,10 @@ class Step(ABC):
         """An estimated curve, channels x points, in the terms that were recorded. Most steps have nothing to undo."""
         return estimate
 
+    def relabelled(self, label: str) -> str:
+        """What a channel is called afterwards, if the step makes another quantity of it."""
+        return label
+
     def in_words(self) -> str:
         """A sentence for the methods paragraph, if the step needs one."""
         return ""

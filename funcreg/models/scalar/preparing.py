@@ -42,6 +42,15 @@ class Preparation:
     def functions(self) -> list[str]:
         return [function for part in self.parts for function in part.functions]
 
+    def label_of(self, function: str) -> str:
+        """Empty where the steps leave it the same quantity."""
+        label = function
+        for part in self.parts:
+            if function in part.functions:
+                for step in part.steps:
+                    label = step.relabelled(label)
+        return "" if label == function else label
+
     def of_new(self, dataset: Dataset, journal: Journal) -> Dataset:
         dataset = chosen_new_rows(self.choosing, dataset, journal)
         if not self.parts:
@@ -81,9 +90,9 @@ def prepared_functions(
     return with_only(functions, dataset, cut=None), parts
 
 
-def labelled(predictors: Predictors, options: RecordingOptions) -> Predictors:
+def labelled(predictors: Predictors, preparation: Preparation, options: RecordingOptions) -> Predictors:
     names = [field.name for field in predictors.fields]
-    labels = labels_for(names, options.value_label) or [""] * len(names)
+    labels = labels_for(names, options.value_label) or [preparation.label_of(own.function) for own in predictors.fields]
     relabelled = [
         replace(field, axis_label=options.axis_label or field.axis_label, value_label=label)
         for field, label in zip(predictors.fields, labels)
