@@ -38,17 +38,21 @@ class ScalarTelling(FitTelling):
     def data_in_words(self) -> str:
         fit = self.fit
         rows = WORDS.get(fit.predictors.measure, "observations")
-        return (
+        preparation = dict.fromkeys(step.in_words() for step in fit.preparation.steps if step.in_words())
+        model = (
             f"{fit.provenance.n_curves:,} {rows} were fitted by scalar-on-function regression "
             f"({fit.provenance.formula}) with {fit.response.family.likelihood_in_words(fit.response.event)}."
         )
+        return " ".join([*preparation, model])
 
     def directions(self, term: Term) -> tuple[str, str]:
         if self.fit.predictors.measure != "curves":
             return super().directions(term)
         response = self.fit.response
         outcome = response.family.outcome_in_words(response.name, response.event)
-        return f"more {term.name} predicts a higher {outcome}", f"more {term.name} predicts a lower {outcome}"
+        labels = {field.name: field.value_label for field in self.fit.predictors.fields}
+        curve = labels.get(term.name) or term.name
+        return f"more {curve} predicts a higher {outcome}", f"more {curve} predicts a lower {outcome}"
 
     def drawings(self) -> "Iterator[Drawing]":
         from funcreg.report.scalar_figures import scalar_drawings

@@ -130,7 +130,7 @@ class Fit(Result):
         if channel is None and len(axes.channels) > 1:
             raise InputError(f"Say which channel the feature is of: {listing(axes.channels)}.")
         position = axes.channels.index(resolve(channel, axes.channels, "channel")) if channel else 0
-        return feature_values(feature, axes.t, self.draws(term)[:, position], between)
+        return feature_values(feature, axes.t, self.draws(term)[:, position], between, axes.continuity.omitted)
 
     def to_arviz(self, terms: Iterable[str] | None = None, log_likelihood: bool | None = None) -> Any:
         """For ArviZ: the parameters, the curves of `terms` (all by default) and the sampler's statistics.
