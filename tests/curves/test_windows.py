@@ -49,7 +49,7 @@ def test_each_spline_lies_in_one_window(n_interior):
     np.testing.assert_allclose(smooth @ np.linalg.lstsq(smooth, step)[0], step, atol=1e-8)
 
 
-@pytest.mark.parametrize("residual", ["kernel"])
+@pytest.mark.parametrize("residual", ["kernel", "adaptive"])
 def test_a_jump_between_the_windows_is_not_smoothed(rng, residual):
     values = 0.1 * noise(rng, 12, 0.3) + rng.normal(0, 0.02, (12, 30)) + 5 * (AXIS > 1.3)
     fit = quick_mean(funcreg.Curves(values, AXIS), between=WINDOWS, knots=2, residual=residual)

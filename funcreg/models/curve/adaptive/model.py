@@ -107,9 +107,10 @@ def _basis(raw: Contrasts, problem: CurveProblem, knots: int | str | None, journ
     errors = raw.errors[0]
     judged = [problem.terms[number] for number in evenly(len(problem.terms), MOST_JUDGED_TERMS)]
     curves = [raw.raw_curve(term.weights) for term in judged]
+    holes = problem.trajectories.unit_holes
     if knots is None:
-        return None if _is_mostly_gaps_somewhere(errors) else choose_basis(curves, errors.t, errors.cyclic)
-    basis = stated_basis(int(knots), errors.t, errors.cyclic)
+        return None if _is_mostly_gaps_somewhere(errors) else choose_basis(curves, errors.t, errors.cyclic, holes)
+    basis = stated_basis(int(knots), errors.t, errors.cyclic, holes)
     projector = orthonormal(basis, errors.t)
     missed = [curve for curve in curves if not curve.fits(projector)]
     worst = max(((np.abs(outside(projector, curve.mean)) / curve.error).max() for curve in missed), default=0)
