@@ -1,0 +1,169 @@
+"""The error of the coefficients, without trusting that values are independent.
+
+With P the prior's precision and H the posterior's, and J the covariance of the score,
+
+    covariance = H^-1 P H^-1  +  H^-1 J H^-1
+
+The first part is what smoothing may have missed. For the second, J comes from the residuals' dependence along the
+curve, pooled over all curves, so it is known even where nothing happened. Wherever the scatter of a grouping's
+independent units shows more than that, the excess is added.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from funcreg.formula.design import Design
+from funcreg.models.curve.counts.jumps import Mode
+from funcreg.models.curve.counts.tallies import Tallies
+from funcreg.models.curve.counts.walk import Likelihood
+from funcreg.numerics.linear import (
+    TINY,
+    chunks,
+    grams_by,
+    inverse_root,
+    means_by,
+    moments_by,
+    row_products,
+    scatter_root,
+)
+
+FEW_PAIRS = 0.01  # of the pairs at no lag: the covariance at a lag that has so few is shrunk by half
+ROUNDING = 1e-9  # of a variance
+
+
+@dataclass(frozen=True, kw_only=True)
+class Leverages:
+    """How much of the design each independent unit of a grouping carries."""
+
+    whitener: np.ndarray  # columns x columns
+    grams: np.ndarray  # units x columns x columns, of the whitened rows: they sum to the identity
+
+    @staticmethod
+    def of(unit: np.ndarray, rows: np.ndarray, weight: np.ndarray) -> "Leverages":
+        weighted = rows * np.sqrt(weight)[:, None]
+        whitener = inverse_root(weighted.T @ weighted)
+        return Leverages(whitener=whitener, grams=grams_by(unit, weighted @ whitener))
+
+    @property
+    def has_a_lone_unit(self) -> bool:
+        """One that is fitted exactly, so that nothing shows its error."""
+        return bool(np.linalg.eigvalsh(self.grams).max() > 1 - ROUNDING)
+
+    def restored(self, scores: np.ndarray) -> np.ndarray:
+        """Units x bins x columns, with the variance that fitting took from them."""
+        inflation = inverse_root(np.eye(len(self.whitener)) - self.grams)
+        return scores @ (self.whitener @ inflation @ np.linalg.inv(self.whitener))
+
+    def dof(self, contrast: np.ndarray) -> float:
+        """The effective number of units behind a contrast, less the share that fitting absorbs."""
+        whitened = self.whitener @ contrast
+        absorbed = self.grams @ whitened
+        shares = absorbed @ whitened
+        return float(shares.sum() * (shares.sum() - (absorbed**2).sum()) / max(shares @ shares, TINY))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Residuals:
+    """Both are curves x bins."""
+
+    raw: np.ndarray
+    sd: np.ndarray  # that independent values would give them
+
+    @staticmethod
+    def of(likelihood: Likelihood, coefficients: np.ndarray) -> "Residuals":
+        tallies = likelihood.tallies
+        mean = likelihood.link.mean(tallies.rows @ coefficients.T)[tallies.row]
+        variance = tallies.exposure * likelihood.link.variance(mean)
+        return Residuals(raw=tallies.events - tallies.exposure * mean, sd=np.sqrt(variance))
+
+    def by_lag(self, design: Design) -> np.ndarray:
+        """Bins: a curve's covariance at each lag, as a multiple of the variance of independent values.
+
+        What a subject's trials share is left out, since it cancels in a comparison within subjects.
+        """
+        unit = design.subjects.unit
+        n_curves, n_columns = design.rows.shape
+        n_free = n_curves - design.subjects.n_units - (n_columns - design.subjects.n_between)
+        own = self.raw
+        if n_free >= design.subjects.n_units / 2:
+            variance = self.sd**2
+            own = own - variance * (means_by(unit, own) / means_by(unit, variance).clip(TINY))[unit]
+        else:
+            n_free = max(n_curves - n_columns, 1)
+        expected = _sums_by_lag(self.sd)
+        return _sums_by_lag(own) / (expected + FEW_PAIRS * expected[0]) * (1 + FEW_PAIRS) * n_curves / n_free
+
+    def dispersion(self, design: Design) -> float:
+        """The part of the variance that neighbouring bins do not share, and at least 1."""
+        at_no_lag, at_one = self.by_lag(design)[:2]
+        return float(max(at_no_lag - max(at_one, 0), 1))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Errors:
+    root: np.ndarray  # rank x bins x columns: of the covariance
+    known: np.ndarray  # bins x columns x columns: the covariance if values were independent, which needs no estimate
+    leverages: list[Leverages]  # of each independent grouping
+
+
+def errors_of(likelihood: Likelihood, mode: Mode, design: Design) -> Errors:
+    tallies = likelihood.tallies
+    shape = mode.coefficients.shape
+    residuals = Residuals.of(likelihood, mode.coefficients)
+    posterior = mode.posterior_covariance
+    weighted_rows = tallies.rows[tallies.row] * tallies.weight[:, None] / likelihood.dispersion
+
+    of_score = _score_covariance(residuals, weighted_rows, design)
+    pooled = _diagonal_blocks(posterior, posterior @ of_score, shape)
+    total = mode.prior_precision + of_score
+    roots = [(np.linalg.cholesky(total + ROUNDING * np.diag(total.diagonal())).T @ posterior).reshape(-1, *shape)]
+    leverages = [_leverages(stratum.unit, tallies) for stratum in design.independent_strata]
+    for stratum, own in zip(design.independent_strata, leverages):
+        scores = own.restored(moments_by(stratum.unit, residuals.raw, weighted_rows))
+        influences = scatter_root(scores.reshape(len(scores), -1)) @ posterior
+        roots.append(_excess(influences.reshape(-1, *shape), pooled))
+    return Errors(
+        root=np.concatenate(roots),
+        known=np.einsum("kikj->kij", posterior.reshape(*shape, *shape)).copy(),
+        leverages=leverages,
+    )
+
+
+def _leverages(unit: np.ndarray, tallies: Tallies) -> Leverages:
+    """A curve counts as far as it was seen."""
+    return Leverages.of(unit, tallies.rows[tallies.row], tallies.weight * tallies.exposure.sum(1))
+
+
+def _score_covariance(residuals: Residuals, weighted_rows: np.ndarray, design: Design) -> np.ndarray:
+    """For independent curves that all have the pooled dependence. It is never less than for independent values."""
+    from scipy.linalg import toeplitz
+
+    multiples, patterns = np.linalg.eigh(toeplitz(residuals.by_lag(design)))
+    dependence = patterns * multiples.clip(1) @ patterns.T
+    n_curves, n_columns = weighted_rows.shape
+    size = len(dependence) * n_columns
+    products = np.zeros((size, size))
+    for curves in chunks(n_curves, size):
+        terms = row_products(residuals.sd[curves], weighted_rows[curves])
+        products += terms.T @ terms
+    return products * np.kron(dependence, np.ones((n_columns, n_columns)))
+
+
+def _excess(influences: np.ndarray, pooled: np.ndarray) -> np.ndarray:
+    """The units' influences, shrunk in each bin and direction until their scatter is what it has beyond `pooled`."""
+    whitener = inverse_root(pooled)
+    whitened = influences.transpose(1, 0, 2) @ whitener
+    ratios, directions = np.linalg.eigh(whitened.mT @ whitened)
+    kept = np.sqrt(1 - 1 / ratios.clip(1))
+    return (whitened @ (directions * kept[:, None]) @ directions.mT @ whitener @ pooled).transpose(1, 0, 2)
+
+
+def _diagonal_blocks(left: np.ndarray, right: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Of left right'."""
+    return left.reshape(*shape, -1) @ right.reshape(*shape, -1).mT
+
+
+def _sums_by_lag(curves: np.ndarray) -> np.ndarray:
+    products = curves.T @ curves
+    return np.array([products.trace(lag) for lag in range(len(products))])
