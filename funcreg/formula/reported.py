@@ -26,7 +26,7 @@ class _End:
 
 
 def terms_of(design: Design) -> list[Term]:
-    levels = {variable.name: _levels(variable, design) for variable in design.variables}
+    levels = {variable.name: levels_of(variable, design) for variable in design.variables}
     terms = []
     for names in _interactions(design):
         for changing in _subsets(names):
@@ -89,7 +89,7 @@ def _ends(effect: Effect, levels: Levels, design: Design) -> list[_End]:
     return [_End(typical + step, 1 / step), _End(typical, -1 / step)]
 
 
-def _levels(variable: Variable, design: Design) -> Values:
+def levels_of(variable: Variable, design: Design) -> Values:
     if variable.levels:
         return dict(zip(variable.levels, np.eye(len(variable.levels))[:, None]))
     is_spline = design.typical[variable.name].shape[1] > 1

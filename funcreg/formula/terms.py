@@ -39,6 +39,7 @@ class Term:
     weights: np.ndarray = field(default_factory=lambda: np.empty(0))
     effects: tuple[Effect, ...] = ()
     given: dict[str, str] = field(default_factory=dict)  # the level at which each other variable is held
+    parts: tuple[tuple["Term", float], ...] = ()  # of a contrast: the terms that it sums, with their weights
 
     def spellings(self) -> Iterator[tuple[str, int]]:
         """Every way to write the name, with the sign that it gives the curve."""

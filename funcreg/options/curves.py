@@ -60,6 +60,14 @@ class PreparationOptions(Group):
 class CurveModelOptions(PriorOptions):
     """The model for curves"""
 
+    family: str | None = Option(
+        "The kind of value: measurements, 0 and 1, or counts.",
+        default_in_words="bernoulli for curves of 0 and 1, else gaussian",
+        choices=("gaussian", "bernoulli", "poisson"),
+    ).with_default()
+    scale: str = Option(
+        "Report probabilities and rates, or with link their log odds and logarithms.", choices=("response", "link")
+    ).with_default("response")
     residual: str | None = Option(
         "The covariance model.", default_in_words="adaptive; kernel for sparse curves", choices=CURVE_MODELS
     ).with_default()

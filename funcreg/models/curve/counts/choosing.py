@@ -1,0 +1,85 @@
+"""Whether curves are fitted as events, and of which kind."""
+
+import numpy as np
+
+from funcreg.curves.dataset import Dataset
+from funcreg.curves.trajectories import Trajectories
+from funcreg.engine.priors import parse_priors
+from funcreg.errors import InputError
+from funcreg.journal import Journal
+from funcreg.models.curve.counts.errors import Leverages
+from funcreg.models.curve.counts.links import LINKS, Link
+from funcreg.models.curve.counts.tallies import FEWEST_BINS, MOST_COEFFICIENTS
+from funcreg.models.curve.model import CurveProblem
+from funcreg.options.curves import CurveModelOptions
+
+VALUES_IN_WORDS = {"bernoulli": "0 and 1", "poisson": "counts: whole numbers from 0 to 1e12"}
+MOST_COLUMNS = MOST_COEFFICIENTS // FEWEST_BINS
+ROUNDING = 1e-9  # of an interpolated value
+
+
+def choose_link(dataset: Dataset, problem: CurveProblem, options: CurveModelOptions, journal: Journal) -> Link | None:
+    """None for a Gaussian model. Only a family that was asked for is ever refused."""
+    link = None
+    if options.family is None:
+        link = _default_link(dataset, problem, options, journal)
+    elif options.family != "gaussian":
+        link = LINKS[options.family]
+        obstacle = unfit_values(options.family, dataset, problem.trajectories) or _obstacle(problem, options)
+        if obstacle:
+            raise InputError(f"--family {options.family} cannot be fitted: {obstacle}.")
+    if link is None and options.scale == "link":
+        raise InputError("--scale link gives log odds or log rates, so it needs --family bernoulli or poisson.")
+    return link
+
+
+def unfit_values(family: str, dataset: Dataset, trajectories: Trajectories) -> str | None:
+    """Why these are not the family's values, if they are not. Interpolation may make fractions of recorded ones."""
+    largest = LINKS[family].largest
+    for name, series in dataset.series.items():
+        # The first curve alone settles it for most data.
+        for values in (series.values[:1], series.values):
+            is_unfit = (values < 0) | (values > largest) | (np.floor(values) < values)
+            if is_unfit.any():
+                curve, point = np.argwhere(is_unfit)[0]
+                found = f"'{name}' has {values[curve, point]:g} in {dataset.labels(np.array([curve]))}"
+                return f"it takes {VALUES_IN_WORDS[family]}, and {found}"
+    prepared = trajectories.values
+    if trajectories.n_rotation_channels or np.nanmin(prepared) < -ROUNDING or np.nanmax(prepared) > largest + ROUNDING:
+        return f"it takes {VALUES_IN_WORDS[family]}, and preparing the curves took them out of that range"
+    return None
+
+
+def _default_link(dataset: Dataset, problem: CurveProblem, options: CurveModelOptions, journal: Journal) -> Link | None:
+    values = problem.trajectories.values
+    if unfit_values("bernoulli", dataset, problem.trajectories) or np.nanmin(values) == np.nanmax(values):
+        return None
+    obstacle = _obstacle(problem, options)
+    if obstacle:
+        journal.warn(f"The curves hold only 0 and 1, but are fitted as Gaussian and not as probabilities: {obstacle}.")
+        return None
+    journal.note("The curves hold only 0 and 1, so means are probabilities; --family gaussian stops that.")
+    return LINKS["bernoulli"]
+
+
+def _obstacle(problem: CurveProblem, options: CurveModelOptions) -> str | None:
+    of_gaussian_models = {
+        "--residual": options.residual is not None,
+        "--knots": options.knots is not None,
+        "--prior-only": options.prior_only,
+        "a prior on anything but tau": bool(parse_priors(options.prior).keys() - {"tau"}),
+    }
+    for words, is_given in of_gaussian_models.items():
+        if is_given:
+            return f"{words} belongs to the Gaussian models"
+    design = problem.design
+    if design.rows.shape[1] > MOST_COLUMNS:
+        return f"the formula has {design.rows.shape[1]} coefficients, and curves of events take {MOST_COLUMNS}"
+    trajectories = problem.trajectories
+    for name, is_seen in zip(trajectories.channels, ~np.isnan(trajectories.values).all(2).T):
+        if np.linalg.matrix_rank(design.rows[is_seen]) < design.rows.shape[1]:
+            return f"'{name}' is missing from every curve of some condition"
+        for stratum in design.independent_strata:
+            if Leverages.of(stratum.unit, design.rows, is_seen).has_a_lone_unit:
+                return f"some condition rests on one {stratum.name or 'curve'}, which cannot show how its events vary"
+    return None
