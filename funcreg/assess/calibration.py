@@ -130,7 +130,7 @@ class _Shuffle:
         fit = self._first_possible_fit(np.random.default_rng([self.inference.seed, number]))
         effects = [term for term in fit.reported if term.family == self.variable.name and term.kind != "mean"]
         estimates = [fit.estimate(term) for term in effects]
-        reach = max((np.abs(own.mean) / own.half_width.clip(TINY)).max() for own in estimates)
+        reach = max((np.abs(own.mean) / own.half_width_towards_zero.clip(TINY)).max() for own in estimates)
         return {
             "shuffle": number + 1,
             "claimed": bool(reach > 1),

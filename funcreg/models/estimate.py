@@ -39,6 +39,11 @@ class Estimate:
         """Of the band."""
         return self.band_upper - self.mean
 
+    @property
+    def half_width_towards_zero(self) -> np.ndarray:
+        """The band of a rate or a probability is not symmetric."""
+        return np.where(self.mean > 0, self.mean - self.band_lower, self.half_width)
+
     def less(self, value: float) -> "Estimate":
         return Estimate(
             mean=self.mean - value,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -45,6 +45,7 @@ class CurveFit(Fit):
     curve_features: list[PerCurve] = field(default_factory=list)  # those asked for with --per-curve
     told: Journal = field(default_factory=Journal)  # what its methods have warned of, so that each is said once
     p_values: dict[str, float] = field(default_factory=dict)  # filled when they are asked for
+    has_normal_curves: ClassVar[bool] = True  # which norms and a known subject's predictions rest on
 
     @property
     def basis(self) -> pd.DataFrame | None:
@@ -65,11 +66,13 @@ class CurveFit(Fit):
         if not (isinstance(weights, Mapping) and weights and all(map(is_finite, weights.values()))):
             raise InputError('A contrast maps terms to finite numbers, as in {"speed=fast": 1, "speed=slow": -1}.')
         total = np.zeros(self.reported[0].weights.shape)
+        parts = []
         for name, weight in weights.items():
             part, sign = self._find(name)
+            parts.append((part, weight * sign))
             total += weight * sign * part.weights
         name = " ".join(f"{weight:+g} ({name})" for name, weight in weights.items())
-        term = Term(name=name, kind="difference", family="contrast", weights=total)
+        term = Term(name=name, kind="difference", family="contrast", weights=total, parts=tuple(parts))
         return self._curve_table(name, term, self._estimates([term])[0])
 
     def feature(
@@ -95,14 +98,17 @@ class CurveFit(Fit):
         """For each term of the formula, or a mean with `against`: the p-value of no effect anywhere on the curve."""
         provenance = self.provenance
         if not self.p_values and not provenance.prior_only:
-            found = {
-                name: whole_curve_p(weights, self.trajectories, self.design, self.posterior, provenance.seed)
-                for name, weights in hypotheses(self.design, self.reported).items()
-            }
+            found = self._p_of_terms()
             if provenance.against is not None:
                 found["mean"] = p_against(provenance.against, self.reported[0], self.posterior, provenance.seed)
             self.p_values.update(found)
         return pd.DataFrame(self.p_values.items(), columns=["term", "p"])
+
+    def _p_of_terms(self) -> dict[str, float]:
+        return {
+            name: whole_curve_p(weights, self.trajectories, self.design, self.posterior, self.provenance.seed)
+            for name, weights in hypotheses(self.design, self.reported).items()
+        }
 
     def regions(self) -> pd.DataFrame:
         return self._regions.copy()
@@ -115,8 +121,13 @@ class CurveFit(Fit):
         channel = pd.Index(self.trajectories.channels).get_indexer(regions["channel"])
         point = np.searchsorted(self.trajectories.t, regions["peak_t"])
         sd = sd_between_subjects(channel, point, self.trajectories, self.design, self.posterior)
-        varies = sd > SD_ROUNDING * regions["peak"].abs()
-        return regions.assign(effect_size=regions["peak"] / np.where(varies, sd, np.nan))
+        peak = self._peaks_as_recorded(regions, channel, point)
+        varies = sd > SD_ROUNDING * np.abs(peak)
+        return regions.assign(effect_size=peak / np.where(varies, sd, np.nan))
+
+    def _peaks_as_recorded(self, regions: pd.DataFrame, channel: np.ndarray, point: np.ndarray) -> np.ndarray:
+        """In the units of the curves themselves."""
+        return regions["peak"].to_numpy()
 
     def rotations(self, term: str | None = None) -> pd.DataFrame:
         """A mean as a unit quaternion; a difference or slope as the turn that it adds, in the mean's own frame."""

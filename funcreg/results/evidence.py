@@ -1,5 +1,7 @@
 """What a paper asks of a fit of curves beside its bands: a p-value for each term, and the size of an effect."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -15,33 +17,42 @@ SMALLEST_P = 0.001
 N_HALVINGS = 8  # of the range of log p, which leaves it known to 3%
 
 
-def hypotheses(design: Design, reported: list[Term]) -> dict[str, np.ndarray]:
-    """For each term of the formula, the weights of its effects, averaged over the other factors."""
+def tested_terms(design: Design, reported: list[Term]) -> dict[str, list[Term]]:
+    """For each term of the formula, its effects, averaged over the other factors."""
     found = {}
     for names in design.terms:
-        weights = [
-            term.weights
+        terms = [
+            term
             for term in reported
             if not term.given and {effect.variable for effect in term.effects} == set(names) and term.weights.any()
         ]
-        if weights:
-            found[":".join(names)] = np.array(weights)
+        if terms:
+            found[":".join(names)] = terms
     return found
+
+
+def hypotheses(design: Design, reported: list[Term]) -> dict[str, np.ndarray]:
+    """The weights of those effects."""
+    return {name: np.array([term.weights for term in terms]) for name, terms in tested_terms(design, reported).items()}
 
 
 def p_against(value: float, mean: Term, posterior: CurvePosterior, seed: int) -> float:
     """The smallest risk at which the mean's band leaves the value. Flipping signs would take skew for a departure."""
-    low, high = SMALLEST_P, 1.0
 
     def leaves_it(risk: float) -> bool:
         (estimate,) = posterior.estimates([mean], 1 - risk, seed)
         return bool(((estimate.band_lower > value) | (estimate.band_upper < value)).any())
 
-    if leaves_it(SMALLEST_P):
+    return smallest_risk(leaves_it)
+
+
+def smallest_risk(rejects: Callable[[float], bool]) -> float:
+    low, high = SMALLEST_P, 1.0
+    if rejects(SMALLEST_P):
         return SMALLEST_P
     for _ in range(N_HALVINGS):
         middle = np.sqrt(low * high)
-        if leaves_it(middle):
+        if rejects(middle):
             high = middle
         else:
             low = middle

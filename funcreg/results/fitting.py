@@ -12,6 +12,8 @@ from funcreg.formula.design import design_of
 from funcreg.formula.reported import terms_of
 from funcreg.formula.terms import Term
 from funcreg.journal import Journal
+from funcreg.models.curve.counts.choosing import choose_link, unfit_values
+from funcreg.models.curve.counts.model import fit_counts
 from funcreg.models.curve.model import CurveProblem, choose_model
 from funcreg.models.curve.study import CurveStudy
 from funcreg.models.curve.wild import wild_curves
@@ -24,6 +26,7 @@ from funcreg.models.scalar.study import ScalarStudy
 from funcreg.options.curves import CurveModelOptions
 from funcreg.options.fitting import InferenceOptions
 from funcreg.options.scalars import ScalarModelOptions
+from funcreg.results.count_fit import CountFit
 from funcreg.results.curve_fit import MOST_FITTED_ROWS, CurveFit
 from funcreg.results.fit import Provenance
 from funcreg.results.scalar_fit import ScalarFit
@@ -51,8 +54,12 @@ def fit_curves(
             f"{dataset.labels(wild)}."
         )
     problem = CurveProblem(trajectories=trajectories, design=design, terms=terms)
-    model = choose_model(trajectories, options, journal)
-    posterior = model.fit(problem, options, _run(inference, one_of_many), journal)
+    run = _run(inference, one_of_many)
+    link = choose_link(dataset, problem, options, journal)
+    if link is None:
+        posterior = choose_model(trajectories, options, journal).fit(problem, options, run, journal)
+    else:
+        posterior = fit_counts(problem, link, options, run, journal)
     if trajectories.values.size > MOST_FITTED_ROWS:
         journal.note(
             f"With over {MOST_FITTED_ROWS:,} observations, fitted.csv is not written; fit.fitted() has its rows."
@@ -68,7 +75,8 @@ def fit_curves(
         equivalent_within=equivalent_within,
         against=against,
     )
-    return CurveFit(
+    kind: type[CurveFit] = CurveFit if link is None else CountFit
+    fit = kind(
         provenance=provenance,
         posterior=posterior,
         reported=terms,
@@ -77,6 +85,19 @@ def fit_curves(
         labels=beside_labels(dataset.covariates, {"source": pd.array(np.asarray(dataset.places), "str")}),
         design=design,
     )
+    if link is None and options.family is None and not (one_of_many or options.prior_only):
+        _warn_of_negative_counts(fit, study, journal)
+    return fit
+
+
+def _warn_of_negative_counts(fit: CurveFit, study: CurveStudy, journal: Journal) -> None:
+    if unfit_values("poisson", study.dataset, study.trajectories) or not np.nanmax(study.trajectories.values) > 1:
+        return
+    if any(fit.estimate(term).band_lower.min() < 0 for term in fit.reported if term.kind == "mean"):
+        journal.warn(
+            "The values are whole numbers and never negative, yet a mean's band goes below zero. "
+            "If they count events, use --family poisson."
+        )
 
 
 def fit_scalars(

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.names import SUBJECT, special
+from funcreg.errors import InputError
 from funcreg.formula.groupings.grouping import labels_of
 from funcreg.formula.groupings.in_new_rows import grouping_columns, subject_columns
 from funcreg.formula.terms import Term
@@ -63,6 +64,11 @@ class KnownSubjects:
         if has_one_curve_each != self.fit.trajectories.is_sparse:
             journal.warn(f"This fit cannot tell a '{name}' from a trial, so every row is predicted as a new subject.")
             return nobody
+        if not self.fit.has_normal_curves:
+            raise InputError(
+                f"A fit of rates or probabilities has no curve for each '{name}', so it cannot predict a fitted one. "
+                "Use --subject none to predict a new one, or refit with --family gaussian."
+            )
         journal.note(
             f"Rows that name a fitted '{name}' are predicted from their own curves; --subject none stops that."
         )

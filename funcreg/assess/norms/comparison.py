@@ -145,6 +145,11 @@ def as_a_norm(fit: Fit) -> CurveFit:
         raise InputError("A norm is a fit of curves, and this fit has a scalar response. Use predict, or fit-mean.")
     if fit.provenance.prior_only:
         raise InputError("This fit holds the prior alone, which is no norm. Refit without --prior-only.")
+    if not fit.has_normal_curves:
+        raise InputError(
+            "This is a fit of rates or probabilities, and single curves of events have no limits to be held against. "
+            "Refit with --family gaussian, on each subject's averaged trials."
+        )
     return fit
 
 

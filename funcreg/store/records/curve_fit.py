@@ -1,5 +1,7 @@
 """The record of a fit with curves as the response."""
 
+from typing import Any
+
 from funcreg.curves.trajectories import Trajectories
 from funcreg.formula.design import Design
 from funcreg.formula.strata import Stratum
@@ -13,6 +15,15 @@ from funcreg.store.records.per_curve import read_per_curve, write_per_curve
 
 
 def _write(fit: CurveFit) -> State:
+    return {**write_curve_parts(fit), "posterior": to_record(fit.posterior, CURVE_POSTERIORS)}
+
+
+def _read(record: Record) -> CurveFit:
+    return CurveFit(**read_curve_parts(record), posterior=from_record(record["posterior"], CURVE_POSTERIORS))
+
+
+def write_curve_parts(fit: CurveFit) -> State:
+    """All but the posterior."""
     return {
         **parts.write_shared(fit),
         "curves": _write_curves(fit.trajectories),
@@ -20,20 +31,18 @@ def _write(fit: CurveFit) -> State:
         "labels": parts.write_table(fit.labels),
         "per_curve": [write_per_curve(own) for own in fit.curve_features],
         "design": _write_design(fit.design),
-        "posterior": to_record(fit.posterior, CURVE_POSTERIORS),
         "tests": {"terms": fit.tests()["term"].tolist(), "p": fit.tests()["p"].to_numpy(float)},
     }
 
 
-def _read(record: Record) -> CurveFit:
-    return CurveFit(
+def read_curve_parts(record: Record) -> dict[str, Any]:
+    return dict(
         **parts.read_shared(record),
         trajectories=_read_curves(record["curves"]),
         steps=[from_record(step, parts.STEPS) for step in record["steps"]],
         labels=parts.read_table(record["labels"]),
         curve_features=[read_per_curve(own) for own in record["per_curve"]],
         design=_read_design(record["design"]),
-        posterior=from_record(record["posterior"], CURVE_POSTERIORS),
         p_values=dict(zip(record["tests"]["terms"], record["tests"]["p"], strict=True)),
     )
 
