@@ -19,6 +19,7 @@ MOST_DRAWN_CURVES = 150
 class Condition:
     mean: Term
     curves: np.ndarray  # some of its own
+    members: np.ndarray  # all of them
 
 
 def conditions_of(fit: CurveFit) -> list[Condition]:
@@ -31,7 +32,7 @@ def conditions_of(fit: CurveFit) -> list[Condition]:
     for term in chosen:
         is_matching = np.array([term.given.items() <= levels.items() for levels in cells])
         curves = np.flatnonzero(is_matching[fit.design.cell])
-        conditions.append(Condition(term, curves[evenly(len(curves), MOST_DRAWN_CURVES // len(chosen))]))
+        conditions.append(Condition(term, curves[evenly(len(curves), MOST_DRAWN_CURVES // len(chosen))], curves))
     return conditions
 
 

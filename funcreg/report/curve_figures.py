@@ -36,8 +36,8 @@ N_BASIS_POINTS = 600
 def curve_drawings(fit: CurveFit) -> Iterator[Drawing]:
     conditions = conditions_of(fit)
     if fit.provenance.kind == "mean":
-        yield _mean(fit)
-    yield from _effects(fit)
+        yield mean_drawing(fit)
+    yield from effect_drawings(fit)
     yield _curves(fit, conditions)
     yield from per_curve_drawings(fit, conditions)
     yield from movement_drawings(fit, conditions)
@@ -50,14 +50,15 @@ def _channels(fit: CurveFit) -> range:
     return range(min(len(fit.trajectories.channels), MOST_CHANNELS))
 
 
-def _cut_short(fit: CurveFit) -> str:
+def cut_short(fit: CurveFit) -> str:
     return (
         f" Only the first {MOST_CHANNELS} channels are drawn." if len(fit.trajectories.channels) > MOST_CHANNELS else ""
     )
 
 
-def _mean(fit: CurveFit) -> Drawing:
+def mean_drawing(fit: CurveFit) -> Drawing:
     trajectories = fit.trajectories
+    labels = fit.axes(fit.reported[0]).channel_labels
     draws = fit.draws()
     figure, grid = panels(len(_channels(fit)))
     for channel, axes in enumerate(grid):
@@ -70,13 +71,14 @@ def _mean(fit: CurveFit) -> Drawing:
             continuity=trajectories.continuity,
         )
         draw_band(axes, trajectories.t, fit.estimate(fit.reported[0]), channel, continuity=trajectories.continuity)
-        label(axes, trajectories.axis_label, trajectories.channel_labels[channel])
-    caption = f"The mean, with {N_DRAWN_DRAWS} of its draws. {band_words(fit.provenance.level)}{_cut_short(fit)}"
+        label(axes, trajectories.axis_label, labels[channel])
+    caption = f"The mean, with {N_DRAWN_DRAWS} of its draws. {band_words(fit.provenance.level)}{cut_short(fit)}"
     return Drawing("mean", caption, figure)
 
 
-def _effects(fit: CurveFit) -> Iterator[Drawing]:
+def effect_drawings(fit: CurveFit) -> Iterator[Drawing]:
     trajectories = fit.trajectories
+    labels = fit.axes(fit.reported[0]).channel_labels
     channels = _channels(fit)
     margin = fit.provenance.equivalent_within
     pages = _pages(fit)
@@ -86,9 +88,9 @@ def _effects(fit: CurveFit) -> Iterator[Drawing]:
         for axes, (term, channel) in zip(grid, product(terms, channels)):
             draw_effect(axes, trajectories.t, fit.departure(term), channel, margin, trajectories.continuity)
             per_unit = f" per unit {term.effects[0].variable}" if term.kind == "slope" else ""
-            change = f"change in {trajectories.channel_labels[channel]}{per_unit}"
+            change = f"change in {labels[channel]}{per_unit}"
             if term.kind == "mean":
-                change = f"{trajectories.channel_labels[channel]} less {reference_in_words(fit)}"
+                change = f"{labels[channel]} less {reference_in_words(fit)}"
             label(axes, trajectories.axis_label, change, term.name)
         shown = f"{terms[0].kind.capitalize()} for {terms[0].family}"
         if terms[0].kind == "mean":
@@ -99,7 +101,7 @@ def _effects(fit: CurveFit) -> Iterator[Drawing]:
             caption += " Hatching marks where it lies within the margin of equivalence."
         if number == MOST_EFFECT_FIGURES and len(pages) > number:
             caption += " Further terms are in curves.csv."
-        yield Drawing(f"effect-{number}", caption + _cut_short(fit), figure)
+        yield Drawing(f"effect-{number}", caption + cut_short(fit), figure)
 
 
 def _pages(fit: CurveFit) -> list[list[Term]]:

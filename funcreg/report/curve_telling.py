@@ -27,6 +27,7 @@ INVERTED_BAND = "The p-value is the smallest risk at which the band excludes tha
 
 class CurveTelling(FitTelling):
     fit: CurveFit
+    test_in_words = FLIPS
 
     def heading(self) -> str:
         provenance = self.fit.provenance
@@ -41,7 +42,7 @@ class CurveTelling(FitTelling):
         if self.fit.tests().empty:
             return []
         sizes = "Effect sizes are the peak effect over the pooled standard deviation between subjects."
-        return [INVERTED_BAND if self.fit.provenance.kind == "mean" else FLIPS, sizes]
+        return [INVERTED_BAND if self.fit.provenance.kind == "mean" else self.test_in_words, sizes]
 
     def _tests_in_words(self) -> list[str]:
         fit = self.fit
@@ -72,11 +73,14 @@ class CurveTelling(FitTelling):
         return self._methods_of_tests() + per_curve_methods(self.fit)
 
     def data_in_words(self) -> str:
-        provenance = self.fit.provenance
-        mean = f"a functional linear model in {provenance.formula}" if provenance.formula else "a mean curve"
-        model = f"{counted(provenance.n_curves, 'curve')} were modelled as {mean} plus a Gaussian-process residual."
+        model = f"{counted(self.fit.provenance.n_curves, 'curve')} were modelled as {self.likelihood_in_words()}."
         preparation = [step.in_words() for step in self.fit.steps if step.in_words()]
         return " ".join([*preparation, model])
+
+    def likelihood_in_words(self) -> str:
+        formula = self.fit.provenance.formula
+        mean = f"a functional linear model in {formula}" if formula else "a mean curve"
+        return f"{mean} plus a Gaussian-process residual"
 
     def directions(self, term: Term) -> tuple[str, str]:
         if term.kind == "mean":

@@ -8,15 +8,18 @@ from funcreg.assess.cross_validation import CrossValidation
 from funcreg.assess.norms.comparison import Comparison
 from funcreg.report.assessment_tellings import CalibrationTelling, CrossValidationTelling
 from funcreg.report.comparison_telling import ComparisonTelling
+from funcreg.report.count_telling import CountTelling
 from funcreg.report.curve_telling import CurveTelling
 from funcreg.report.scalar_telling import ScalarTelling
 from funcreg.report.telling import Telling
+from funcreg.results.count_fit import CountFit
 from funcreg.results.curve_fit import CurveFit
 from funcreg.results.result import Result
 from funcreg.results.scalar_fit import ScalarFit
 
 _TELLINGS: dict[type[Result], Callable[[Any], Telling]] = {
     CurveFit: CurveTelling,
+    CountFit: CountTelling,
     ScalarFit: ScalarTelling,
     Comparison: ComparisonTelling,
     Calibration: CalibrationTelling,
