@@ -51,6 +51,13 @@ def bouts(rng: np.random.Generator, n_a: int, n_b: int) -> Study:
     return sham(values.astype(int), ndtr(DEVIATE), groups(n_a, n_b), "bernoulli")
 
 
+def night_owls(rng: np.random.Generator) -> Study:
+    """One in twenty is active for most of the night, when the others hardly ever are."""
+    is_owl = rng.random((30, 1)) < 0.05
+    values = rng.random((30, len(T))) < np.where(T < 0.4, np.where(is_owl, 0.8, 0.002), 0.4)
+    return Study(values.astype(int), {"mean": np.where(T < 0.4, 0.05 * 0.8 + 0.95 * 0.002, 0.4)}, options={})
+
+
 def subjects(rng: np.random.Generator, n_each: int) -> Study:
     """With 5 to 40 trials each."""
     subject = np.arange(2 * n_each).repeat(rng.integers(5, 41, 2 * n_each))
@@ -106,6 +113,7 @@ STUDIES: dict[str, Callable[[np.random.Generator], Study]] = {
     "unequal": lambda rng: sham(rng.poisson(RATE * gains(rng, 46, 0.5)), RATE, groups(6, 40)),
     "bouts": lambda rng: bouts(rng, 25, 25),
     "bouts-unequal": lambda rng: bouts(rng, 8, 40),
+    "night-owls": night_owls,
     "subjects-4": lambda rng: subjects(rng, 4),
     "subjects-10": lambda rng: subjects(rng, 10),
     "paired": paired,

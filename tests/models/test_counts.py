@@ -142,6 +142,14 @@ def test_a_sudden_onset_is_held():
     assert fit.regions()["kind"].tolist() == ["below", "above"]
 
 
+def test_an_onset_within_pooled_points_is_held():
+    t = np.arange(1002)
+    rate = np.where(t < 500, 0.05, 1.0)
+    fit = quick_mean(funcreg.Curves(np.random.default_rng(8).poisson(rate, (60, len(t))), t), family="poisson")
+    assert holds(fit.curve(), rate)
+    assert any("pooled 3 at a time" in note for note in fit.summary["notes"])
+
+
 def test_subjects_and_not_their_trials_set_the_width():
     rng = np.random.default_rng(5)
     subject = np.arange(8).repeat(40)

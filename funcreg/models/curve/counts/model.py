@@ -86,7 +86,7 @@ def fit_counts(
         bin_of_point=bin_of_point,
         to_columns=to_columns,
         rows=distinct,
-        channels=[_channel(own[0], (tau**2).mean(1), design) for own, tau in zip(pilots, taus)],
+        channels=[_channel(problem, number, own[0], (taus[number] ** 2).mean(1)) for number, own in enumerate(pilots)],
         blends=blends_of(problem.terms, design),
     )
 
@@ -129,16 +129,16 @@ def _sample_taus(evidence: list[Evidence], prior: Prior, run: Run) -> Sample:
     return sample("counts", data, {"log_tau": np.log([own.likeliest_tau for own in evidence])}, run)
 
 
-def _channel(pilot: _Pilot, variances: np.ndarray, design: Design) -> Channel:
+def _channel(problem: CurveProblem, channel: int, pilot: _Pilot, variances: np.ndarray) -> Channel:
     """`variances` are the posterior means of the squared taus: the conditions' own, and any that they share."""
     likelihood = pilot.likelihood
     constant = likelihood.constant
     covariance = variances[0] * np.eye(len(constant)) + variances[1:].sum() * np.outer(constant, constant)
     mode = mode_with_jumps(likelihood, covariance, pilot.coefficients)
     return Channel(
-        unseen=Unseen.of(likelihood, mode.coefficients, design),
+        unseen=Unseen.of(likelihood, mode.coefficients, problem.design, problem.trajectories, channel),
         coefficients=mode.coefficients,
-        errors=errors_of(likelihood, mode, design),
+        errors=errors_of(likelihood, mode, problem.design),
         spread=_spread(likelihood, mode.coefficients),
     )
 

@@ -87,7 +87,7 @@ class CountPosterior(CurvePosterior):
             mean = self._at_points(np.array([curve.range.estimate for curve in own]))
             lower, upper = self._at_points(np.stack([curve.limits(pointwise) for curve in own], axis=1))
             bands = [self._band(term, curve, channel, multiplier) for curve, channel in zip(own, self.channels)]
-            band_lower, band_upper = self._at_points(np.stack(bands, axis=1))
+            band_lower, band_upper = np.stack(bands, axis=1)
             estimates.append(
                 Estimate(
                     mean=mean,
@@ -150,13 +150,17 @@ class CountPosterior(CurvePosterior):
         return self.on_link_scale and term.family != "prediction"
 
     def _band(self, term: Term, curve: _Curve, channel: Channel, multiplier: float) -> np.ndarray:
-        band = np.array(curve.limits(multiplier))
+        lower, upper = curve.limits(multiplier)
+        # A change may lie anywhere between the middles of two bins, so the band there holds both.
+        neighbours = np.array([np.floor(self._position), np.ceil(self._position)], int)
+        band = np.array([lower[neighbours].min(0), upper[neighbours].max(0)])
         if term.kind != "mean" or self._is_linear(term):
             return band
         weights = self.rows @ term.weights
         own_rows = weights >= min(WEIGHT_ROUNDING, weights.max())
         missed_share = -np.expm1(-(multiplier**2) / (2 * (curve.units_dof + 1)))
-        return channel.unseen.widened(band, curve.range.estimate, own_rows, missed_share, self.link.largest)
+        mean = self._at_points(curve.range.estimate)
+        return channel.unseen.widened(band, mean, own_rows, missed_share, self.link.largest)
 
     def _blend(self, term: Term) -> Blend:
         if term.parts:
@@ -193,12 +197,17 @@ class CountPosterior(CurvePosterior):
     def _widths(self) -> np.ndarray:
         return np.bincount(self.bin_of_point)
 
+    @cached_property
+    def _position(self) -> np.ndarray:
+        """Of each point among the middles of the bins."""
+        return np.interp(self.t, means_by(self.bin_of_point, self.t), np.arange(len(self._widths)))
+
     def _at_points(self, binned: np.ndarray) -> np.ndarray:
         """Straight lines between the middles of the bins, which are the last axis."""
         n_bins = len(self._widths)
         if n_bins == len(self.t):
             return binned
-        position = np.interp(self.t, means_by(self.bin_of_point, self.t), np.arange(n_bins))
+        position = self._position
         before = position.astype(int).clip(max=n_bins - 2)
         return binned[..., before] + (position - before) * (binned[..., before + 1] - binned[..., before])
 
