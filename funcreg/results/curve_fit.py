@@ -57,6 +57,8 @@ class CurveFit(Fit):
 
     def coefficients(self, term: str | None = None) -> np.ndarray:
         """A term's spline coefficients: draws x channels x basis functions."""
+        if not self.has_normal_curves:
+            raise InputError("A fit of rates or probabilities has no splines, so it has no spline coefficients.")
         if self.basis is None:
             raise InputError("This fit is not smoothed, so it has no spline coefficients. Fit with --knots N for some.")
         return self.draws(term) @ np.linalg.pinv(self.basis.to_numpy()).T

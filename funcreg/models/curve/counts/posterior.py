@@ -151,8 +151,9 @@ class CountPosterior(CurvePosterior):
 
     def _band(self, term: Term, curve: _Curve, channel: Channel, multiplier: float) -> np.ndarray:
         lower, upper = curve.limits(multiplier)
-        # A change may lie anywhere between the middles of two bins, so the band there holds both.
-        neighbours = np.array([np.floor(self._position), np.ceil(self._position)], int)
+        # A change may lie anywhere in a bin of pooled points, so the band there holds the neighbouring bins' too.
+        is_pooled = self._widths[self.bin_of_point] > 1
+        neighbours = (self.bin_of_point + np.outer([-1, 0, 1], is_pooled)).clip(0, len(lower) - 1)
         band = np.array([lower[neighbours].min(0), upper[neighbours].max(0)])
         if term.kind != "mean" or self._is_linear(term):
             return band
@@ -197,17 +198,12 @@ class CountPosterior(CurvePosterior):
     def _widths(self) -> np.ndarray:
         return np.bincount(self.bin_of_point)
 
-    @cached_property
-    def _position(self) -> np.ndarray:
-        """Of each point among the middles of the bins."""
-        return np.interp(self.t, means_by(self.bin_of_point, self.t), np.arange(len(self._widths)))
-
     def _at_points(self, binned: np.ndarray) -> np.ndarray:
         """Straight lines between the middles of the bins, which are the last axis."""
         n_bins = len(self._widths)
         if n_bins == len(self.t):
             return binned
-        position = self._position
+        position = np.interp(self.t, means_by(self.bin_of_point, self.t), np.arange(n_bins))
         before = position.astype(int).clip(max=n_bins - 2)
         return binned[..., before] + (position - before) * (binned[..., before + 1] - binned[..., before])
 
