@@ -32,7 +32,7 @@ def plan_of(study: CurveStudy, options: PlanOptions, inference: InferenceOptions
     if study.trajectories.is_sparse:
         raise InputError("These curves are sparse, and power is planned only for curves that share their points.")
     # An effect with edges would keep the planned study from being smoothed.
-    fit = fit_curves(study, CurveModelOptions(knots="none"), inference, journal, one_of_many=True)
+    fit = fit_curves(study, CurveModelOptions(knots="none", family="gaussian"), inference, journal, one_of_many=True)
     term, sign = _planned_term(fit, options.term)
     effect = _effect(fit, term, sign, options, journal)
     pilot = pilot_of(fit, term)
