@@ -15,7 +15,7 @@ from funcreg.numerics.linear import TINY, TINY_SD
 
 MOST_STUDIES = 4000
 FEWEST_IN_THE_TAIL = 25  # studies beyond the quantile
-SIMULATED_VALUES = 400_000  # a contrast: the largest of many points varies less, and needs fewer studies
+SIMULATED_VALUES = 200_000  # a contrast: the largest of many points varies less, and needs fewer studies
 SMALLEST_BATCH = 50
 LARGEST_BATCH = 500
 BATCH_VALUES = 100_000  # that stay in the processor's cache

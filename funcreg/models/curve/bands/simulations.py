@@ -14,7 +14,7 @@ from funcreg.numerics.linear import TINY, column_space, evenly, scatter_root
 KERNEL_WORTH_IN_NORMAL = 2
 KERNEL_WORTH_IN_RESAMPLED = 1
 FEWEST_DOF = 1
-POOL_SIZE = 100  # curves that one batch of studies draws its variances from
+POOL_SIZE = 100  # curves that one batch of studies is made from
 MOST_DRAWN = 100  # degrees of freedom: more would narrow a band by under 1%
 MOST_CORRELATED_POINTS = 32
 SINGLE_ROUNDING = 1e-5
@@ -53,9 +53,9 @@ class Population:
         """Units are normal curves. A study's variance is then independent of its error."""
         # Contrasts share their random numbers, in as few dimensions as their weights span together.
         loadings = self.weights @ column_space(self.weights.T, SINGLE_ROUNDING)
-        fields = [self._normal_curves(n_studies, rng) for _ in loadings.T]
-        squares = self._normal_curves(POOL_SIZE, rng) ** 2
-        squares *= self.sd**2 / squares.mean(0).clip(TINY_SINGLE)
+        pool = self._normal_pool(rng)
+        fields = [_mixtures(pool, n_studies, rng) for _ in loadings.T]
+        squares = pool**2
         drawn = rng.integers(POOL_SIZE, size=(n_studies, min(int(np.ceil(self.dof)), MOST_DRAWN)))
         chance = rng.random((n_studies, 1))
         of_classical = _averaging(drawn, self.dof, chance)
@@ -143,16 +143,22 @@ class Population:
         share = worth / (worth + self.dof)
         return float(np.sqrt(1 - share)) * curves + float(np.sqrt(share)) * kernel_curves
 
-    def _normal_curves(self, n_curves: int, rng: np.random.Generator) -> np.ndarray:
-        n = len(self.residuals)
-        mixtures = _times(rng.standard_normal((n_curves, n), np.float32) / float(np.sqrt(n)), self.residuals)
-        return self._with_kernel(mixtures, self._kernel_curves(n_curves, rng), KERNEL_WORTH_IN_NORMAL)
+    def _normal_pool(self, rng: np.random.Generator) -> np.ndarray:
+        """With exactly the residuals' variance, so that its finite size adds no error."""
+        own = _mixtures(self.residuals, POOL_SIZE, rng)
+        pool = self._with_kernel(own, self._kernel_curves(POOL_SIZE, rng), KERNEL_WORTH_IN_NORMAL)
+        return pool * (self.sd / np.sqrt((pool**2).mean(0)).clip(TINY_SINGLE))
 
     def _kernel_curves(self, n_curves: int, rng: np.random.Generator) -> np.ndarray:
         """With the residuals' variance at each point."""
         kernel = self.samples[0].kernel
         normals = self.mixing @ rng.standard_normal((n_curves, self.mixing.shape[1], kernel.n_normals), np.float32)
         return kernel.standard_curves(normals).reshape(n_curves, *self.sd.shape) * self.sd
+
+
+def _mixtures(curves: np.ndarray, n_mixtures: int, rng: np.random.Generator) -> np.ndarray:
+    """Normal curves with the covariance of these."""
+    return _times(rng.standard_normal((n_mixtures, len(curves)), np.float32) / float(np.sqrt(len(curves))), curves)
 
 
 def _averaging(drawn: np.ndarray, dof: float, chance: np.ndarray) -> np.ndarray:
