@@ -17,7 +17,9 @@ from benchmarks.populations import populations
 from funcreg.engine.processes import run_all
 
 ALPHA = 0.05  # spm1d's error rate, to match funcreg's 95% bands
-SMALL_SAMPLE = 10  # curves, or pairs, in a group: usual in studies of movement
+SIZES = (4, 6, 10, 20)  # curves, or pairs, in a group: usual in studies of movement
+N_CONTROLS = 15
+FEWEST_DISTINCT = 3  # curves: a draw with replacement may hold fewer, which funcreg refuses
 SLOPE_SAMPLE = 30  # curves
 SPARSE_SAMPLES = (40, 150)  # curves
 POINTS_A_SPARSE_CURVE = 6
@@ -79,10 +81,23 @@ def _difference(a: np.ndarray, b: np.ndarray) -> pd.DataFrame:
     return _effect(np.vstack([a, b]), group, "x1: b - a")
 
 
-def mean_of_ten(name: str, rng: np.random.Generator) -> Figures:
+def _draw(population: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
+    while True:
+        drawn = rng.integers(len(population), size=n)
+        if len(set(drawn)) >= FEWEST_DISTINCT:
+            return population[drawn]
+
+
+def _bump(population: np.ndarray, n: int) -> np.ndarray:
+    """It shrinks with n, so that neither method always finds it."""
+    from_middle = np.linspace(-0.5, 0.5, population.shape[1])
+    return 4 / np.sqrt(n) * population.std(axis=0) * np.exp(-0.5 * (from_middle / 0.1) ** 2)
+
+
+def mean_of(n: int, name: str, rng: np.random.Generator) -> Figures:
     population = populations()[name]
     truth = population.mean(axis=0)
-    sample = rng.choice(population, SMALL_SAMPLE)
+    sample = _draw(population, n, rng)
     curve = _mean(sample)
     test = _spm1d("ttest", sample - truth)
     return {
@@ -92,17 +107,16 @@ def mean_of_ten(name: str, rng: np.random.Generator) -> Figures:
     }
 
 
-def two_groups_of_ten(name: str, rng: np.random.Generator) -> Figures:
+def two_groups(n: int, name: str, rng: np.random.Generator) -> Figures:
     """Two samples of one population, as they are and with a bump added to the second."""
     population = populations()[name]
-    a, b = rng.choice(population, (2, SMALL_SAMPLE))
-    from_middle = np.linspace(-0.5, 0.5, population.shape[1])
-    bump = 1.5 * population.std(axis=0) * np.exp(-0.5 * (from_middle / 0.1) ** 2)
+    a, b = (_draw(population, n, rng) for _ in range(2))
+    bump = _bump(population, n)
     sham = _difference(a, b)
     real = _difference(a, b + bump)
     sham_test = _spm1d("ttest2", b, a, equal_var=False)
     real_test = _spm1d("ttest2", b + bump, a, equal_var=False)
-    standard_error = np.sqrt((a.var(axis=0, ddof=1) + b.var(axis=0, ddof=1)) / SMALL_SAMPLE)
+    standard_error = np.sqrt((a.var(axis=0, ddof=1) + b.var(axis=0, ddof=1)) / n)
     return {
         "false difference": not _holds(sham, 0),
         "spm1d false": sham_test.rejects,
@@ -112,14 +126,14 @@ def two_groups_of_ten(name: str, rng: np.random.Generator) -> Figures:
     }
 
 
-def ten_pairs(name: str, rng: np.random.Generator) -> Figures:
+def pairs(n: int, name: str, rng: np.random.Generator) -> Figures:
     """Each subject has a curve of their own, and a smaller one that changes between the visits."""
     population = populations()[name]
-    own, before, after = rng.choice(population, (3, SMALL_SAMPLE))
+    own, before, after = rng.choice(population, (3, n))
     a = own + 0.3 * before
     b = own + 0.3 * after
-    visit = ["a"] * SMALL_SAMPLE + ["b"] * SMALL_SAMPLE
-    subject = list(range(SMALL_SAMPLE)) * 2
+    visit = ["a"] * n + ["b"] * n
+    subject = list(range(n)) * 2
     data = funcreg.Curves(np.vstack([a, b]), covariates={"visit": visit, "subject": subject})
     curve = funcreg.fit_function_on_scalar(data, "visit", method="laplace").curve("visit: b - a")
     test = _spm1d("ttest", b - a)
@@ -128,6 +142,11 @@ def ten_pairs(name: str, rng: np.random.Generator) -> Figures:
         "spm1d false": test.rejects,
         "width / spm1d's": _half_width(curve) / _one_sample_half_width(test, b - a),
     }
+
+
+def patient(name: str, rng: np.random.Generator) -> Figures:
+    drawn = rng.choice(populations()[name], N_CONTROLS + 1, replace=False)
+    return {"false difference": not _holds(_difference(drawn[1:], drawn[:1]), 0)}
 
 
 def slopes(name: str, rng: np.random.Generator) -> Figures:
@@ -174,11 +193,10 @@ def sparse(name: str, rng: np.random.Generator) -> Figures:
 
 
 def whole_curve(n: int, name: str, rng: np.random.Generator) -> Figures:
-    """The test, for groups of n. The bump shrinks with n, so that neither test always finds it."""
+    """The test, for groups of n."""
     population = populations()[name]
     a, b = rng.choice(population - population.mean(axis=0), (2, n))
-    from_middle = np.linspace(-0.5, 0.5, population.shape[1])
-    bump = 4 / np.sqrt(n) * population.std(axis=0) * np.exp(-0.5 * (from_middle / 0.1) ** 2)
+    bump = _bump(population, n)
 
     def rejects(second: np.ndarray, **labels: np.ndarray) -> bool:
         data = funcreg.Curves(np.vstack([a, second]), covariates={"group": ["a"] * n + ["b"] * n, **labels})
@@ -244,12 +262,13 @@ class Task:
 
 SMOOTHNESS_CASES = tuple(f"{family}, {shape}" for family in SIGNAL_SD for shape in ("sharp", "smooth"))
 STUDIES = {
-    "mean": Study(mean_of_ten, repeats=300),
-    "groups": Study(two_groups_of_ten, repeats=200),
-    "pairs": Study(ten_pairs, repeats=200),
-    "slopes": Study(slopes, repeats=200),
+    **{f"mean-{n}": Study(partial(mean_of, n), repeats=200 if n == 10 else 100) for n in SIZES},
+    **{f"groups-{n}": Study(partial(two_groups, n), repeats=50) for n in SIZES},
+    **{f"pairs-{n}": Study(partial(pairs, n), repeats=50) for n in SIZES},
+    "patient": Study(patient, repeats=50),
+    "slopes": Study(slopes, repeats=100),
     "sparse": Study(sparse, repeats=100),
-    **{f"test-{n}": Study(partial(whole_curve, n), repeats=25) for n in (4, 6, 10, 20)},
+    **{f"test-{n}": Study(partial(whole_curve, n), repeats=25) for n in SIZES},
     "smoothness": Study(smoothness, repeats=20, cases=SMOOTHNESS_CASES),
 }
 
@@ -277,7 +296,7 @@ def _print_table(title: str, table: pd.DataFrame) -> None:
     print(f"\n| {' | '.join(headers)} |")
     print("|---" * len(headers) + "|")
     for case, row in table.iterrows():
-        cells = ["" if np.isnan(value) else f"{value:.2f}" for value in row]
+        cells = ["" if np.isnan(value) else f"{value:.3f}" for value in row]
         print(f"| {case} | {' | '.join(cells)} |", flush=True)
 
 
