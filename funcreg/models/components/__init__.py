@@ -1,0 +1,1 @@
+"""How curves vary: their modes between and within subjects, and their reliability."""
