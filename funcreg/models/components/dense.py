@@ -1,0 +1,152 @@
+"""The covariances of whole curves on one axis, by the analysis of variance.
+
+With S the covariance of the units' means, W that of the curves about them, N that of the noise, and c the mean of
+1 / trials:
+
+    within = W - N,   between = S - c W;   and with no repeats, between = S - N
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from funcreg.curves.trajectories import Trajectories
+from funcreg.models.components.jackknife import replicates_of_blocks, replicates_of_sum
+from funcreg.models.components.layout import BETWEEN, WITHIN, Layout, Split
+from funcreg.models.components.metric import Metric, metric_of
+from funcreg.models.components.modes import Decomposition, Level, eigen
+from funcreg.models.components.noise import FEWEST_POINTS, Smoother, noise_variance, smoother_for
+from funcreg.numerics.linear import TINY, column_space, moments_by
+
+MOST_BLOCKS = 60  # of the jackknife: Student's quantile is then within 2% of the normal one
+MOST_DIRECTIONS = 40  # of a level: twice the most modes that can be asked for
+LARGEST_EXACT = 500  # rows or columns, whichever are fewer: above it the directions are found by iteration
+N_ITERATIONS = 4
+EDGE_MARGIN = 1.0  # how far a mode's singular value must lie above the largest that chance is expected to give
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Spread:
+    """A covariance along the directions, and its whole variance. Each has replicates first, or one for all."""
+
+    covariance: np.ndarray
+    total: np.ndarray
+    dof: float
+
+    def times(self, factor: np.ndarray) -> "_Spread":
+        return _Spread(covariance=self.covariance * factor[:, None, None], total=self.total * factor, dof=self.dof)
+
+
+def decompose(
+    curves: Trajectories, layout: Layout, split: Split, scored: Split, weighing: str | None, rng: np.random.Generator
+) -> Decomposition:
+    """The covariances are those of `split`, and the scores those of `scored`. They differ only in filled gaps."""
+    shape = curves.values.shape[1:]
+    parts = {BETWEEN: split.between, WITHIN: split.within} if layout.has_repeats else {BETWEEN: split.between}
+    parts = {name: part.reshape(-1, *shape) for name, part in parts.items()}
+    dof = {BETWEEN: layout.between_dof, WITHIN: layout.within_dof}
+    block = {BETWEEN: layout.subject_of_unit % MOST_BLOCKS, WITHIN: layout.subject % MOST_BLOCKS}
+    finest = WITHIN if layout.has_repeats else BETWEEN
+
+    metric = metric_of(curves, np.sum([(part**2).mean(0) for part in parts.values()], axis=0), weighing)
+    channels = range(shape[0])
+    noise = np.array([noise_variance(parts[finest][:, own], dof[finest].sum(), curves.t) for own in channels])
+    smoothers = [smoother_for([part[:, own] for part in parts.values()], curves) for own in channels]
+    rows = {name: _smoothed(part, smoothers, metric) for name, part in parts.items()}
+    directions = joint_directions(list(rows.values()), MOST_DIRECTIONS, rng)
+    spreads = {name: _spread_of(rows[name], directions, block[name], dof[name]) for name in parts}
+
+    # A curve's coordinates are its products with these.
+    readers = _smoothed_along(directions.reshape(-1, *shape) * metric.root, smoothers)
+    kept_noise = np.array([smoother.noise_kept(own) for smoother, own in zip(smoothers, noise)])
+    chance = {
+        finest: _Spread(
+            covariance=(readers * noise.ravel() @ readers.T)[None],
+            total=np.array([(kept_noise * metric.root**2).sum()]),
+            dof=np.inf,
+        )
+    }
+    if layout.has_repeats:
+        weighted = replicates_of_sum(block[BETWEEN], dof[BETWEEN] / layout.n_trials)
+        chance[BETWEEN] = spreads[WITHIN].times(weighted / replicates_of_sum(block[BETWEEN], dof[BETWEEN]).clip(TINY))
+    coordinates = {BETWEEN: (scored.between @ readers.T)[layout.unit], WITHIN: scored.within @ readers.T}
+    return Decomposition(
+        mean=scored.mean.reshape(shape),
+        metric=metric,
+        directions=directions,
+        levels=[_level(name, spreads[name], chance[name], coordinates[name]) for name in parts],
+        noise=float((noise * metric.root**2).sum()),
+        in_words=_in_words(smoothers, len(curves.t)),
+    )
+
+
+def joint_directions(samples: list[np.ndarray], most: int, rng: np.random.Generator) -> np.ndarray:
+    """Orthonormal rows that span the leading principal components of each sample."""
+    return column_space(np.hstack([_leading_directions(sample, most, rng) for sample in samples])).T
+
+
+def _leading_directions(rows: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
+    """As columns."""
+    if min(rows.shape) > LARGEST_EXACT:
+        directions = rng.standard_normal((rows.shape[1], 2 * most))
+        for _ in range(N_ITERATIONS):
+            directions = np.linalg.qr(rows.T @ (rows @ directions))[0]
+        return directions @ _leading_directions(rows @ directions, most, rng)
+    if len(rows) > rows.shape[1]:
+        return eigen(rows.T @ rows)[1][:most].T
+    return column_space(rows.T)[:, :most]
+
+
+def _smoothed_along(values: np.ndarray, smoothers: list[Smoother]) -> np.ndarray:
+    """From rows x channels x points to rows x values."""
+    return np.hstack([smoother(values[:, channel]) for channel, smoother in enumerate(smoothers)])
+
+
+def _smoothed(values: np.ndarray, smoothers: list[Smoother], metric: Metric) -> np.ndarray:
+    rows = _smoothed_along(values, smoothers)
+    rows *= metric.root.ravel()
+    return rows
+
+
+def _spread_of(rows: np.ndarray, directions: np.ndarray, block: np.ndarray, dof: np.ndarray) -> _Spread:
+    coordinates = rows @ directions.T
+    n_free = replicates_of_sum(block, dof).clip(TINY)
+    return _Spread(
+        covariance=replicates_of_blocks(moments_by(block, coordinates, coordinates)) / n_free[:, None, None],
+        total=replicates_of_sum(block, np.einsum("ij,ij->i", rows, rows)) / n_free,
+        dof=float(n_free[0]),
+    )
+
+
+def _level(name: str, seen: _Spread, chance: _Spread, coordinates: np.ndarray) -> Level:
+    """What is `seen`, less what `chance` alone would give."""
+    variances, vectors = eigen(seen.covariance - chance.covariance)
+    by_chance = (vectors @ chance.covariance * vectors).sum(2).clip(0)
+    # Chance gives singular values up to about sqrt(dof variance) + sqrt(total variance) (Gordon's bound).
+    dof = 1 / (1 / seen.dof + 1 / chance.dof)
+    edge = (np.sqrt(by_chance[0]) * (1 + EDGE_MARGIN / np.sqrt(dof)) + np.sqrt(chance.total[0] / dof)) ** 2
+    is_real = variances[0] + by_chance[0] > edge
+    # A mode of few curves also gathers some of the chance variation in all other directions.
+    variances = (variances - (chance.total[:, None] - by_chance) / seen.dof).clip(0)
+    return Level(
+        name=name,
+        variances=variances,
+        vectors=vectors,
+        total=np.maximum(seen.total - chance.total, variances[:, is_real].sum(1)),
+        is_real=is_real,
+        coordinates=coordinates,
+    )
+
+
+def _in_words(smoothers: list[Smoother], n_points: int) -> str:
+    sizes = sorted({smoother.basis.shape[1] for smoother in smoothers if smoother.basis is not None})
+    words = "Covariances were estimated by moments"
+    if sizes:
+        count = f"{sizes[0]}" if len(sizes) == 1 else f"{sizes[0]} to {sizes[-1]}"
+        words += f", after projecting noisy curves on {count} cubic B-splines"
+    if n_points < FEWEST_POINTS:
+        return f"{words}. With {n_points} points a curve, noise could not be told from shape, and was left in."
+    return (
+        f"{words}. The variance of white noise, estimated from sixth differences, was subtracted, and a mode was kept "
+        "only if it exceeded the largest that chance would give."
+    )
