@@ -1,0 +1,214 @@
+"""The covariances of sparse curves: a factor model in a few splines, refitted for the jackknife."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from funcreg.curves.trajectories import Trajectories
+from funcreg.errors import InputError, counted
+from funcreg.models.components.latent import Factors, Seen, first_guess, fitted, latents_of
+from funcreg.models.components.layout import BETWEEN, WITHIN, Layout
+from funcreg.models.components.metric import metric_of
+from funcreg.models.components.modes import Decomposition, Level, eigen
+from funcreg.numerics.linear import RANK_TOLERANCE, TINY, column_space
+from funcreg.numerics.splines import LADDER, SplineBasis
+
+SIZES = (4, 5, 6, 8, 11, 15)  # of the modes' spline
+MOST_FUNCTIONS = 48  # over all channels
+MOST_COEFFICIENTS = 1000  # of the formula, times the functions
+MOST_FACTORS = 6  # of a level: a few points a curve tell no more
+FACTORS_FOR_CHOOSING = 3  # while the spline's size is chosen
+FEWEST_LINKING_CURVES = 10  # with two points or more: only they show how one time goes with another
+POINTS_A_FUNCTION = 10  # at least, for the mean's spline
+MOST_BLOCKS = 20  # of the jackknife, each a refit
+ROUGHLY = 0.05  # the tolerance of the log likelihood in choosing a model
+CLOSELY = 0.002  # and in the jackknife, whose refits differ little
+CLEAR_GAIN = 1.5  # standard errors
+VAGUE = 0.01  # the prior precision of a spline's coefficient; that of a step between two is 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pointwise:
+    """Variances along the axis. Each is replicates x channels x points."""
+
+    between: np.ndarray
+    within: np.ndarray  # with the noise
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Tried:
+    factors: Factors
+    log_likelihood: np.ndarray  # units
+
+    def beats(self, smaller: "_Tried") -> bool:
+        """By Akaike's criterion and a standard error, so that a few odd curves get no detail of their own."""
+        gains = self.log_likelihood - smaller.log_likelihood
+        n_further = self.factors.n_free - smaller.factors.n_free
+        return bool(gains.sum() > n_further + CLEAR_GAIN * np.sqrt(len(gains)) * gains.std())
+
+
+def decompose(curves: Trajectories, layout: Layout, weighing: str | None) -> tuple[Decomposition, Pointwise]:
+    _check(curves, layout)
+    n_channels = len(curves.channels)
+    t = curves.on_unit_axis(curves.t)
+    mean, residuals = _less_a_mean(curves)
+    sd = np.sqrt(np.nanmean(residuals**2, axis=(0, 2)))
+    spline, seen = _best_spline(curves, residuals / sd.clip(TINY)[:, None], layout)
+    factors, n_real = _best_factors(seen, layout)
+    block = layout.subject % MOST_BLOCKS
+    fits = [factors, *(fitted(seen.take(block != own), factors, CLOSELY) for own in range(block.max() + 1))]
+
+    functions = np.kron(np.diag(sd), spline.at(t))  # (channels x points) x functions
+    # Maximum likelihood forgets the degrees of freedom that the means took.
+    between = np.array([fit.between for fit in fits]) * np.sqrt(len(layout.n_trials) / layout.between_dof.sum())
+    within = np.array([fit.within for fit in fits])
+    noise = np.array([fit.noise for fit in fits])[:, :, None] * sd[:, None] ** 2
+    shape = (len(fits), n_channels, len(t))
+    pointwise = Pointwise(
+        between=((functions @ between) ** 2).sum(2).reshape(shape),
+        within=((functions @ within) ** 2).sum(2).reshape(shape) + noise,
+    )
+    metric = metric_of(curves, pointwise.between[0] + pointwise.within[0], weighing)
+    weighted = functions * metric.root.reshape(-1, 1)
+    directions = column_space(weighted).T
+    onto = directions @ weighted
+    latents = latents_of(seen, factors)
+    levels = [_level(BETWEEN, onto @ between, n_real[0], latents.between[layout.unit] @ (onto @ factors.between).T)]
+    if layout.has_repeats:
+        levels.append(_level(WITHIN, onto @ within, n_real[1], latents.within @ (onto @ factors.within).T))
+    decomposition = Decomposition(
+        mean=mean + (functions @ factors.mean @ seen.effects.mean(0)).reshape(mean.shape),
+        metric=metric,
+        directions=directions,
+        levels=levels,
+        noise=float((noise[0] * metric.root**2).sum()),
+        in_words=(
+            f"The sparse curves were fitted by maximum likelihood as a factor model in {spline.size} cubic B-splines "
+            "with white noise, and a mode was kept only if it raised the likelihood by more than chance would. "
+            "Scores are conditional expectations."
+        ),
+    )
+    return decomposition, pointwise
+
+
+def _check(curves: Trajectories, layout: Layout) -> None:
+    n_linking = int((curves.coverage.n_points > 1).sum())
+    if n_linking < FEWEST_LINKING_CURVES:
+        raise InputError(
+            f"The curves are sparse, and there are {counted(n_linking, 'curve')} with two points or more. "
+            f"At least {FEWEST_LINKING_CURVES} are needed to tell modes from noise."
+        )
+    if not _sizes(curves, layout):
+        raise InputError(
+            f"Sparse curves can have at most {MOST_FUNCTIONS // SIZES[0]} channels, and "
+            f"{MOST_COEFFICIENTS // SIZES[0]} channels times columns of the formula. "
+            "Choose some with --value, or simplify the formula."
+        )
+
+
+def _sizes(curves: Trajectories, layout: Layout) -> list[int]:
+    most_functions = min(MOST_FUNCTIONS, MOST_COEFFICIENTS // layout.effects.shape[1])
+    return [size for size in SIZES if size * len(curves.channels) <= most_functions and size <= len(curves.t)]
+
+
+def _less_a_mean(curves: Trajectories) -> tuple[np.ndarray, np.ndarray]:
+    """A mean may have finer detail than the modes, so it gets a spline of its own, chosen by Schwarz's criterion."""
+    t = curves.on_unit_axis(curves.t)
+    mean = np.empty((len(curves.channels), len(t)))
+    residuals = curves.values.copy()
+    for channel in range(len(mean)):
+        is_seen = ~np.isnan(curves.values[:, channel])
+        y = curves.values[:, channel][is_seen]
+        times = curves.on_unit_axis(curves.times[is_seen])
+        most = min(len(t), len(y) // POINTS_A_FUNCTION)
+        least_cost = np.inf
+        for size in [SIZES[0], *(size for size in LADDER[: len(SIZES)] if size <= most)]:
+            spline = SplineBasis.of_size(size, times, curves.is_cyclic)
+            basis = spline.at(times)
+            coefficients = np.linalg.lstsq(basis, y - y.mean())[0]
+            left = y - y.mean() - basis @ coefficients
+            cost = len(y) * np.log(max(left @ left, TINY)) + size * np.log(len(y))
+            if cost < least_cost:
+                least_cost = cost
+                mean[channel] = y.mean() + spline.at(t) @ coefficients
+                residuals[:, channel][is_seen] = left
+        if np.nanmax(np.abs(residuals[:, channel])) <= RANK_TOLERANCE * np.abs(y).max():
+            raise InputError(
+                f"'{curves.channels[channel]}' is the same in all curves, so it has no modes of variation."
+            )
+    return mean, residuals
+
+
+def _best_spline(curves: Trajectories, residuals: np.ndarray, layout: Layout) -> tuple[SplineBasis, Seen]:
+    """The search goes up in size, and stops after two in a row that are no better."""
+    times = curves.on_unit_axis(curves.times[~np.isnan(curves.times)])
+    splines = [SplineBasis.of_size(size, times, curves.is_cyclic) for size in _sizes(curves, layout)]
+    tried: list[_Tried] = []
+    best = 0
+    for position, spline in enumerate(splines):
+        seen = _seen(spline, curves, residuals, layout)
+        tried.append(_tried(seen, first_guess(seen, _most_ranks(seen, layout, FACTORS_FOR_CHOOSING))))
+        if tried[position].beats(tried[best]):
+            best = position
+        elif position - best >= 2:
+            break
+    return splines[best], _seen(splines[best], curves, residuals, layout)
+
+
+def _tried(seen: Seen, start: Factors) -> _Tried:
+    factors = fitted(seen, start, ROUGHLY)
+    return _Tried(factors=factors, log_likelihood=latents_of(seen, factors).log_likelihood)
+
+
+def _seen(spline: SplineBasis, curves: Trajectories, residuals: np.ndarray, layout: Layout) -> Seen:
+    n_curves, n_channels, _ = residuals.shape
+    is_seen = ~np.isnan(residuals)
+    y = np.nan_to_num(residuals)
+    times = np.nan_to_num(curves.on_unit_axis(curves.times))
+    basis = spline.at(times.ravel()).reshape(*times.shape, spline.size)
+    by_channel = (basis[:, None] * is_seen[..., None]).mT @ basis[:, None]
+    grams = np.einsum("ncjk,cd->ncjdk", by_channel, np.eye(n_channels))
+    steps = np.diff(np.eye(spline.size), axis=0)
+    return Seen(
+        grams=grams.reshape(n_curves, n_channels * spline.size, -1),
+        moments=(y @ basis).reshape(n_curves, -1),
+        squares=(y**2).sum(2),
+        counts=is_seen.sum(2),
+        in_set=np.eye(n_channels).repeat(spline.size, axis=0),
+        penalty=np.kron(np.eye(n_channels), steps.T @ steps + VAGUE * np.eye(spline.size)),
+        unit=layout.unit,
+        effects=layout.effects * np.sqrt(n_curves),
+        unit_effects=layout.between_effects,
+    )
+
+
+def _most_ranks(seen: Seen, layout: Layout, most: int) -> tuple[int, int]:
+    most = min(most, len(seen.penalty) - 1)
+    return min(most, round(layout.between_dof.sum())), min(most, round(layout.within_dof.sum()))
+
+
+def _best_factors(seen: Seen, layout: Layout) -> tuple[Factors, tuple[int, int]]:
+    """The fit, and the number of real factors of each level. It has one more of each, for all the lesser modes."""
+    fullest = _tried(seen, first_guess(seen, _most_ranks(seen, layout, MOST_FACTORS)))
+    best = fullest
+    for one_fewer in ((0, 1), (1, 0)):
+        while min(ranks := np.subtract(best.factors.ranks, one_fewer)) >= 0:
+            smaller = _tried(seen, best.factors.cut_to(*ranks))
+            if best.beats(smaller):
+                break
+            best = smaller
+    n_real = best.factors.ranks
+    ranks = np.minimum(np.add(n_real, 1), fullest.factors.ranks)
+    return fitted(seen, fullest.factors.cut_to(*ranks), CLOSELY), n_real
+
+
+def _level(name: str, loadings: np.ndarray, n_real: int, coordinates: np.ndarray) -> Level:
+    variances, vectors = eigen(loadings @ loadings.mT)
+    return Level(
+        name=name,
+        variances=variances,
+        vectors=vectors,
+        total=variances.sum(1),
+        is_real=np.arange(variances.shape[1]) < n_real,
+        coordinates=coordinates,
+    )
