@@ -12,7 +12,7 @@ from funcreg.report.numbers import number, percent, readable
 from funcreg.report.page import Answer, Section, notebook_summary, report_page
 from funcreg.report.sentences import effect_sentence, mean_sentence, reference_in_words
 from funcreg.report.telling import Telling
-from funcreg.results.fit import Fit
+from funcreg.results.fit import Fit, Provenance
 
 MOST_PRINTED = 40  # sentences, or rows of a table
 LINE_WIDTH = 110
@@ -48,13 +48,7 @@ class FitTelling(Telling):
         return mean_sentence(self.fit, term, channel=0)
 
     def size(self, row: str) -> str:
-        provenance = self.fit.provenance
-        size = counted(provenance.n_curves, row)
-        if not provenance.groupings:
-            return size
-        if len(provenance.groupings) == 1 and special(provenance.groupings, SUBJECT):
-            return f"{size} from {counted(provenance.n_units, 'subject')}"
-        return f"{size}, grouped by {listing(f'{name} ({n:,})' for name, n in provenance.groupings.items())}"
+        return size_in_words(self.fit.provenance, row)
 
     def sentences(self) -> dict[str, str]:
         """Each term's. Where there are effects, the means behind them are left to the figures."""
@@ -117,6 +111,15 @@ class FitTelling(Telling):
 
     def _answer(self) -> Answer:
         return Answer(heading=self.heading(), sentences=self.sentences(), facts=self.facts(), sections=self.sections())
+
+
+def size_in_words(provenance: Provenance, row: str) -> str:
+    size = counted(provenance.n_curves, row)
+    if not provenance.groupings:
+        return size
+    if len(provenance.groupings) == 1 and special(provenance.groupings, SUBJECT):
+        return f"{size} from {counted(provenance.n_units, 'subject')}"
+    return f"{size}, grouped by {listing(f'{name} ({n:,})' for name, n in provenance.groupings.items())}"
 
 
 def _sampling_in_words(verdict: Verdict, n_chains: int, prior_only: bool) -> str:

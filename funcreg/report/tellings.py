@@ -8,9 +8,11 @@ from funcreg.assess.cross_validation import CrossValidation
 from funcreg.assess.norms.comparison import Comparison
 from funcreg.report.assessment_tellings import CalibrationTelling, CrossValidationTelling
 from funcreg.report.comparison_telling import ComparisonTelling
+from funcreg.report.component_telling import ComponentsTelling
 from funcreg.report.curve_telling import CurveTelling
 from funcreg.report.scalar_telling import ScalarTelling
 from funcreg.report.telling import Telling
+from funcreg.results.components import Components
 from funcreg.results.curve_fit import CurveFit
 from funcreg.results.result import Result
 from funcreg.results.scalar_fit import ScalarFit
@@ -18,6 +20,7 @@ from funcreg.results.scalar_fit import ScalarFit
 _TELLINGS: dict[type[Result], Callable[[Any], Telling]] = {
     CurveFit: CurveTelling,
     ScalarFit: ScalarTelling,
+    Components: ComponentsTelling,
     Comparison: ComparisonTelling,
     Calibration: CalibrationTelling,
     CrossValidation: CrossValidationTelling,

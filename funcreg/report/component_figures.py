@@ -1,0 +1,188 @@
+"""Modes about the mean, their shares, the scores by group, and the reliability along the curve."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
+
+from funcreg.formula.groupings.grouping import labels_of
+from funcreg.formula.levels import level_order
+from funcreg.formula.units import row_codes
+from funcreg.models.components.modes import Modes
+from funcreg.models.components.reliability import CHANGE_IN_SDS, Reliability
+from funcreg.numerics.linear import TINY, evenly, first_of_each, means_by
+from funcreg.report.component_telling import mode_name, share_in_words
+from funcreg.report.drawing import BLUE, COLOURS, ORANGE, Drawing, label, legend, panels
+from funcreg.report.numbers import percent
+from funcreg.results.components import Components
+from funcreg.results.fit import TermAxes
+
+MOST_MODES = 4  # of a level
+MOST_MODES_OF_CHANNELS = 3  # where each mode takes a row of panels
+MOST_CHANNELS = 3  # in that row
+MOST_RELIABILITY_ROWS = 6
+MOST_DRAWN_SCORES = 2000
+SDS = 2  # how far a drawn curve lies from the mean
+MOSTLY_ONE = 0.25  # of the curves: if more share a point with another level, the column does not part the points
+MARKERS = "os^Dv<>"
+BAND_OPACITY = 0.2
+
+
+def component_drawings(result: Components) -> Iterator[Drawing]:
+    levels = [modes for modes in result.variation.levels if len(modes)]
+    for modes in levels:
+        yield _modes(result, modes)
+    if levels:
+        yield _shares(result, levels)
+    for modes in levels:
+        yield _scores(result, modes)
+    if result.variation.reliability:
+        yield _reliability(result, result.variation.reliability)
+
+
+def _of_level(result: Components, modes: Modes) -> tuple[str, str]:
+    """What a file's name ends with, and what a caption says."""
+    return (f"-{modes.level}", f" {modes.level} subjects") if result.variation.reliability else ("", "")
+
+
+def _line(axes: Axes, along: TermAxes, values: np.ndarray, colour: str, dashes: str = "-", width: float = 1.5) -> None:
+    for piece in along.continuity.pieces(along.t):
+        marker = "o" if len(along.t[piece]) == 1 else ""
+        axes.plot(along.t[piece], values[piece], color=colour, ls=dashes, lw=width, marker=marker)
+
+
+def _line_with_interval(axes: Axes, along: TermAxes, interval: np.ndarray, colour: str, dashes: str = "-") -> None:
+    estimate, lower, upper = interval
+    for piece in along.continuity.pieces(along.t):
+        axes.fill_between(along.t[piece], lower[piece], upper[piece], color=colour, alpha=BAND_OPACITY, lw=0)
+    _line(axes, along, estimate, colour, dashes)
+
+
+def _modes(result: Components, modes: Modes) -> Drawing:
+    """With one channel, each mode stands beside its own shape. With several, it has a panel for each."""
+    along = result.axes
+    has_one_channel = len(along.channels) == 1
+    n_modes = min(len(modes), MOST_MODES if has_one_channel else MOST_MODES_OF_CHANNELS)
+    shapes = modes.curves[:, :n_modes] * modes.sd[:n_modes, None, None]
+    sizes = ((shapes[0] / result.variation.scales[:, None]) ** 2).sum((0, 2))
+    channels = np.sort(np.argsort(-sizes, kind="stable")[:MOST_CHANNELS])
+    n_columns = 2 if has_one_channel else len(channels)
+    figure, all_axes = panels(n_modes * n_columns, n_columns=n_columns)
+    for position in range(n_modes):
+        row = all_axes[position * n_columns : (position + 1) * n_columns]
+        title = f"{mode_name(result, modes, position)}: {share_in_words(modes.share[0, position])}"
+        for axes, channel in zip(row, channels):
+            mean = result.variation.mean[channel]
+            _line(axes, along, mean, "0.3", width=1)
+            _line(axes, along, mean + SDS * shapes[0, position, channel], ORANGE)
+            _line(axes, along, mean - SDS * shapes[0, position, channel], BLUE, "--")
+            label(axes, along.axis_label, along.channel_labels[channel], title)
+        if has_one_channel:
+            row[1].axhline(0, color="0.3", lw=0.8)
+            _line_with_interval(row[1], along, SDS * shapes[:, position, 0], ORANGE)
+            label(row[1], along.axis_label, f"change at +{SDS} sd", "its shape")
+    handles = [Line2D([], [], color="0.3", lw=1), Line2D([], [], color=ORANGE), Line2D([], [], color=BLUE, ls="--")]
+    legend(figure, handles, ["mean", f"+{SDS} sd", f"−{SDS} sd"])
+    ending, where = _of_level(result, modes)
+    caption = f"The mean plus and minus {SDS} sd of each main mode{where}, with its share of the smooth variance."
+    if has_one_channel:
+        caption += f" Beside it is the mode alone, with {percent(result.provenance.level)} intervals at each point."
+    if len(channels) < len(along.channels):
+        caption += f" Shown are the {len(channels)} of {len(along.channels)} channels that these modes change most."
+    return Drawing(f"modes{ending}", caption, figure)
+
+
+def _shares(result: Components, levels: list[Modes]) -> Drawing:
+    figure, all_axes = panels(len(levels), n_columns=len(levels))
+    highest = max(modes.share[2].max() for modes in levels)
+    for axes, modes in zip(all_axes, levels):
+        share, lower, upper = modes.share
+        numbers = np.arange(len(modes)) + 1
+        axes.bar(numbers, share, color=BLUE, alpha=0.6, width=0.7)
+        axes.vlines(numbers, lower, upper, color="black", lw=1.2)
+        axes.set(xticks=numbers, xlim=(0.3, max(map(len, levels)) + 0.7), ylim=(0, 1.05 * highest))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        label(axes, "mode", "share of the smooth variance", _of_level(result, modes)[1].strip())
+    return Drawing("shares", f"Each mode's share, with its {percent(result.provenance.level)} interval.", figure)
+
+
+def _scores(result: Components, modes: Modes) -> Drawing:
+    scores = modes.scores[:, :2]
+    figure, (axes,) = panels(1)
+    groups = _telling_groups(result.labels, scores)
+    group = np.zeros(len(scores), int) if groups is None else groups.cat.codes.to_numpy()
+    # A subject's curves share their score between subjects, which is drawn once.
+    distinct = np.unique(np.c_[group, scores], axis=0, return_index=True)[1]
+    shown = distinct[evenly(len(distinct), MOST_DRAWN_SCORES)]
+    size = float(np.clip(300 / np.sqrt(len(shown)), 8, 40))
+    handles = []
+    for own in range(group.max() + 1):
+        points = scores[shown[group[shown] == own]]
+        heights = (
+            points[:, 1] if scores.shape[1] > 1 else own + np.random.default_rng(0).uniform(-0.2, 0.2, len(points))
+        )
+        handles.append(
+            axes.scatter(points[:, 0], heights, size, color=COLOURS[own], marker=MARKERS[own], alpha=0.7, lw=0)
+        )
+    names = [f"score on {mode_name(result, modes, position)}" for position in range(scores.shape[1])]
+    axes.axvline(0, color="0.8", lw=0.8, zorder=0)
+    if scores.shape[1] > 1:
+        axes.axhline(0, color="0.8", lw=0.8, zorder=0)
+    else:
+        axes.set(yticks=[], ylim=(-1, group.max() + 1))
+    label(axes, names[0], "".join(names[1:]))
+    ending, where = _of_level(result, modes)
+    caption = f"The scores on the first {'two modes' if len(names) > 1 else 'mode'}{where}."
+    if groups is not None:
+        legend(figure, handles, [f"{groups.name} = {level}" for level in groups.cat.categories])
+        caption += f" Of the columns with a few levels, {groups.name} parts them most."
+    return Drawing(f"scores{ending}", caption, figure)
+
+
+def _telling_groups(labels: pd.DataFrame, scores: np.ndarray) -> pd.Series | None:
+    """Of the columns with no more levels than there are colours, the one with the largest F ratio."""
+    best = None
+    largest = -np.inf
+    centred = scores - scores.mean(0)
+    point = row_codes(scores)
+    for name in labels:
+        if not 1 < labels[name].nunique() <= min(len(COLOURS) - 1, (point.max() + 1) // 2):
+            continue
+        text = labels_of((name,), labels).fillna("not given")
+        groups = text.astype(pd.CategoricalDtype(sorted(text.unique(), key=level_order))).rename(name)
+        code = groups.cat.codes.to_numpy()
+        if np.mean(code != code[first_of_each(point)][point]) > MOSTLY_ONE:
+            continue
+        explained = (means_by(code, centred)[code] ** 2).sum()
+        ratio = explained / code.max() / max((centred**2).sum() - explained, TINY)
+        if ratio > largest:
+            best = groups
+            largest = ratio
+    return best
+
+
+def _reliability(result: Components, reliability: Reliability) -> Drawing:
+    along = result.axes
+    n_channels = min(len(along.channels), MOST_RELIABILITY_ROWS)
+    figure, all_axes = panels(2 * n_channels, n_columns=1 if n_channels == 1 else 2)
+    for channel in range(n_channels):
+        of_icc, of_change = all_axes[2 * channel : 2 * channel + 2]
+        title = along.channel_labels[channel] if n_channels > 1 else ""
+        of_icc.axhline(result.target_icc, color="0.3", lw=0.8, ls="--")
+        _line_with_interval(of_icc, along, reliability.icc[:, channel], BLUE)
+        of_icc.set_ylim(0, 1.02)
+        label(of_icc, along.axis_label, "ICC of one trial", title)
+        _line_with_interval(of_change, along, CHANGE_IN_SDS * reliability.within_sd[:, channel], ORANGE)
+        of_change.set_ylim(bottom=0)
+        label(of_change, along.axis_label, "detectable change", title)
+    caption = (
+        f"The intraclass correlation of one trial, with the target of {result.target_icc:g} dashed, and the change "
+        f"that two trials of one subject exceed in 5% of cases. The {percent(result.provenance.level)} intervals hold "
+        "at each point."
+    )
+    if n_channels < len(along.channels):
+        caption += f" Shown are the first {n_channels} of {len(along.channels)} channels."
+    return Drawing("reliability", caption, figure)

@@ -1,0 +1,185 @@
+"""The words for modes of variation and for reliability."""
+
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from funcreg.errors import counted, listing
+from funcreg.models.components.modes import Modes
+from funcreg.models.components.reliability import CHANGE_IN_SDS, Reliability, trials_needed
+from funcreg.report.fit_telling import LINE_WIDTH, size_in_words
+from funcreg.report.numbers import number, percent, place
+from funcreg.report.page import rendered
+from funcreg.report.telling import Telling
+from funcreg.results.components import Components
+
+if TYPE_CHECKING:
+    from funcreg.report.drawing import Drawing
+
+MOST_DESCRIBED = 3  # modes of a level
+MOST_CHANNELS = 12
+SLIGHT = 0.25  # of a mode's peak: a smaller swing the other way is not mentioned
+NOTABLE_NOISE = 0.005
+MOST_OF_THE_AXIS = 0.9
+
+
+def share_in_words(share: float) -> str:
+    return f"{share:.0%}" if 0.095 <= share < 0.995 or share in (0, 1) else f"{share:.1%}"
+
+
+def mode_name(result: Components, modes: Modes, position: int) -> str:
+    return f"{modes.level if result.variation.reliability else 'mode'} {position + 1}"
+
+
+@dataclass(frozen=True)
+class ComponentsTelling(Telling):
+    result: Components
+
+    def heading(self) -> str:
+        provenance = self.result.provenance
+        after = f", beyond {provenance.formula}" if provenance.formula else ""
+        return f"The variation of {size_in_words(provenance, 'curve')}{after}"
+
+    def sentences(self) -> dict[str, str]:
+        result = self.result
+        sentences = {}
+        for modes in result.variation.levels:
+            for position in range(min(len(modes), MOST_DESCRIBED)):
+                sentences[mode_name(result, modes, position)] = self._mode_in_words(modes, position)
+        if reliability := result.variation.reliability:
+            channels = result.axes.channels
+            for channel, name in enumerate(channels[:MOST_CHANNELS]):
+                heading = f"reliability of {name}" if len(channels) > 1 else "reliability"
+                sentences[heading] = self._reliability_in_words(reliability, channel)
+        return sentences
+
+    def facts(self) -> list[str]:
+        variation = self.result.variation
+        facts = [self._level_in_words(modes) for modes in variation.levels]
+        if variation.noise_share >= NOTABLE_NOISE and any(map(len, variation.levels)):
+            facts.append(f"White noise is {share_in_words(variation.noise_share)} of all variance, and is in no share.")
+        if variation.conditions:
+            names = listing(f"'{name}'" for name in variation.conditions)
+            facts.append(f"The reliability is across changes in {names}. For that of one condition, use --formula.")
+        if not variation.reliability:
+            facts.append(f"There is no reliability to report. {variation.why_no_reliability}")
+        return facts
+
+    def methods(self) -> str:
+        result = self.result
+        provenance = result.provenance
+        variation = result.variation
+        sentences = [f"Functional principal components were taken of {size_in_words(provenance, 'curve')}."]
+        sentences += result.preparation
+        if provenance.formula:
+            sentences.append(f"The effects of {provenance.formula} were taken off first.")
+        if np.ptp(variation.scales) > 0:
+            sentences.append("Channels were divided by their standard deviations, pooled over those of one unit.")
+        sentences += [
+            variation.in_words,
+            f"{percent(provenance.level)} intervals of shares and modes are from a jackknife over "
+            f"{'subjects' if provenance.groupings else 'curves'}, and are pointwise.",
+        ]
+        if variation.reliability:
+            sentences.append(
+                "The intraclass correlation is the variance between subjects over that of a single trial, noise "
+                "included. The smallest detectable change is 1.96 sqrt(2) times the standard deviation within "
+                "subjects, and numbers of trials follow from the Spearman-Brown formula."
+            )
+        versions = ", ".join(f"{name} {version}" for name, version in provenance.versions.items())
+        return " ".join([*sentences, f"Software: {versions}; seed {provenance.seed}."])
+
+    def text(self) -> str:
+        answers = [f"[{name}] {sentence}" for name, sentence in self.sentences().items()]
+        paragraphs = [
+            "\n".join(textwrap.fill(line, LINE_WIDTH, subsequent_indent="  ") for line in lines)
+            for lines in ([self.heading()], answers, self.facts())
+        ]
+        return "\n\n".join(filter(None, paragraphs))
+
+    def drawings(self) -> "Iterator[Drawing]":
+        from funcreg.report.component_figures import component_drawings
+
+        return component_drawings(self.result)
+
+    def write(self, folder: Path, figure_format: str) -> None:
+        provenance = self.result.provenance
+        figures = self.figures()
+        addresses = figures.save(folder / "figures", figure_format)
+        # A report gets shared, and the path of its input should not be.
+        file_name = Path(provenance.source).name
+        page = rendered(
+            "components.html",
+            heading=self.heading(),
+            source=file_name,
+            answers=self.sentences().items(),
+            facts=self.facts(),
+            warnings=provenance.warnings,
+            figures=[(figures.captions[name], address) for name, address in addresses.items()],
+            shares=self._readable_shares(),
+            notes=[note.replace(provenance.source, file_name) for note in provenance.notes],
+            methods=self.methods(),
+        )
+        (folder / "report.html").write_text(page, encoding="utf-8")
+
+    def _readable_shares(self) -> pd.DataFrame:
+        shares = self.result.shares()
+        shown = shares[["level", "component"] if self.result.variation.reliability else ["component"]]
+        as_words = {name: shares[name].map(share_in_words) for name in ("share", "lower", "upper")}
+        return shown.assign(**as_words, sd=shares["sd"].map(number))
+
+    def _mode_in_words(self, modes: Modes, position: int) -> str:
+        axes = self.result.axes
+        shape = modes.sd[position] * modes.curves[0, position]
+        channel = int(((shape / self.result.variation.scales[:, None]) ** 2).sum(1).argmax())
+        values = shape[channel]
+        furthest_first = sorted((values.argmax(), values.argmin()), key=lambda point: -abs(values[point]))
+        peak, opposite = furthest_first
+        changes = [f"{number(abs(values[peak]))} {'higher' if values[peak] > 0 else 'lower'} at {place(axes.t[peak])}"]
+        if values[opposite] / values[peak] < -SLIGHT:
+            way = "higher" if values[opposite] > 0 else "lower"
+            changes.append(f"{number(abs(values[opposite]))} {way} at {place(axes.t[opposite])}")
+        what = axes.channel_labels[channel] if len(axes.channels) > 1 else "the curve"
+        return (
+            f"{_interval_in_words(modes.share[:, position])} of the smooth variance. "
+            f"At one sd above the mean score, {what} is up to {', and '.join(changes)}."
+        )
+
+    def _level_in_words(self, modes: Modes) -> str:
+        held = f"{counted(len(modes), 'mode')} for {share_in_words(min(modes.share_of_level[0].sum(), 1))}"
+        if not self.result.variation.reliability:
+            if not len(modes):
+                return "No mode stands out from the noise: these curves show no smooth variation."
+            return f"The tables have {held} of the smooth variance."
+        if not len(modes):
+            return f"No mode {modes.level} subjects stands out from what chance would give."
+        share = _interval_in_words(modes.level_share)
+        return f"{modes.level.capitalize()} subjects lies {share} of the smooth variance, with {held} of that."
+
+    def _reliability_in_words(self, reliability: Reliability, channel: int) -> str:
+        result = self.result
+        is_told = ~np.isnan(reliability.icc[0, channel])
+        if not is_told.any():
+            return "It cannot be told, as the curves do not vary or hardly repeat."
+        icc, lower, upper = reliability.icc[:, channel, is_told]
+        t = result.axes.t[is_told]
+        change = CHANGE_IN_SDS * reliability.within_sd[0, channel, is_told]
+        needed = np.quantile(trials_needed(icc, result.target_icc), [0.5, MOST_OF_THE_AXIS], method="higher")
+        half, most = (counted(int(n), "trial") if np.isfinite(n) else "no number of trials" for n in needed)
+        return (
+            f"One trial's ICC is {np.median(icc):.2f} ({np.median(lower):.2f} to {np.median(upper):.2f}) at the median "
+            f"point, and runs from {icc.min():.2f} at {place(t[icc.argmin()])} to {icc.max():.2f} at "
+            f"{place(t[icc.argmax()])}. The smallest detectable change is {number(np.median(change))} at the median "
+            f"point, and at most {number(change.max())}. An ICC of {result.target_icc:g} is reached on half the axis "
+            f"by the mean of {half}, and on {percent(MOST_OF_THE_AXIS)} of it by {most}."
+        )
+
+
+def _interval_in_words(interval: np.ndarray) -> str:
+    share, lower, upper = map(share_in_words, interval)
+    return f"{share} ({lower} to {upper})"
