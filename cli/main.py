@@ -13,6 +13,7 @@ import click
 
 import funcreg
 from funcreg.cli.options import as_click, files, options_of
+from funcreg.options.components import FindComponents
 from funcreg.options.curves import Calibrate, FitFunctionOnScalar, FitMean
 from funcreg.options.fitting import SEED
 from funcreg.options.norms import Compare
@@ -94,6 +95,14 @@ def compare(fit: str, **given: Any) -> None:
 
 
 @commands.command()
+@files
+@options_of(FindComponents.groups().values())
+def components(**given: Any) -> None:
+    """Find the main ways in which curves vary, and how reliable one trial is."""
+    _run("components", "components", **given)
+
+
+@commands.command()
 @click.argument("kind", type=click.Choice(["trajectories", "measurements", "reaches", "spectra"]))
 @as_click("seed", SEED, "1")
 def simulate(kind: str, seed: int | None) -> None:
@@ -111,7 +120,7 @@ def _run(function: str, suffix: str, *before_files: str, files: tuple[str, ...],
     out = out or f"{_stem_of(files)}-{suffix}"
     result = getattr(funcreg, function)(*before_files, files, out=out, **given)
     click.echo(f"\n{result!r}\n")
-    has_report = suffix in ("fit", "comparison") and not given["no_plots"]
+    has_report = suffix in ("fit", "comparison", "components") and not given["no_plots"]
     click.echo(f"The results are in {out}" + (f"; open {Path(out, 'report.html')}" if has_report else ""))
     if not result.summary["converged"]:
         sys.exit(NOT_CONVERGED)

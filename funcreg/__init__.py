@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from funcreg.errors import InputError, ToolchainError
 
 if TYPE_CHECKING:
+    from funcreg.api.components import components
     from funcreg.api.curves import calibrate, fit_function_on_scalar, fit_mean
     from funcreg.api.norms import compare
     from funcreg.api.saved import load, predict
@@ -13,18 +14,21 @@ if TYPE_CHECKING:
     from funcreg.api.simulation import simulate
     from funcreg.curves.dataset import Curves
     from funcreg.engine.compiling import setup
+    from funcreg.results.components import Components
     from funcreg.results.curve_fit import CurveFit
     from funcreg.results.fit import Fit
     from funcreg.results.scalar_fit import ScalarFit
 
 # Imported at first use, so that `funcreg --help` loads no numerical library.
 _HOMES = {
+    "Components": "results.components",
     "CurveFit": "results.curve_fit",
     "Curves": "curves.dataset",
     "Fit": "results.fit",
     "ScalarFit": "results.scalar_fit",
     "calibrate": "api.curves",
     "compare": "api.norms",
+    "components": "api.components",
     "cross_validate": "api.scalars",
     "fit_function_on_scalar": "api.curves",
     "fit_mean": "api.curves",
@@ -36,6 +40,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Components",
     "CurveFit",
     "Curves",
     "Fit",
@@ -44,6 +49,7 @@ __all__ = [
     "ToolchainError",
     "calibrate",
     "compare",
+    "components",
     "cross_validate",
     "fit_function_on_scalar",
     "fit_mean",

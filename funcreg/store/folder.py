@@ -15,6 +15,7 @@ MANIFEST = ".funcreg-files.json"
 STAGING = ".funcreg-staging-"  # then the process id; inside it, new/ is written and old/ is moved aside
 USUAL_FILES = {
     "fit": ("summary.json", "curves.csv", "regions.csv", "parameters.csv", "fitted.csv", "fit.json", "arrays.npz"),
+    "decomposition": ("summary.json", "shares.csv", "curves.csv", "mean.csv", "scores.csv", "fit.json", "arrays.npz"),
     "comparison": ("summary.json", "comparison.csv", "regions.csv", "curves.csv"),
     "cross-validation": ("summary.json", "predictions.csv"),
     "calibration": ("summary.json", "shuffles.csv"),

@@ -30,7 +30,7 @@ def pairs(by_name: Mapping[str, Stored]) -> Stored:
 
 def write_shared(fit: Fit) -> State:
     return {
-        "provenance": _write_provenance(fit.provenance),
+        "provenance": write_provenance(fit.provenance),
         "terms": [_write_term(term, fit.estimate(term)) for term in fit.reported],
     }
 
@@ -38,13 +38,13 @@ def write_shared(fit: Fit) -> State:
 def read_shared(record: Record) -> dict[str, Any]:
     """The keywords of every fit, but for its posterior."""
     return {
-        "provenance": _read_provenance(record["provenance"]),
+        "provenance": read_provenance(record["provenance"]),
         "reported": [_read_term(term) for term in record["terms"]],
         "estimates": {term["name"]: _read_estimate(term["estimate"]) for term in record["terms"]},
     }
 
 
-def _write_provenance(provenance: Provenance) -> State:
+def write_provenance(provenance: Provenance) -> State:
     return {
         "command": provenance.kind,
         "source": provenance.source,
@@ -64,7 +64,7 @@ def _write_provenance(provenance: Provenance) -> State:
     }
 
 
-def _read_provenance(record: Record) -> Provenance:
+def read_provenance(record: Record) -> Provenance:
     return Provenance(
         kind=record["command"],
         source=record["source"],
