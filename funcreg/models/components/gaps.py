@@ -29,7 +29,7 @@ def filled(values: np.ndarray, start: np.ndarray, layout: Layout, rng: np.random
     n_curves, n_channels, n_points = values.shape
     is_seen = ~np.isnan(values).reshape(n_curves, -1)
     likeliest = start.reshape(n_curves, -1)
-    is_fitted = (layout.n_trials.cumsum() - layout.n_trials < MOST_FITTED_CURVES)[layout.unit]
+    is_fitted = layout.first_subjects(MOST_FITTED_CURVES)
     for _ in range(N_REFILLS):
         split = layout.split(likeliest)
         residuals = split.between[layout.unit] + split.within

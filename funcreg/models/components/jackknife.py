@@ -19,29 +19,26 @@ def replicates_of_blocks(sums: np.ndarray) -> np.ndarray:
     return np.concatenate([total, total - sums])
 
 
-def half_width(replicates: np.ndarray, level: float) -> np.ndarray:
-    """Student's quantile times the jackknife's standard error."""
+def interval(replicates: np.ndarray, level: float) -> np.ndarray:
+    """The estimate, the lower end and the upper end: Student's quantile times the jackknife's standard error.
+
+    The largest of several near variances is overstated, and modes lean on each other. So the interval also reaches
+    as far from the jackknife's corrected estimate.
+    """
     from scipy.special import stdtrit
 
+    estimate = replicates[0]
     n_blocks = len(replicates) - 1
-    return stdtrit(n_blocks - 1, (1 + level) / 2) * np.sqrt((n_blocks - 1) * replicates[1:].var(0))
+    reach = stdtrit(n_blocks - 1, (1 + level) / 2) * np.sqrt((n_blocks - 1) * replicates[1:].var(0))
+    bias = np.clip((n_blocks - 1) * (replicates[1:].mean(0) - estimate), -reach, reach)
+    return np.array([estimate, estimate - reach - np.maximum(bias, 0), estimate + reach - np.minimum(bias, 0)])
 
 
 def share_interval(replicates: np.ndarray, level: float) -> np.ndarray:
-    """The estimate, the lower end and the upper end of shares, on the arcsine scale.
-
-    The largest of several near shares is overstated, so the interval also reaches as far from the jackknife's
-    corrected estimate.
-    """
+    """On the arcsine scale, where a share's error is about the same whatever its size."""
     angles = np.arcsin(np.sqrt(replicates.clip(0, 1)))
-    n_blocks = len(angles) - 1
-    reach = half_width(angles, level)
-    bias = ((n_blocks - 1) * (angles[1:].mean(0) - angles[0])).clip(-reach, reach)
-    ends = np.array([angles[0], angles[0] - reach - bias.clip(min=0), angles[0] + reach - bias.clip(max=0)])
-    return np.sin(ends.clip(0, np.pi / 2)) ** 2
+    return np.sin(interval(angles, level).clip(0, np.pi / 2)) ** 2
 
 
 def positive_interval(replicates: np.ndarray, level: float) -> np.ndarray:
-    """The estimate, the lower end and the upper end of something positive, on the log scale."""
-    factor = np.exp(half_width(np.log(replicates), level))
-    return replicates[0] * np.array([np.ones_like(factor), 1 / factor, factor])
+    return np.exp(interval(np.log(replicates), level))

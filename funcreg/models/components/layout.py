@@ -9,6 +9,7 @@ from funcreg.numerics.linear import RANK_TOLERANCE, TINY, column_space, first_of
 
 BETWEEN = "between"
 WITHIN = "within"
+FEWEST_IN_A_SUBSET = 60  # subjects, however many curves each has
 MOSTLY = 0.5  # of an effect's variance: with more inside the units, its slope there also adjusts their means
 
 
@@ -59,6 +60,11 @@ class Layout:
     def within_dof(self) -> np.ndarray:
         """Curves: each one's part of the degrees of freedom."""
         return 1 - 1 / self.n_trials[self.unit] - self.within_leverage
+
+    def first_subjects(self, n_curves: int) -> np.ndarray:
+        """Curves: whether each is of the first subjects, who together have about this many."""
+        sizes = np.bincount(self.subject)
+        return (sizes.cumsum() - sizes < n_curves)[self.subject] | (self.subject < FEWEST_IN_A_SUBSET)
 
     def split(self, values: np.ndarray) -> Split:
         """`values` are curves x anything, with no gaps."""

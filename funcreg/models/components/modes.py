@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.models.components.jackknife import half_width, share_interval
+from funcreg.models.components.jackknife import interval, share_interval
 from funcreg.models.components.metric import Metric
 from funcreg.numerics.linear import RANK_TOLERANCE, TINY
 
@@ -70,8 +70,7 @@ def modes_of(decomposition: Decomposition, level: Level, n_wanted: int | None, p
         vectors = vectors * np.where(vectors @ vectors[0] < 0, -1, 1)[:, None]
         shapes = (vectors @ decomposition.directions).reshape(-1, *root.shape) / root
         sign = _sign(shapes[0], decomposition.metric)
-        reach = half_width(shapes, probability)
-        curves[:, position] = sign * shapes[0] + np.array([0 * reach, -reach, reach])
+        curves[:, position] = interval(sign * shapes, probability)
         scores[:, position] = sign * level.coordinates @ vectors[0]
     return Modes(
         level=level.name,

@@ -21,8 +21,9 @@ FACTORS_FOR_CHOOSING = 3  # while the spline's size is chosen
 FEWEST_LINKING_CURVES = 10  # with two points or more: only they show how one time goes with another
 POINTS_A_FUNCTION = 10  # at least, for the mean's spline
 MOST_BLOCKS = 20  # of the jackknife, each a refit
-ROUGHLY = 0.05  # the tolerance of the log likelihood in choosing a model
-CLOSELY = 0.002  # and in the jackknife, whose refits differ little
+MOST_REFITTED_CURVES = 2000  # for those refits and for choosing the model; only the last fit takes more
+ROUGHLY = 0.1  # the tolerance of the log likelihood in choosing a model
+CLOSELY = 0.005  # and in the jackknife, whose refits differ little
 CLEAR_GAIN = 1.5  # standard errors
 VAGUE = 0.01  # the prior precision of a spline's coefficient; that of a step between two is 1
 
@@ -53,29 +54,37 @@ def decompose(curves: Trajectories, layout: Layout, weighing: str | None) -> tup
     t = curves.on_unit_axis(curves.t)
     mean, residuals = _less_a_mean(curves)
     sd = np.sqrt(np.nanmean(residuals**2, axis=(0, 2)))
-    spline, seen = _best_spline(curves, residuals / sd.clip(TINY)[:, None], layout)
-    factors, n_real = _best_factors(seen, layout)
-    block = layout.subject % MOST_BLOCKS
-    fits = [factors, *(fitted(seen.take(block != own), factors, CLOSELY) for own in range(block.max() + 1))]
+    residuals /= sd[:, None]
+    is_tried = layout.first_subjects(MOST_REFITTED_CURVES)
+    spline = _best_spline(curves, residuals, layout, is_tried)
+    seen = _seen(spline, curves, residuals, layout)
+    some = seen.take(is_tried)
+    factors, n_real = _best_factors(some, layout)
+    block = layout.subject[is_tried] % MOST_BLOCKS
+    refits = [fitted(some.take(block != own), factors, CLOSELY) for own in range(block.max() + 1)]
+    factors = fitted(seen, factors, CLOSELY)
+    fits = [factors, *refits]
+    share_tried = is_tried.mean()
 
     functions = np.kron(np.diag(sd), spline.at(t))  # (channels x points) x functions
-    # Maximum likelihood forgets the degrees of freedom that the means took.
-    between = np.array([fit.between for fit in fits]) * np.sqrt(len(layout.n_trials) / layout.between_dof.sum())
-    within = np.array([fit.within for fit in fits])
-    noise = np.array([fit.noise for fit in fits])[:, :, None] * sd[:, None] ** 2
+    between = _replicates([fit.between @ fit.between.T for fit in fits], share_tried)
+    between *= len(layout.n_trials) / layout.between_dof.sum()  # maximum likelihood forgets what the means took
+    within = _replicates([fit.within @ fit.within.T for fit in fits], share_tried)
+    noise = _replicates([fit.noise * sd**2 for fit in fits], share_tried)[:, :, None]
     shape = (len(fits), n_channels, len(t))
     pointwise = Pointwise(
-        between=((functions @ between) ** 2).sum(2).reshape(shape),
-        within=((functions @ within) ** 2).sum(2).reshape(shape) + noise,
+        between=(functions @ between * functions).sum(2).reshape(shape).clip(0),
+        within=(functions @ within * functions).sum(2).reshape(shape) + noise,
     )
     metric = metric_of(curves, pointwise.between[0] + pointwise.within[0], weighing)
     weighted = functions * metric.root.reshape(-1, 1)
     directions = column_space(weighted).T
     onto = directions @ weighted
     latents = latents_of(seen, factors)
-    levels = [_level(BETWEEN, onto @ between, n_real[0], latents.between[layout.unit] @ (onto @ factors.between).T)]
+    of_units = latents.between @ (onto @ factors.between).T
+    levels = [_level(BETWEEN, onto @ between @ onto.T, n_real[0], of_units[layout.unit])]
     if layout.has_repeats:
-        levels.append(_level(WITHIN, onto @ within, n_real[1], latents.within @ (onto @ factors.within).T))
+        levels.append(_level(WITHIN, onto @ within @ onto.T, n_real[1], latents.within @ (onto @ factors.within).T))
     decomposition = Decomposition(
         mean=mean + (functions @ factors.mean @ seen.effects.mean(0)).reshape(mean.shape),
         metric=metric,
@@ -89,6 +98,14 @@ def decompose(curves: Trajectories, layout: Layout, weighing: str | None) -> tup
         ),
     )
     return decomposition, pointwise
+
+
+def _replicates(estimates: list[np.ndarray], share_tried: float) -> np.ndarray:
+    """Refits to a share of the curves scatter more than refits to all would, by the root of that share."""
+    replicates = np.array(estimates)
+    if share_tried < 1:
+        replicates[1:] = replicates[0] + np.sqrt(share_tried) * (replicates[1:] - replicates[1:].mean(0))
+    return replicates
 
 
 def _check(curves: Trajectories, layout: Layout) -> None:
@@ -139,20 +156,20 @@ def _less_a_mean(curves: Trajectories) -> tuple[np.ndarray, np.ndarray]:
     return mean, residuals
 
 
-def _best_spline(curves: Trajectories, residuals: np.ndarray, layout: Layout) -> tuple[SplineBasis, Seen]:
+def _best_spline(curves: Trajectories, residuals: np.ndarray, layout: Layout, is_tried: np.ndarray) -> SplineBasis:
     """The search goes up in size, and stops after two in a row that are no better."""
     times = curves.on_unit_axis(curves.times[~np.isnan(curves.times)])
     splines = [SplineBasis.of_size(size, times, curves.is_cyclic) for size in _sizes(curves, layout)]
     tried: list[_Tried] = []
     best = 0
     for position, spline in enumerate(splines):
-        seen = _seen(spline, curves, residuals, layout)
+        seen = _seen(spline, curves, residuals, layout).take(is_tried)
         tried.append(_tried(seen, first_guess(seen, _most_ranks(seen, layout, FACTORS_FOR_CHOOSING))))
         if tried[position].beats(tried[best]):
             best = position
         elif position - best >= 2:
             break
-    return splines[best], _seen(splines[best], curves, residuals, layout)
+    return splines[best]
 
 
 def _tried(seen: Seen, start: Factors) -> _Tried:
@@ -202,8 +219,8 @@ def _best_factors(seen: Seen, layout: Layout) -> tuple[Factors, tuple[int, int]]
     return fitted(seen, fullest.factors.cut_to(*ranks), CLOSELY), n_real
 
 
-def _level(name: str, loadings: np.ndarray, n_real: int, coordinates: np.ndarray) -> Level:
-    variances, vectors = eigen(loadings @ loadings.mT)
+def _level(name: str, covariances: np.ndarray, n_real: int, coordinates: np.ndarray) -> Level:
+    variances, vectors = eigen(covariances)
     return Level(
         name=name,
         variances=variances,
