@@ -43,7 +43,7 @@ def repeats_in(study: CurveStudy, design: Design, order: np.ndarray, journal: Jo
 
     layout = layout_of(rows, subject, subject)
     if not _has_enough_repeats(layout):
-        why_none = "No subject has several curves. If a column names the subjects, give it to --subject."
+        why_none = "No subjects with several curves were found. If a column names them, give it to --subject."
         if layout.has_repeats:
             why_none = (
                 f"Too few curves repeat a measurement: at least {FEWEST_REPEATING} levels of '{name}' need two each."

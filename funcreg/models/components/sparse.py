@@ -6,7 +6,8 @@ import numpy as np
 
 from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import InputError, counted
-from funcreg.models.components.latent import Factors, Seen, first_guess, fitted, latents_of
+from funcreg.models.components.choosing import CLOSELY, best_factors, best_functions
+from funcreg.models.components.latent import Seen, fitted, latents_of
 from funcreg.models.components.layout import BETWEEN, WITHIN, Layout
 from funcreg.models.components.metric import metric_of
 from funcreg.models.components.modes import Decomposition, Level, eigen
@@ -16,15 +17,10 @@ from funcreg.numerics.splines import LADDER, SplineBasis
 SIZES = (4, 5, 6, 8, 11, 15)  # of the modes' spline
 MOST_FUNCTIONS = 48  # over all channels
 MOST_COEFFICIENTS = 1000  # of the formula, times the functions
-MOST_FACTORS = 6  # of a level: a few points a curve tell no more
-FACTORS_FOR_CHOOSING = 3  # while the spline's size is chosen
 FEWEST_LINKING_CURVES = 10  # with two points or more: only they show how one time goes with another
 POINTS_A_FUNCTION = 10  # at least, for the mean's spline
 MOST_BLOCKS = 20  # of the jackknife, each a refit
 MOST_REFITTED_CURVES = 2000  # for those refits and for choosing the model; only the last fit takes more
-ROUGHLY = 0.1  # the tolerance of the log likelihood in choosing a model
-CLOSELY = 0.005  # and in the jackknife, whose refits differ little
-CLEAR_GAIN = 1.5  # standard errors
 VAGUE = 0.01  # the prior precision of a spline's coefficient; that of a step between two is 1
 
 
@@ -36,18 +32,6 @@ class Pointwise:
     within: np.ndarray  # with the noise
 
 
-@dataclass(frozen=True, kw_only=True)
-class _Tried:
-    factors: Factors
-    log_likelihood: np.ndarray  # units
-
-    def beats(self, smaller: "_Tried") -> bool:
-        """By Akaike's criterion and a standard error, so that a few odd curves get no detail of their own."""
-        gains = self.log_likelihood - smaller.log_likelihood
-        n_further = self.factors.n_free - smaller.factors.n_free
-        return bool(gains.sum() > n_further + CLEAR_GAIN * np.sqrt(len(gains)) * gains.std())
-
-
 def decompose(curves: Trajectories, layout: Layout, weighing: str | None) -> tuple[Decomposition, Pointwise]:
     _check(curves, layout)
     n_channels = len(curves.channels)
@@ -56,10 +40,12 @@ def decompose(curves: Trajectories, layout: Layout, weighing: str | None) -> tup
     sd = np.sqrt(np.nanmean(residuals**2, axis=(0, 2)))
     residuals /= sd[:, None]
     is_tried = layout.first_subjects(MOST_REFITTED_CURVES)
-    spline = _best_spline(curves, residuals, layout, is_tried)
+    times = curves.on_unit_axis(curves.times[~np.isnan(curves.times)])
+    splines = [SplineBasis.of_size(size, times, curves.is_cyclic) for size in _sizes(curves, layout)]
+    spline = splines[best_functions((_seen(own, curves, residuals, layout).take(is_tried) for own in splines), layout)]
     seen = _seen(spline, curves, residuals, layout)
     some = seen.take(is_tried)
-    factors, n_real = _best_factors(some, layout)
+    factors, n_real = best_factors(some, layout)
     block = layout.subject[is_tried] % MOST_BLOCKS
     refits = [fitted(some.take(block != own), factors, CLOSELY) for own in range(block.max() + 1)]
     factors = fitted(seen, factors, CLOSELY)
@@ -156,27 +142,6 @@ def _less_a_mean(curves: Trajectories) -> tuple[np.ndarray, np.ndarray]:
     return mean, residuals
 
 
-def _best_spline(curves: Trajectories, residuals: np.ndarray, layout: Layout, is_tried: np.ndarray) -> SplineBasis:
-    """The search goes up in size, and stops after two in a row that are no better."""
-    times = curves.on_unit_axis(curves.times[~np.isnan(curves.times)])
-    splines = [SplineBasis.of_size(size, times, curves.is_cyclic) for size in _sizes(curves, layout)]
-    tried: list[_Tried] = []
-    best = 0
-    for position, spline in enumerate(splines):
-        seen = _seen(spline, curves, residuals, layout).take(is_tried)
-        tried.append(_tried(seen, first_guess(seen, _most_ranks(seen, layout, FACTORS_FOR_CHOOSING))))
-        if tried[position].beats(tried[best]):
-            best = position
-        elif position - best >= 2:
-            break
-    return splines[best]
-
-
-def _tried(seen: Seen, start: Factors) -> _Tried:
-    factors = fitted(seen, start, ROUGHLY)
-    return _Tried(factors=factors, log_likelihood=latents_of(seen, factors).log_likelihood)
-
-
 def _seen(spline: SplineBasis, curves: Trajectories, residuals: np.ndarray, layout: Layout) -> Seen:
     n_curves, n_channels, _ = residuals.shape
     is_seen = ~np.isnan(residuals)
@@ -197,26 +162,6 @@ def _seen(spline: SplineBasis, curves: Trajectories, residuals: np.ndarray, layo
         effects=layout.effects * np.sqrt(n_curves),
         unit_effects=layout.between_effects,
     )
-
-
-def _most_ranks(seen: Seen, layout: Layout, most: int) -> tuple[int, int]:
-    most = min(most, len(seen.penalty) - 1)
-    return min(most, round(layout.between_dof.sum())), min(most, round(layout.within_dof.sum()))
-
-
-def _best_factors(seen: Seen, layout: Layout) -> tuple[Factors, tuple[int, int]]:
-    """The fit, and the number of real factors of each level. It has one more of each, for all the lesser modes."""
-    fullest = _tried(seen, first_guess(seen, _most_ranks(seen, layout, MOST_FACTORS)))
-    best = fullest
-    for one_fewer in ((0, 1), (1, 0)):
-        while min(ranks := np.subtract(best.factors.ranks, one_fewer)) >= 0:
-            smaller = _tried(seen, best.factors.cut_to(*ranks))
-            if best.beats(smaller):
-                break
-            best = smaller
-    n_real = best.factors.ranks
-    ranks = np.minimum(np.add(n_real, 1), fullest.factors.ranks)
-    return fitted(seen, fullest.factors.cut_to(*ranks), CLOSELY), n_real
 
 
 def _level(name: str, covariances: np.ndarray, n_real: int, coordinates: np.ndarray) -> Level:
