@@ -39,8 +39,9 @@ def component_drawings(result: Components) -> Iterator[Drawing]:
         yield _shares(result, levels)
     for modes in levels:
         yield _scores(result, modes)
-    if result.variation.reliability:
-        yield _reliability(result, result.variation.reliability)
+    reliability = result.variation.reliability
+    if reliability and not np.isnan(reliability.icc).all():
+        yield _reliability(result, reliability)
 
 
 def _of_level(result: Components, modes: Modes) -> tuple[str, str]:
@@ -166,11 +167,11 @@ def _telling_groups(labels: pd.DataFrame, scores: np.ndarray) -> pd.Series | Non
 
 def _reliability(result: Components, reliability: Reliability) -> Drawing:
     along = result.axes
-    n_channels = min(len(along.channels), MOST_RELIABILITY_ROWS)
+    channels = np.flatnonzero(~np.isnan(reliability.icc[0]).all(1))[:MOST_RELIABILITY_ROWS]
+    n_channels = len(channels)
     figure, all_axes = panels(2 * n_channels, n_columns=1 if n_channels == 1 else 2)
-    for channel in range(n_channels):
-        of_icc, of_change = all_axes[2 * channel : 2 * channel + 2]
-        title = along.channel_labels[channel] if n_channels > 1 else ""
+    for channel, of_icc, of_change in zip(channels, all_axes[::2], all_axes[1::2]):
+        title = along.channel_labels[channel] if len(along.channels) > 1 else ""
         of_icc.axhline(result.target_icc, color="0.3", lw=0.8, ls="--")
         _line_with_interval(of_icc, along, reliability.icc[:, channel], BLUE)
         of_icc.set_ylim(0, 1.02)
@@ -184,5 +185,5 @@ def _reliability(result: Components, reliability: Reliability) -> Drawing:
         "at each point."
     )
     if n_channels < len(along.channels):
-        caption += f" Shown are the first {n_channels} of {len(along.channels)} channels."
+        caption += f" Shown are {n_channels} of {len(along.channels)} channels."
     return Drawing("reliability", caption, figure)

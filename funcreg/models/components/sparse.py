@@ -12,9 +12,10 @@ from funcreg.models.components.layout import BETWEEN, WITHIN, Layout
 from funcreg.models.components.metric import metric_of
 from funcreg.models.components.modes import Decomposition, Level, eigen
 from funcreg.numerics.linear import RANK_TOLERANCE, TINY, column_space
-from funcreg.numerics.splines import LADDER, SplineBasis
+from funcreg.numerics.splines import SplineBasis
 
 SIZES = (4, 5, 6, 8, 11, 15)  # of the modes' spline
+MEAN_SIZES = (4, 6, 8, 11, 15, 20, 27)
 MOST_FUNCTIONS = 48  # over all channels
 MOST_COEFFICIENTS = 1000  # of the formula, times the functions
 FEWEST_LINKING_CURVES = 10  # with two points or more: only they show how one time goes with another
@@ -125,7 +126,7 @@ def _less_a_mean(curves: Trajectories) -> tuple[np.ndarray, np.ndarray]:
         times = curves.on_unit_axis(curves.times[is_seen])
         most = min(len(t), len(y) // POINTS_A_FUNCTION)
         least_cost = np.inf
-        for size in [SIZES[0], *(size for size in LADDER[: len(SIZES)] if size <= most)]:
+        for size in [size for size in MEAN_SIZES if size <= max(most, MEAN_SIZES[0])]:
             spline = SplineBasis.of_size(size, times, curves.is_cyclic)
             basis = spline.at(times)
             coefficients = np.linalg.lstsq(basis, y - y.mean())[0]
