@@ -7,6 +7,8 @@ import numpy as np
 
 from funcreg.numerics.linear import sums_by
 
+MARGIN = 0.01  # beyond 0 and 1, which keeps the log odds of a share finite
+
 
 def replicates_of_sum(block: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Of the sum of the rows of `values`."""
@@ -35,9 +37,12 @@ def interval(replicates: np.ndarray, level: float) -> np.ndarray:
 
 
 def share_interval(replicates: np.ndarray, level: float) -> np.ndarray:
-    """On the arcsine scale, where a share's error is about the same whatever its size."""
-    angles = np.arcsin(np.sqrt(replicates.clip(0, 1)))
-    return np.sin(interval(angles, level).clip(0, np.pi / 2)) ** 2
+    """On the scale of the log odds, where the error of a ratio of variances is about the same whatever its size."""
+    from scipy.special import expit, logit
+
+    stretch = 1 + 2 * MARGIN
+    ends = expit(interval(logit((replicates.clip(0, 1) + MARGIN) / stretch), level))
+    return (stretch * ends - MARGIN).clip(0, 1)
 
 
 def positive_interval(replicates: np.ndarray, level: float) -> np.ndarray:
