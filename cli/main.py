@@ -14,6 +14,7 @@ import click
 import funcreg
 from funcreg.cli.options import as_click, files, options_of
 from funcreg.cli.streams import Messages, drop_unwritable_output, prepare_streams, show, tell
+from funcreg.options.components import FindComponents
 from funcreg.options.curves import Calibrate, FitFunctionOnScalar, FitMean
 from funcreg.options.fitting import SEED
 from funcreg.options.norms import Compare
@@ -104,6 +105,14 @@ def compare(fit: str, **given: Any) -> None:
 
 
 @commands.command()
+@files
+@options_of(FindComponents.groups().values())
+def components(**given: Any) -> None:
+    """Find the main ways in which curves vary, and how reliable one trial is."""
+    _run("components", "components", **given)
+
+
+@commands.command()
 @click.argument("kind", type=click.Choice(["trajectories", "measurements", "reaches", "spectra"]))
 @as_click("seed", SEED, "1")
 def simulate(kind: str, seed: int | None) -> None:
@@ -120,7 +129,7 @@ def setup() -> None:
 def _run(function: str, suffix: str, *before_files: str, files: tuple[str, ...], out: str | None, **given: Any) -> None:
     out = out or f"{_stem_of(files)}-{suffix}"
     result = getattr(funcreg, function)(*before_files, files, out=out, **given)
-    has_report = suffix in ("fit", "comparison") and not given["no_plots"]
+    has_report = suffix in ("fit", "comparison", "components") and not given["no_plots"]
     where = f"The results are in {out}" + (f"; open {Path(out, 'report.html')}" if has_report else "")
     show([f"\n{result!r}\n\n{where}\n"], where)
     if not result.summary["converged"]:

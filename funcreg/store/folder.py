@@ -13,6 +13,7 @@ from funcreg.store.swapping import discard, finish_swaps, make_staging, names_in
 MANIFEST = ".funcreg-files.json"
 USUAL_FILES = {
     "fit": ("summary.json", "curves.csv", "regions.csv", "parameters.csv", "fitted.csv", "fit.json", "arrays.npz"),
+    "decomposition": ("summary.json", "shares.csv", "curves.csv", "mean.csv", "scores.csv", "fit.json", "arrays.npz"),
     "comparison": ("summary.json", "comparison.csv", "regions.csv", "curves.csv"),
     "cross-validation": ("summary.json", "predictions.csv"),
     "calibration": ("summary.json", "shuffles.csv"),
