@@ -9,6 +9,7 @@ from funcreg.engine.priors import Prior
 from funcreg.engine.verdict import N_CHAINS, Verdict
 from funcreg.formula.terms import Term
 from funcreg.models.estimate import Estimate
+from funcreg.numerics.linear import evenly
 
 MEANINGS = {
     "a": "spline coefficients of the mean",
@@ -52,6 +53,11 @@ class Posterior(ABC):
     @abstractmethod
     def draws(self, term: Term, estimate: Estimate, seed: int) -> np.ndarray:
         """Draws x channels x points, as wide as the term's estimate says. With one seed, all terms' draws are joint."""
+
+    def few_draws(self, term: Term, estimate: Estimate, seed: int, n_draws: int) -> np.ndarray:
+        """For a figure."""
+        draws = self.draws(term, estimate, seed)
+        return draws[evenly(len(draws), n_draws)]
 
 
 def meanings_of(priors: dict[str, Prior]) -> dict[str, str]:

@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 
 from funcreg.curves.holes import Continuity
 from funcreg.formula.terms import Term
-from funcreg.numerics.linear import evenly
 from funcreg.numerics.splines import SplineBasis
 from funcreg.report.conditions import Condition, conditions_of, name_conditions
 from funcreg.report.drawing import (
@@ -62,18 +61,19 @@ def cut_short(fit: CurveFit) -> str:
 def mean_drawing(fit: CurveFit) -> Drawing:
     trajectories = fit.trajectories
     labels = fit.axes(fit.reported[0]).channel_labels
-    draws = fit.draws()
+    mean = fit.reported[0]
+    draws = fit.posterior.few_draws(mean, fit.estimate(mean), fit.provenance.seed, N_DRAWN_DRAWS)
     figure, grid = panels(len(_channels(fit)))
     for channel, axes in enumerate(grid):
         thin_lines(
             axes,
             trajectories.t,
-            draws[evenly(len(draws), N_DRAWN_DRAWS), channel],
+            draws[:, channel],
             "0.25",
             opacity=0.35,
             continuity=trajectories.continuity,
         )
-        draw_band(axes, trajectories.t, fit.estimate(fit.reported[0]), channel, continuity=trajectories.continuity)
+        draw_band(axes, trajectories.t, fit.estimate(mean), channel, continuity=trajectories.continuity)
         label(axes, trajectories.axis_label, labels[channel])
     caption = f"The mean, with {N_DRAWN_DRAWS} of its draws. {band_words(fit.provenance.level)}{cut_short(fit)}"
     return Drawing("mean", caption, figure)

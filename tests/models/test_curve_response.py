@@ -35,7 +35,7 @@ def test_draws_follow_the_inverse_wishart_posterior(rng):
     )
     covariances = stats.invwishart.rvs(delta + 7 + 4, delta * S + residuals.T @ residuals, 20_000, rng)
     expected = (np.linalg.cholesky(covariances / 8) @ rng.standard_normal((20_000, 5, 1)))[..., 0]
-    errors = error_draws(shares, [errors], seed=1)[:, 0]
+    errors = error_draws(shares, [errors], seed=1, n_draws=20_000)[:, 0]
     for direction in (np.eye(5)[0], np.ones(5), np.array([0, 1, -2, 1, 0])):
         assert stats.ks_2samp(errors @ direction, expected @ direction).statistic < 0.02
 

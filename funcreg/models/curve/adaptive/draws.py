@@ -5,14 +5,14 @@ import numpy as np
 from funcreg.models.curve.adaptive.shares import Share
 from funcreg.models.curve.adaptive.unit_errors import UnitErrors
 from funcreg.numerics.kernels import kernel_root
-from funcreg.numerics.linear import column_space, scatter_root
+from funcreg.numerics.linear import column_space, evenly, scatter_root
 
-N_LENGTH_SCALES = 20  # draws with nearly the same length scale share a root of the kernel
+DRAWS_A_KERNEL = 100  # those with nearly the same length scale share a root of the kernel
 
 
-def error_draws(shares: list[Share], groupings: list[UnitErrors], seed: int) -> np.ndarray:
+def error_draws(shares: list[Share], groupings: list[UnitErrors], seed: int, n_draws: int) -> np.ndarray:
     """Each group adds (sqrt(delta) L z + R' w) / sqrt(chisq(delta + nu)) for each dimension of its design."""
-    draws = np.zeros((len(groupings[0].scales), *groupings[0].residuals.shape[2:]))
+    draws = np.zeros((n_draws, *groupings[0].residuals.shape[2:]))
     for number, errors in enumerate(groupings):
         for share in shares:
             if share.errors is errors:
@@ -23,7 +23,7 @@ def error_draws(shares: list[Share], groupings: list[UnitErrors], seed: int) -> 
 def _add_errors(draws: np.ndarray, share: Share, rng: np.random.Generator) -> None:
     errors = share.errors
     group = share.group
-    alpha, rho, sigma, delta = errors.scales.T
+    alpha, rho, sigma, delta = errors.scales[evenly(len(errors.scales), len(draws))].T
     # One group needs no copy.
     residuals = errors.residuals if len(errors.groups) == 1 else errors.residuals[group.units]
     scatter = scatter_root(residuals.reshape(len(residuals), -1)).reshape(-1, *residuals.shape[1:])
@@ -33,7 +33,7 @@ def _add_errors(draws: np.ndarray, share: Share, rng: np.random.Generator) -> No
     within = span.T @ share.spread_over @ share.within
     roots = np.tensordot(within, scatter, (1, 1))
     mixings = np.tensordot(within, errors.channel_root, 1)
-    for batch in np.array_split(np.argsort(rho), N_LENGTH_SCALES):
+    for batch in np.array_split(np.argsort(rho), -(-len(rho) // DRAWS_A_KERNEL)):
         kernel = kernel_root(errors.t, np.median(rho[batch]), errors.cyclic)
         rank, n_points = kernel.shape
         smooth_sd = (np.sqrt(delta) * alpha)[batch, None, None]

@@ -35,9 +35,12 @@ class AdaptivePosterior(CurvePosterior):
         ]
 
     def draws(self, term: Term, estimate: Estimate, seed: int) -> np.ndarray:
-        """The model's own, scaled at each point to the reported sd."""
+        return self.few_draws(term, estimate, seed, len(self.subjects.scales))
+
+    def few_draws(self, term: Term, estimate: Estimate, seed: int, n_draws: int) -> np.ndarray:
+        """The model's own, scaled at each point to the reported sd. Only so many are made, as curves may be long."""
         shares = self.contrasts.error(term.weights).shares
-        draws = error_draws(shares, self.contrasts.errors, seed)
+        draws = error_draws(shares, self.contrasts.errors, seed, n_draws)
         variance = sum(own.posterior_scale * _sd_of_t(own.errors.delta + own.nu) ** 2 for own in shares)
         draws *= estimate.sd / np.sqrt(variance).clip(TINY_SD)
         draws += estimate.mean
