@@ -11,6 +11,7 @@ from funcreg.formula.units import row_codes
 from funcreg.numerics.linear import RANK_TOLERANCE, first_of_each
 
 FEWEST_FREE_UNITS_IN_A_GROUP = 3  # beyond its coefficients, to estimate a covariance of its own
+UNBALANCED = 2  # times the units of another cell
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,11 +59,14 @@ def _groups(between_values: list[np.ndarray], between_rows: np.ndarray) -> np.nd
         is_factor = np.isin(values, (0, 1)).all()
         if is_two_valued or is_factor:
             finer = cells_of([group, codes], len(group))
-            if all(_has_enough_units(between_rows[finer == cell]) for cell in np.unique(finer)):
+            if _can_stand_apart([between_rows[finer == cell] for cell in np.unique(finer)]):
                 group = finer
     return group
 
 
-def _has_enough_units(rows: np.ndarray) -> bool:
-    n_free = len(rows) - np.linalg.matrix_rank(rows, rtol=RANK_TOLERANCE)
-    return n_free >= FEWEST_FREE_UNITS_IN_A_GROUP
+def _can_stand_apart(cells: list[np.ndarray]) -> bool:
+    """Tiny cells of about one size are better pooled. Beside a large one, a tiny one would just borrow its spread."""
+    n_free = min(len(rows) - np.linalg.matrix_rank(rows, rtol=RANK_TOLERANCE) for rows in cells)
+    sizes = [len(rows) for rows in cells]
+    is_unbalanced = max(sizes) >= UNBALANCED * min(sizes)
+    return n_free >= (1 if is_unbalanced else FEWEST_FREE_UNITS_IN_A_GROUP)

@@ -63,6 +63,12 @@ def test_one_ordinary_patient_seldom_differs_from_controls(rng):
     assert np.mean([not fit.regions().empty for fit in fits]) <= 0.08
 
 
+def test_a_few_variable_patients_do_not_borrow_the_spread_of_many_controls(rng):
+    values = noise(rng, 15) * np.repeat([1, 3], [12, 3])[:, None]
+    curve = quick_comparison(curves(values, g=["a"] * 12 + ["b"] * 3), "g", knots="none").curve("g=b")
+    np.testing.assert_allclose(curve["sd"], quick_mean(curves(values[12:]), knots="none").curve()["sd"])
+
+
 def test_a_patient_among_very_many_controls_gets_the_band_of_one_curve(rng):
     group = ["control"] * 700 + ["patient"]
     values = noise(rng, 701)
