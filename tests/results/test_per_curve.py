@@ -250,3 +250,11 @@ def test_the_command_prints_writes_reports_and_saves(tmp_path, capsys):
 def test_calibrate_takes_no_features():
     with pytest.raises(InputError, match="no option 'per_curve'"):
         funcreg.calibrate(DATA / "reaches.csv", "condition", per_curve="peak")
+
+
+def test_a_flat_curve_has_no_time_of_its_peak(rng):
+    values = noise(rng, 10)
+    values[0] = 1
+    fit = quick_mean(curves(values))
+    row = fit.per_curve("peak_time").iloc[0]
+    assert row["n_left_out"] == 1 and row["mean"] == pytest.approx(T[values[1:].argmax(1)].mean(), abs=0.02)

@@ -70,7 +70,8 @@ def _of_one_channel(
     name = curves.channels[channel]
     values = measured(feature, curves, channel, between, fit.design, journal)
     is_hidden = np.isnan(values)
-    hidden = f"{counted(is_hidden.sum(), 'curve')} with long gaps in '{name}'"
+    faults = "long gaps, or no change," if feature in TIMES else "long gaps"
+    hidden = f"{counted(is_hidden.sum(), 'curve')} with {faults} in '{name}'"
     intervals = _intervals(fit, values)
     if intervals is None and is_hidden.any():
         raise InputError(

@@ -42,7 +42,7 @@ def measurable_channels(curves: Trajectories, channel: str | None = None) -> lis
 def measured(
     feature: Feature, curves: Trajectories, channel: int, between: Window | None, design: Design, journal: Journal
 ) -> np.ndarray:
-    """One value for each curve, or NaN where a gap hides it."""
+    """One value for each curve, or NaN where a gap hides it. A flat curve has no time of its peak."""
     name = curves.channels[channel]
     own = replace(curves, values=curves.values[:, [channel]], channels=[name])
     _refuse_holes(feature, own, between)
@@ -55,6 +55,9 @@ def measured(
 
     values = np.full(len(filled), np.nan)
     values[is_shown] = _finite(feature_values(feature, t, in_window[is_shown], omitted=curves.omitted), feature)
+    if feature in TIMES:
+        is_shown &= np.ptp(in_window, axis=1) > 0
+        values[~is_shown] = np.nan
     if feature not in TIMES or not is_shown.any():
         return values
     what = f"{feature} of '{name}'"
