@@ -20,7 +20,8 @@ MOST_DESCRIBED_CHANNELS = 12
 FLIPS = (
     "Each term was tested over the whole curve by the smallest p-value of four studentised statistics (the largest and "
     "the mean squared t, and Hotelling's with two ridges), referred to a wild bootstrap of the independent units' null "
-    f"residuals ({N_FLIPS} draws)."
+    f"residuals ({N_FLIPS} draws). For a term that rests on under five units, it is the smallest risk at which a "
+    "band excludes zero."
 )
 INVERTED_BAND = "The p-value is the smallest risk at which the band excludes that value."
 

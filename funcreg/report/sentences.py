@@ -59,8 +59,6 @@ def effect_sentence(fit: Fit, term: Term, regions: pd.DataFrame, above: str, bel
 
 
 def whole_curve_sentence(term: str, p: float, level: float, is_placed: bool) -> str:
-    if np.isnan(p):
-        return f"{term} has no test of the whole curve, since one unit alone would decide it."
     result = f"Over the whole curve, {term} has {p_in_words(p)}"
     is_found = p <= round(1 - level, RISK_DECIMALS)
     if is_found and not is_placed:

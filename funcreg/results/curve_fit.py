@@ -20,11 +20,10 @@ from funcreg.formula.variables import Values
 from funcreg.io.reading import Source, read
 from funcreg.journal import Journal
 from funcreg.models.curve.model import CurvePosterior
-from funcreg.models.curve.whole_curve.flipping import whole_curve_p
 from funcreg.numerics.linear import first_of_each
 from funcreg.options.declaring import is_finite
 from funcreg.options.reading import ReadOptions
-from funcreg.results.evidence import hypotheses, p_against, sd_between_subjects
+from funcreg.results.evidence import p_against, p_of_term, sd_between_subjects, tested_terms
 from funcreg.results.features import Feature, Window
 from funcreg.results.fit import Fit, TermAxes
 from funcreg.results.known_subjects import UNKNOWN, KnownSubjects
@@ -104,14 +103,14 @@ class CurveFit(Fit):
         if not self.p_values and not provenance.prior_only:
             found = self._p_of_terms()
             if provenance.against is not None:
-                found["mean"] = p_against(provenance.against, self.reported[0], self.posterior, provenance.seed)
+                found["mean"] = p_against(provenance.against, self.reported[:1], self.posterior, provenance.seed)
             self.p_values.update(found)
         return pd.DataFrame(self.p_values.items(), columns=["term", "p"])
 
     def _p_of_terms(self) -> dict[str, float]:
         return {
-            name: whole_curve_p(weights, self.trajectories, self.design, self.posterior, self.provenance.seed)
-            for name, weights in hypotheses(self.design, self.reported).items()
+            name: p_of_term(terms, self.trajectories, self.design, self.posterior, self.provenance.seed)
+            for name, terms in tested_terms(self.design, self.reported).items()
         }
 
     def regions(self) -> pd.DataFrame:

@@ -11,10 +11,12 @@ from funcreg.formula.groupings.grouping import cells_of
 from funcreg.formula.terms import Term
 from funcreg.models.curve.model import CurvePosterior
 from funcreg.models.curve.residual_curves import residual_curves
+from funcreg.models.curve.whole_curve.flipping import whole_curve_p
 from funcreg.numerics.linear import RANK_TOLERANCE, means_by
 
 SMALLEST_P = 0.001
-N_HALVINGS = 8  # of the range of log p, which leaves it known to 3%
+USUAL_RISK = 0.05
+N_HALVINGS = 7  # of the range of log p, which leaves it known to 3%
 
 
 def tested_terms(design: Design, reported: list[Term]) -> dict[str, list[Term]]:
@@ -31,24 +33,28 @@ def tested_terms(design: Design, reported: list[Term]) -> dict[str, list[Term]]:
     return found
 
 
-def hypotheses(design: Design, reported: list[Term]) -> dict[str, np.ndarray]:
-    """The weights of those effects."""
-    return {name: np.array([term.weights for term in terms]) for name, terms in tested_terms(design, reported).items()}
+def p_of_term(
+    terms: list[Term], trajectories: Trajectories, design: Design, posterior: CurvePosterior, seed: int
+) -> float:
+    """That all these effects are zero: by flipping signs where there are enough units, or else from their bands."""
+    p = whole_curve_p(np.array([term.weights for term in terms]), trajectories, design, posterior, seed)
+    return p_against(0, terms, posterior, seed) if p is None else p
 
 
-def p_against(value: float, mean: Term, posterior: CurvePosterior, seed: int) -> float:
-    """The smallest risk at which the mean's band leaves the value. Flipping signs would take skew for a departure."""
+def p_against(value: float, family: list[Term], posterior: CurvePosterior, seed: int) -> float:
+    """The smallest risk at which a band leaves the value. Flipping signs would take a skewed mean for a departure."""
 
     def leaves_it(risk: float) -> bool:
-        (estimate,) = posterior.estimates([mean], 1 - risk, seed)
-        return bool(((estimate.band_lower > value) | (estimate.band_upper < value)).any())
+        estimates = posterior.estimates(family, 1 - risk, seed)
+        return any(((own.band_lower > value) | (own.band_upper < value)).any() for own in estimates)
 
     return smallest_risk(leaves_it)
 
 
 def smallest_risk(rejects: Callable[[float], bool]) -> float:
-    low, high = SMALLEST_P, 1.0
-    if rejects(SMALLEST_P):
+    # Split there first, so that rounding never sets a p-value against the usual band.
+    low, high = (SMALLEST_P, USUAL_RISK) if rejects(USUAL_RISK) else (USUAL_RISK, 1.0)
+    if low == SMALLEST_P and rejects(SMALLEST_P):
         return SMALLEST_P
     for _ in range(N_HALVINGS):
         middle = np.sqrt(low * high)

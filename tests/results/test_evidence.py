@@ -80,9 +80,19 @@ def test_a_difference_that_no_region_can_place_is_told(rng, tmp_path):
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "tests.csv"), funcreg.load(tmp_path).tests())
 
 
-def test_one_patient_has_no_test(rng):
-    fit = quick_comparison(curves(noise(rng, 12), group=["control"] * 11 + ["patient"]), "group")
-    assert np.isnan(p_of(fit)["group"]) and "one unit alone" in repr(fit)
+@pytest.mark.parametrize("n_patients", [1, 2, 3])
+def test_few_patients_are_tested_by_the_band(rng, n_patients):
+    is_patient = np.arange(12 + n_patients) >= 12
+    for effect in (0, 3, 30):
+        fit = quick_comparison(curves(noise(rng, len(is_patient)) + effect * is_patient[:, None], g=is_patient), "g")
+        assert (p_of(fit)["g"] <= 0.05) == (not fit.regions().empty)
+    assert p_of(fit)["g"] < 0.02
+
+
+def test_three_pairs_can_show_a_large_effect(rng):
+    visit = np.arange(6) % 2 == 1
+    fit = quick_comparison(curves(noise(rng, 6) + 30 * visit[:, None], subject=np.arange(6) // 2, v=visit), "v")
+    assert p_of(fit)["v"] < 0.01
 
 
 def test_sparse_curves_are_tested(rng):

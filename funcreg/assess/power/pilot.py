@@ -11,12 +11,13 @@ from funcreg.formula.strata import Stratum
 from funcreg.formula.terms import Term
 from funcreg.models.curve.adaptive.posterior import AdaptivePosterior
 from funcreg.models.curve.adaptive.shares import Share
-from funcreg.models.curve.bands.multipliers import band_multipliers, error_and_variance, size_of
+from funcreg.models.curve.bands.multipliers import error_and_variance, largest_errors, multipliers_from, size_of
 from funcreg.models.curve.bands.sample import Sample
 from funcreg.models.curve.bands.simulations import Population
 from funcreg.numerics.linear import chunks, first_of_each
 from funcreg.results.curve_fit import CurveFit
 
+FEWEST_DOF = 2
 N_STUDIES = 2000  # at each size, which leaves a power known to 0.01
 N_ANALYSED = 8  # studies whose multipliers stand for those of all
 STUDIES_A_MULTIPLIER = 500
@@ -77,7 +78,7 @@ class Pilot:
             drawn = Population(list(group.samples.values())).one_study(growth, rng)
             for contrast, sample in zip(group.samples, drawn):
                 family[contrast].append(replace(sample, weights=sample.weights * np.sqrt(growth / group.growth(n))))
-        return float(band_multipliers(family, level, rng, STUDIES_A_MULTIPLIER)[0])
+        return float(multipliers_from(largest_errors(family, STUDIES_A_MULTIPLIER, rng), level)[0])
 
 
 def pilot_of(fit: CurveFit, term: Term) -> Pilot:
@@ -117,8 +118,8 @@ def _cells(design: Design, stratum: Stratum) -> np.ndarray:
 
 
 def _refuse_too_few(share: Share, recruited: Stratum) -> None:
-    if share.sample.is_lone.any() or share.nu < 2:
+    if share.sample.is_lone.any() or round(share.nu) < FEWEST_DOF:
         raise InputError(
-            f"A group of the pilot has too few of its {recruited.name or 'curve'}s to show how they vary. Leave that "
-            "group out, or plan without --formula from one group's curves."
+            f"The pilot has too few {recruited.name or 'curve'}s to show how they vary: each of its groups needs "
+            f"at least {FEWEST_DOF + 1}, and one more for each covariate."
         )

@@ -1,6 +1,6 @@
 """The adaptive model's posterior: any contrast with its band, its draws, and a new unit's curve."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from funcreg.models.curve.adaptive.contrasts import Contrasts, Error
 from funcreg.models.curve.adaptive.draws import error_draws
 from funcreg.models.curve.adaptive.shares import Share
 from funcreg.models.curve.adaptive.unit_errors import UnitErrors
-from funcreg.models.curve.bands.multipliers import band_multipliers
+from funcreg.models.curve.bands.multipliers import band_multipliers, largest_errors, multipliers_from, studies_for
 from funcreg.models.curve.model import CurvePosterior, generator_for
 from funcreg.models.estimate import Estimate
 from funcreg.numerics.linear import TINY_SD
@@ -21,14 +21,20 @@ FEWEST_DOF_WITH_AN_SD = 3
 class AdaptivePosterior(CurvePosterior):
     contrasts: Contrasts
     subjects: UnitErrors  # unsmoothed and with no widening for gaps, as a new subject's curve is
+    # A p-value asks for one family at many levels.
+    _largest: dict[tuple[object, ...], np.ndarray] = field(default_factory=dict, init=False)
 
     def mean(self, weights: np.ndarray) -> np.ndarray:
         return self.contrasts.mean(weights)
 
     def estimates(self, family: list[Term], level: float, seed: int) -> list[Estimate]:
         errors = [self.contrasts.error(term.weights) for term in family]
-        samples = [[share.sample for share in error.shares] for error in errors]
-        multipliers = band_multipliers(samples, level, generator_for(family[0], seed))
+        n_studies = studies_for(level, errors[0].spread.size)
+        key = (*(term.name for term in family), *(term.weights.tobytes() for term in family), n_studies, seed)
+        if key not in self._largest:
+            samples = [[share.sample for share in error.shares] for error in errors]
+            self._largest[key] = largest_errors(samples, n_studies, generator_for(family[0], seed))
+        multipliers = multipliers_from(self._largest[key], level)
         return [
             _students(self.mean(term.weights), error.spread, error.dof, multiplier, level)
             for term, error, multiplier in zip(family, errors, multipliers)

@@ -14,6 +14,7 @@ from funcreg.models.curve.bands.simulations import Population, Studies
 from funcreg.numerics.linear import TINY, TINY_SD
 
 MOST_STUDIES = 4000
+FEWEST_STUDIES = 500
 FEWEST_IN_THE_TAIL = 25  # studies beyond the quantile
 SIMULATED_VALUES = 200_000  # a contrast: the largest of many points varies less, and needs fewer studies
 SMALLEST_BATCH = 50
@@ -24,25 +25,35 @@ LEAST_VARIANCE = 1e-12  # of a channel's mean one
 Simulation = Callable[[Population, int, np.random.Generator], list[Studies]]
 
 
-def band_multipliers(
-    family: list[list[Sample]], level: float, rng: np.random.Generator, n_studies: int | None = None
-) -> np.ndarray:
+def band_multipliers(family: list[list[Sample]], level: float, rng: np.random.Generator) -> np.ndarray:
     """For each contrast, given as the samples that add to its error. Their bands hold together."""
+    n_values = family[0][0].residuals[0].size
+    return multipliers_from(largest_errors(family, studies_for(level, n_values), rng), level)
+
+
+def studies_for(level: float, n_values: int) -> int:
+    needed = round(FEWEST_IN_THE_TAIL / (1 - level))
+    affordable = max(SIMULATED_VALUES // n_values, FEWEST_STUDIES)
+    return affordable if needed <= affordable < MOST_STUDIES else MOST_STUDIES
+
+
+def largest_errors(family: list[list[Sample]], n_studies: int, rng: np.random.Generator) -> np.ndarray:
+    """(Normal, resampled) x contrasts x studies, in standard errors."""
     by_group: dict[int, dict[int, Sample]] = defaultdict(dict)
     for contrast, samples in enumerate(family):
         for sample in samples:
             if sample.variance.any():
                 by_group[id(sample.group)][contrast] = sample
     if not by_group:
-        return np.zeros(len(family))
+        return np.zeros((2, len(family), n_studies))
     groups = [(list(samples), Population(list(samples.values()))) for samples in by_group.values()]
     sizes = [size_of(samples) for samples in family]
-    if n_studies is None:
-        affordable = SIMULATED_VALUES // groups[0][1].sd[0].size
-        n_studies = min(max(affordable, round(FEWEST_IN_THE_TAIL / (1 - level))), MOST_STUDIES)
-    normal = _largest_errors(Population.normal, groups, sizes, n_studies, rng)
-    resampled = _largest_errors(Population.resampled, groups, sizes, n_studies, rng)
-    return np.maximum(_quantiles(normal, level), _quantiles(resampled, level))
+    simulations = (Population.normal, Population.resampled)
+    return np.array([_largest_errors(simulate, groups, sizes, n_studies, rng) for simulate in simulations])
+
+
+def multipliers_from(largest: np.ndarray, level: float) -> np.ndarray:
+    return np.max([_quantiles(own, level) for own in largest], axis=0)
 
 
 def size_of(samples: list[Sample]) -> np.ndarray:

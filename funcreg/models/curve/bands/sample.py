@@ -60,4 +60,4 @@ class Sample:
     def grown(self, growth: float) -> "Sample":
         """With the degrees of freedom that `growth` times the units would have."""
         dof = max(self.dof + (growth - 1) * self.n_shown, 1)
-        return replace(self, dof=dof, sandwich_dof=self.sandwich_dof * dof / self.dof)
+        return replace(self, dof=dof, sandwich_dof=max(self.sandwich_dof * dof / self.dof, 1))

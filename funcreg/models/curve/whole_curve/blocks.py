@@ -17,7 +17,7 @@ MOST_BLOCKS = 40  # more units are pooled, which bounds the cost
 class Blocks:
     effect: np.ndarray  # blocks x contrasts x values: the signs times this are the refitted effect
     errors: np.ndarray  # blocks x blocks x contrasts x values: and times this, each block's term in its sandwich
-    has_a_lone_unit: bool  # that is fitted exactly, so that its error is unknown
+    n_effective: float  # as many units of equal weight would be as telling
 
     def __len__(self) -> int:
         return len(self.effect)
@@ -64,8 +64,9 @@ def blocks_of(reduction: Reduction, values: np.ndarray, contrasts: np.ndarray) -
     )
     own_residuals = np.eye(len(effect))[:, :, None, None] * effect
     is_lone = (freedom < RANK_TOLERANCE) & (sums_by(block, squares) > RANK_TOLERANCE * squares.sum())
+    n_effective = squares.sum() ** 2 / (squares @ squares)
     return Blocks(
         effect=effect,
         errors=(own_residuals - refitted) / np.sqrt(freedom.clip(RANK_TOLERANCE))[:, None, None],
-        has_a_lone_unit=bool(is_lone.any()),
+        n_effective=1 if is_lone.any() else n_effective,
     )

@@ -16,6 +16,8 @@ from funcreg.models.curve.whole_curve.statistics import hotellings_statistics, p
 from funcreg.numerics.linear import chunks, column_space, project_out
 
 N_FLIPS = 999
+# Fewer agree in sign too often by chance: the test then misses any effect, or takes a wide spread for one.
+FEWEST_FLIPPED_UNITS = 4.9
 MOST_VALUES = 400  # over all contrasts and channels: beyond, neighbouring points are averaged
 FEWEST_POINTS = 16
 MOST_DIRECTIONS = 24  # in Hotelling's statistics
@@ -26,16 +28,16 @@ ROUNDING = 1e-10  # of a channel's largest residual
 
 def whole_curve_p(
     weights: np.ndarray, trajectories: Trajectories, design: Design, posterior: CurvePosterior, seed: int
-) -> float:
-    """For the hypothesis that every row of `weights` gives a curve of zeros. NaN if one unit alone would decide it."""
+) -> float | None:
+    """For the hypothesis that every row of `weights` gives a curve of zeros. None if too few units would decide it."""
     contrasts = column_space((weights / np.linalg.norm(weights, axis=1, keepdims=True)).T).T
     values = _null_residuals(contrasts, trajectories, design, posterior)
     groupings = []
     for stratum in design.independent_strata:
         own = values - sum(others_effects(stratum, design, values))
         groupings.append(blocks_of(reductions_of(stratum, design, own)[-1], own, contrasts))
-    if any(blocks.has_a_lone_unit for blocks in groupings):
-        return np.nan
+    if any(blocks.n_effective < FEWEST_FLIPPED_UNITS for blocks in groupings):
+        return None
     if len(groupings) > 1:
         # Crossed groupings each hold the noise, which must count once.
         noise = len(contrasts) * (noise_of(design, values) ** 2).sum(0).ravel()
