@@ -45,11 +45,15 @@ def shuffles(reach: np.ndarray) -> Drawing:
 
 def power_by_size(table: pd.DataFrame, target: float, n_needed: int | None, units: str) -> Drawing:
     figure, (axes,) = panels(1)
-    axes.fill_between(table["n"], table["lower"], table["upper"], color=BLUE, alpha=0.2, lw=0, label="the pilot's luck")
+    axes.fill_between(
+        table["n"], table["lower"], table["upper"], color=BLUE, alpha=0.2, lw=0, label="allowing for a small pilot"
+    )
     axes.plot(table["n"], table["power"], ".-", color=BLUE, label="power")
     axes.axhline(target, color="0.3", lw=0.8)
     if n_needed is not None:
-        axes.plot(n_needed, target, "o", color=ORANGE, label=f"{n_needed} needed")
+        axes.plot(
+            n_needed, np.interp(n_needed, table["n"], table["power"]), "o", color=ORANGE, label=f"{n_needed} needed"
+        )
     axes.set(ylim=(0, 1.02), xlim=(0, None))
     axes.legend(loc="lower right")
     label(axes, units, "share of studies that find the effect")
