@@ -1,0 +1,141 @@
+"""Finding the warp that lays each curve over a template.
+
+    curve(t + delay(t)) = offset + scale * template(t) + residual(t)
+
+Each channel has an offset and a scale of its own, so that size is not taken for timing. All share the delay.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from funcreg.numerics.linear import TINY
+from funcreg.numerics.shapes import centred, dot, scale_of
+from funcreg.numerics.warps import Axis, Interpolant, Warps
+
+# Times the mean information on a function's weight. Stiff warps first find the broad movement, and supple ones then
+# the detail: a fixed penalty either shrinks real delays or leaves large ones unfound.
+STIFFEST = 1
+SUPPLEST = 0.003
+PENALTIES = np.r_[np.geomspace(STIFFEST, SUPPLEST, 10), np.full(6, SUPPLEST)]  # one for each round
+DAMPING = 0.7  # whole steps overshoot, to and fro, where a curve is steeper than the template
+N_SEARCHES = 3
+N_CANDIDATES = 61
+LONGEST_SEARCH = 0.25  # of the axis, each way; a cycle is searched all round
+COST_OF_THE_LONGEST = 0.1  # in correlation, so that of two like matches the nearer wins
+
+
+@dataclass(frozen=True, kw_only=True)
+class Match:
+    """Curves as they lie over a template. Both arrays are curves x channels x points, and zero in the gaps."""
+
+    deviations: np.ndarray  # from each curve's own level
+    fitted: np.ndarray  # the template, scaled to each
+
+    @staticmethod
+    def of(values: np.ndarray, is_seen: np.ndarray, template: np.ndarray) -> "Match":
+        deviations = centred(values, is_seen)
+        shape = centred(template, is_seen)
+        return Match(deviations=deviations, fitted=scale_of(deviations, shape) * shape)
+
+    def likeness(self, template: np.ndarray) -> np.ndarray:
+        """The share of each curve's variance that the template explains. A channel counts as far as curves agree."""
+        weights = template.var(1)
+        explained = dot(self.fitted, self.fitted)[..., 0] @ weights
+        return explained / (dot(self.deviations, self.deviations)[..., 0] @ weights).clip(TINY)
+
+
+def learn_template(shapes: np.ndarray, warps: Warps) -> np.ndarray:
+    """Channels x points: the mean of the aligned shapes, at their mean timing."""
+    curves = Interpolant(warps.axis, shapes)
+    weights = np.zeros((len(shapes), len(warps.functions)))
+    for _ in range(N_SEARCHES):
+        template = _mean_of(*curves.at(warps.times(weights)))
+        weights = _centred_weights(_searched(shapes, template, warps), warps)
+    for penalty in PENALTIES:
+        values, is_seen = curves.at(warps.times(weights))
+        template = _mean_of(values, is_seen)
+        improved = _improved(weights, Match.of(values, is_seen, template), template, warps, penalty)
+        weights = warps.kept_increasing(improved - improved.mean(0))
+    return _mean_of(*curves.at(warps.times(weights)))
+
+
+def find_warps(shapes: np.ndarray, template: np.ndarray, warps: Warps) -> tuple[np.ndarray, np.ndarray]:
+    """Each curve's delays, curves x points, and its likeness to the template under them. No curve affects another."""
+    curves = Interpolant(warps.axis, shapes)
+    weights = _searched(shapes, template, warps)
+    for penalty in PENALTIES:
+        match = Match.of(*curves.at(warps.times(weights)), template)
+        weights = warps.kept_increasing(_improved(weights, match, template, warps, penalty))
+    match = Match.of(*curves.at(warps.times(weights)), template)
+    return warps.delays(weights), match.likeness(template)
+
+
+def way_back(delay: np.ndarray, axis: Axis) -> np.ndarray:
+    """The delay that undoes this one."""
+    return -np.interp(axis.t, axis.t + delay, delay, period=axis.period)
+
+
+def composed(delays: np.ndarray, first: np.ndarray, axis: Axis) -> np.ndarray:
+    """The delays of moving each point by `first`, which all curves share, and then by each curve's own."""
+    moved, _ = Interpolant(axis, delays[:, None]).at(np.broadcast_to(axis.t + first, delays.shape))
+    return first + moved[:, 0]
+
+
+def _mean_of(values: np.ndarray, is_seen: np.ndarray) -> np.ndarray:
+    """Where no curve was seen, their bridges and end values stand in."""
+    n_seen = is_seen.sum(0)
+    return np.where(n_seen, (values * is_seen).sum(0) / n_seen.clip(1), values.mean(0))
+
+
+def _searched(shapes: np.ndarray, template: np.ndarray, warps: Warps) -> np.ndarray:
+    """Weights with only the broadest movement, by trying them all: small steps would stop at the nearest bump."""
+    axis = warps.axis
+    reach = np.linspace(-1, 1, N_CANDIDATES)
+    candidates = np.zeros((N_CANDIDATES, len(warps.functions)))
+    candidates[:, 0] = reach * axis.span * (0.5 if axis.period else LONGEST_SEARCH)
+    # The template as a curve with each delay would have recorded it.
+    undone = np.array([axis.t + way_back(delay, axis) for delay in warps.delays(candidates)])
+    moved, _ = Interpolant(axis, np.broadcast_to(template, (N_CANDIDATES, *template.shape))).at(undone)
+
+    is_seen = (~np.isnan(shapes)).astype(float)
+    seen = np.nan_to_num(shapes)
+    score = np.zeros((len(shapes), N_CANDIDATES))
+    importance = template.var(1) / template.var(1).sum().clip(TINY)
+    for channel, weight in enumerate(importance):
+        own = seen[:, channel]
+        mask = is_seen[:, channel]
+        trial = moved[:, channel].T
+        scatter = mask @ trial**2 - (mask @ trial) ** 2 / mask.sum(1, keepdims=True).clip(1)
+        score += weight * (own @ trial) / np.sqrt((dot(own, own) * scatter).clip(TINY))
+    return candidates[(score - COST_OF_THE_LONGEST * reach**2).argmax(1)]
+
+
+def _centred_weights(weights: np.ndarray, warps: Warps) -> np.ndarray:
+    """About their mean. The shifts of a cycle are first counted from the widest stretch that holds none."""
+    period = warps.axis.period
+    if period:
+        shifts = np.sort(weights[:, 0])
+        first = shifts[np.diff(shifts, prepend=shifts[-1] - period).argmax()]
+        weights = weights.copy()
+        weights[weights[:, 0] < first, 0] += period
+    return warps.kept_increasing(weights - weights.mean(0))
+
+
+def _improved(weights: np.ndarray, match: Match, template: np.ndarray, warps: Warps, penalty: float) -> np.ndarray:
+    """A step of Gauss and Newton, for all curves at once.
+
+        (J'J + P) step = -(J' residual + P weights),   J = the template's slope times each function
+
+    With the template's slope, and not each curve's own, a warp gains nothing by squeezing away what does not match.
+    """
+    J = warps.axis.slopes(template) * warps.functions[:, None]  # functions x channels x points
+    everywhere = np.ones(template.shape, bool)
+    shape = centred(template, everywhere)
+    free = centred(J, everywhere) - shape * dot(J, shape) / dot(shape, shape).clip(TINY)
+    free = free.reshape(len(J), -1)
+    information = free @ free.T
+    P = np.diag(penalty * warps.half_waves**2 * np.diag(information).mean())
+    residuals = (match.deviations - match.fitted).reshape(len(weights), -1)
+    gradient = residuals @ J.reshape(len(J), -1).T + weights @ P
+    return weights - DAMPING * gradient @ np.linalg.pinv(information + P, hermitian=True)
