@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.numerics.linear import TINY
+from funcreg.numerics.linear import TINY, TINY_SD
 from funcreg.numerics.shapes import centred, dot, scale_of
 from funcreg.numerics.warps import Axis, Interpolant, Warps
 
@@ -17,12 +17,36 @@ from funcreg.numerics.warps import Axis, Interpolant, Warps
 # the detail: a fixed penalty either shrinks real delays or leaves large ones unfound.
 STIFFEST = 1
 SUPPLEST = 0.003
-PENALTIES = np.r_[np.geomspace(STIFFEST, SUPPLEST, 10), np.full(6, SUPPLEST)]  # one for each round
+PENALTIES = np.r_[np.geomspace(STIFFEST, SUPPLEST, 16), np.full(4, SUPPLEST)]  # one for each round
+NOISE_PENALTY = 0.3  # a further one on all but the broadest movement, times the squared noise
 DAMPING = 0.7  # whole steps overshoot, to and fro, where a curve is steeper than the template
 N_SEARCHES = 3
 N_CANDIDATES = 61
 LONGEST_SEARCH = 0.25  # of the axis, each way; a cycle is searched all round
-COST_OF_THE_LONGEST = 0.1  # in correlation, so that of two like matches the nearer wins
+COST_OF_THE_LONGEST = 0.2  # in correlation, so that of two like matches the nearer wins
+
+
+@dataclass(frozen=True, kw_only=True)
+class Template:
+    """The aligned shapes' mean, and how well their slopes agree with it.
+
+    Where they do not, a chance ripple in the mean would draw the noise to itself, and grow with every round. So warps
+    are led by the points of agreement, and are stiffer the more noise there is.
+    """
+
+    mean: np.ndarray  # channels x points
+    agreement: np.ndarray  # channels x points: the share of the squared slope that the curves have in common
+    noise: float  # the squared slope that they do not have in common, over that which they do
+
+    @staticmethod
+    def of(values: np.ndarray, is_seen: np.ndarray, axis: Axis) -> "Template":
+        slopes = axis.slopes(values)
+        common = _mean_of(slopes, is_seen) ** 2
+        total = _mean_of(slopes**2, is_seen).clip(TINY)
+        # A rough channel leads the warps little, and so must not stiffen them much.
+        weights = common.sum(1) / total.sum(1)
+        noise = weights @ (total - common).sum(1) / max(weights @ common.sum(1), TINY_SD)
+        return Template(mean=_mean_of(values, is_seen), agreement=common / total, noise=float(noise))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,30 +69,30 @@ class Match:
         return explained / (dot(self.deviations, self.deviations)[..., 0] @ weights).clip(TINY)
 
 
-def learn_template(shapes: np.ndarray, warps: Warps) -> np.ndarray:
-    """Channels x points: the mean of the aligned shapes, at their mean timing."""
+def learn_template(shapes: np.ndarray, warps: Warps) -> Template:
+    """Aligning the shapes to their mean, and taking their mean, in turn."""
     curves = Interpolant(warps.axis, shapes)
     weights = np.zeros((len(shapes), len(warps.functions)))
     for _ in range(N_SEARCHES):
-        template = _mean_of(*curves.at(warps.times(weights)))
-        weights = _centred_weights(_searched(shapes, template, warps), warps)
+        mean = _mean_of(*curves.at(warps.times(weights)))
+        weights = _centred_weights(_searched(shapes, mean, warps), warps)
     for penalty in PENALTIES:
         values, is_seen = curves.at(warps.times(weights))
-        template = _mean_of(values, is_seen)
-        improved = _improved(weights, Match.of(values, is_seen, template), template, warps, penalty)
+        template = Template.of(values, is_seen, warps.axis)
+        improved = _improved(weights, Match.of(values, is_seen, template.mean), template, warps, penalty)
         weights = warps.kept_increasing(improved - improved.mean(0))
-    return _mean_of(*curves.at(warps.times(weights)))
+    return Template.of(*curves.at(warps.times(weights)), warps.axis)
 
 
-def find_warps(shapes: np.ndarray, template: np.ndarray, warps: Warps) -> tuple[np.ndarray, np.ndarray]:
+def find_warps(shapes: np.ndarray, template: Template, warps: Warps) -> tuple[np.ndarray, np.ndarray]:
     """Each curve's delays, curves x points, and its likeness to the template under them. No curve affects another."""
     curves = Interpolant(warps.axis, shapes)
-    weights = _searched(shapes, template, warps)
+    weights = _searched(shapes, template.mean, warps)
     for penalty in PENALTIES:
-        match = Match.of(*curves.at(warps.times(weights)), template)
+        match = Match.of(*curves.at(warps.times(weights)), template.mean)
         weights = warps.kept_increasing(_improved(weights, match, template, warps, penalty))
-    match = Match.of(*curves.at(warps.times(weights)), template)
-    return warps.delays(weights), match.likeness(template)
+    match = Match.of(*curves.at(warps.times(weights)), template.mean)
+    return warps.delays(weights), match.likeness(template.mean)
 
 
 def way_back(delay: np.ndarray, axis: Axis) -> np.ndarray:
@@ -122,20 +146,22 @@ def _centred_weights(weights: np.ndarray, warps: Warps) -> np.ndarray:
     return warps.kept_increasing(weights - weights.mean(0))
 
 
-def _improved(weights: np.ndarray, match: Match, template: np.ndarray, warps: Warps, penalty: float) -> np.ndarray:
+def _improved(weights: np.ndarray, match: Match, template: Template, warps: Warps, penalty: float) -> np.ndarray:
     """A step of Gauss and Newton, for all curves at once.
 
-        (J'J + P) step = -(J' residual + P weights),   J = the template's slope times each function
+        (J'W J + P) step = -(J'W residual + P weights),   J = the template's slope times each function
 
-    With the template's slope, and not each curve's own, a warp gains nothing by squeezing away what does not match.
+    W is the agreement. With the template's slope, and not each curve's own, a warp gains nothing by squeezing away
+    what does not match.
     """
-    J = warps.axis.slopes(template) * warps.functions[:, None]  # functions x channels x points
-    everywhere = np.ones(template.shape, bool)
-    shape = centred(template, everywhere)
-    free = centred(J, everywhere) - shape * dot(J, shape) / dot(shape, shape).clip(TINY)
-    free = free.reshape(len(J), -1)
-    information = free @ free.T
-    P = np.diag(penalty * warps.half_waves**2 * np.diag(information).mean())
+    J = warps.axis.slopes(template.mean) * warps.functions[:, None]  # functions x channels x points
+    WJ = (template.agreement * J).reshape(len(J), -1)
+    # What an offset and a scale can do as well tells nothing of timing.
+    shape = template.mean - template.mean.mean(1, keepdims=True)
+    J_free = J - J.mean(2, keepdims=True) - shape * dot(J, shape) / dot(shape, shape).clip(TINY)
+    information = J_free.reshape(len(J), -1) @ WJ.T
+    against_noise = NOISE_PENALTY * template.noise**2 * (warps.half_waves - 1).clip(0) ** 2
+    P = np.diag((penalty * warps.half_waves**2 + against_noise) * np.diag(information).mean())
     residuals = (match.deviations - match.fitted).reshape(len(weights), -1)
-    gradient = residuals @ J.reshape(len(J), -1).T + weights @ P
-    return weights - DAMPING * gradient @ np.linalg.pinv(information + P, hermitian=True)
+    gradient = residuals @ WJ.T + weights @ P
+    return weights - DAMPING * gradient @ np.linalg.pinv(information + P)
