@@ -1,6 +1,7 @@
 """The steps that there are, and their order."""
 
 from funcreg.curves.dataset import Dataset
+from funcreg.curves.steps.align import Align
 from funcreg.curves.steps.branch import OneBranch
 from funcreg.curves.steps.common_axis import CommonAxis
 from funcreg.curves.steps.common_rate import CommonRate
@@ -33,6 +34,7 @@ OPTION_STEPS: tuple[type[OptionStep], ...] = (
     OneBranch,
     RotationVectors,
     CloseCycle,
+    Align,
 )
 # Written inside A(...), and applied from the inside out.
 FORMULA_STEPS: tuple[type[FormulaStep], ...] = (StandardNormalVariate, ScatterCorrection, SavitzkyGolay)

@@ -33,6 +33,7 @@ class Trajectories:
     extents: dict[str, np.ndarray] = field(default_factory=dict)  # each curve's duration or length, if normalised
     period: float | None = None
     origin: float = 0.0  # of a cycle: where the unit axis, and so the first knot, lies
+    has_timing: bool = False  # the last channel is not measured: it says how much later each aligned point comes
 
     @staticmethod
     def of_one_channel(t: np.ndarray, values: np.ndarray) -> "Trajectories":
@@ -46,6 +47,11 @@ class Trajectories:
     @property
     def is_sparse(self) -> bool:
         return self.sparse_axis is not None
+
+    @property
+    def n_measured(self) -> int:
+        """The number of channels before any timing."""
+        return len(self.channels) - 1 if self.has_timing else len(self.channels)
 
     @property
     def is_cyclic(self) -> bool:

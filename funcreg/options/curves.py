@@ -50,6 +50,11 @@ class PreparationOptions(Group):
         "A channel that is an angle, where not all are.", "COL", repeats=True
     ).with_default()
     period: float | None = PERIOD.with_default()
+    align: str | None = Option(
+        "Separate timing from amplitude, by moving each curve as a whole or by warping its axis.",
+        default_in_words="none; warp for the command align",
+        choices=("shift", "warp", "none"),
+    ).with_default()
 
     @property
     def is_normalised(self) -> bool:

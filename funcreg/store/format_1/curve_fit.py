@@ -26,6 +26,7 @@ def curve_fit_record(fit: Record) -> Record:
             "stamps": curves["own_t"] if is_sparse else curves["t"],
             "sparse_axis": curves["t"] if is_sparse else None,
             "n_rotation_channels": 0 if curves["rotation_centre"] is None else 3,
+            "has_timing": False,
         },
         "steps": _steps(curves),
         "labels": fit["labels"],

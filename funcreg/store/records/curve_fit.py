@@ -50,6 +50,7 @@ def _write_curves(curves: Trajectories) -> State:
         "extents": parts.pairs(curves.extents),
         "period": curves.period,
         "origin": curves.origin,
+        "has_timing": curves.has_timing,
     }
 
 
@@ -65,6 +66,7 @@ def _read_curves(record: Record) -> Trajectories:
         extents=dict(record["extents"]),
         period=record["period"],
         origin=record["origin"],
+        has_timing=record["has_timing"],
     )
 
 
