@@ -42,7 +42,7 @@ def smoothing_widths(shapes: np.ndarray, is_cyclic: bool) -> np.ndarray:
     chosen = np.zeros(shapes.shape[1])
     for channel, own in enumerate(shapes.swapaxes(0, 1)):
         least_error = np.inf
-        for width in SMOOTHING_WIDTHS[SMOOTHING_WIDTHS <= widest]:
+        for width in SMOOTHING_WIDTHS[widest >= SMOOTHING_WIDTHS]:
             kernel = _kernel(width)
             kernel[len(kernel) // 2] = 0
             error = np.nansum((own - _averaged(own, kernel, is_cyclic)) ** 2)
