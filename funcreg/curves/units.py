@@ -53,6 +53,11 @@ def refuse_one_reference(curves: Trajectories, against: float) -> None:
 
 def _refuse_one_number(curves: Trajectories, option: str) -> None:
     """It has a unit, so it serves only channels that share one."""
+    if curves.has_timing and curves.n_measured:
+        raise InputError(
+            f"{option} cannot serve both the values and their timing. Run align, and fit the channels of its result "
+            "apart, chosen with --value."
+        )
     units = [(name, split_unit(label)[1]) for name, label in zip(curves.channels, curves.channel_labels)]
     if curves.n_rotation_channels:
         # Beside a rotation in degrees, the other channels are positions or forces.

@@ -17,7 +17,7 @@ MOST_DRAWN_EXTENTS = 300
 
 def movement_drawings(fit: CurveFit, conditions: list[Condition]) -> Iterator[Drawing]:
     trajectories = fit.trajectories
-    positions = list(range(trajectories.n_rotation_channels, len(trajectories.channels)))
+    positions = list(range(trajectories.n_rotation_channels, trajectories.n_measured))
     if len(positions) in (2, 3):
         yield _path(fit, conditions, positions)
     if trajectories.n_rotation_channels:

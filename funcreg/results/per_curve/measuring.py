@@ -13,6 +13,7 @@ from funcreg.models.curve.gaps import fill_gaps
 from funcreg.numerics.quadrature import trapezoid_weights
 from funcreg.results.features import TIMES, Feature, Window, checked_window, cut_to, feature_values, name_of_feature
 from funcreg.results.per_curve.cycles import arc_of, gathered, two_cycles
+from funcreg.results.per_curve.unaligning import as_they_came, stretched_for
 
 # Shares of the window. A curve that lacks more would show the mean's feature, from which it is filled, and not its own.
 LONGEST_GAP = 0.1
@@ -27,9 +28,11 @@ def measurable_channels(curves: Trajectories, channel: str | None = None) -> lis
             "The curves are sparse: a single one has too few points to show its own peak, area or range. Leave out "
             "--per-curve; fit.feature(term, feature) gives these for a mean curve."
         )
-    positions = list(range(len(curves.channels)))
+    positions = list(range(curves.n_measured))
     if channel is not None:
         positions = [curves.channels.index(resolve(str(channel), curves.channels, "channel"))]
+    if not positions or positions[0] >= curves.n_measured:
+        raise InputError("The timing is not measured, and has no features. peak_time gives when a curve's peak came.")
     positions = [position for position in positions if position >= curves.n_rotation_channels]
     if not positions:
         raise InputError(
@@ -47,7 +50,7 @@ def measured(
     own = replace(curves, values=curves.values[:, [channel]], channels=[name])
     _refuse_holes(feature, own, between)
     filled, is_missing = fill_gaps(own, design, Journal(quiet=True))
-    t, in_window = _in_window(own, filled[:, 0], between)
+    t, in_window = _in_window(own, stretched_for(feature, filled[:, 0], curves), between)
     is_shown = np.ones(len(filled), bool)
     if is_missing is not None:
         _, missing = _in_window(own, is_missing[:, 0].astype(float), between)
@@ -58,10 +61,12 @@ def measured(
     if feature not in TIMES or not is_shown.any():
         return values
     what = f"{feature} of '{name}'"
+    came = as_they_came(values[is_shown], is_shown, curves)
     if curves.period and between is None:
-        values[is_shown] = _gathered_times(values[is_shown], design.cell[is_shown], curves.period, what)
+        came = _gathered_times(came, design.cell[is_shown], curves.period, what)
     else:
         _warn_of_ends(values[is_shown], t, what, journal)
+    values[is_shown] = came
     return values
 
 
