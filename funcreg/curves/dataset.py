@@ -3,13 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from funcreg.curves.names import plain
 from funcreg.errors import InputError, counted, listing
+
+if TYPE_CHECKING:
+    from funcreg.curves.aligned import Aligned
 
 MOST_WORDS_IN_A_LABEL = 4
 _LEVELS_IN_A_FORMULA = re.compile(r"(Treatment|Sum)\([^()]*\)|levels\s*=\s*\[[^\]]*\]")
@@ -67,6 +70,7 @@ class Dataset:
     places: np.ndarray  # curves: where each stands in the source, such as "row 7"
     naming: tuple[str, ...] = ()  # the covariates that tell curves apart, where the layout says so
     units: dict[str, str] = field(default_factory=dict)  # of covariates, from a row of units
+    aligned: "Aligned | None" = None  # where the series are the result of `align`
 
     def __len__(self) -> int:
         return len(self.covariates)
@@ -77,6 +81,7 @@ class Dataset:
             series={name: series.take(rows) for name, series in self.series.items()},
             covariates=self.covariates.iloc[rows].reset_index(drop=True),
             places=self.places[rows],
+            aligned=self.aligned and self.aligned.take(rows),
         )
 
     def with_covariates_named_in(self, formula: str) -> "Dataset":

@@ -1,5 +1,6 @@
 """The steps that there are, and their order."""
 
+from funcreg.curves.aligned import prepare_aligned
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.steps.align import Align
 from funcreg.curves.steps.branch import OneBranch
@@ -32,9 +33,9 @@ OPTION_STEPS: tuple[type[OptionStep], ...] = (
     CommonAxis,
     ObservedTimes,
     OneBranch,
+    Align,
     RotationVectors,
     CloseCycle,
-    Align,
 )
 # Written inside A(...), and applied from the inside out.
 FORMULA_STEPS: tuple[type[FormulaStep], ...] = (StandardNormalVariate, ScatterCorrection, SavitzkyGolay)
@@ -42,5 +43,7 @@ FORMULA_STEPS: tuple[type[FormulaStep], ...] = (StandardNormalVariate, ScatterCo
 
 def prepare(dataset: Dataset, options: PreparationOptions, journal: Journal) -> tuple[Trajectories, list[Step]]:
     """The curves as the models take them, and the learned steps that prepare any others alike."""
+    if dataset.aligned:
+        return prepare_aligned(dataset, dataset.aligned, OPTION_STEPS, options, journal)
     asked = [kind.asked_for(options) for kind in OPTION_STEPS]
     return learn_steps([step for step in asked if step], as_recorded(dataset), Context(dataset, journal))

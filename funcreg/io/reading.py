@@ -10,6 +10,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from funcreg.curves.aligned import HoldsAligned
 from funcreg.curves.dataset import Curves, Dataset
 from funcreg.curves.names import plain, resolve
 from funcreg.curves.units import refuse_mixed_units
@@ -27,7 +28,7 @@ from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 
 Location = str | os.PathLike[str]
-Source: TypeAlias = Location | Sequence[Location] | pd.DataFrame | Curves
+Source: TypeAlias = Location | Sequence[Location] | pd.DataFrame | Curves | HoldsAligned
 
 
 def read(
@@ -72,6 +73,8 @@ def _read_source(data: Source, options: ReadOptions, journal: Journal, needs_cur
         return read_table(table, options, journal, needs_curves=needs_curves)
     if isinstance(data, Curves):
         return dataset_from_curves(data, "The array", options, journal)
+    if isinstance(data, HoldsAligned):
+        return data.as_dataset(journal)
     paths = paths_of(data)
     if not paths:
         raise InputError("The data must be a path, a list of paths, a DataFrame, or funcreg.Curves(values, t).")
@@ -90,7 +93,7 @@ def _with_chosen_series(dataset: Dataset, chosen: tuple[str, ...]) -> Dataset:
 def _was_used_in_reading(chosen: tuple[str, ...], dataset: Dataset) -> bool:
     """Whether --value has picked an array, curves from columns, or a column to spread over channels."""
     names_a_series = set(map(plain, chosen)) & set(map(plain, dataset.series))
-    if names_a_series:
+    if names_a_series or dataset.aligned:
         return False
     # Only a wide table leaves --value unused. It has no naming columns, and its places are rows.
     return bool(dataset.naming) or dataset.places[0].startswith("curve")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from funcreg.curves.aligned import recorded_channels
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import plain, resolve, split_unit
 from funcreg.curves.resampling import PERIOD_ROUNDING
@@ -14,7 +15,7 @@ from funcreg.curves.steps.step import Context, replay
 from funcreg.curves.steps.unwrap import FULL_TURN, Unwrap, wraps
 from funcreg.curves.trajectories import Trajectories, as_recorded, without_empty_curves
 from funcreg.curves.units import refuse_mixed_units
-from funcreg.errors import counted, listing
+from funcreg.errors import InputError, counted, listing
 from funcreg.io.reading import Source, read
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
@@ -50,7 +51,7 @@ def read_new_curves(norm: CurveFit, data: Source, reading: ReadOptions, journal:
 
 
 def _read(norm: CurveFit, data: Source, reading: ReadOptions, journal: Journal) -> Dataset:
-    channels = norm.trajectories.channels
+    channels = recorded_channels(norm.trajectories, norm.steps)
     signs = [*norm.design.training, *channels] if len(channels) > 1 else list(norm.design.training)
     is_normalised = any(isinstance(step, Normalise) for step in norm.steps)
     expected = () if norm.trajectories.n_rotation_channels else tuple(channels)
@@ -58,14 +59,17 @@ def _read(norm: CurveFit, data: Source, reading: ReadOptions, journal: Journal) 
     dataset = read(data, reading, journal, formula=norm.provenance.formula or "")
     if not dataset.series:
         raise dataset.error("there are no curves to compare.")
+    if dataset.aligned:
+        raise InputError("Give compare the curves as they were recorded: it aligns them as the norm's were.")
     return dataset
 
 
 def _with_channels_of(norm: CurveFit, dataset: Dataset, journal: Journal) -> Dataset:
     """The norm's channels alone, in its order and under its names."""
     fitted = norm.trajectories
-    if len(fitted.channels) == len(dataset.series) == 1:
-        (name,) = fitted.channels
+    channels = recorded_channels(fitted, norm.steps)
+    if len(channels) == len(dataset.series) == 1:
+        (name,) = channels
         ((given, series),) = dataset.series.items()
         if len({plain(name), plain(given)} - UNNAMED_CHANNELS) > 1:
             journal.warn(f"The new curves are of '{given}', and the norm is of '{name}'. They are taken as the same.")
@@ -76,7 +80,7 @@ def _with_channels_of(norm: CurveFit, dataset: Dataset, journal: Journal) -> Dat
         if parts is None:
             raise dataset.error(f"the norm is of rotations, and needs w, x, y, z, not {listing(dataset.series)}.")
         chosen = {name: dataset.series[name] for name in parts}
-    for name in fitted.channels[fitted.n_rotation_channels :]:
+    for name in channels[fitted.n_rotation_channels :]:
         chosen[name] = dataset.series[resolve(name, dataset.series, "channel of the new curves called")]
     return replace(dataset, series=chosen)
 
