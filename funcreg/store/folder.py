@@ -16,6 +16,7 @@ STAGING = ".funcreg-staging-"  # then the process id; inside it, new/ is written
 USUAL_FILES = {
     "fit": ("summary.json", "curves.csv", "regions.csv", "parameters.csv", "fitted.csv", "fit.json", "arrays.npz"),
     "comparison": ("summary.json", "comparison.csv", "regions.csv", "curves.csv"),
+    "set of aligned curves": ("summary.json", "aligned.csv", "fit.json", "arrays.npz"),
     "cross-validation": ("summary.json", "predictions.csv"),
     "calibration": ("summary.json", "shuffles.csv"),
 }

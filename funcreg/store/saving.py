@@ -5,6 +5,7 @@ from pathlib import Path
 
 from funcreg.errors import InputError
 from funcreg.report.tellings import telling_of
+from funcreg.results.alignment import Alignment
 from funcreg.results.fit import Fit
 from funcreg.results.result import FORMAT, Result
 from funcreg.results.tables import write_csv, write_json
@@ -21,13 +22,13 @@ def save(result: Result, folder: Path, figure_format: str | None, inputs: Iterab
         for name, table in result.tables().items():
             write_csv(table, staging / f"{name}.csv")
         write_json(result.summary, staging / "summary.json")
-        if isinstance(result, Fit):
+        if isinstance(result, Fit | Alignment):
             write_record(to_record(result, KINDS_OF_FIT), staging)
         if figure_format:
             telling_of(result).write(staging, figure_format)
 
 
-def open_fit(folder: Path) -> Fit:
+def open_saved(folder: Path) -> Fit | Alignment:
     if not (folder / "fit.json").is_file():
         raise InputError(f"{folder} holds no saved fit (no fit.json). Name the folder that a fit wrote.")
     try:

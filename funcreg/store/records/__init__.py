@@ -3,9 +3,11 @@
 The keys here are the format, so a class may change freely as long as these functions keep to them.
 """
 
+from funcreg.results.alignment import Alignment
 from funcreg.results.fit import Fit
+from funcreg.store.records.alignment import ALIGNMENT
 from funcreg.store.records.curve_fit import CURVE_FIT
 from funcreg.store.records.kinds import Kind
 from funcreg.store.records.scalar_fit import SCALAR_FIT
 
-KINDS_OF_FIT: list[Kind[Fit]] = [CURVE_FIT, SCALAR_FIT]
+KINDS_OF_FIT: list[Kind[Fit | Alignment]] = [CURVE_FIT, SCALAR_FIT, ALIGNMENT]

@@ -15,7 +15,7 @@ from funcreg.store.records.per_curve import read_per_curve, write_per_curve
 def _write(fit: CurveFit) -> State:
     return {
         **parts.write_shared(fit),
-        "curves": _write_curves(fit.trajectories),
+        "curves": write_curves(fit.trajectories),
         "steps": [to_record(step, parts.STEPS) for step in fit.steps],
         "labels": parts.write_table(fit.labels),
         "per_curve": [write_per_curve(own) for own in fit.curve_features],
@@ -28,7 +28,7 @@ def _write(fit: CurveFit) -> State:
 def _read(record: Record) -> CurveFit:
     return CurveFit(
         **parts.read_shared(record),
-        trajectories=_read_curves(record["curves"]),
+        trajectories=read_curves(record["curves"]),
         steps=[from_record(step, parts.STEPS) for step in record["steps"]],
         labels=parts.read_table(record["labels"]),
         curve_features=[read_per_curve(own) for own in record["per_curve"]],
@@ -38,7 +38,7 @@ def _read(record: Record) -> CurveFit:
     )
 
 
-def _write_curves(curves: Trajectories) -> State:
+def write_curves(curves: Trajectories) -> State:
     return {
         "stamps": curves.stamps,
         "values": curves.values,
@@ -54,7 +54,7 @@ def _write_curves(curves: Trajectories) -> State:
     }
 
 
-def _read_curves(record: Record) -> Trajectories:
+def read_curves(record: Record) -> Trajectories:
     return Trajectories(
         stamps=record["stamps"],
         values=record["values"],

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.preparation import FORMULA_STEPS, OPTION_STEPS
+from funcreg.curves.steps.choose_channels import ChooseChannels
 from funcreg.curves.steps.step import Step
 from funcreg.engine.priors import Prior
 from funcreg.engine.verdict import Verdict
@@ -21,6 +22,7 @@ from funcreg.store.files import Record
 from funcreg.store.records.kinds import Kind
 
 STEPS: list[Kind[Step]] = [Kind(own.name, own, own.state, own.restored) for own in (*OPTION_STEPS, *FORMULA_STEPS)]
+STEPS.append(Kind(ChooseChannels.name, ChooseChannels, ChooseChannels.state, ChooseChannels.restored))
 
 
 def pairs(by_name: Mapping[str, Stored]) -> Stored:

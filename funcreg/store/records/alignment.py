@@ -1,0 +1,49 @@
+"""The record of aligned curves."""
+
+import numpy as np
+
+from funcreg.curves.aligned import Aligned
+from funcreg.curves.dataset import Dataset
+from funcreg.numerics.stored import State
+from funcreg.results.alignment import Alignment
+from funcreg.store.files import Record
+from funcreg.store.records import parts
+from funcreg.store.records.curve_fit import read_curves, write_curves
+from funcreg.store.records.kinds import Kind, from_record, to_record
+
+
+def _write(alignment: Alignment) -> State:
+    aligned = alignment.aligned
+    rows = alignment.rows
+    return {
+        "curves": write_curves(aligned.curves),
+        "steps": [to_record(step, parts.STEPS) for step in aligned.steps],
+        "options": parts.pairs(aligned.options),
+        "source": rows.source,
+        "covariates": parts.write_table(rows.covariates),
+        "places": [str(place) for place in rows.places],
+        "naming": list(rows.naming),
+        "units": parts.pairs(rows.units),
+        "notes": alignment.notes,
+        "warnings": alignment.warnings,
+    }
+
+
+def _read(record: Record) -> Alignment:
+    aligned = Aligned(
+        curves=read_curves(record["curves"]),
+        steps=[from_record(step, parts.STEPS) for step in record["steps"]],
+        options=dict(record["options"]),
+    )
+    rows = Dataset(
+        source=record["source"],
+        series={},
+        covariates=parts.read_table(record["covariates"]),
+        places=np.array(record["places"], object),
+        naming=tuple(record["naming"]),
+        units=dict(record["units"]),
+    )
+    return Alignment(aligned=aligned, rows=rows, notes=record["notes"], warnings=record["warnings"])
+
+
+ALIGNMENT = Kind("alignment", Alignment, _write, _read)
