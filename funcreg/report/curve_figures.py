@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from funcreg.formula.terms import Term
 from funcreg.numerics.linear import evenly
 from funcreg.numerics.splines import SplineBasis
+from funcreg.report.alignment_figures import alignment_drawings
 from funcreg.report.conditions import Condition, conditions_of, name_conditions
 from funcreg.report.drawing import (
     BLUE,
@@ -39,6 +40,8 @@ def curve_drawings(fit: CurveFit) -> Iterator[Drawing]:
         yield _mean(fit)
     yield from _effects(fit)
     yield _curves(fit, conditions)
+    if fit.trajectories.has_timing:
+        yield from alignment_drawings(fit.trajectories, [(own.mean.name, own.curves) for own in conditions])
     yield from per_curve_drawings(fit, conditions)
     yield from movement_drawings(fit, conditions)
     yield _residuals(fit, conditions)

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 from funcreg.errors import counted
 from funcreg.formula.terms import Term
 from funcreg.models.curve.whole_curve.flipping import N_FLIPS
+from funcreg.report.alignment_words import aligned_sentence
 from funcreg.report.fit_telling import FitTelling
 from funcreg.report.numbers import number
 from funcreg.report.page import Section
 from funcreg.report.per_curve_words import per_curve_methods, per_curve_sections
 from funcreg.report.sentences import mean_sentence, reference_in_words, whole_curve_sentence
 from funcreg.results.curve_fit import CurveFit
+from funcreg.results.delays import delay_in_words
 
 if TYPE_CHECKING:
     from funcreg.report.drawing import Drawing
@@ -34,8 +36,15 @@ class CurveTelling(FitTelling):
             return f"Curves on {provenance.formula.replace('`', '')}: {self.size('curve')}"
         return f"The {'prior for the mean' if provenance.prior_only else 'mean'} of {self.size('curve')}"
 
+    def sentences(self) -> dict[str, str]:
+        fit = self.fit
+        if fit.trajectories.has_timing and fit.effects and not fit.provenance.prior_only:
+            return {term.name: aligned_sentence(fit, term, *self.directions(term)) for term in fit.effects}
+        return super().sentences()
+
     def facts(self) -> list[str]:
-        return self._tests_in_words() + self._durations_in_words()
+        delay = delay_in_words(self.fit)
+        return ([delay] if delay else []) + self._tests_in_words() + self._durations_in_words()
 
     def _methods_of_tests(self) -> list[str]:
         if self.fit.tests().empty:
@@ -97,7 +106,7 @@ class CurveTelling(FitTelling):
         if trajectories.n_rotation_channels:
             widest = number(self.fit.rotations(term.name)["band_angle"].max())
             sentences.append(f"The mean rotation is known to within {widest} degrees at all times.")
-        n_described = min(len(trajectories.channels), MOST_DESCRIBED_CHANNELS)
+        n_described = min(trajectories.n_measured, MOST_DESCRIBED_CHANNELS)
         for channel in range(trajectories.n_rotation_channels, n_described):
             sentences.append(mean_sentence(self.fit, term, channel))
         return " ".join(sentences)

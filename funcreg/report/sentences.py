@@ -100,6 +100,10 @@ def _label(channel: str, axes: TermAxes) -> str:
 
 
 def _axis_unit(axes: TermAxes) -> str:
+    return unit_of(axes.axis_label)
+
+
+def unit_of(axis_label: str) -> str:
     """With a space before it, and without the date that it counts from."""
-    unit = split_unit(axes.axis_label)[1].partition(" since")[0]
+    unit = split_unit(axis_label)[1].partition(" since")[0]
     return f" {unit}" if unit else ""

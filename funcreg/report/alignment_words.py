@@ -1,0 +1,72 @@
+"""An aligned fit's answer: first how the timing differs, and then how the curves do at matching points."""
+
+import numpy as np
+import pandas as pd
+
+from funcreg.curves.steps.align import Align
+from funcreg.curves.timing import TIMING
+from funcreg.errors import listing
+from funcreg.formula.terms import Term
+from funcreg.report.numbers import number, percent, place
+from funcreg.report.sentences import MOST_NAMED_SPANS, effect_sentence, unit_of
+from funcreg.results.curve_fit import CurveFit
+
+
+def aligned_sentence(fit: CurveFit, term: Term, above: str, below: str) -> str:
+    """`above` and `below` say what it means for a measured channel of the term to lie above zero, and below."""
+    regions = fit.regions()
+    regions = regions[regions["term"] == term.name]
+    is_timing = regions["channel"] == TIMING
+    sentences = [] if term.kind == "mean" else [_timing(fit, term, regions[is_timing])]
+    if not is_timing.all():
+        sentences.append(f"Once aligned: {effect_sentence(fit, term, regions[~is_timing], above, below)}")
+    elif fit.trajectories.n_measured:
+        sentences.append(_no_amplitude(fit, term))
+    return " ".join(sentences)
+
+
+def _timing(fit: CurveFit, term: Term, regions: pd.DataFrame) -> str:
+    unit = unit_of(fit.trajectories.axis_label)
+    per_unit = _per_unit(term)
+    if regions.empty:
+        allowed = number(_largest_allowed(fit, term, -1))
+        return f"The data show no effect on timing, though the band allows up to {allowed}{unit}{per_unit} either way."
+    clauses = []
+    is_a_shift = any(isinstance(step, Align) and step.by == "shift" for step in fit.steps)
+    for kind, own in regions.groupby("kind"):
+        peak = own.loc[own["peak"].abs().idxmax()]
+        least, most = sorted([abs(peak["peak_lower"]), abs(peak["peak_upper"])])
+        size = f"{number(least)} to {number(most)}{unit}"
+        clause = _comes(term, f"{size} {'later' if kind == 'above' else 'earlier'}") + per_unit
+        if not is_a_shift:
+            spans = [f"from {place(start)} to {place(end)}{unit}" for start, end in own[["start", "end"]].to_numpy()]
+            clause += f" at {place(peak['peak_t'])}{unit} (clearly so {listing(spans, MOST_NAMED_SPANS)})"
+        clauses.append(clause)
+    return f"In timing, {'; '.join(clauses)}."
+
+
+def _comes(term: Term, how: str) -> str:
+    if len(term.effects) != 1:
+        return f"this effect is to come {how}"
+    (effect,) = term.effects
+    return f"the curves come {how}" if effect.is_slope else f"{effect.high} comes {how} than {effect.low}"
+
+
+def _no_amplitude(fit: CurveFit, term: Term) -> str:
+    curves = fit.trajectories
+    allowed = [number(_largest_allowed(fit, term, channel)) for channel in range(curves.n_measured)]
+    if len(allowed) > 1:
+        allowed = [f"{size} in {label}" for size, label in zip(allowed, curves.channel_labels)]
+    return (
+        f"Once aligned, nothing is higher or lower that the data show: the {percent(fit.provenance.level)} band "
+        f"includes zero everywhere, and allows up to {listing(allowed)}{_per_unit(term)}."
+    )
+
+
+def _largest_allowed(fit: CurveFit, term: Term, channel: int) -> float:
+    estimate = fit.departure(term)
+    return float(np.abs([estimate.band_lower[channel], estimate.band_upper[channel]]).max())
+
+
+def _per_unit(term: Term) -> str:
+    return f" for each unit of {term.effects[0].variable}" if term.kind == "slope" else ""
