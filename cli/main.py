@@ -13,6 +13,7 @@ import click
 
 import funcreg
 from funcreg.cli.options import as_click, files, options_of
+from funcreg.options.alignment import AlignCommand
 from funcreg.options.curves import Calibrate, FitFunctionOnScalar, FitMean
 from funcreg.options.fitting import SEED
 from funcreg.options.norms import Compare
@@ -76,6 +77,14 @@ def calibrate(**given: Any) -> None:
 
 
 @commands.command()
+@files
+@options_of(AlignCommand.groups().values())
+def align(**given: Any) -> None:
+    """Separate the curves' timing from their amplitude. Any fit takes the folder as its data."""
+    _run("align", "aligned", **given)
+
+
+@commands.command()
 @click.argument("fit")
 @files
 @options_of([ReadOptions])
@@ -111,7 +120,7 @@ def _run(function: str, suffix: str, *before_files: str, files: tuple[str, ...],
     out = out or f"{_stem_of(files)}-{suffix}"
     result = getattr(funcreg, function)(*before_files, files, out=out, **given)
     click.echo(f"\n{result!r}\n")
-    has_report = suffix in ("fit", "comparison") and not given["no_plots"]
+    has_report = suffix in ("fit", "comparison", "aligned") and not given["no_plots"]
     click.echo(f"The results are in {out}" + (f"; open {Path(out, 'report.html')}" if has_report else ""))
     if not result.summary["converged"]:
         sys.exit(NOT_CONVERGED)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from funcreg.errors import InputError, ToolchainError
 
 if TYPE_CHECKING:
+    from funcreg.api.alignment import align
     from funcreg.api.curves import calibrate, fit_function_on_scalar, fit_mean
     from funcreg.api.norms import compare
     from funcreg.api.saved import load, predict
@@ -13,16 +14,19 @@ if TYPE_CHECKING:
     from funcreg.api.simulation import simulate
     from funcreg.curves.dataset import Curves
     from funcreg.engine.compiling import setup
+    from funcreg.results.alignment import Alignment
     from funcreg.results.curve_fit import CurveFit
     from funcreg.results.fit import Fit
     from funcreg.results.scalar_fit import ScalarFit
 
 # Imported at first use, so that `funcreg --help` loads no numerical library.
 _HOMES = {
+    "Alignment": "results.alignment",
     "CurveFit": "results.curve_fit",
     "Curves": "curves.dataset",
     "Fit": "results.fit",
     "ScalarFit": "results.scalar_fit",
+    "align": "api.alignment",
     "calibrate": "api.curves",
     "compare": "api.norms",
     "cross_validate": "api.scalars",
@@ -36,12 +40,14 @@ _HOMES = {
 }
 
 __all__ = [
+    "Alignment",
     "CurveFit",
     "Curves",
     "Fit",
     "InputError",
     "ScalarFit",
     "ToolchainError",
+    "align",
     "calibrate",
     "compare",
     "cross_validate",

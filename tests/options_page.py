@@ -1,5 +1,6 @@
 """Writes the manual's table of options from their declarations: uv run python -m tests.options_page"""
 
+from funcreg.options.alignment import AlignCommand
 from funcreg.options.curves import Calibrate, FitFunctionOnScalar, FitMean
 from funcreg.options.declaring import default_of, flag_of
 from funcreg.options.norms import Compare
@@ -12,6 +13,7 @@ COMMANDS = {
     "fit-mean": FitMean.groups().values(),
     "fit-function-on-scalar": FitFunctionOnScalar.groups().values(),
     "calibrate": Calibrate.groups().values(),
+    "align": AlignCommand.groups().values(),
     "fit-scalar-on-function": FitScalarOnFunction.groups().values(),
     "cross-validate": CrossValidate.groups().values(),
     "predict": [ReadOptions],

@@ -4,7 +4,7 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
 
-from funcreg.api.running import Destination
+from funcreg.api.running import Destination, opened
 from funcreg.assess.calibration import Calibration, calibration_of
 from funcreg.curves.steps.unwrap import Unwrap
 from funcreg.curves.units import refuse_one_margin, refuse_one_reference
@@ -13,6 +13,7 @@ from funcreg.journal import Journal
 from funcreg.models.curve.study import CurveStudy, read_curve_study
 from funcreg.options.curves import Calibrate, ComparisonOptions, CurveFitCommand, FitFunctionOnScalar, FitMean
 from funcreg.results.curve_fit import CurveFit
+from funcreg.results.delays import delay_in_words
 from funcreg.results.fitting import fit_curves
 from funcreg.results.per_curve.analysis import analysed, check_features
 
@@ -44,6 +45,7 @@ def calibrate(data: Source, formula: str, *, executor: Executor | None = None, *
     chosen = Calibrate.of(options | {"formula": formula, "method": options.get("method") or "laplace"})
     destination = Destination(Calibration.folder_kind, chosen.output, data, chosen.reading)
     journal = Journal()
+    data = opened(data)
     study = read_curve_study(data, formula, chosen.reading, chosen.grouping, chosen.preparation, journal)
     calibration = calibration_of(study, chosen.shuffling, chosen.model, chosen.inference, executor, journal)
     destination.save(calibration)
@@ -55,6 +57,7 @@ def _fit(
 ) -> CurveFit:
     destination = Destination(CurveFit.folder_kind, chosen.output, data, chosen.reading)
     journal = Journal()
+    data = opened(data)
     study = read_curve_study(data, comparison.formula, chosen.reading, chosen.grouping, chosen.preparation, journal)
     refuse_one_margin(study.trajectories, comparison.equivalent_within)
     check_features(chosen.features.per_curve, study.trajectories)
@@ -64,6 +67,8 @@ def _fit(
         study, chosen.model, chosen.inference, journal, equivalent_within=comparison.equivalent_within, against=against
     )
     fit = replace(fit, curve_features=analysed(fit, chosen.features.per_curve, journal))
+    if delay := delay_in_words(fit):
+        journal.note(delay)
     destination.save(fit)
     return fit
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from funcreg.api.running import Destination
-from funcreg.api.saved import load
+from funcreg.api.running import Destination, opened
+from funcreg.api.saved import as_fit
 from funcreg.assess.norms.comparison import Comparison, as_a_norm, comparison_of
 from funcreg.assess.norms.new_curves import read_new_curves
 from funcreg.io.reading import Location, Source
@@ -19,9 +19,9 @@ def compare(fit: Fit | Location, new: Source, **options: Any) -> Comparison:
     """
     chosen = Compare.of(options)
     destination = Destination(Comparison.folder_kind, chosen.output, new, chosen.reading)
-    norm = as_a_norm(fit if isinstance(fit, Fit) else load(fit))
+    norm = as_a_norm(as_fit(fit))
     journal = Journal()
-    curves = read_new_curves(norm, new, chosen.reading, journal)
+    curves = read_new_curves(norm, opened(new), chosen.reading, journal)
     comparison = comparison_of(norm, curves, chosen.reading.subject, journal)
     destination.save(comparison)
     return comparison

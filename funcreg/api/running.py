@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+from funcreg.errors import InputError
 from funcreg.io.reading import Source, paths_of
 from funcreg.options.fitting import OutputOptions
 from funcreg.options.reading import ReadOptions
+from funcreg.results.alignment import Alignment
 from funcreg.results.result import Result
 from funcreg.store.folder import check_folder
+from funcreg.store.saving import open_saved
 
 
 class Destination:
@@ -21,3 +24,14 @@ class Destination:
     def save(self, result: Result) -> None:
         if self.output.out is not None:
             result.save(self.output.out, self.output.no_plots, self.output.figure_format, self.inputs)
+
+
+def opened(data: Source) -> Source:
+    """The aligned curves in a folder that `align` wrote; or any other data, as they are."""
+    paths = paths_of(data)
+    if len(paths) != 1 or not (paths[0] / "fit.json").is_file():
+        return data
+    saved = open_saved(paths[0])
+    if not isinstance(saved, Alignment):
+        raise InputError(f"{paths[0]} holds a fit, and no curves to read. Name the data, or a folder that align wrote.")
+    return saved

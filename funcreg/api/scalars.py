@@ -3,7 +3,7 @@
 from concurrent.futures import Executor
 from typing import Any
 
-from funcreg.api.running import Destination
+from funcreg.api.running import Destination, opened
 from funcreg.assess.cross_validation import CrossValidation, cross_validation_of
 from funcreg.io.reading import Source
 from funcreg.journal import Journal
@@ -22,7 +22,9 @@ def fit_scalar_on_function(data: Source, formula: str | None = None, **options: 
     chosen = FitScalarOnFunction.of(options | {"formula": formula})
     destination = Destination(ScalarFit.folder_kind, chosen.output, data, chosen.reading)
     journal = Journal()
-    study = read_scalar_study(data, chosen, journal)
+    study = read_scalar_study(opened(data), chosen, journal)
+    if study.dataset.aligned:
+        journal.warn("These curves are aligned. Before predicting from others, align them with `align --like`.")
     fit = fit_scalars(study, chosen.model, chosen.inference, journal)
     destination.save(fit)
     return fit
@@ -38,7 +40,7 @@ def cross_validate(
     chosen = CrossValidate.of(options | {"formula": formula})
     destination = Destination(CrossValidation.folder_kind, chosen.output, data, chosen.reading)
     journal = Journal()
-    study = read_scalar_study(data, chosen, journal, reserved=chosen.folding.fold_column)
+    study = read_scalar_study(opened(data), chosen, journal, reserved=chosen.folding.fold_column)
     result = cross_validation_of(study, chosen.folding, chosen.model, chosen.inference, executor, journal)
     destination.save(result)
     return result
