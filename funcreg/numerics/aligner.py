@@ -8,7 +8,7 @@ from funcreg.numerics.linear import chunks, evenly
 from funcreg.numerics.registration import Template, composed, find_warps, learn_template, way_back
 from funcreg.numerics.shapes import centred, scale_of, shapes_of, smoothing_widths, standardised
 from funcreg.numerics.shared_shape import share_a_shape
-from funcreg.numerics.warps import Axis, Interpolant, Warps
+from funcreg.numerics.warps import ROUNDING, Axis, Interpolant, Warps
 
 FEWEST_POINTS = 8  # of a curve: with fewer, its level, size and timing can match nearly anything
 LEAST_SEEN = 0.3  # of the axis
@@ -43,7 +43,9 @@ class Aligner:
         return aligned, is_moved
 
     def moved(self, values: np.ndarray, delays: np.ndarray, is_moved: np.ndarray, axis: Axis) -> np.ndarray:
-        delays = np.where(is_moved[:, None], composed(delays, self.centring, axis), 0)
+        delays = composed(delays, self.centring, axis)
+        # Rounding error would pass for an effect on timing among curves that differ in size alone.
+        delays[~is_moved | (np.abs(delays).max(1) < ROUNDING * axis.span)] = 0
         aligned = np.where(is_moved[:, None, None], self._read_at(axis.t + delays, values, axis), values)
         return np.concatenate([aligned, delays[:, None]], axis=1)
 

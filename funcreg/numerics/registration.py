@@ -20,6 +20,7 @@ SUPPLEST = 0.003
 PENALTIES = np.r_[np.geomspace(STIFFEST, SUPPLEST, 16), np.full(4, SUPPLEST)]  # one for each round
 NOISE_PENALTY = 0.3  # a further one on all but the broadest movement, times the squared noise
 DAMPING = 0.7  # whole steps overshoot, to and fro, where a curve is steeper than the template
+LEAST_MISFIT = 0.001  # of a channel's variance, so that no channel has all the say
 N_SEARCHES = 3
 N_CANDIDATES = 61
 LONGEST_SEARCH = 0.25  # of the axis, each way; a cycle is searched all round
@@ -35,18 +36,20 @@ class Template:
     """
 
     mean: np.ndarray  # channels x points
-    agreement: np.ndarray  # channels x points: the share of the squared slope that the curves have in common
+    # Channels x points: the share of the squared slope that the curves have in common, times the channel's precision.
+    agreement: np.ndarray
     noise: float  # the squared slope that they do not have in common, over that which they do
 
     @staticmethod
-    def of(values: np.ndarray, is_seen: np.ndarray, axis: Axis) -> "Template":
+    def of(values: np.ndarray, is_seen: np.ndarray, axis: Axis, precision: np.ndarray) -> "Template":
         slopes = axis.slopes(values)
         common = _mean_of(slopes, is_seen) ** 2
         total = _mean_of(slopes**2, is_seen).clip(TINY)
         # A rough channel leads the warps little, and so must not stiffen them much.
-        weights = common.sum(1) / total.sum(1)
+        weights = precision * common.sum(1) / total.sum(1)
         noise = weights @ (total - common).sum(1) / max(weights @ common.sum(1), TINY_SD)
-        return Template(mean=_mean_of(values, is_seen), agreement=common / total, noise=float(noise))
+        agreement = precision[:, None] * common / total
+        return Template(mean=_mean_shape(values, is_seen), agreement=agreement, noise=float(noise))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,12 +79,13 @@ def learn_template(shapes: np.ndarray, warps: Warps) -> Template:
     for _ in range(N_SEARCHES):
         mean = _mean_of(*curves.at(warps.times(weights)))
         weights = _centred_weights(_searched(shapes, mean, warps), warps)
+    precision = _precision(*curves.at(warps.times(weights)))
     for penalty in PENALTIES:
         values, is_seen = curves.at(warps.times(weights))
-        template = Template.of(values, is_seen, warps.axis)
+        template = Template.of(values, is_seen, warps.axis, precision)
         improved = _improved(weights, Match.of(values, is_seen, template.mean), template, warps, penalty)
         weights = warps.kept_increasing(improved - improved.mean(0))
-    return Template.of(*curves.at(warps.times(weights)), warps.axis)
+    return Template.of(*curves.at(warps.times(weights)), warps.axis, precision)
 
 
 def find_warps(shapes: np.ndarray, template: Template, warps: Warps) -> tuple[np.ndarray, np.ndarray]:
@@ -104,6 +108,25 @@ def composed(delays: np.ndarray, first: np.ndarray, axis: Axis) -> np.ndarray:
     """The delays of moving each point by `first`, which all curves share, and then by each curve's own."""
     moved, _ = Interpolant(axis, delays[:, None]).at(np.broadcast_to(axis.t + first, delays.shape))
     return first + moved[:, 0]
+
+
+def _precision(values: np.ndarray, is_seen: np.ndarray) -> np.ndarray:
+    """Of each channel, so that a steady one is not bent to suit an unsteady one.
+
+    It is taken once, before the supple warps: a channel that led those would gain by it, and then lead them more.
+    """
+    match = Match.of(values, is_seen, _mean_shape(values, is_seen))
+    misfit = _mean_of((match.deviations - match.fitted) ** 2, is_seen).mean(1)
+    return 1 / (misfit + LEAST_MISFIT)
+
+
+def _mean_shape(values: np.ndarray, is_seen: np.ndarray) -> np.ndarray:
+    """Where only some curves are seen, their own levels and sizes must not make a step in it."""
+    mean = _mean_of(values, is_seen)
+    if is_seen.all():
+        return mean
+    match = Match.of(values, is_seen, mean)
+    return mean + _mean_of(match.deviations - match.fitted, is_seen)
 
 
 def _mean_of(values: np.ndarray, is_seen: np.ndarray) -> np.ndarray:

@@ -30,7 +30,7 @@ class AlignmentTelling(Telling):
     def heading(self) -> str:
         step = self.alignment.step
         size = counted(len(self.alignment.rows), "curve")
-        return f"{size}, aligned by a {step.by}" if step else f"{size}, left as they are"
+        return f"{size}, aligned by a {step.by}" if step else f"{size}, not aligned"
 
     def facts(self) -> list[str]:
         alignment = self.alignment

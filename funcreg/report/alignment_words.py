@@ -1,12 +1,14 @@
 """An aligned fit's answer: first how the timing differs, and then how the curves do at matching points."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from funcreg.curves.steps.align import Align
 from funcreg.curves.timing import TIMING
 from funcreg.errors import listing
-from funcreg.formula.terms import Term
+from funcreg.formula.terms import Effect, Term
 from funcreg.report.numbers import number, percent, place
 from funcreg.report.sentences import MOST_NAMED_SPANS, effect_sentence, unit_of
 from funcreg.results.curve_fit import CurveFit
@@ -19,10 +21,19 @@ def aligned_sentence(fit: CurveFit, term: Term, above: str, below: str) -> str:
     is_timing = regions["channel"] == TIMING
     sentences = [] if term.kind == "mean" else [_timing(fit, term, regions[is_timing])]
     if not is_timing.all():
-        sentences.append(f"Once aligned: {effect_sentence(fit, term, regions[~is_timing], above, below)}")
-    elif fit.trajectories.n_measured:
+        axes = fit.axes(term)
+        measured = replace(axes, channels=axes.channels[:-1])
+        sentences.append(f"Once aligned: {effect_sentence(fit, term, regions[~is_timing], above, below, measured)}")
+    else:
         sentences.append(_no_amplitude(fit, term))
     return " ".join(sentences)
+
+
+def timing_directions(effect: Effect) -> tuple[str, str]:
+    """For a fit of the timing alone."""
+    if effect.is_slope:
+        return f"the curves come later with {effect.variable}", f"the curves come earlier with {effect.variable}"
+    return f"{effect.high} comes later than {effect.low}", f"{effect.high} comes earlier than {effect.low}"
 
 
 def _timing(fit: CurveFit, term: Term, regions: pd.DataFrame) -> str:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from funcreg.errors import counted
 from funcreg.formula.terms import Term
 from funcreg.models.curve.whole_curve.flipping import N_FLIPS
-from funcreg.report.alignment_words import aligned_sentence
+from funcreg.report.alignment_words import aligned_sentence, timing_directions
 from funcreg.report.fit_telling import FitTelling
 from funcreg.report.numbers import number
 from funcreg.report.page import Section
@@ -38,7 +38,8 @@ class CurveTelling(FitTelling):
 
     def sentences(self) -> dict[str, str]:
         fit = self.fit
-        if fit.trajectories.has_timing and fit.effects and not fit.provenance.prior_only:
+        has_both = fit.trajectories.has_timing and fit.trajectories.n_measured
+        if has_both and fit.effects and not fit.provenance.prior_only:
             return {term.name: aligned_sentence(fit, term, *self.directions(term)) for term in fit.effects}
         return super().sentences()
 
@@ -96,6 +97,8 @@ class CurveTelling(FitTelling):
         if len(term.effects) != 1:
             return super().directions(term)
         (effect,) = term.effects
+        if not self.fit.trajectories.n_measured:
+            return timing_directions(effect)
         if effect.is_slope:
             return f"the curves rise with {effect.variable}", f"the curves fall with {effect.variable}"
         return f"{effect.high} is higher than {effect.low}", f"{effect.high} is lower than {effect.low}"
@@ -106,7 +109,7 @@ class CurveTelling(FitTelling):
         if trajectories.n_rotation_channels:
             widest = number(self.fit.rotations(term.name)["band_angle"].max())
             sentences.append(f"The mean rotation is known to within {widest} degrees at all times.")
-        n_described = min(trajectories.n_measured, MOST_DESCRIBED_CHANNELS)
+        n_described = min(max(trajectories.n_measured, 1), MOST_DESCRIBED_CHANNELS)
         for channel in range(trajectories.n_rotation_channels, n_described):
             sentences.append(mean_sentence(self.fit, term, channel))
         return " ".join(sentences)

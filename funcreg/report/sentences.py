@@ -30,9 +30,11 @@ def mean_sentence(fit: Fit, term: Term, channel: int) -> str:
     )
 
 
-def effect_sentence(fit: Fit, term: Term, regions: pd.DataFrame, above: str, below: str) -> str:
-    """`above` and `below` say what it means for the term to lie above zero, and below."""
-    axes = fit.axes(term)
+def effect_sentence(
+    fit: Fit, term: Term, regions: pd.DataFrame, above: str, below: str, axes: TermAxes | None = None
+) -> str:
+    """`above` and `below` say what it means for the term to lie above zero, and below. `axes` may lack channels."""
+    axes = axes or fit.axes(term)
     per_unit = f" for each unit of {term.effects[0].variable}" if term.kind == "slope" else ""
     equivalent = f"any effect is smaller than {fit.provenance.equivalent_within or 0:g}{per_unit}"
     clauses = []

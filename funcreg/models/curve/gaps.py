@@ -45,6 +45,8 @@ def fill_gaps(trajectories: Trajectories, design: Design, journal: Journal) -> t
 
 def _filled(values: np.ndarray, t: np.ndarray, rows: np.ndarray, name: str) -> np.ndarray:
     lacking = np.isnan(values)
+    if not lacking.any():
+        return values
     filled = np.nan_to_num(values)
     gram = rows.T @ rows
     moments = rows.T @ filled

@@ -27,6 +27,8 @@ def fit_kernel(problem: CurveProblem, options: CurveModelOptions, run: Run, jour
     check_limit("points a curve in the kernel model", trajectories.values.shape[2], remedy)
     if trajectories.n_rotation_channels:
         raise InputError("Rotations need --residual adaptive, because they must not be smoothed.")
+    if trajectories.has_timing and not options.prior_only:
+        raise InputError("Timing needs --residual adaptive: the kernel model's band for it would be far too narrow.")
     basis = kernel_basis(trajectories, design, options.knots)
     check_limit("coefficients in the kernel model", basis.size * design.rows.shape[1], "Use fewer --knots or terms.")
     channels = [fit_channel(problem, number, basis, options, run) for number in range(len(trajectories.channels))]
