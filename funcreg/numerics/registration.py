@@ -17,7 +17,9 @@ from funcreg.numerics.warps import Axis, Interpolant, Warps
 # the detail: a fixed penalty either shrinks real delays or leaves large ones unfound.
 STIFFEST = 1
 SUPPLEST = 0.003
-PENALTIES = np.r_[np.geomspace(STIFFEST, SUPPLEST, 16), np.full(4, SUPPLEST)]  # one for each round
+LEARNING_PENALTIES = np.r_[np.geomspace(STIFFEST, SUPPLEST, 14), np.full(2, SUPPLEST)]  # one for each round
+MATCHING_PENALTIES = np.r_[np.geomspace(STIFFEST, SUPPLEST, 8), np.full(4, SUPPLEST)]  # a fixed template needs fewer
+SHIFT_PENALTY = 0.001  # a straight line that is shifted is only raised, so nothing else would hold it
 NOISE_PENALTY = 0.3  # a further one on all but the broadest movement, times the squared noise
 DAMPING = 0.7  # whole steps overshoot, to and fro, where a curve is steeper than the template
 LEAST_MISFIT = 0.001  # of a channel's variance, so that no channel has all the say
@@ -72,6 +74,36 @@ class Match:
         return explained / (dot(self.deviations, self.deviations)[..., 0] @ weights).clip(TINY)
 
 
+class GaussNewton:
+    """A step for all curves at once.
+
+        (J'W J + P) step = -(J'W residual + P weights),   J = the template's slope times each function
+
+    W is the agreement. With the template's slope, and not each curve's own, a warp gains nothing by squeezing away
+    what does not match.
+    """
+
+    def __init__(self, template: Template, warps: Warps) -> None:
+        J = warps.axis.slopes(template.mean) * warps.functions[:, None]  # functions x channels x points
+        self.WJ = (template.agreement * J).reshape(len(J), -1)
+        # What an offset and a scale can do as well tells nothing of timing.
+        shape = template.mean - template.mean.mean(1, keepdims=True)
+        J_free = J - J.mean(2, keepdims=True) - shape * dot(J, shape) / dot(shape, shape).clip(TINY)
+        self.information = J_free.reshape(len(J), -1) @ self.WJ.T
+
+        usual = abs(np.diag(self.information).mean())
+        self.roughness = usual * warps.half_waves**2
+        against_noise = usual * NOISE_PENALTY * template.noise**2 * (warps.half_waves - 1).clip(0) ** 2
+        against_drift = SHIFT_PENALTY * (J[0].ravel() @ self.WJ[0]) * (warps.half_waves == 0)
+        self.least_penalty = against_noise + against_drift + TINY_SD
+
+    def improved(self, weights: np.ndarray, match: Match, penalty: float) -> np.ndarray:
+        P = np.diag(penalty * self.roughness + self.least_penalty)
+        residuals = (match.deviations - match.fitted).reshape(len(weights), -1)
+        gradient = residuals @ self.WJ.T + weights @ P
+        return weights - DAMPING * gradient @ np.linalg.inv(self.information + P)
+
+
 def learn_template(shapes: np.ndarray, warps: Warps) -> Template:
     """Aligning the shapes to their mean, and taking their mean, in turn."""
     curves = Interpolant(warps.axis, shapes)
@@ -80,10 +112,10 @@ def learn_template(shapes: np.ndarray, warps: Warps) -> Template:
         mean = _mean_of(*curves.at(warps.times(weights)))
         weights = _centred_weights(_searched(shapes, mean, warps), warps)
     precision = _precision(*curves.at(warps.times(weights)))
-    for penalty in PENALTIES:
+    for penalty in LEARNING_PENALTIES:
         values, is_seen = curves.at(warps.times(weights))
         template = Template.of(values, is_seen, warps.axis, precision)
-        improved = _improved(weights, Match.of(values, is_seen, template.mean), template, warps, penalty)
+        improved = GaussNewton(template, warps).improved(weights, Match.of(values, is_seen, template.mean), penalty)
         weights = warps.kept_increasing(improved - improved.mean(0))
     return Template.of(*curves.at(warps.times(weights)), warps.axis, precision)
 
@@ -92,9 +124,10 @@ def find_warps(shapes: np.ndarray, template: Template, warps: Warps) -> tuple[np
     """Each curve's delays, curves x points, and its likeness to the template under them. No curve affects another."""
     curves = Interpolant(warps.axis, shapes)
     weights = _searched(shapes, template.mean, warps)
-    for penalty in PENALTIES:
+    newton = GaussNewton(template, warps)
+    for penalty in MATCHING_PENALTIES:
         match = Match.of(*curves.at(warps.times(weights)), template.mean)
-        weights = warps.kept_increasing(_improved(weights, match, template, warps, penalty))
+        weights = warps.kept_increasing(newton.improved(weights, match, penalty))
     match = Match.of(*curves.at(warps.times(weights)), template.mean)
     return warps.delays(weights), match.likeness(template.mean)
 
@@ -167,24 +200,3 @@ def _centred_weights(weights: np.ndarray, warps: Warps) -> np.ndarray:
         weights = weights.copy()
         weights[weights[:, 0] < first, 0] += period
     return warps.kept_increasing(weights - weights.mean(0))
-
-
-def _improved(weights: np.ndarray, match: Match, template: Template, warps: Warps, penalty: float) -> np.ndarray:
-    """A step of Gauss and Newton, for all curves at once.
-
-        (J'W J + P) step = -(J'W residual + P weights),   J = the template's slope times each function
-
-    W is the agreement. With the template's slope, and not each curve's own, a warp gains nothing by squeezing away
-    what does not match.
-    """
-    J = warps.axis.slopes(template.mean) * warps.functions[:, None]  # functions x channels x points
-    WJ = (template.agreement * J).reshape(len(J), -1)
-    # What an offset and a scale can do as well tells nothing of timing.
-    shape = template.mean - template.mean.mean(1, keepdims=True)
-    J_free = J - J.mean(2, keepdims=True) - shape * dot(J, shape) / dot(shape, shape).clip(TINY)
-    information = J_free.reshape(len(J), -1) @ WJ.T
-    against_noise = NOISE_PENALTY * template.noise**2 * (warps.half_waves - 1).clip(0) ** 2
-    P = np.diag((penalty * warps.half_waves**2 + against_noise) * np.diag(information).mean())
-    residuals = (match.deviations - match.fitted).reshape(len(weights), -1)
-    gradient = residuals @ WJ.T + weights @ P
-    return weights - DAMPING * gradient @ np.linalg.pinv(information + P)
