@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from funcreg.curves.names import resolve
+from funcreg.curves.timing import axis_of
 from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import InputError, counted
 from funcreg.formula.design import Design
@@ -61,7 +62,9 @@ def measured(
     if feature not in TIMES or not is_shown.any():
         return values
     what = f"{feature} of '{name}'"
-    came = as_they_came(values[is_shown], is_shown, curves)
+    came = values[is_shown]
+    if curves.has_timing:
+        came = as_they_came(feature, t, in_window[is_shown], curves.values[is_shown, -1], axis_of(curves))
     if curves.period and between is None:
         came = _gathered_times(came, design.cell[is_shown], curves.period, what)
     else:

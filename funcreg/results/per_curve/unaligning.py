@@ -4,8 +4,10 @@ import numpy as np
 
 from funcreg.curves.timing import axis_of
 from funcreg.curves.trajectories import Trajectories
-from funcreg.numerics.warps import Interpolant
+from funcreg.numerics.warps import Axis, Interpolant
 from funcreg.results.features import Feature
+
+FINER = np.linspace(-1, 1, 21)  # steps about a peak
 
 
 def stretched_for(feature: Feature, values: np.ndarray, curves: Trajectories) -> np.ndarray:
@@ -15,9 +17,14 @@ def stretched_for(feature: Feature, values: np.ndarray, curves: Trajectories) ->
     return values * (1 + axis_of(curves).slopes(curves.values[:, -1]))
 
 
-def as_they_came(times: np.ndarray, rows: np.ndarray, curves: Trajectories) -> np.ndarray:
-    """One time for each of the chosen curves, with its timing added back."""
-    if not curves.has_timing:
-        return times
-    delays, _ = Interpolant(axis_of(curves), curves.values[rows, -1:]).at(times[:, None])
-    return times + delays.ravel()
+def as_they_came(feature: Feature, t: np.ndarray, values: np.ndarray, timing: np.ndarray, axis: Axis) -> np.ndarray:
+    """The times of the peaks or troughs of `values`, curves x the points `t`, with their timing added back.
+
+    They are sought between the points too: aligned peaks would all be rounded to one point, and the same way.
+    """
+    heights = values if feature == "peak_time" else -values
+    near = np.interp(heights.argmax(1)[:, None] + FINER, np.arange(len(t)), t)
+    finer, _ = Interpolant(Axis(t=t), heights[:, None]).at(near, cubic=True)
+    times = np.take_along_axis(near, finer[:, 0].argmax(1, keepdims=True), axis=1)
+    delays, _ = Interpolant(axis, timing[:, None]).at(times)
+    return times.ravel() + delays.ravel()
