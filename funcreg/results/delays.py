@@ -16,7 +16,7 @@ from funcreg.numerics.shapes import dot
 from funcreg.numerics.warps import Warps
 from funcreg.results.curve_fit import CurveFit
 
-LEAST_EXPLAINED = 0.85  # by a delay, of what level and size leave
+LEAST_EXPLAINED = 0.8  # by a delay, of what level and size leave
 LEAST_SHARE = 0.4  # of the whole effect, in the channel where it is plainest
 LONGEST_DELAY = 0.25  # of the axis: beyond that, the slope merely serves to draw some other difference
 MOST_EXAMINED_TERMS = 40
