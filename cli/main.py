@@ -13,10 +13,13 @@ import click
 
 import funcreg
 from funcreg.cli.options import as_click, files, options_of
+from funcreg.cli.streams import Messages, drop_unwritable_output, prepare_streams, show, tell
 from funcreg.options.alignment import AlignCommand
+from funcreg.options.components import FindComponents
 from funcreg.options.curves import Calibrate, FitFunctionOnScalar, FitMean
 from funcreg.options.fitting import SEED
 from funcreg.options.norms import Compare
+from funcreg.options.power import Power
 from funcreg.options.reading import ReadOptions
 from funcreg.options.scalars import CrossValidate, FitScalarOnFunction
 
@@ -85,6 +88,14 @@ def align(**given: Any) -> None:
 
 
 @commands.command()
+@files
+@options_of(Power.groups().values())
+def power(**given: Any) -> None:
+    """Find how many subjects a study needs, from pilot curves."""
+    _run("power", "power", **given)
+
+
+@commands.command()
 @click.argument("fit")
 @files
 @options_of([ReadOptions])
@@ -100,6 +111,14 @@ def predict(fit: str, files: tuple[str, ...], **given: Any) -> None:
 def compare(fit: str, **given: Any) -> None:
     """Find whether, and where, new curves leave the norm that was fitted into the folder FIT."""
     _run("compare", "comparison", fit, **given)
+
+
+@commands.command()
+@files
+@options_of(FindComponents.groups().values())
+def components(**given: Any) -> None:
+    """Find the main ways in which curves vary, and how reliable one trial is."""
+    _run("components", "components", **given)
 
 
 @commands.command()
@@ -119,9 +138,9 @@ def setup() -> None:
 def _run(function: str, suffix: str, *before_files: str, files: tuple[str, ...], out: str | None, **given: Any) -> None:
     out = out or f"{_stem_of(files)}-{suffix}"
     result = getattr(funcreg, function)(*before_files, files, out=out, **given)
-    click.echo(f"\n{result!r}\n")
-    has_report = suffix in ("fit", "comparison", "aligned") and not given["no_plots"]
-    click.echo(f"The results are in {out}" + (f"; open {Path(out, 'report.html')}" if has_report else ""))
+    has_report = suffix in ("fit", "comparison", "components") and not given["no_plots"]
+    where = f"The results are in {out}" + (f"; open {Path(out, 'report.html')}" if has_report else "")
+    show([f"\n{result!r}\n\n{where}\n"], where)
     if not result.summary["converged"]:
         sys.exit(NOT_CONVERGED)
 
@@ -129,28 +148,24 @@ def _run(function: str, suffix: str, *before_files: str, files: tuple[str, ...],
 def _stem_of(files: tuple[str, ...]) -> str:
     """One file's own name, or the name of the folder that holds many."""
     first = Path(files[0]).absolute()
-    if len(files) == 1 and "*" not in first.name:
+    if len(files) == 1 and not {"*", "{"} & set(first.name):
         return first.stem
-    return first.parent.name.replace("*", "all")
+    named = next(folder for folder in first.parents if "{" not in folder.name and folder.name != "**")
+    return named.name.replace("*", "all")
 
 
 def _print_table(table: "pd.DataFrame") -> None:
-    from funcreg.results.tables import write_csv
+    from funcreg.results.csv_file import csv_text
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    write_csv(table, sys.stdout)
-
-
-class _Messages(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        prefix = "Warning: " if record.levelno >= logging.WARNING else ""
-        click.echo(prefix + record.getMessage(), err=True)
+    show(csv_text(table), "Send the table to a file on a disk with room.")
 
 
 def main(arguments: list[str] | None = None) -> None:
+    prepare_streams()
     logger = logging.getLogger("funcreg")
-    logger.handlers = [_Messages()]
+    logger.handlers = [Messages()]
     logger.propagate = False
     logger.setLevel(logging.INFO)
     # Being told to stop gets the same tidying up as Ctrl-C.
@@ -161,8 +176,9 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         commands.main(arguments, "funcreg", standalone_mode=False)
     except click.ClickException as error:
-        error.show()
-        sys.exit(error.exit_code)
+        usage = io.StringIO()
+        error.show(usage)
+        _stop(usage.getvalue().rstrip(), error.exit_code)
     except click.Abort:
         _stop("Interrupted. No earlier results were changed.", INTERRUPTED)
     except funcreg.InputError as error:
@@ -171,8 +187,11 @@ def main(arguments: list[str] | None = None) -> None:
         _stop(f"Error: {error}", FAILED)
     except MemoryError:
         _stop("Error: the machine ran out of memory. Thin the curves, or fit fewer at once.", FAILED)
+    except OSError as error:  # such as a full disk under the text of --help
+        drop_unwritable_output()
+        _stop(f"Error: {error}.", FAILED)
 
 
 def _stop(message: str, status: int) -> NoReturn:
-    click.echo(message, err=True)
+    tell(message)
     sys.exit(status)

@@ -7,14 +7,17 @@ from funcreg.errors import InputError, ToolchainError
 
 if TYPE_CHECKING:
     from funcreg.api.alignment import align
+    from funcreg.api.components import components
     from funcreg.api.curves import calibrate, fit_function_on_scalar, fit_mean
     from funcreg.api.norms import compare
+    from funcreg.api.power import power
     from funcreg.api.saved import load, predict
     from funcreg.api.scalars import cross_validate, fit_scalar_on_function
     from funcreg.api.simulation import simulate
     from funcreg.curves.dataset import Curves
     from funcreg.engine.compiling import setup
     from funcreg.results.alignment import Alignment
+    from funcreg.results.components import Components
     from funcreg.results.curve_fit import CurveFit
     from funcreg.results.fit import Fit
     from funcreg.results.scalar_fit import ScalarFit
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
 # Imported at first use, so that `funcreg --help` loads no numerical library.
 _HOMES = {
     "Alignment": "results.alignment",
+    "Components": "results.components",
     "CurveFit": "results.curve_fit",
     "Curves": "curves.dataset",
     "Fit": "results.fit",
@@ -29,11 +33,13 @@ _HOMES = {
     "align": "api.alignment",
     "calibrate": "api.curves",
     "compare": "api.norms",
+    "components": "api.components",
     "cross_validate": "api.scalars",
     "fit_function_on_scalar": "api.curves",
     "fit_mean": "api.curves",
     "fit_scalar_on_function": "api.scalars",
     "load": "api.saved",
+    "power": "api.power",
     "predict": "api.saved",
     "setup": "engine.compiling",
     "simulate": "api.simulation",
@@ -41,6 +47,7 @@ _HOMES = {
 
 __all__ = [
     "Alignment",
+    "Components",
     "CurveFit",
     "Curves",
     "Fit",
@@ -50,11 +57,13 @@ __all__ = [
     "align",
     "calibrate",
     "compare",
+    "components",
     "cross_validate",
     "fit_function_on_scalar",
     "fit_mean",
     "fit_scalar_on_function",
     "load",
+    "power",
     "predict",
     "setup",
     "simulate",

@@ -1,6 +1,7 @@
 """Writes the manual's table of options from their declarations: uv run python -m tests.options_page"""
 
 from funcreg.options.alignment import AlignCommand
+from funcreg.options.components import FindComponents
 from funcreg.options.curves import Calibrate, FitFunctionOnScalar, FitMean
 from funcreg.options.declaring import default_of, flag_of
 from funcreg.options.norms import Compare
@@ -14,6 +15,7 @@ COMMANDS = {
     "fit-function-on-scalar": FitFunctionOnScalar.groups().values(),
     "calibrate": Calibrate.groups().values(),
     "align": AlignCommand.groups().values(),
+    "components": FindComponents.groups().values(),
     "fit-scalar-on-function": FitScalarOnFunction.groups().values(),
     "cross-validate": CrossValidate.groups().values(),
     "predict": [ReadOptions],

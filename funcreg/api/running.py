@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from funcreg.errors import InputError
-from funcreg.io.reading import Source, paths_of
+from funcreg.io.reading import Source
+from funcreg.io.sources import paths_of
 from funcreg.options.fitting import OutputOptions
 from funcreg.options.reading import ReadOptions
 from funcreg.results.alignment import Alignment

@@ -9,19 +9,21 @@ from funcreg.api.running import opened
 from funcreg.errors import InputError
 from funcreg.io.reading import Location, Source
 from funcreg.results.alignment import Alignment
+from funcreg.results.components import Components
 from funcreg.results.fit import Fit
+from funcreg.results.result import Result
 from funcreg.store.saving import open_saved
 
 
-def load(folder: Location) -> Fit | Alignment:
-    """The fit, or the aligned curves, that a command or `save` wrote to `folder`."""
+def load(folder: Location) -> Fit | Alignment | Components:
+    """The fit, the aligned curves or the components that a command, or `save`, wrote to `folder`."""
     return open_saved(Path(folder))
 
 
-def as_fit(fit: Fit | Alignment | Location) -> Fit:
-    saved = fit if isinstance(fit, Fit | Alignment) else load(fit)
+def as_fit(fit: Result | Location) -> Fit:
+    saved = fit if isinstance(fit, Result) else load(fit)
     if not isinstance(saved, Fit):
-        raise InputError("These are aligned curves, and no fit. Fit them first: any fit takes them as its data.")
+        raise InputError(f"This is a {saved.folder_kind}, and no fit. Give the result of fit-mean or another fit.")
     return saved
 
 

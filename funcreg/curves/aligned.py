@@ -10,6 +10,7 @@ from funcreg.curves.dataset import Dataset, Series
 from funcreg.curves.names import split_unit
 from funcreg.curves.steps.align import Align
 from funcreg.curves.steps.choose_channels import ChooseChannels
+from funcreg.curves.steps.labels import Relabel
 from funcreg.curves.steps.step import Context, OptionStep, Step, learn_steps
 from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import InputError
@@ -86,8 +87,12 @@ def prepare_aligned(
 
 def recorded_channels(curves: Trajectories, steps: Sequence[Step]) -> list[str]:
     """Those that new curves need, to be prepared as these were."""
-    chosen_from = (step.recorded for step in steps if isinstance(step, ChooseChannels))
-    return next(chosen_from, curves.channels[: curves.n_measured])
+    for step in steps:
+        if isinstance(step, ChooseChannels):
+            return step.recorded
+        if isinstance(step, Relabel):
+            return list(step.recorded_channels)
+    return curves.channels[: curves.n_measured]
 
 
 def _as_text(value: object) -> str:

@@ -22,11 +22,11 @@ from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 
 
-def read_many(paths: list[Path], options: ReadOptions, journal: Journal) -> Dataset:
+def read_many(paths: list[Path], options: ReadOptions, journal: Journal, *, needs_curves: bool = True) -> Dataset:
     """Long tables are stacked and read as one. Anything else is read a file at a time, and then joined."""
-    names = _distinct_names(paths)
+    names = distinct_names(paths)
     files = [File(path) for path in paths]
-    _refuse_mixed_conventions(files)
+    refuse_mixed_conventions(files)
     source = f"The set of {len(files)} files"
     # A note on each file would bury the rest, so only their warnings are passed on.
     of_each_file = Journal(quiet=True)
@@ -36,26 +36,33 @@ def read_many(paths: list[Path], options: ReadOptions, journal: Journal) -> Data
     if len(tables) == len(files) and _is_long(tables[0], options):
         dataset = read_table(_stacked(tables, names, source), options, journal)
     else:
-        parts = [dataset_of(content, file, options, of_each_file) for content, file in zip(contents, files)]
+        parts = [
+            dataset_of(content, file, options, of_each_file, needs_curves=needs_curves)
+            for content, file in zip(contents, files)
+        ]
         dataset = _concatenated(parts, names, source)
     for warning in of_each_file.warnings:
         journal.warn(warning)
     return dataset
 
 
-def _distinct_names(paths: list[Path]) -> list[str]:
+def distinct_names(paths: list[Path]) -> list[str]:
     """Each file's name without its ending, and with its folders where the names alone repeat."""
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("A file is named twice. Name each file once.")
     stems = [path.stem for path in paths]
     if len(set(stems)) == len(stems):
         return stems
+    return names_with_folders(paths)
+
+
+def names_with_folders(paths: list[Path]) -> list[str]:
     absolute = [path.absolute() for path in paths]
     shared_folder = os.path.commonpath(absolute)
     return [path.relative_to(shared_folder).with_suffix("").as_posix() for path in absolute]
 
 
-def _refuse_mixed_conventions(files: list[File]) -> None:
+def refuse_mixed_conventions(files: list[File]) -> None:
     examples: dict[str, dict[bool, str]] = defaultdict(dict)  # for each convention, a file with it and one without
     for file in files:
         for convention, is_followed in conventions_of(file).items():
@@ -113,9 +120,16 @@ def _concatenated(parts: list[Dataset], names: list[str], source: str) -> Datase
         refuse_mixed_units("the values", ((part.source, part.series[function].unit) for part in parts))
         refuse_mixed_units("the axis", ((part.source, part.series[function].axis_unit) for part in parts))
     series = {function: _concatenated_series([part.series[function] for part in parts]) for function in first.series}
-    covariates = pd.concat([part.covariates.assign(file=name) for part, name in zip(parts, names)], ignore_index=True)
+    spelt_alike = [_spelt_as(part.covariates, first.covariates.columns) for part in parts]
+    covariates = pd.concat([own.assign(file=name) for own, name in zip(spelt_alike, names)], ignore_index=True)
     places = np.concatenate([part.places + f" of {part.source}" for part in parts])
     return replace(first, source=source, series=series, covariates=covariates, places=places)
+
+
+def _spelt_as(covariates: pd.DataFrame, first_columns: pd.Index) -> pd.DataFrame:
+    """One file's `Phase` is another's `phase`."""
+    lacking = {column.lower(): column for column in first_columns if column not in covariates}
+    return covariates.rename(columns=lambda own: own if own in first_columns else lacking.get(own.lower(), own))
 
 
 def _concatenated_series(parts: list[Series]) -> Series:

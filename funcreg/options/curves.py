@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from funcreg.options.declaring import POSITIVE, Command, Group, Option, Rule, is_finite, whole_number
 from funcreg.options.features import FeatureOptions
 from funcreg.options.fitting import PERIOD, GroupingOptions, InferenceOptions, OutputOptions, PriorOptions
+from funcreg.options.preparation import RecordingOptions
 from funcreg.options.reading import ReadOptions
 
 # Each is a folder of funcreg/models/curve. The first that can take the data is the default.
@@ -33,13 +34,9 @@ class ReferenceOptions(Group):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PreparationOptions(Group):
+class PreparationOptions(RecordingOptions):
     """Preparing the curves"""
 
-    normalise: str | None = Option(
-        "Compare curves at equal shares of their duration or path; none keeps the axis.",
-        choices=("time", "distance", "none"),
-    ).with_default()
     rotation: str | None = Option(
         "The columns w, x, y, z are a rotation.", choices=("quaternion", "none")
     ).with_default()
@@ -56,15 +53,19 @@ class PreparationOptions(Group):
         choices=("shift", "warp", "none"),
     ).with_default()
 
-    @property
-    def is_normalised(self) -> bool:
-        return self.normalise in ("time", "distance")
-
 
 @dataclass(frozen=True, kw_only=True)
 class CurveModelOptions(PriorOptions):
     """The model for curves"""
 
+    family: str | None = Option(
+        "The kind of value: measurements, 0 and 1, or counts.",
+        default_in_words="bernoulli for curves of 0 and 1, else gaussian",
+        choices=("gaussian", "bernoulli", "poisson"),
+    ).with_default()
+    scale: str = Option(
+        "Report probabilities and rates, or with link their log odds and logarithms.", choices=("response", "link")
+    ).with_default("response")
     residual: str | None = Option(
         "The covariance model.", default_in_words="adaptive; kernel for sparse curves", choices=CURVE_MODELS
     ).with_default()

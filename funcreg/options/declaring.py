@@ -35,13 +35,14 @@ class Option:
 
     def read(self, name: str, value: Any) -> Any:
         """A caller's value, checked. One item may stand for a list."""
+        value = _as_builtin(value)
         if self.from_python:
             value = self.from_python(value)
         if self.instead_of_repeating and isinstance(value, list | tuple):
             if len(value) > 1:
                 raise InputError(f"{flag_of(name)} is given {len(value)} times. {self.instead_of_repeating}")
             return self.read(name, value[0]) if value else None
-        if self.repeats:
+        if self.repeats and self.n_values == 1:
             items = [value] if isinstance(value, str | numbers.Real) else value
             value = tuple(str(item) for item in items)
         if self.choices and value not in self.choices:
@@ -116,6 +117,17 @@ POSITIVE = Rule("a positive number", lambda value: is_finite(value) and value > 
 def check(name: str, value: object, rule: Rule) -> None:
     if not rule.holds(value):
         raise _wrong(name, value, rule.needs)
+
+
+def _as_builtin(value: Any) -> Any:
+    """NumPy's scalars and arrays as Python's own, which JSON can hold. NumPy is not imported, as --help needs none."""
+    if hasattr(type(value), "tolist"):
+        return value.tolist()
+    if isinstance(value, list):
+        return [_as_builtin(item) for item in value]
+    if isinstance(value, tuple):
+        return tuple(_as_builtin(item) for item in value)
+    return value
 
 
 def _refuse_unknown(keywords: Mapping[str, Any], declared: Mapping[str, Option]) -> None:

@@ -34,7 +34,9 @@ class ReadOptions(Group):
     ).with_default()
     time: str | None = Option("The column that holds the axis.", "COL").with_default()
     value: tuple[str, ...] = Option(
-        "A column, function or array that holds the values.", "COL", repeats=True
+        "A column, function or array that holds the values; in a laboratory's file, a channel, marker or section.",
+        "COL",
+        repeats=True,
     ).with_default()
     layout: str | None = Option(
         "A curve a row, an observation a row, or a curve a column.", choices=("wide", "long", "columns")
@@ -66,6 +68,9 @@ class ReadOptions(Group):
     ).with_default("check")
     # From Python, a DataFrame serves too.
     covariates: Any = Option("A second table with more columns for each curve or subject.", "FILE").with_default()
+    covariates_sheet: str | None = Option(
+        "The sheet that holds that table.", "NAME", default_in_words="the only one beside the curves'"
+    ).with_default()
     key: tuple[str, ...] = Option(
         "The column that joins that table.", "COL", default_in_words="the shared columns", repeats=True
     ).with_default()

@@ -6,6 +6,7 @@ from itertools import groupby, product
 import numpy as np
 from matplotlib.axes import Axes
 
+from funcreg.curves.holes import Continuity
 from funcreg.formula.terms import Term
 from funcreg.numerics.linear import evenly
 from funcreg.numerics.splines import SplineBasis
@@ -25,6 +26,7 @@ from funcreg.report.drawing import (
 from funcreg.report.movement_figures import movement_drawings
 from funcreg.report.per_curve_figures import per_curve_drawings
 from funcreg.report.sentences import reference_in_words
+from funcreg.report.step_figures import step_drawings
 from funcreg.results.curve_fit import CurveFit
 
 MOST_CHANNELS = 12
@@ -37,13 +39,14 @@ N_BASIS_POINTS = 600
 def curve_drawings(fit: CurveFit) -> Iterator[Drawing]:
     conditions = conditions_of(fit)
     if fit.provenance.kind == "mean":
-        yield _mean(fit)
-    yield from _effects(fit)
+        yield mean_drawing(fit)
+    yield from effect_drawings(fit)
     yield _curves(fit, conditions)
     if fit.trajectories.has_timing:
         yield from alignment_drawings(fit.trajectories, [(own.mean.name, own.curves) for own in conditions])
     yield from per_curve_drawings(fit, conditions)
     yield from movement_drawings(fit, conditions)
+    yield from step_drawings(fit.steps)
     yield _residuals(fit, conditions)
     if fit.posterior.basis is not None:
         yield _basis(fit, fit.posterior.basis)
@@ -53,14 +56,15 @@ def _channels(fit: CurveFit) -> range:
     return range(min(len(fit.trajectories.channels), MOST_CHANNELS))
 
 
-def _cut_short(fit: CurveFit) -> str:
+def cut_short(fit: CurveFit) -> str:
     return (
         f" Only the first {MOST_CHANNELS} channels are drawn." if len(fit.trajectories.channels) > MOST_CHANNELS else ""
     )
 
 
-def _mean(fit: CurveFit) -> Drawing:
+def mean_drawing(fit: CurveFit) -> Drawing:
     trajectories = fit.trajectories
+    labels = fit.axes(fit.reported[0]).channel_labels
     draws = fit.draws()
     figure, grid = panels(len(_channels(fit)))
     for channel, axes in enumerate(grid):
@@ -73,13 +77,14 @@ def _mean(fit: CurveFit) -> Drawing:
             continuity=trajectories.continuity,
         )
         draw_band(axes, trajectories.t, fit.estimate(fit.reported[0]), channel, continuity=trajectories.continuity)
-        label(axes, trajectories.axis_label, trajectories.channel_labels[channel])
-    caption = f"The mean, with {N_DRAWN_DRAWS} of its draws. {band_words(fit.provenance.level)}{_cut_short(fit)}"
+        label(axes, trajectories.axis_label, labels[channel])
+    caption = f"The mean, with {N_DRAWN_DRAWS} of its draws. {band_words(fit.provenance.level)}{cut_short(fit)}"
     return Drawing("mean", caption, figure)
 
 
-def _effects(fit: CurveFit) -> Iterator[Drawing]:
+def effect_drawings(fit: CurveFit) -> Iterator[Drawing]:
     trajectories = fit.trajectories
+    labels = fit.axes(fit.reported[0]).channel_labels
     channels = _channels(fit)
     margin = fit.provenance.equivalent_within
     pages = _pages(fit)
@@ -89,9 +94,9 @@ def _effects(fit: CurveFit) -> Iterator[Drawing]:
         for axes, (term, channel) in zip(grid, product(terms, channels)):
             draw_effect(axes, trajectories.t, fit.departure(term), channel, margin, trajectories.continuity)
             per_unit = f" per unit {term.effects[0].variable}" if term.kind == "slope" else ""
-            change = f"change in {trajectories.channel_labels[channel]}{per_unit}"
+            change = f"change in {labels[channel]}{per_unit}"
             if term.kind == "mean":
-                change = f"{trajectories.channel_labels[channel]} less {reference_in_words(fit)}"
+                change = f"{labels[channel]} less {reference_in_words(fit)}"
             label(axes, trajectories.axis_label, change, term.name)
         shown = f"{terms[0].kind.capitalize()} for {terms[0].family}"
         if terms[0].kind == "mean":
@@ -102,7 +107,7 @@ def _effects(fit: CurveFit) -> Iterator[Drawing]:
             caption += " Hatching marks where it lies within the margin of equivalence."
         if number == MOST_EFFECT_FIGURES and len(pages) > number:
             caption += " Further terms are in curves.csv."
-        yield Drawing(f"effect-{number}", caption + _cut_short(fit), figure)
+        yield Drawing(f"effect-{number}", caption + cut_short(fit), figure)
 
 
 def _pages(fit: CurveFit) -> list[list[Term]]:
@@ -178,6 +183,13 @@ def _basis(fit: CurveFit, basis: SplineBasis) -> Drawing:
     figure, (axes,) = panels(1)
     figure.set_figheight(2.2)
     fine = trajectories.t[0] + trajectories.span * np.linspace(0, 1, N_BASIS_POINTS)
-    thin_lines(axes, fine, basis.at(trajectories.on_unit_axis(fine)).T, BLUE, opacity=1.0)
+    thin_lines(
+        axes,
+        fine,
+        basis.at(trajectories.on_unit_axis(fine)).T,
+        BLUE,
+        opacity=1.0,
+        continuity=Continuity(trajectories.omitted),
+    )
     label(axes, trajectories.axis_label, "basis function")
     return Drawing("basis", f"The {basis.size} cubic B-splines that the estimates are made of.", figure)

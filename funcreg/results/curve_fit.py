@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ import pandas as pd
 from funcreg.curves.dataset import Dataset, covariates_alone
 from funcreg.curves.names import resolve
 from funcreg.curves.steps.step import Step, undo
+from funcreg.curves.steps.where import chosen_new_rows
 from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import InputError
 from funcreg.formula.design import Design
@@ -27,6 +28,7 @@ from funcreg.results.evidence import hypotheses, p_against, sd_between_subjects
 from funcreg.results.features import Feature, Window
 from funcreg.results.fit import Fit, TermAxes
 from funcreg.results.known_subjects import UNKNOWN, KnownSubjects
+from funcreg.results.log_likelihood import LogLikelihood, of_curves
 from funcreg.results.per_curve.analysis import PerCurve, analysed, per_curve_table
 from funcreg.results.per_curve.confusion import tell_apart
 from funcreg.results.tables import beside_labels
@@ -45,6 +47,7 @@ class CurveFit(Fit):
     curve_features: list[PerCurve] = field(default_factory=list)  # those asked for with --per-curve
     told: Journal = field(default_factory=Journal)  # what its methods have warned of, so that each is said once
     p_values: dict[str, float] = field(default_factory=dict)  # filled when they are asked for
+    has_normal_curves: ClassVar[bool] = True  # which norms and a known subject's predictions rest on
 
     @property
     def basis(self) -> pd.DataFrame | None:
@@ -56,6 +59,8 @@ class CurveFit(Fit):
 
     def coefficients(self, term: str | None = None) -> np.ndarray:
         """A term's spline coefficients: draws x channels x basis functions."""
+        if not self.has_normal_curves:
+            raise InputError("A fit of rates or probabilities has no splines, so it has no spline coefficients.")
         if self.basis is None:
             raise InputError("This fit is not smoothed, so it has no spline coefficients. Fit with --knots N for some.")
         return self.draws(term) @ np.linalg.pinv(self.basis.to_numpy()).T
@@ -65,11 +70,13 @@ class CurveFit(Fit):
         if not (isinstance(weights, Mapping) and weights and all(map(is_finite, weights.values()))):
             raise InputError('A contrast maps terms to finite numbers, as in {"speed=fast": 1, "speed=slow": -1}.')
         total = np.zeros(self.reported[0].weights.shape)
+        parts = []
         for name, weight in weights.items():
             part, sign = self._find(name)
+            parts.append((part, weight * sign))
             total += weight * sign * part.weights
         name = " ".join(f"{weight:+g} ({name})" for name, weight in weights.items())
-        term = Term(name=name, kind="difference", family="contrast", weights=total)
+        term = Term(name=name, kind="difference", family="contrast", weights=total, parts=tuple(parts))
         return self._curve_table(name, term, self._estimates([term])[0])
 
     def feature(
@@ -95,14 +102,17 @@ class CurveFit(Fit):
         """For each term of the formula, or a mean with `against`: the p-value of no effect anywhere on the curve."""
         provenance = self.provenance
         if not self.p_values and not provenance.prior_only:
-            found = {
-                name: whole_curve_p(weights, self.trajectories, self.design, self.posterior, provenance.seed)
-                for name, weights in hypotheses(self.design, self.reported).items()
-            }
+            found = self._p_of_terms()
             if provenance.against is not None:
                 found["mean"] = p_against(provenance.against, self.reported[0], self.posterior, provenance.seed)
             self.p_values.update(found)
         return pd.DataFrame(self.p_values.items(), columns=["term", "p"])
+
+    def _p_of_terms(self) -> dict[str, float]:
+        return {
+            name: whole_curve_p(weights, self.trajectories, self.design, self.posterior, self.provenance.seed)
+            for name, weights in hypotheses(self.design, self.reported).items()
+        }
 
     def regions(self) -> pd.DataFrame:
         return self._regions.copy()
@@ -115,8 +125,13 @@ class CurveFit(Fit):
         channel = pd.Index(self.trajectories.channels).get_indexer(regions["channel"])
         point = np.searchsorted(self.trajectories.t, regions["peak_t"])
         sd = sd_between_subjects(channel, point, self.trajectories, self.design, self.posterior)
-        varies = sd > SD_ROUNDING * regions["peak"].abs()
-        return regions.assign(effect_size=regions["peak"] / np.where(varies, sd, np.nan))
+        peak = self._peaks_as_recorded(regions, channel, point)
+        varies = sd > SD_ROUNDING * np.abs(peak)
+        return regions.assign(effect_size=peak / np.where(varies, sd, np.nan))
+
+    def _peaks_as_recorded(self, regions: pd.DataFrame, channel: np.ndarray, point: np.ndarray) -> np.ndarray:
+        """In the units of the curves themselves."""
+        return regions["peak"].to_numpy()
 
     def rotations(self, term: str | None = None) -> pd.DataFrame:
         """A mean as a unit quaternion; a difference or slope as the turn that it adds, in the mean's own frame."""
@@ -183,7 +198,7 @@ class CurveFit(Fit):
     def predict(self, new: Source | Mapping[str, object] | None = None, **options: Any) -> pd.DataFrame:
         """For each row of covariates: the mean curve and a further curve, of a fitted subject if the row names one."""
         reading = ReadOptions.of(options)
-        dataset = self._read_covariates(new, reading)
+        dataset = chosen_new_rows(self.steps, self._read_covariates(new, reading), Journal())
         subjects = KnownSubjects(self)
         unit = subjects.units_in(dataset.covariates, reading.subject, Journal())
         values = self.design.values_at(dataset)
@@ -256,6 +271,9 @@ class CurveFit(Fit):
             new = dataset.covariates[resolve(name, dataset.covariates.columns)]
             outside |= ~new.between(fitted.min(), fitted.max()).to_numpy()
         return outside
+
+    def _log_likelihood(self) -> LogLikelihood | None:
+        return of_curves(self.posterior, self.trajectories, self.design)
 
     def _own_summary(self) -> dict[str, object]:
         basis = self.posterior.basis

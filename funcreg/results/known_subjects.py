@@ -15,11 +15,12 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.names import SUBJECT, special
+from funcreg.errors import InputError
 from funcreg.formula.groupings.grouping import labels_of
 from funcreg.formula.groupings.in_new_rows import grouping_columns, subject_columns
 from funcreg.formula.terms import Term
 from funcreg.journal import Journal
-from funcreg.models.curve.trials import Trials, filled_curves, values_as_if_new, within_subjects
+from funcreg.models.curve.trials import Trials, filled_curves, steadying_along, values_as_if_new, within_subjects
 from funcreg.models.estimate import Estimate
 from funcreg.numerics.linear import RANK_TOLERANCE, TINY, members
 
@@ -63,6 +64,11 @@ class KnownSubjects:
         if has_one_curve_each != self.fit.trajectories.is_sparse:
             journal.warn(f"This fit cannot tell a '{name}' from a trial, so every row is predicted as a new subject.")
             return nobody
+        if not self.fit.has_normal_curves:
+            raise InputError(
+                f"A fit of rates or probabilities has no curve for each '{name}', so it cannot predict a fitted one. "
+                "Use --subject none to predict a new one, or refit with --family gaussian."
+            )
         journal.note(
             f"Rows that name a fitted '{name}' are predicted from their own curves; --subject none stops that."
         )
@@ -123,12 +129,7 @@ class KnownSubjects:
         return fits
 
     def _trial_widths(self, trials: Trials, cell: int) -> np.ndarray:
-        from scipy.special import stdtrit
-
-        level = self.fit.provenance.level
-        scatter = trials.scatter(cell)
-        multipliers = [1, stdtrit(scatter.dof, (1 + level) / 2), scatter.multiplier(level)]
-        return np.multiply.outer(multipliers, np.sqrt(scatter.variance))
+        return trials.scatter(cell).widths(self.fit.provenance.level)
 
     @cached_property
     def _trials(self) -> Trials:
@@ -142,6 +143,7 @@ class KnownSubjects:
             unit=design.subjects.unit,
             rows=design.subjects.coding.rows(values, n_curves),
             cell=design.cell,
+            steadying=steadying_along(fit.trajectories),
             seed=fit.provenance.seed,
         )
 

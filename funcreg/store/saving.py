@@ -6,14 +6,17 @@ from pathlib import Path
 from funcreg.errors import InputError
 from funcreg.report.tellings import telling_of
 from funcreg.results.alignment import Alignment
+from funcreg.results.components import Components
+from funcreg.results.csv_file import write_csv
 from funcreg.results.fit import Fit
 from funcreg.results.result import FORMAT, Result
-from funcreg.results.tables import write_csv, write_json
+from funcreg.results.tables import write_json
 from funcreg.store.files import read_content, read_record, write_record
 from funcreg.store.folder import publishing
 from funcreg.store.format_1 import migrated_from_format_1
 from funcreg.store.records import KINDS_OF_FIT
 from funcreg.store.records.kinds import from_record, to_record
+from funcreg.store.swapping import finish_swaps
 
 
 def save(result: Result, folder: Path, figure_format: str | None, inputs: Iterable[Path]) -> None:
@@ -22,13 +25,14 @@ def save(result: Result, folder: Path, figure_format: str | None, inputs: Iterab
         for name, table in result.tables().items():
             write_csv(table, staging / f"{name}.csv")
         write_json(result.summary, staging / "summary.json")
-        if isinstance(result, Fit | Alignment):
+        if isinstance(result, Fit | Alignment | Components):
             write_record(to_record(result, KINDS_OF_FIT), staging)
         if figure_format:
             telling_of(result).write(staging, figure_format)
 
 
-def open_saved(folder: Path) -> Fit | Alignment:
+def open_saved(folder: Path) -> Fit | Alignment | Components:
+    finish_swaps(folder)
     if not (folder / "fit.json").is_file():
         raise InputError(f"{folder} holds no saved fit (no fit.json). Name the folder that a fit wrote.")
     try:

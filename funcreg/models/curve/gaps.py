@@ -39,7 +39,8 @@ def fill_gaps(trajectories: Trajectories, design: Design, journal: Journal) -> t
     )
     filled = np.empty(values.shape)
     for channel, name in enumerate(trajectories.channels):
-        filled[:, channel] = _filled(values[:, channel], trajectories.t, design.rows, name)
+        for window in trajectories.windows:
+            filled[:, channel, window] = _filled(values[:, channel, window], trajectories.t[window], design.rows, name)
     return filled, is_missing
 
 

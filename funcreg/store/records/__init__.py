@@ -4,10 +4,13 @@ The keys here are the format, so a class may change freely as long as these func
 """
 
 from funcreg.results.alignment import Alignment
+from funcreg.results.components import Components
 from funcreg.results.fit import Fit
 from funcreg.store.records.alignment import ALIGNMENT
+from funcreg.store.records.components import COMPONENTS
+from funcreg.store.records.count_fit import COUNT_FIT
 from funcreg.store.records.curve_fit import CURVE_FIT
 from funcreg.store.records.kinds import Kind
 from funcreg.store.records.scalar_fit import SCALAR_FIT
 
-KINDS_OF_FIT: list[Kind[Fit | Alignment]] = [CURVE_FIT, SCALAR_FIT, ALIGNMENT]
+KINDS_OF_FIT: list[Kind[Fit | Alignment | Components]] = [CURVE_FIT, COUNT_FIT, SCALAR_FIT, ALIGNMENT, COMPONENTS]

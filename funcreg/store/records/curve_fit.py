@@ -1,5 +1,7 @@
 """The record of a fit with curves as the response."""
 
+from typing import Any
+
 from funcreg.curves.trajectories import Trajectories
 from funcreg.formula.design import Design
 from funcreg.formula.strata import Stratum
@@ -13,6 +15,15 @@ from funcreg.store.records.per_curve import read_per_curve, write_per_curve
 
 
 def _write(fit: CurveFit) -> State:
+    return {**write_curve_parts(fit), "posterior": to_record(fit.posterior, CURVE_POSTERIORS)}
+
+
+def _read(record: Record) -> CurveFit:
+    return CurveFit(**read_curve_parts(record), posterior=from_record(record["posterior"], CURVE_POSTERIORS))
+
+
+def write_curve_parts(fit: CurveFit) -> State:
+    """All but the posterior."""
     return {
         **parts.write_shared(fit),
         "curves": write_curves(fit.trajectories),
@@ -20,20 +31,18 @@ def _write(fit: CurveFit) -> State:
         "labels": parts.write_table(fit.labels),
         "per_curve": [write_per_curve(own) for own in fit.curve_features],
         "design": _write_design(fit.design),
-        "posterior": to_record(fit.posterior, CURVE_POSTERIORS),
         "tests": {"terms": fit.tests()["term"].tolist(), "p": fit.tests()["p"].to_numpy(float)},
     }
 
 
-def _read(record: Record) -> CurveFit:
-    return CurveFit(
+def read_curve_parts(record: Record) -> dict[str, Any]:
+    return dict(
         **parts.read_shared(record),
         trajectories=read_curves(record["curves"]),
         steps=[from_record(step, parts.STEPS) for step in record["steps"]],
         labels=parts.read_table(record["labels"]),
         curve_features=[read_per_curve(own) for own in record["per_curve"]],
         design=_read_design(record["design"]),
-        posterior=from_record(record["posterior"], CURVE_POSTERIORS),
         p_values=dict(zip(record["tests"]["terms"], record["tests"]["p"], strict=True)),
     )
 
@@ -48,6 +57,7 @@ def write_curves(curves: Trajectories) -> State:
         "channel_labels": curves.channel_labels,
         "n_rotation_channels": curves.n_rotation_channels,
         "extents": parts.pairs(curves.extents),
+        "omitted": [list(hole) for hole in curves.omitted],
         "period": curves.period,
         "origin": curves.origin,
         "has_timing": curves.has_timing,
@@ -64,6 +74,7 @@ def read_curves(record: Record) -> Trajectories:
         channel_labels=record["channel_labels"],
         n_rotation_channels=record["n_rotation_channels"],
         extents=dict(record["extents"]),
+        omitted=tuple((low, high) for low, high in record["omitted"]),
         period=record["period"],
         origin=record["origin"],
         has_timing=record["has_timing"],

@@ -9,6 +9,7 @@ import pandas as pd
 from funcreg.curves.preparation import FORMULA_STEPS, OPTION_STEPS
 from funcreg.curves.steps.choose_channels import ChooseChannels
 from funcreg.curves.steps.step import Step
+from funcreg.curves.steps.where import Where
 from funcreg.engine.priors import Prior
 from funcreg.engine.verdict import Verdict
 from funcreg.formula.coding import Coding
@@ -21,8 +22,8 @@ from funcreg.results.fit import Fit, Provenance
 from funcreg.store.files import Record
 from funcreg.store.records.kinds import Kind
 
-STEPS: list[Kind[Step]] = [Kind(own.name, own, own.state, own.restored) for own in (*OPTION_STEPS, *FORMULA_STEPS)]
-STEPS.append(Kind(ChooseChannels.name, ChooseChannels, ChooseChannels.state, ChooseChannels.restored))
+_STEP_CLASSES: tuple[type[Step], ...] = (Where, ChooseChannels, *OPTION_STEPS, *FORMULA_STEPS)
+STEPS: list[Kind[Step]] = [Kind(own.name, own, own.state, own.restored) for own in _STEP_CLASSES]
 
 
 def pairs(by_name: Mapping[str, Stored]) -> Stored:
@@ -32,7 +33,7 @@ def pairs(by_name: Mapping[str, Stored]) -> Stored:
 
 def write_shared(fit: Fit) -> State:
     return {
-        "provenance": _write_provenance(fit.provenance),
+        "provenance": write_provenance(fit.provenance),
         "terms": [_write_term(term, fit.estimate(term)) for term in fit.reported],
     }
 
@@ -40,13 +41,13 @@ def write_shared(fit: Fit) -> State:
 def read_shared(record: Record) -> dict[str, Any]:
     """The keywords of every fit, but for its posterior."""
     return {
-        "provenance": _read_provenance(record["provenance"]),
+        "provenance": read_provenance(record["provenance"]),
         "reported": [_read_term(term) for term in record["terms"]],
         "estimates": {term["name"]: _read_estimate(term["estimate"]) for term in record["terms"]},
     }
 
 
-def _write_provenance(provenance: Provenance) -> State:
+def write_provenance(provenance: Provenance) -> State:
     return {
         "command": provenance.kind,
         "source": provenance.source,
@@ -66,7 +67,7 @@ def _write_provenance(provenance: Provenance) -> State:
     }
 
 
-def _read_provenance(record: Record) -> Provenance:
+def read_provenance(record: Record) -> Provenance:
     return Provenance(
         kind=record["command"],
         source=record["source"],
@@ -143,6 +144,7 @@ def write_account(account: Account) -> State:
             "n_chains": account.n_chains,
             "tries": verdict.tries,
             "stan_version": verdict.stan_version,
+            "statistics": pairs(verdict.statistics),
         },
     }
 
@@ -167,6 +169,7 @@ def read_account(record: Record) -> Account:
             n_draws=sampler["n_draws"],
             tries=sampler["tries"],
             stan_version=sampler["stan_version"],
+            statistics=dict(sampler["statistics"]),
         ),
     )
 

@@ -1,0 +1,177 @@
+"""The covariances of sparse curves: a factor model in a few splines, refitted for the jackknife."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from funcreg.curves.trajectories import Trajectories
+from funcreg.errors import InputError, counted
+from funcreg.models.components.choosing import CLOSELY, best_factors, best_functions
+from funcreg.models.components.latent import Seen, fitted, latents_of
+from funcreg.models.components.layout import BETWEEN, WITHIN, Layout
+from funcreg.models.components.metric import metric_of
+from funcreg.models.components.modes import Decomposition, Level, eigen
+from funcreg.numerics.linear import RANK_TOLERANCE, TINY, column_space
+from funcreg.numerics.splines import SplineBasis
+
+SIZES = (4, 5, 6, 8, 11, 15)  # of the modes' spline
+MEAN_SIZES = (4, 6, 8, 11, 15, 20, 27)
+MOST_FUNCTIONS = 48  # over all channels
+MOST_COEFFICIENTS = 1000  # of the formula, times the functions
+FEWEST_LINKING_CURVES = 10  # with two points or more: only they show how one time goes with another
+POINTS_A_FUNCTION = 10  # at least, for the mean's spline
+MOST_BLOCKS = 20  # of the jackknife, each a refit
+MOST_REFITTED_CURVES = 2000  # for those refits and for choosing the model; only the last fit takes more
+VAGUE = 0.01  # the prior precision of a spline's coefficient; that of a step between two is 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pointwise:
+    """Variances along the axis. Each is replicates x channels x points."""
+
+    between: np.ndarray
+    within: np.ndarray  # with the noise
+
+
+def decompose(curves: Trajectories, layout: Layout, weighing: str | None) -> tuple[Decomposition, Pointwise]:
+    _check(curves, layout)
+    n_channels = len(curves.channels)
+    t = curves.on_unit_axis(curves.t)
+    mean, residuals = _less_a_mean(curves)
+    sd = np.sqrt(np.nanmean(residuals**2, axis=(0, 2)))
+    residuals /= sd[:, None]
+    is_tried = layout.first_subjects(MOST_REFITTED_CURVES)
+    times = curves.on_unit_axis(curves.times[~np.isnan(curves.times)])
+    splines = [SplineBasis.of_size(size, times, curves.is_cyclic) for size in _sizes(curves, layout)]
+    spline = splines[best_functions((_seen(own, curves, residuals, layout).take(is_tried) for own in splines), layout)]
+    seen = _seen(spline, curves, residuals, layout)
+    some = seen.take(is_tried)
+    factors, n_real = best_factors(some, layout)
+    block = layout.subject[is_tried] % MOST_BLOCKS
+    refits = [fitted(some.take(block != own), factors, CLOSELY) for own in range(block.max() + 1)]
+    factors = fitted(seen, factors, CLOSELY)
+    fits = [factors, *refits]
+    share_tried = is_tried.mean()
+
+    functions = np.kron(np.diag(sd), spline.at(t))  # (channels x points) x functions
+    between = _replicates([fit.between @ fit.between.T for fit in fits], share_tried)
+    between *= len(layout.n_trials) / layout.between_dof.sum()  # maximum likelihood forgets what the means took
+    within = _replicates([fit.within @ fit.within.T for fit in fits], share_tried)
+    noise = _replicates([fit.noise * sd**2 for fit in fits], share_tried)[:, :, None]
+    shape = (len(fits), n_channels, len(t))
+    pointwise = Pointwise(
+        between=(functions @ between * functions).sum(2).reshape(shape).clip(0),
+        within=(functions @ within * functions).sum(2).reshape(shape) + noise,
+    )
+    metric = metric_of(curves, pointwise.between[0] + pointwise.within[0], weighing)
+    weighted = functions * metric.root.reshape(-1, 1)
+    directions = column_space(weighted).T
+    onto = directions @ weighted
+    latents = latents_of(seen, factors)
+    of_units = latents.between @ (onto @ factors.between).T
+    levels = [_level(BETWEEN, onto @ between @ onto.T, n_real[0], of_units[layout.unit])]
+    if layout.has_repeats:
+        levels.append(_level(WITHIN, onto @ within @ onto.T, n_real[1], latents.within @ (onto @ factors.within).T))
+    decomposition = Decomposition(
+        mean=mean + (functions @ factors.mean @ seen.effects.mean(0)).reshape(mean.shape),
+        metric=metric,
+        directions=directions,
+        levels=levels,
+        noise=float((noise[0] * metric.root**2).sum()),
+        in_words=(
+            f"The sparse curves were fitted by maximum likelihood as a factor model in {spline.size} cubic B-splines "
+            "with white noise, and a mode was kept only if it raised the likelihood by more than chance would. "
+            "Scores are conditional expectations."
+        ),
+    )
+    return decomposition, pointwise
+
+
+def _replicates(estimates: list[np.ndarray], share_tried: float) -> np.ndarray:
+    """Refits to a share of the curves scatter more than refits to all would, by the root of that share."""
+    replicates = np.array(estimates)
+    if share_tried < 1:
+        replicates[1:] = replicates[0] + np.sqrt(share_tried) * (replicates[1:] - replicates[1:].mean(0))
+    return replicates
+
+
+def _check(curves: Trajectories, layout: Layout) -> None:
+    n_linking = int((curves.coverage.n_points > 1).sum())
+    if n_linking < FEWEST_LINKING_CURVES:
+        raise InputError(
+            f"The curves are sparse, and there are {counted(n_linking, 'curve')} with two points or more. "
+            f"At least {FEWEST_LINKING_CURVES} are needed to tell modes from noise."
+        )
+    if not _sizes(curves, layout):
+        raise InputError(
+            f"Sparse curves can have at most {MOST_FUNCTIONS // SIZES[0]} channels, and "
+            f"{MOST_COEFFICIENTS // SIZES[0]} channels times columns of the formula. "
+            "Choose some with --value, or simplify the formula."
+        )
+
+
+def _sizes(curves: Trajectories, layout: Layout) -> list[int]:
+    most_functions = min(MOST_FUNCTIONS, MOST_COEFFICIENTS // layout.effects.shape[1])
+    return [size for size in SIZES if size * len(curves.channels) <= most_functions and size <= len(curves.t)]
+
+
+def _less_a_mean(curves: Trajectories) -> tuple[np.ndarray, np.ndarray]:
+    """A mean may have finer detail than the modes, so it gets a spline of its own, chosen by Schwarz's criterion."""
+    t = curves.on_unit_axis(curves.t)
+    mean = np.empty((len(curves.channels), len(t)))
+    residuals = curves.values.copy()
+    for channel in range(len(mean)):
+        is_seen = ~np.isnan(curves.values[:, channel])
+        y = curves.values[:, channel][is_seen]
+        times = curves.on_unit_axis(curves.times[is_seen])
+        most = min(len(t), len(y) // POINTS_A_FUNCTION)
+        least_cost = np.inf
+        for size in [size for size in MEAN_SIZES if size <= max(most, MEAN_SIZES[0])]:
+            spline = SplineBasis.of_size(size, times, curves.is_cyclic)
+            basis = spline.at(times)
+            coefficients = np.linalg.lstsq(basis, y - y.mean())[0]
+            left = y - y.mean() - basis @ coefficients
+            cost = len(y) * np.log(max(left @ left, TINY)) + size * np.log(len(y))
+            if cost < least_cost:
+                least_cost = cost
+                mean[channel] = y.mean() + spline.at(t) @ coefficients
+                residuals[:, channel][is_seen] = left
+        if np.nanmax(np.abs(residuals[:, channel])) <= RANK_TOLERANCE * np.abs(y).max():
+            raise InputError(
+                f"'{curves.channels[channel]}' is the same in all curves, so it has no modes of variation."
+            )
+    return mean, residuals
+
+
+def _seen(spline: SplineBasis, curves: Trajectories, residuals: np.ndarray, layout: Layout) -> Seen:
+    n_curves, n_channels, _ = residuals.shape
+    is_seen = ~np.isnan(residuals)
+    y = np.nan_to_num(residuals)
+    times = np.nan_to_num(curves.on_unit_axis(curves.times))
+    basis = spline.at(times.ravel()).reshape(*times.shape, spline.size)
+    by_channel = (basis[:, None] * is_seen[..., None]).mT @ basis[:, None]
+    grams = np.einsum("ncjk,cd->ncjdk", by_channel, np.eye(n_channels))
+    steps = np.diff(np.eye(spline.size), axis=0)
+    return Seen(
+        grams=grams.reshape(n_curves, n_channels * spline.size, -1),
+        moments=(y @ basis).reshape(n_curves, -1),
+        squares=(y**2).sum(2),
+        counts=is_seen.sum(2),
+        in_set=np.eye(n_channels).repeat(spline.size, axis=0),
+        penalty=np.kron(np.eye(n_channels), steps.T @ steps + VAGUE * np.eye(spline.size)),
+        unit=layout.unit,
+        effects=layout.effects * np.sqrt(n_curves),
+        unit_effects=layout.between_effects,
+    )
+
+
+def _level(name: str, covariances: np.ndarray, n_real: int, coordinates: np.ndarray) -> Level:
+    variances, vectors = eigen(covariances)
+    return Level(
+        name=name,
+        variances=variances,
+        vectors=vectors,
+        total=variances.sum(1),
+        is_real=np.arange(variances.shape[1]) < n_real,
+        coordinates=coordinates,
+    )
