@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from funcreg.api.running import Destination
+from funcreg.api.running import Destination, opened
 from funcreg.io.reading import Source
 from funcreg.journal import Journal
 from funcreg.models.curve.study import read_curve_study
@@ -18,7 +18,7 @@ def components(data: Source, formula: str | None = None, **options: Any) -> Comp
     chosen = FindComponents.of(options | {"formula": formula})
     destination = Destination(Components.folder_kind, chosen.output, data, chosen.reading)
     journal = Journal()
-    study = read_curve_study(data, formula, chosen.reading, chosen.grouping, chosen.preparation, journal)
+    study = read_curve_study(opened(data), formula, chosen.reading, chosen.grouping, chosen.preparation, journal)
     result = components_of(study, chosen.variation, journal)
     destination.save(result)
     return result

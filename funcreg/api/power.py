@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from funcreg.api.running import Destination
+from funcreg.api.running import Destination, opened
 from funcreg.assess.power.plan import Plan, plan_of
 from funcreg.io.reading import Source
 from funcreg.journal import Journal
@@ -18,7 +18,7 @@ def power(data: Source, formula: str | None = None, **options: Any) -> Plan:
     chosen = Power.of(options | {"formula": formula, "method": options.get("method") or "laplace"})
     destination = Destination(Plan.folder_kind, chosen.output, data, chosen.reading)
     journal = Journal()
-    study = read_curve_study(data, formula, chosen.reading, chosen.grouping, chosen.preparation, journal)
+    study = read_curve_study(opened(data), formula, chosen.reading, chosen.grouping, chosen.preparation, journal)
     plan = plan_of(study, chosen.plan, chosen.inference, journal)
     destination.save(plan)
     return plan

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from funcreg.curves.aligned import HoldsAligned
 from funcreg.errors import InputError
 from funcreg.io.reading import Source
-from funcreg.io.sources import paths_of
+from funcreg.io.sources import names_in, paths_of
 from funcreg.options.fitting import OutputOptions
 from funcreg.options.reading import ReadOptions
-from funcreg.results.alignment import Alignment
 from funcreg.results.result import Result
 from funcreg.store.folder import check_folder
 from funcreg.store.saving import open_saved
@@ -29,10 +29,13 @@ class Destination:
 
 def opened(data: Source) -> Source:
     """The aligned curves in a folder that `align` wrote; or any other data, as they are."""
-    paths = paths_of(data)
+    paths = [Path(name) for name in names_in(data)]
     if len(paths) != 1 or not (paths[0] / "fit.json").is_file():
         return data
     saved = open_saved(paths[0])
-    if not isinstance(saved, Alignment):
-        raise InputError(f"{paths[0]} holds a fit, and no curves to read. Name the data, or a folder that align wrote.")
+    if not isinstance(saved, HoldsAligned):
+        raise InputError(
+            f"{paths[0]} holds a {saved.folder_kind}, and no curves to read. "
+            "Name the data, or a folder that align wrote."
+        )
     return saved

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from funcreg.curves.cycles import CycleColumns
 from funcreg.curves.dataset import Dataset, Series
 from funcreg.curves.names import split_unit
 from funcreg.curves.steps.align import Align
@@ -27,10 +28,28 @@ class Aligned:
     curves: Trajectories
     steps: list[Step]  # that made them from the recorded curves
     options: dict[str, str]  # that were stated, as text
+    cycles: CycleColumns | None  # where they were cut from recordings
 
     def take(self, rows: np.ndarray) -> "Aligned":
-        extents = {name: values[rows] for name, values in self.curves.extents.items()}
-        return replace(self, curves=replace(self.curves, values=self.curves.values[rows], extents=extents))
+        return replace(self, curves=replace(self.curves.take(rows), rows=None))
+
+    def still_to_apply(self, options: PreparationOptions) -> PreparationOptions:
+        # A second --between would forget the holes that the first one left.
+        allowed = [name for name in LATER_OPTIONS if name != "between" or name not in self.options]
+        self.refuse_other_options(options, allowed)
+        return PreparationOptions(**{name: getattr(options, name) for name in self._not_yet_applied(options)})
+
+    def refuse_other_options(self, options: PreparationOptions, allowed: Sequence[str] = ()) -> None:
+        for name, value in self._not_yet_applied(options).items():
+            if name not in allowed:
+                raise InputError(
+                    f"{flag_of(name)} {value} was not given when the curves went through align, and cannot be added "
+                    "now. Start again from the recorded curves."
+                )
+
+    def _not_yet_applied(self, options: PreparationOptions) -> dict[str, str]:
+        """To repeat what was stated does no harm."""
+        return {name: value for name, value in stated(options).items() if self.options.get(name) != value}
 
     def series(self) -> dict[str, Series]:
         curves = self.curves
@@ -50,6 +69,8 @@ class Aligned:
 class HoldsAligned(ABC):
     """A result that the readers take as data."""
 
+    aligned: Aligned
+
     @abstractmethod
     def as_dataset(self, journal: Journal) -> Dataset: ...
 
@@ -60,24 +81,12 @@ def stated(options: PreparationOptions) -> dict[str, str]:
     return {name: _as_text(value) for name, value in given.items() if value != getattr(defaults, name)}
 
 
-def refuse_other_preparation(aligned: Aligned, options: PreparationOptions, allowed: Sequence[str] = ()) -> None:
-    """To repeat what was stated does no harm."""
-    for name, value in stated(options).items():
-        if name not in allowed and aligned.options.get(name) != value:
-            raise InputError(
-                f"{flag_of(name)} {value} was not given when the curves went through align, and cannot be added now. "
-                "Start again from the recorded curves."
-            )
-
-
 def prepare_aligned(
     dataset: Dataset, aligned: Aligned, order: Sequence[type[OptionStep]], options: PreparationOptions, journal: Journal
 ) -> tuple[Trajectories, list[Step]]:
-    """The steps that made the curves are kept, for new curves. Only those that may follow aligning are added."""
-    refuse_other_preparation(aligned, options, LATER_OPTIONS)
+    """The steps that made the curves are kept, for new curves. The options are those that are still to apply."""
     curves = aligned.curves
-    later = {name: getattr(options, name) for name in stated(options) if name in LATER_OPTIONS}
-    asked: list[Step | None] = [kind.asked_for(PreparationOptions(**later)) for kind in order[order.index(Align) :]]
+    asked: list[Step | None] = [kind.asked_for(options) for kind in order[order.index(Align) :]]
     kept = [name for name in curves.channels if name in dataset.series]
     if kept != curves.channels:
         asked.insert(0, ChooseChannels(kept, recorded=curves.channels[: curves.n_measured]))
@@ -96,5 +105,7 @@ def recorded_channels(curves: Trajectories, steps: Sequence[Step]) -> list[str]:
 
 
 def _as_text(value: object) -> str:
-    """The same for 100 and 100.0."""
+    """As on a command line, and the same for 100 and 100.0."""
+    if isinstance(value, list | tuple):
+        return " ".join(map(_as_text, value))
     return f"{value:.15g}" if isinstance(value, int | float) else str(value)

@@ -1,12 +1,27 @@
 """The labels of curves that steps have dropped or cut: which recording each is from, and which cycle it is."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.trajectories import Trajectories
+
+
+@dataclass(frozen=True, kw_only=True)
+class CycleColumns:
+    """The names of the two columns that label each cycle."""
+
+    recording: str
+    cycle: str
+
+    @staticmethod
+    def of(curves: Trajectories, recordings: Dataset) -> "CycleColumns | None":
+        """None if these curves were not cut."""
+        if curves.cycles is None:
+            return None
+        return CycleColumns(recording=recording_column(recordings), cycle=cycle_column(recordings))
 
 
 def rows_of(curves: Trajectories, recordings: Dataset) -> Dataset:

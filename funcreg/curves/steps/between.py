@@ -48,7 +48,8 @@ class Between(OptionStep):
             kept = packed(replace(curves, values=np.where(is_kept[:, None], curves.values, np.nan)))
         if curves.is_sparse:
             kept = replace(kept, sparse_axis=curves.t[is_within_any(self.windows, curves.t)])
-        is_empty = np.isnan(kept.values).all((1, 2))
+        # Timing has no gaps, even where the curve has.
+        is_empty = np.isnan(kept.values[:, : kept.n_measured or 1]).all((1, 2))
         kept = kept.without(is_empty, f"with no value {self._span}", context.dataset, context.journal)
         return replace(kept, omitted=holes_between(self.windows, kept.t) if kept.t.ndim == 1 else ())
 

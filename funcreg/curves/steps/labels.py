@@ -3,8 +3,10 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+from funcreg.curves.dataset import with_unit
 from funcreg.curves.names import split_unit
 from funcreg.curves.steps.step import Context, OptionStep
+from funcreg.curves.timing import TIMING
 from funcreg.curves.trajectories import Trajectories
 from funcreg.curves.units import refuse_mixed_units
 from funcreg.errors import InputError, counted, listing
@@ -28,11 +30,17 @@ class Relabel(OptionStep):
         return cls(options.axis_label or "", options.value_label, changes_units) if is_asked else None
 
     def learn(self, curves: Trajectories, context: Context) -> Self:
-        labels = labels_for(curves.channels, self.value_labels) or curves.channel_labels
+        # The values' label is not the timing's, unless that is all there is.
+        n_values = curves.n_measured or 1
+        labels = labels_for(curves.channels[:n_values], self.value_labels) or curves.channel_labels[:n_values]
+        timing_labels = curves.channel_labels[n_values:]
+        axis_unit = split_unit(self.axis_label)[1]
+        if timing_labels and axis_unit:
+            timing_labels = [with_unit(TIMING, axis_unit)]
         return replace(
             self,
-            value_labels=tuple(labels),
-            recorded_channels=tuple(curves.channels),
+            value_labels=(*labels, *timing_labels),
+            recorded_channels=tuple(curves.channels[: curves.n_measured]),
             replaced=(curves.axis_label, *curves.channel_labels),
         )
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from funcreg.curves.cycles import cycle_column, recording_column
+from funcreg.curves.cycles import CycleColumns
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.subjects import FEWEST_FILES_AS_SUBJECTS
 from funcreg.formula.groupings.candidates import FEWEST_LEVELS
@@ -11,10 +11,11 @@ from funcreg.formula.groupings.grouping import Grouping, cells_of
 from funcreg.journal import Journal
 
 
-def no_groupings_among_cycles(recordings: Dataset) -> list[str]:
+def no_groupings_among_cycles(columns: CycleColumns, cycles: Dataset) -> list[str]:
     """The columns that are not to be tried as groupings. The third step of one walk is no kin to that of another."""
-    too_few_to_judge = [recording_column(recordings)] if 1 < len(recordings) < FEWEST_LEVELS else []
-    return [cycle_column(recordings), *too_few_to_judge]
+    n_recordings = cycles.covariates[columns.recording].nunique()
+    too_few_to_judge = [columns.recording] if 1 < n_recordings < FEWEST_LEVELS else []
+    return [columns.cycle, *too_few_to_judge]
 
 
 def recordings_as_units(column: str, cycles: Dataset, evidence: Evidence, journal: Journal) -> list[Grouping]:

@@ -1,18 +1,15 @@
 """Curves as a response, read and prepared for any model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from funcreg.curves.cycles import recording_column, settled
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import plain, resolve, special
-from funcreg.curves.preparation import prepare
 from funcreg.curves.steps.step import Step
-from funcreg.curves.steps.where import chosen_rows
 from funcreg.curves.subjects import rows_are_subjects, says_none
-from funcreg.curves.trajectories import Trajectories, without_empty_curves
+from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import InputError
 from funcreg.formula.codes import names_in
 from funcreg.formula.groupings.choosing import groupings_of
@@ -21,12 +18,12 @@ from funcreg.formula.groupings.grouping import Grouping, columns_in
 from funcreg.formula.groupings.numbered import refuse_numbered_groups
 from funcreg.formula.parsing import Formula, parse_formula
 from funcreg.formula.variables import columns_of, complete_rows, refuse_codings
-from funcreg.io.reading import Source, read
-from funcreg.io.screening import screen_labels, screened
+from funcreg.io.reading import Source
+from funcreg.io.screening import screen_labels
 from funcreg.journal import Journal
 from funcreg.models.curve.cycles import no_groupings_among_cycles, recordings_as_units
 from funcreg.models.curve.grouping_evidence import curve_residuals
-from funcreg.models.recordings import read_recordings, with_only
+from funcreg.models.curve.recorded import prepared_curves, read_curves
 from funcreg.options.curves import PreparationOptions
 from funcreg.options.fitting import GroupingOptions
 from funcreg.options.reading import ReadOptions
@@ -50,31 +47,24 @@ def read_curve_study(
     preparation: PreparationOptions,
     journal: Journal,
 ) -> CurveStudy:
-    dataset, channels = read_recordings(partial(read, data, formula=text or ""), reading, preparation, journal)
-    if not dataset.series:
-        raise InputError("The formula names a column of the curves themselves, which are the response.")
-    journal.note(f"Read {dataset.in_words()}.")
-    dataset, choosing = chosen_rows(dataset, preparation.where, journal)
-    dataset = screened(dataset, reading, journal, curves_are_response=True)
+    recorded = read_curves(data, reading, preparation, journal, formula=text or "")
+    dataset = recorded.dataset
     formula = _formula(text, dataset)
     if formula.response and special(dataset.series, [plain(formula.response)]):
-        channels = [resolve(formula.response, dataset.series)]
-    dataset = with_only(channels, dataset, preparation.cut)
+        recorded = replace(recorded, channels=[resolve(formula.response, dataset.series)])
     columns = columns_of(formula.codes, dataset.covariates)
-    recordings = without_empty_curves(complete_rows(dataset, columns, journal), journal, channels)
-    if preparation.cut is None:
-        _refuse_one_curve(recordings)
-    prepared, steps = prepare(recordings, preparation, journal, channels)
-    trajectories, dataset = settled(prepared, recordings)
-    _refuse_one_curve(dataset)
+    prepared = prepared_curves(replace(recorded, dataset=complete_rows(dataset, columns, journal)), journal)
+    dataset = prepared.dataset
+    trajectories = prepared.trajectories
+    cycles = prepared.cycles
     evidence = Evidence(formula, dataset, partial(curve_residuals, trajectories))
     refuse_codings(evidence.variables)
-    reserved = no_groupings_among_cycles(recordings) if preparation.cut else []
+    reserved = no_groupings_among_cycles(cycles, dataset) if cycles else []
     groupings = groupings_of(
         dataset, formula, evidence, journal, subject=reading.subject, random=grouping.random, reserved=reserved
     )
-    if preparation.cut and not groupings and not says_none(reading.subject):
-        groupings = recordings_as_units(recording_column(recordings), dataset, evidence, journal)
+    if cycles and not groupings and not says_none(reading.subject):
+        groupings = recordings_as_units(cycles.recording, dataset, evidence, journal)
     screen_labels(dataset, [*columns, *columns_in(groupings)], reading)
     refuse_numbered_groups(evidence, groupings)
     if groupings and rows_are_subjects(dataset, reading.subject):
@@ -83,18 +73,11 @@ def read_curve_study(
     return CurveStudy(
         dataset=dataset,
         trajectories=trajectories,
-        steps=[*choosing, *steps],
+        steps=prepared.steps,
         formula_text=text,
         formula=formula,
         groupings=groupings,
     )
-
-
-def _refuse_one_curve(dataset: Dataset) -> None:
-    if len(dataset) == 1:
-        raise InputError(
-            f"{dataset.source} holds one curve, which is too few: at least 3 are needed to tell how curves vary."
-        )
 
 
 def _formula(text: str | None, dataset: Dataset) -> Formula:

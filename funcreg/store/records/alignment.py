@@ -3,6 +3,7 @@
 import numpy as np
 
 from funcreg.curves.aligned import Aligned
+from funcreg.curves.cycles import CycleColumns
 from funcreg.curves.dataset import Dataset
 from funcreg.numerics.stored import State
 from funcreg.results.alignment import Alignment
@@ -14,11 +15,13 @@ from funcreg.store.records.kinds import Kind, from_record, to_record
 
 def _write(alignment: Alignment) -> State:
     aligned = alignment.aligned
+    cycles = aligned.cycles
     rows = alignment.rows
     return {
         "curves": write_curves(aligned.curves),
         "steps": [to_record(step, parts.STEPS) for step in aligned.steps],
         "options": parts.pairs(aligned.options),
+        "cycles": {"recording": cycles.recording, "cycle": cycles.cycle} if cycles else None,
         "source": rows.source,
         "covariates": parts.write_table(rows.covariates),
         "places": [str(place) for place in rows.places],
@@ -30,10 +33,12 @@ def _write(alignment: Alignment) -> State:
 
 
 def _read(record: Record) -> Alignment:
+    cycles = record["cycles"]
     aligned = Aligned(
         curves=read_curves(record["curves"]),
         steps=[from_record(step, parts.STEPS) for step in record["steps"]],
         options=dict(record["options"]),
+        cycles=CycleColumns(recording=cycles["recording"], cycle=cycles["cycle"]) if cycles else None,
     )
     rows = Dataset(
         source=record["source"],
