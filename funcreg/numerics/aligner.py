@@ -47,6 +47,9 @@ class Aligner:
         # Rounding error would pass for an effect on timing among curves that differ in size alone.
         delays[~is_moved | (np.abs(delays).max(1) < ROUNDING * axis.span)] = 0
         aligned = np.where(is_moved[:, None, None], self._read_at(axis.t + delays, values, axis), values)
+        # A cubic overshoots at each switch between 0 and 1.
+        is_on_off = are_on_or_off(values)
+        aligned[is_on_off] = aligned[is_on_off].clip(0, 1)
         return np.concatenate([aligned, delays[:, None]], axis=1)
 
     def _read_at(self, times: np.ndarray, values: np.ndarray, axis: Axis) -> np.ndarray:
@@ -94,6 +97,11 @@ def learn_aligner(values: np.ndarray, warps: Warps) -> Aligner | None:
     after = _variance(aligner.moved(values, delays, is_matched, axis)[:, :-1])
     shares = np.divide(after, before, out=np.ones(len(before)), where=before > 0)
     return replace(aligner, variance_left=float(shares.mean()))
+
+
+def are_on_or_off(values: np.ndarray) -> np.ndarray:
+    """Curves x channels: which hold only 0 and 1."""
+    return np.asarray(((values == 0) | (values == 1) | np.isnan(values)).all(2))
 
 
 def _variance(values: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from funcreg.errors import InputError
 from funcreg.options.declaring import POSITIVE, Command, Group, Option, Rule, is_finite, whole_number
 from funcreg.options.features import FeatureOptions
 from funcreg.options.fitting import PERIOD, GroupingOptions, InferenceOptions, OutputOptions, PriorOptions
@@ -10,6 +11,8 @@ from funcreg.options.reading import ReadOptions
 
 # Each is a folder of funcreg/models/curve. The first that can take the data is the default.
 CURVE_MODELS = ("adaptive", "kernel")
+
+NO_LONGER_EVENTS = "aligning reads curves between their points, and their timing is no event"
 
 _KNOTS = Rule("a count of interior knots, or none", lambda knots: knots == "none" or str(knots).isdecimal())
 
@@ -93,6 +96,10 @@ class CurveCommand(Command):
     output: OutputOptions
     grouping: GroupingOptions
     reading: ReadOptions
+
+    def __post_init__(self) -> None:
+        if self.preparation.align in ("shift", "warp") and self.model.family not in (None, "gaussian"):
+            raise InputError(f"--family {self.model.family} cannot go with --align: {NO_LONGER_EVENTS}.")
 
 
 @dataclass(frozen=True, kw_only=True)

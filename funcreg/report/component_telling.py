@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from funcreg.curves.timing import TIMING
 from funcreg.errors import counted, listing
 from funcreg.models.components.modes import Modes
 from funcreg.models.components.reliability import CHANGE_IN_SDS, Reliability, trials_needed
@@ -140,9 +141,10 @@ class ComponentsTelling(Telling):
         values = shape[channel]
         furthest_first = sorted((values.argmax(), values.argmin()), key=lambda point: -abs(values[point]))
         peak, opposite = furthest_first
-        changes = [f"{number(abs(values[peak]))} {'higher' if values[peak] > 0 else 'lower'} at {place(axes.t[peak])}"]
+        more, less = ("later", "earlier") if axes.channels[channel] == TIMING else ("higher", "lower")
+        changes = [f"{number(abs(values[peak]))} {more if values[peak] > 0 else less} at {place(axes.t[peak])}"]
         if values[opposite] / values[peak] < -SLIGHT:
-            way = "higher" if values[opposite] > 0 else "lower"
+            way = more if values[opposite] > 0 else less
             changes.append(f"{number(abs(values[opposite]))} {way} at {place(axes.t[opposite])}")
         what = axes.channel_labels[channel] if len(axes.channels) > 1 else "the curve"
         return (

@@ -82,6 +82,8 @@ def _effect(fit: CurveFit, term: Term, sign: int, options: PlanOptions, journal:
     elif options.effect is not None and len(channels) > 1:
         raise InputError(f"Say with --effect-channel which channel has the effect: {listing(channels)}.")
     if options.effect is not None:
+        if fit.trajectories.has_timing and is_planned[-1].any():
+            return sign * options.effect * _delay_of_one(fit, is_planned, journal)
         return np.where(is_planned, sign * options.effect, 0)
     if term.kind == "mean":
         raise InputError("Say with --effect how large a difference is worth finding: this pilot compares nothing.")
@@ -90,6 +92,15 @@ def _effect(fit: CurveFit, term: Term, sign: int, options: PlanOptions, journal:
         "State the smallest effect that matters with --effect."
     )
     return np.where(is_planned, fit.posterior.mean(term.weights), 0)
+
+
+def _delay_of_one(fit: CurveFit, is_planned: np.ndarray, journal: Journal) -> np.ndarray:
+    """A warp holds the ends, beside which a delay of full size would be found by any study, and cannot occur."""
+    spread = np.where(is_planned, fit.trajectories.values[:, -1].std(0), 0)
+    if not spread.max() > 0:
+        raise InputError("The pilot's timing does not vary where the effect is to lie, so no delay can be planned for.")
+    journal.note("The delay has its full size where the pilot's timing varies most, and elsewhere is in proportion.")
+    return spread / spread.max()
 
 
 def _power_by_size(pilot: Pilot, effect: np.ndarray, target: float, inference: InferenceOptions) -> pd.DataFrame:

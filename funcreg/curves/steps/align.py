@@ -11,7 +11,7 @@ from funcreg.curves.steps.step import Context, OptionStep
 from funcreg.curves.timing import TIMING, axis_of
 from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import counted, listing
-from funcreg.numerics.aligner import FEWEST_POINTS, Aligner, learn_aligner
+from funcreg.numerics.aligner import FEWEST_POINTS, Aligner, are_on_or_off, learn_aligner
 from funcreg.numerics.registration import Template
 from funcreg.numerics.stored import State, entry
 from funcreg.numerics.warps import Axis, Warps
@@ -46,6 +46,11 @@ class Align(OptionStep):
                 "shape that they share. They stay as they are."
             )
             return None
+        if are_on_or_off(curves.values).all():
+            context.journal.warn(
+                "The curves hold only 0 and 1. Once aligned they have fractions too, and are fitted as measurements: "
+                "a mean is the share that is 1, but its band may pass 0 or 1."
+            )
         return replace(step, aligner=aligner)
 
     def apply(self, curves: Trajectories, context: Context) -> Trajectories:

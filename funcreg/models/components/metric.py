@@ -61,6 +61,8 @@ def _share_a_unit(curves: Trajectories, one: int, other: int) -> bool:
     """As they state, or as the coordinates of one thing do: `x` and `y`, or `Fx` and `Fz`."""
     if one == other or min(one, other) < curves.n_rotation_channels:
         return one == other or max(one, other) < curves.n_rotation_channels
+    if max(one, other) >= curves.n_measured:  # a timing in % is no force in %
+        return False
     stated = [split_unit(curves.channel_labels[channel]) for channel in (one, other)]
     if any(unit for _, unit in stated):
         return all(unit for _, unit in stated) and two_that_differ(stated) is None

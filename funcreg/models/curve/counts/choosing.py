@@ -11,7 +11,7 @@ from funcreg.models.curve.counts.errors import Leverages
 from funcreg.models.curve.counts.links import LINKS, Link
 from funcreg.models.curve.counts.tallies import FEWEST_BINS, MOST_COEFFICIENTS
 from funcreg.models.curve.model import CurveProblem
-from funcreg.options.curves import CurveModelOptions
+from funcreg.options.curves import NO_LONGER_EVENTS, CurveModelOptions
 
 VALUES_IN_WORDS = {"bernoulli": "0 and 1", "poisson": "counts: whole numbers from 0 to 1e12"}
 MOST_COLUMNS = MOST_COEFFICIENTS // FEWEST_BINS
@@ -35,6 +35,8 @@ def choose_link(dataset: Dataset, problem: CurveProblem, options: CurveModelOpti
 
 def unfit_values(family: str, dataset: Dataset, trajectories: Trajectories) -> str | None:
     """Why these are not the family's values, if they are not. Interpolation may make fractions of recorded ones."""
+    if trajectories.has_timing:
+        return NO_LONGER_EVENTS
     largest = LINKS[family].largest
     for name, series in dataset.series.items():
         # The first curve alone settles it for most data.
