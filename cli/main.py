@@ -138,8 +138,8 @@ def setup() -> None:
 def _run(function: str, suffix: str, *before_files: str, files: tuple[str, ...], out: str | None, **given: Any) -> None:
     out = out or f"{_stem_of(files)}-{suffix}"
     result = getattr(funcreg, function)(*before_files, files, out=out, **given)
-    has_report = suffix in ("fit", "comparison", "components") and not given["no_plots"]
-    where = f"The results are in {out}" + (f"; open {Path(out, 'report.html')}" if has_report else "")
+    report = Path(out, "report.html")
+    where = f"The results are in {out}" + (f"; open {report}" if report.is_file() else "")
     show([f"\n{result!r}\n\n{where}\n"], where)
     if not result.summary["converged"]:
         sys.exit(NOT_CONVERGED)

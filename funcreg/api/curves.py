@@ -13,8 +13,8 @@ from funcreg.journal import Journal
 from funcreg.models.curve.study import CurveStudy, read_curve_study
 from funcreg.options.curves import Calibrate, ComparisonOptions, CurveFitCommand, FitFunctionOnScalar, FitMean
 from funcreg.results.curve_fit import CurveFit
+from funcreg.results.curve_fitting import fit_curves
 from funcreg.results.delays import delay_in_words
-from funcreg.results.fitting import fit_curves
 from funcreg.results.per_curve.analysis import analysed, check_features
 
 

@@ -1,23 +1,25 @@
 """Using a saved fit. Neither function needs Stan."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
 
 from funcreg.api.running import opened
 from funcreg.errors import InputError
 from funcreg.io.reading import Location, Source
-from funcreg.results.alignment import Alignment
-from funcreg.results.components import Components
 from funcreg.results.fit import Fit
 from funcreg.results.result import Result
 from funcreg.store.saving import open_saved
 
+if TYPE_CHECKING:
+    from funcreg.results.alignment import Alignment
+    from funcreg.results.components import Components
 
-def load(folder: Location) -> Fit | Alignment | Components:
+
+def load(folder: Location) -> "Fit | Alignment | Components":
     """The fit, the aligned curves or the components that a command, or `save`, wrote to `folder`."""
-    return open_saved(Path(folder))
+    return cast("Fit | Alignment | Components", open_saved(Path(folder)))
 
 
 def as_fit(fit: Result | Location) -> Fit:

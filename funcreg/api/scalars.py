@@ -9,8 +9,8 @@ from funcreg.io.reading import Source
 from funcreg.journal import Journal
 from funcreg.models.scalar.study import read_scalar_study
 from funcreg.options.scalars import CrossValidate, FitScalarOnFunction
-from funcreg.results.fitting import fit_scalars
 from funcreg.results.scalar_fit import ScalarFit
+from funcreg.results.scalar_fitting import fit_scalars
 
 
 def fit_scalar_on_function(data: Source, formula: str | None = None, **options: Any) -> ScalarFit:

@@ -20,7 +20,7 @@ from funcreg.numerics.linear import TINY, first_of_each, members
 from funcreg.options.curves import CurveModelOptions, ShuffleOptions
 from funcreg.options.fitting import InferenceOptions
 from funcreg.results.curve_fit import CurveFit
-from funcreg.results.fitting import fit_curves
+from funcreg.results.curve_fitting import fit_curves
 
 MOST_TRIES_A_SHUFFLE = 20  # a shuffle can empty a cell of a small design by chance
 

@@ -17,7 +17,7 @@ from funcreg.models.scalar.predictors import learn_predictors
 from funcreg.models.scalar.study import ScalarStudy
 from funcreg.options.fitting import InferenceOptions
 from funcreg.options.scalars import FoldOptions, ScalarModelOptions
-from funcreg.results.fitting import fit_scalars
+from funcreg.results.scalar_fitting import fit_scalars
 from funcreg.results.tables import beside_labels
 
 

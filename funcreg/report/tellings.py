@@ -1,40 +1,24 @@
-"""The telling of each kind of result."""
+"""The telling of each kind of result. Each is imported only when it is needed, which keeps start-up short."""
 
-from collections.abc import Callable
-from typing import Any
+from pkgutil import resolve_name
 
-from funcreg.assess.calibration import Calibration
-from funcreg.assess.cross_validation import CrossValidation
-from funcreg.assess.norms.comparison import Comparison
-from funcreg.assess.power.plan import Plan
-from funcreg.report.alignment_telling import AlignmentTelling
-from funcreg.report.assessment_tellings import CalibrationTelling, CrossValidationTelling
-from funcreg.report.comparison_telling import ComparisonTelling
-from funcreg.report.component_telling import ComponentsTelling
-from funcreg.report.count_telling import CountTelling
-from funcreg.report.curve_telling import CurveTelling
-from funcreg.report.power_telling import PlanTelling
-from funcreg.report.scalar_telling import ScalarTelling
 from funcreg.report.telling import Telling
-from funcreg.results.alignment import Alignment
-from funcreg.results.components import Components
-from funcreg.results.count_fit import CountFit
-from funcreg.results.curve_fit import CurveFit
 from funcreg.results.result import Result
-from funcreg.results.scalar_fit import ScalarFit
 
-_TELLINGS: dict[type[Result], Callable[[Any], Telling]] = {
-    CurveFit: CurveTelling,
-    CountFit: CountTelling,
-    ScalarFit: ScalarTelling,
-    Alignment: AlignmentTelling,
-    Components: ComponentsTelling,
-    Comparison: ComparisonTelling,
-    Calibration: CalibrationTelling,
-    CrossValidation: CrossValidationTelling,
-    Plan: PlanTelling,
+# By the result's class.
+TELLINGS = {
+    "CurveFit": "funcreg.report.curve_telling:CurveTelling",
+    "CountFit": "funcreg.report.count_telling:CountTelling",
+    "ScalarFit": "funcreg.report.scalar_telling:ScalarTelling",
+    "Alignment": "funcreg.report.alignment_telling:AlignmentTelling",
+    "Components": "funcreg.report.component_telling:ComponentsTelling",
+    "Comparison": "funcreg.report.comparison_telling:ComparisonTelling",
+    "Calibration": "funcreg.report.assessment_tellings:CalibrationTelling",
+    "CrossValidation": "funcreg.report.assessment_tellings:CrossValidationTelling",
+    "Plan": "funcreg.report.power_telling:PlanTelling",
 }
 
 
 def telling_of(result: Result) -> Telling:
-    return _TELLINGS[type(result)](result)
+    telling: Telling = resolve_name(TELLINGS[type(result).__name__])(result)
+    return telling

@@ -5,17 +5,13 @@ from pathlib import Path
 
 from funcreg.errors import InputError
 from funcreg.report.tellings import telling_of
-from funcreg.results.alignment import Alignment
-from funcreg.results.components import Components
 from funcreg.results.csv_file import write_csv
-from funcreg.results.fit import Fit
 from funcreg.results.result import FORMAT, Result
 from funcreg.results.tables import write_json
 from funcreg.store.files import read_content, read_record, write_record
 from funcreg.store.folder import publishing
 from funcreg.store.format_1 import migrated_from_format_1
-from funcreg.store.records import KINDS_OF_FIT
-from funcreg.store.records.kinds import from_record, to_record
+from funcreg.store.records import record_of, result_from
 from funcreg.store.swapping import finish_swaps
 
 
@@ -25,13 +21,13 @@ def save(result: Result, folder: Path, figure_format: str | None, inputs: Iterab
         for name, table in result.tables().items():
             write_csv(table, staging / f"{name}.csv")
         write_json(result.summary, staging / "summary.json")
-        if isinstance(result, Fit | Alignment | Components):
-            write_record(to_record(result, KINDS_OF_FIT), staging)
+        if record := record_of(result):
+            write_record(record, staging)
         if figure_format:
             telling_of(result).write(staging, figure_format)
 
 
-def open_saved(folder: Path) -> Fit | Alignment | Components:
+def open_saved(folder: Path) -> Result:
     finish_swaps(folder)
     if not (folder / "fit.json").is_file():
         raise InputError(f"{folder} holds no saved fit (no fit.json). Name the folder that a fit wrote.")
@@ -40,7 +36,7 @@ def open_saved(folder: Path) -> Fit | Alignment | Components:
         saved_format = content["format"]
         if saved_format <= FORMAT:
             record = migrated_from_format_1(content, folder) if saved_format == 1 else read_record(content, folder)
-            return from_record(record, KINDS_OF_FIT)
+            return result_from(record)
     except MemoryError:
         raise
     except Exception as error:  # one wrong bit can make JSON, zip and NumPy raise nearly anything

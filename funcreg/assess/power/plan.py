@@ -14,7 +14,7 @@ from funcreg.options.curves import CurveModelOptions
 from funcreg.options.fitting import InferenceOptions
 from funcreg.options.power import PlanOptions
 from funcreg.results.curve_fit import CurveFit
-from funcreg.results.fitting import fit_curves
+from funcreg.results.curve_fitting import fit_curves
 
 SIZES = (4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 70, 100, 150, 200, 300, 500, 1000)  # units a group
 FEWEST_SIZES = 4  # for a figure

@@ -1,0 +1,87 @@
+"""From a study of curves to its fit."""
+
+import numpy as np
+import pandas as pd
+
+from funcreg.errors import counted
+from funcreg.formula.design import design_of
+from funcreg.formula.reported import terms_of
+from funcreg.journal import Journal
+from funcreg.models.curve.counts.choosing import choose_link, unfit_values
+from funcreg.models.curve.counts.model import fit_counts
+from funcreg.models.curve.model import CurveProblem, choose_model
+from funcreg.models.curve.study import CurveStudy
+from funcreg.models.curve.wild import wild_curves
+from funcreg.options.curves import CurveModelOptions
+from funcreg.options.fitting import InferenceOptions
+from funcreg.results.count_fit import CountFit
+from funcreg.results.curve_fit import MOST_FITTED_ROWS, CurveFit
+from funcreg.results.provenance import provenance_of, run_of
+from funcreg.results.tables import beside_labels
+
+
+def fit_curves(
+    study: CurveStudy,
+    options: CurveModelOptions,
+    inference: InferenceOptions,
+    journal: Journal,
+    *,
+    equivalent_within: float | None = None,
+    against: float | None = None,
+    one_of_many: bool = False,
+) -> CurveFit:
+    dataset = study.dataset
+    trajectories = study.trajectories
+    design = design_of(study.formula, dataset, study.groupings, journal)
+    terms = terms_of(design)
+    wild = wild_curves(trajectories, design)
+    if len(wild):
+        journal.warn(
+            f"{counted(len(wild), 'wild curve')}, far from the typical one, may hide real effects: "
+            f"{dataset.labels(wild)}."
+        )
+    problem = CurveProblem(trajectories=trajectories, design=design, terms=terms)
+    run = run_of(inference, one_of_many)
+    link = choose_link(dataset, problem, options, journal)
+    if link is None:
+        posterior = choose_model(trajectories, options, journal).fit(problem, options, run, journal)
+    else:
+        posterior = fit_counts(problem, link, options, run, journal)
+    if trajectories.values.size > MOST_FITTED_ROWS:
+        journal.note(
+            f"With over {MOST_FITTED_ROWS:,} observations, fitted.csv is not written; fit.fitted() has its rows."
+        )
+    provenance = provenance_of(
+        study,
+        posterior.account,
+        inference,
+        journal,
+        kind="mean" if study.formula_text is None else "function-on-scalar",
+        groupings=design.groupings,
+        prior_only=options.prior_only,
+        equivalent_within=equivalent_within,
+        against=against,
+    )
+    kind: type[CurveFit] = CurveFit if link is None else CountFit
+    fit = kind(
+        provenance=provenance,
+        posterior=posterior,
+        reported=terms,
+        trajectories=trajectories,
+        steps=study.steps,
+        labels=beside_labels(dataset.covariates, {"source": pd.array(np.asarray(dataset.places), "str")}),
+        design=design,
+    )
+    if link is None and options.family is None and not (one_of_many or options.prior_only):
+        _warn_of_negative_counts(fit, study, journal)
+    return fit
+
+
+def _warn_of_negative_counts(fit: CurveFit, study: CurveStudy, journal: Journal) -> None:
+    if unfit_values("poisson", study.dataset, study.trajectories) or not np.nanmax(study.trajectories.values) > 1:
+        return
+    if any(fit.estimate(term).band_lower.min() < 0 for term in fit.reported if term.kind == "mean"):
+        journal.warn(
+            "The values are whole numbers and never negative, yet a mean's band goes below zero. "
+            "If they count events, use --family poisson."
+        )

@@ -1,0 +1,67 @@
+"""From a study with curves as predictors to its fit."""
+
+import pandas as pd
+
+from funcreg.formula.terms import Term
+from funcreg.journal import Journal
+from funcreg.models.scalar.checks import determined_directions
+from funcreg.models.scalar.model import Regression, model_for
+from funcreg.models.scalar.outliers import warn_of_outliers
+from funcreg.models.scalar.predictors import learn_predictors
+from funcreg.models.scalar.preparing import labelled
+from funcreg.models.scalar.study import ScalarStudy
+from funcreg.options.fitting import InferenceOptions
+from funcreg.options.scalars import ScalarModelOptions
+from funcreg.results.provenance import provenance_of, run_of
+from funcreg.results.scalar_fit import ScalarFit
+
+
+def fit_scalars(
+    study: ScalarStudy,
+    options: ScalarModelOptions,
+    inference: InferenceOptions,
+    journal: Journal,
+    *,
+    one_of_many: bool = False,
+) -> ScalarFit:
+    dataset = study.dataset
+    y = study.y
+    family = study.response.family
+    predictors = learn_predictors(study.formula, dataset, study.groupings, study.predictor_options, journal)
+    predictors = labelled(predictors, study.preparation, study.recording_options)
+    rows = predictors.rows(dataset)
+    predictors.fields[0].warn_of_limits(dataset, rows.observations[0], study.noise_sd is not None, journal)
+    smoothness = options.smoothness or family.default_smoothness
+    regression = Regression(
+        y=y, family=family, rows=rows, predictors=predictors, is_local=smoothness == "local", noise_sd=study.noise_sd
+    )
+    posterior = model_for(regression)(regression, options, run_of(inference, one_of_many), journal)
+
+    predicted = posterior.predict(rows, predictors.gap_variance(dataset, posterior.coefficients.betas), inference.level)
+    fitted = predicted.pop("mean")
+    directions = determined_directions(posterior, regression, fitted, journal)
+    if not options.prior_only and study.noise_sd != 0:
+        for warning in family.warnings(y, fitted, rows.fixed):
+            journal.warn(warning)
+        warn_of_outliers(posterior, regression, fitted, dataset, journal)
+    provenance = provenance_of(
+        study,
+        posterior.account,
+        inference,
+        journal,
+        kind="scalar-on-function",
+        groupings=study.grouping_sizes,
+        prior_only=options.prior_only,
+    )
+    return ScalarFit(
+        provenance=provenance,
+        posterior=posterior,
+        reported=[Term(name=field.name, kind="coefficient", family=field.name) for field in predictors.fields],
+        response=study.response,
+        preparation=study.preparation,
+        predictors=predictors,
+        smoothness=smoothness,
+        observations=rows.observations,
+        in_sample=pd.DataFrame({"observed": y, "fitted": fitted, "residual": y - fitted, **predicted}),
+        directions=directions,
+    )
