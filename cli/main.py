@@ -136,10 +136,13 @@ def setup() -> None:
 
 
 def _run(function: str, suffix: str, *before_files: str, files: tuple[str, ...], out: str | None, **given: Any) -> None:
+    from funcreg.store.folder import was_written
+
     out = out or f"{_stem_of(files)}-{suffix}"
     result = getattr(funcreg, function)(*before_files, files, out=out, **given)
-    report = Path(out, "report.html")
-    where = f"The results are in {out}" + (f"; open {report}" if report.is_file() else "")
+    where = f"The results are in {out}"
+    if was_written(Path(out), "report.html"):
+        where += f"; open {Path(out, 'report.html')}"
     show([f"\n{result!r}\n\n{where}\n"], where)
     if not result.summary["converged"]:
         sys.exit(NOT_CONVERGED)

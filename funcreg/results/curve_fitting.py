@@ -8,13 +8,11 @@ from funcreg.formula.design import design_of
 from funcreg.formula.reported import terms_of
 from funcreg.journal import Journal
 from funcreg.models.curve.counts.choosing import choose_link, unfit_values
-from funcreg.models.curve.counts.model import fit_counts
 from funcreg.models.curve.model import CurveProblem, choose_model
 from funcreg.models.curve.study import CurveStudy
 from funcreg.models.curve.wild import wild_curves
 from funcreg.options.curves import CurveModelOptions
 from funcreg.options.fitting import InferenceOptions
-from funcreg.results.count_fit import CountFit
 from funcreg.results.curve_fit import MOST_FITTED_ROWS, CurveFit
 from funcreg.results.provenance import provenance_of, run_of
 from funcreg.results.tables import beside_labels
@@ -43,9 +41,14 @@ def fit_curves(
     problem = CurveProblem(trajectories=trajectories, design=design, terms=terms)
     run = run_of(inference, one_of_many)
     link = choose_link(dataset, problem, options, journal)
+    kind: type[CurveFit] = CurveFit
     if link is None:
         posterior = choose_model(trajectories, options, journal).fit(problem, options, run, journal)
     else:
+        from funcreg.models.curve.counts.model import fit_counts
+        from funcreg.results.count_fit import CountFit
+
+        kind = CountFit
         posterior = fit_counts(problem, link, options, run, journal)
     if trajectories.values.size > MOST_FITTED_ROWS:
         journal.note(
@@ -62,7 +65,6 @@ def fit_curves(
         equivalent_within=equivalent_within,
         against=against,
     )
-    kind: type[CurveFit] = CurveFit if link is None else CountFit
     fit = kind(
         provenance=provenance,
         posterior=posterior,

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,10 +15,12 @@ from funcreg.formula.design import Design
 from funcreg.models.curve.kernel.posterior import KernelPosterior
 from funcreg.models.curve.kernel.series import JITTER
 from funcreg.models.posterior import Posterior
-from funcreg.models.scalar.posterior import ScalarPosterior
-from funcreg.models.scalar.predictors import Predictors
 from funcreg.numerics.kernels import places, squared_distances
 from funcreg.numerics.linear import chunks
+
+if TYPE_CHECKING:
+    from funcreg.models.scalar.posterior import ScalarPosterior
+    from funcreg.models.scalar.predictors import Predictors
 
 # Beyond these, the log likelihood must be asked for.
 MOST_ROWS = 25_000  # 400 MB of draws
@@ -43,7 +46,7 @@ class _Pattern:
 
 
 def of_rows(
-    name: str, y: np.ndarray, posterior: ScalarPosterior, predictors: Predictors, observations: list[np.ndarray]
+    name: str, y: np.ndarray, posterior: "ScalarPosterior", predictors: "Predictors", observations: list[np.ndarray]
 ) -> LogLikelihood:
     """Given the effects of each row's own levels, and with any gaps in its curve as they were filled."""
 

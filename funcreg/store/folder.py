@@ -77,6 +77,11 @@ def publishing(out: Path, kind: str, inputs: Iterable[Path] = ()) -> Iterator[Pa
             discard(staging)
 
 
+def was_written(out: Path, name: str) -> bool:
+    """By funcreg, when it last wrote to this folder."""
+    return name in _read_manifest(out).files
+
+
 def _nearest_existing(out: Path) -> Path:
     """`out` itself, or else the nearest path above it that exists."""
     return next(path for path in (out, *out.absolute().parents) if path.exists())

@@ -104,8 +104,11 @@ def test_power_for_a_delay_of_one_sd(data_and_options):
 
 def on_and_off():
     rng = np.random.default_rng(4)
-    onset = np.repeat([30, 40], 15) + rng.normal(0, 3, 30)
-    is_on = (onset[:, None] < T) & (onset[:, None] + 30 > T)
+    middle = np.repeat([45, 55], 15) + rng.normal(0, 3, 30)
+    length = rng.normal(30, 3, 30)
+    onset = middle - length / 2
+    offset = middle + length / 2
+    is_on = (onset[:, None] < T) & (offset[:, None] > T)
     return funcreg.Curves(is_on.astype(float), T, {"group": np.repeat(["a", "b"], 15)})
 
 
