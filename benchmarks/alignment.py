@@ -16,6 +16,7 @@ import pandas as pd
 
 import funcreg
 from benchmarks.populations import ground_force, populations
+from benchmarks.workloads import smooth_curves
 
 MOST_COMPARED = 100
 N_RUNS = 3
@@ -48,9 +49,15 @@ def measured(method: Method, values: np.ndarray) -> tuple[float, float]:
     return aligned.var(0).sum() / values.var(0).sum(), min(seconds)
 
 
+def noise() -> dict[str, np.ndarray]:
+    """These have no timing, so whatever variance a method removes, it removes by bending noise."""
+    rng = np.random.default_rng(1)
+    return {"white noise": rng.standard_normal((30, 101)), "smooth noise": smooth_curves(rng, 30, 101, 0.05)}
+
+
 def side_by_side() -> pd.DataFrame:
     rows = []
-    for name, population in populations().items():
+    for name, population in (populations() | noise()).items():
         values = population[:MOST_COMPARED]
         left, seconds = measured(with_funcreg, values)
         their_left, their_seconds = measured(with_scikit_fda, values)

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-N_SINES = 5  # enough for the phases of a movement; more would start to turn any curve into any other
+N_SINES = 8  # for the brief phases of a movement. Noise holds the finer ones back, and more gain little
 POINTS_A_FUNCTION = 4
 SLOWEST_PACE = 0.2  # of the warped axis against the recorded one: no stretch is squeezed further, or reversed
 ROUNDING = 1e-9  # of the axis' span

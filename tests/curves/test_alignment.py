@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 import funcreg
 from benchmarks.workloads import smooth_curves
-from funcreg.numerics.warps import SLOWEST_PACE, Axis, Interpolant, Warps
+from funcreg.numerics.warps import N_SINES, SLOWEST_PACE, Axis, Interpolant, Warps
 from tests.helpers import long_table, warned
 
 T = np.linspace(0, 100, 51)
@@ -42,10 +42,10 @@ def test_cubic_reading_is_scipys(rng):
     assert read[0] == pytest.approx(CubicHermiteSpline(t, values, np.gradient(values, t))(times))
 
 
-@given(st.lists(st.floats(-200, 200), min_size=5, max_size=5), st.sampled_from([None, 102]))
+@given(st.lists(st.floats(-200, 200), min_size=N_SINES + 1, max_size=N_SINES + 1), st.sampled_from([None, 102]))
 def test_no_warp_turns_back(weights, period):
     warps = Warps.smooth(Axis(t=T, period=period))
-    times = warps.times(warps.kept_increasing(np.array([weights])))
+    times = warps.times(warps.kept_increasing(np.array([weights[: len(warps.functions)]])))
     assert (np.diff(times) / np.diff(T)).min() > SLOWEST_PACE - 1e-9
 
 
@@ -60,7 +60,9 @@ def test_warps_are_found_whatever_the_level_and_size(rng):
 
 
 def test_size_alone_is_no_timing():
-    assert not aligned(np.outer([1, 2, 3, 5], shape(T))).timing.any()
+    result = aligned(np.outer([1, 2, 3, 5], shape(T)))
+    assert not result.timing.any()
+    assert any("differ mostly in level, size or shape" in note for note in result.notes)
 
 
 def test_a_shifted_curve_is_continued_along_the_mean_shape():

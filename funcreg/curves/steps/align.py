@@ -18,6 +18,7 @@ from funcreg.numerics.warps import Axis, Warps
 from funcreg.options.curves import PreparationOptions
 
 FAR_ROUND = 0.4  # of a cycle: a shift that is nearly as well read the other way round
+NEARLY_ALL_LEFT = 0.99  # of the variance
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,11 @@ class Align(OptionStep):
                 "shape that they share. They stay as they are."
             )
             return None
+        if aligner.variance_left > NEARLY_ALL_LEFT:
+            context.journal.note(
+                f"Aligning leaves {aligner.variance_left:.0%} of the variance: these curves differ mostly in level, "
+                "size or shape, which it keeps."
+            )
         if are_on_or_off(curves.values).all():
             context.journal.warn(
                 "The curves hold only 0 and 1. Once aligned they have fractions too, and are fitted as measurements: "
