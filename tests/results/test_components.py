@@ -227,5 +227,5 @@ def test_the_command_writes_a_report_that_reopens_whole(tmp_path):
     assert {"modes-within", "shares", "scores-between", "reliability"} <= {
         file.stem for file in (out / "figures").iterdir()
     }
-    with pytest.raises(funcreg.InputError, match="components"):
+    with pytest.raises(funcreg.InputError, match="decomposition, and no fit"):
         funcreg.predict(out, DATA / "reaches.csv")
