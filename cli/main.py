@@ -14,6 +14,7 @@ import click
 import funcreg
 from funcreg.cli.options import as_click, files, options_of
 from funcreg.cli.streams import Messages, drop_unwritable_output, prepare_streams, show, tell
+from funcreg.options.alignment import AlignCommand
 from funcreg.options.components import FindComponents
 from funcreg.options.curves import Calibrate, FitFunctionOnScalar, FitMean
 from funcreg.options.fitting import SEED
@@ -80,6 +81,14 @@ def calibrate(**given: Any) -> None:
 
 @commands.command()
 @files
+@options_of(AlignCommand.groups().values())
+def align(**given: Any) -> None:
+    """Separate the curves' timing from their amplitude. Any fit takes the folder as its data."""
+    _run("align", "aligned", **given)
+
+
+@commands.command()
+@files
 @options_of(Power.groups().values())
 def power(**given: Any) -> None:
     """Find how many subjects a study needs, from pilot curves."""
@@ -127,10 +136,13 @@ def setup() -> None:
 
 
 def _run(function: str, suffix: str, *before_files: str, files: tuple[str, ...], out: str | None, **given: Any) -> None:
+    from funcreg.store.folder import was_written
+
     out = out or f"{_stem_of(files)}-{suffix}"
     result = getattr(funcreg, function)(*before_files, files, out=out, **given)
-    has_report = suffix in ("fit", "comparison", "components") and not given["no_plots"]
-    where = f"The results are in {out}" + (f"; open {Path(out, 'report.html')}" if has_report else "")
+    where = f"The results are in {out}"
+    if was_written(Path(out), "report.html"):
+        where += f"; open {Path(out, 'report.html')}"
     show([f"\n{result!r}\n\n{where}\n"], where)
     if not result.summary["converged"]:
         sys.exit(NOT_CONVERGED)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from funcreg.errors import InputError, ToolchainError
 
 if TYPE_CHECKING:
+    from funcreg.api.alignment import align
     from funcreg.api.components import components
     from funcreg.api.curves import calibrate, fit_function_on_scalar, fit_mean
     from funcreg.api.norms import compare
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from funcreg.api.simulation import simulate
     from funcreg.curves.dataset import Curves
     from funcreg.engine.compiling import setup
+    from funcreg.results.alignment import Alignment
     from funcreg.results.components import Components
     from funcreg.results.curve_fit import CurveFit
     from funcreg.results.fit import Fit
@@ -22,11 +24,13 @@ if TYPE_CHECKING:
 
 # Imported at first use, so that `funcreg --help` loads no numerical library.
 _HOMES = {
+    "Alignment": "results.alignment",
     "Components": "results.components",
     "CurveFit": "results.curve_fit",
     "Curves": "curves.dataset",
     "Fit": "results.fit",
     "ScalarFit": "results.scalar_fit",
+    "align": "api.alignment",
     "calibrate": "api.curves",
     "compare": "api.norms",
     "components": "api.components",
@@ -42,6 +46,7 @@ _HOMES = {
 }
 
 __all__ = [
+    "Alignment",
     "Components",
     "CurveFit",
     "Curves",
@@ -49,6 +54,7 @@ __all__ = [
     "InputError",
     "ScalarFit",
     "ToolchainError",
+    "align",
     "calibrate",
     "compare",
     "components",

@@ -1,29 +1,34 @@
 """Using a saved fit. Neither function needs Stan."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
 
+from funcreg.api.running import opened
 from funcreg.errors import InputError
 from funcreg.io.reading import Location, Source
-from funcreg.results.components import Components
 from funcreg.results.fit import Fit
-from funcreg.store.saving import open_fit
+from funcreg.results.result import Result
+from funcreg.store.saving import open_saved
+
+if TYPE_CHECKING:
+    from funcreg.results.alignment import Alignment
+    from funcreg.results.components import Components
 
 
-def load(folder: Location) -> Fit | Components:
-    """The fit or the components that a command, or `fit.save`, wrote to `folder`."""
-    return open_fit(Path(folder))
+def load(folder: Location) -> "Fit | Alignment | Components":
+    """The fit, the aligned curves or the components that a command, or `save`, wrote to `folder`."""
+    return cast("Fit | Alignment | Components", open_saved(Path(folder)))
+
+
+def as_fit(fit: Result | Location) -> Fit:
+    saved = fit if isinstance(fit, Result) else load(fit)
+    if not isinstance(saved, Fit):
+        raise InputError(f"This is a {saved.folder_kind}, and no fit. Give the result of fit-mean or another fit.")
+    return saved
 
 
 def predict(fit: Fit | Location, data: Source, **options: Any) -> pd.DataFrame:
     """Predictions from a fit, or from its folder. The keywords say how to read `data`."""
-    return as_a_fit(fit).predict(data, **options)
-
-
-def as_a_fit(fit: Fit | Components | Location) -> Fit:
-    opened = fit if isinstance(fit, Fit | Components) else load(fit)
-    if isinstance(opened, Components):
-        raise InputError("These are components, where a fit is needed. Give the result of fit-mean or another fit.")
-    return opened
+    return as_fit(fit).predict(opened(data), **options)

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from funcreg.curves.names import plain
 from funcreg.errors import InputError, counted, listing
+
+if TYPE_CHECKING:
+    from funcreg.curves.aligned import Aligned
 
 MOST_WORDS_IN_A_LABEL = 4
 _LEVELS_IN_A_FORMULA = re.compile(r"(Treatment|Sum)\([^()]*\)|levels\s*=\s*\[[^\]]*\]")
@@ -74,6 +77,7 @@ class Dataset:
     units: dict[str, str] = field(default_factory=dict)  # of covariates, from a row of units
     rotations: tuple[str, ...] = ()  # the sensors or bodies whose four series the source calls a quaternion
     has_chosen_series: bool = False  # whether --value was applied in reading
+    aligned: "Aligned | None" = None  # where the series are the result of `align`
 
     def __len__(self) -> int:
         return len(self.covariates)
@@ -84,6 +88,7 @@ class Dataset:
             series={name: series.take(rows) for name, series in self.series.items()},
             covariates=self.covariates.iloc[rows].reset_index(drop=True),
             places=self.places[rows],
+            aligned=self.aligned and self.aligned.take(rows),
         )
 
     def with_covariates_named_in(self, formula: str) -> "Dataset":

@@ -1,6 +1,8 @@
 """The steps that there are, and their order."""
 
+from funcreg.curves.aligned import prepare_aligned
 from funcreg.curves.dataset import Dataset
+from funcreg.curves.steps.align import Align
 from funcreg.curves.steps.baseline import Baseline
 from funcreg.curves.steps.between import Between
 from funcreg.curves.steps.branch import OneBranch
@@ -47,6 +49,7 @@ OPTION_STEPS: tuple[type[OptionStep], ...] = (
     ObservedTimes,
     OneBranch,
     Baseline,
+    Align,
     Between,
     RotationVectors,
     CloseCycle,
@@ -76,6 +79,8 @@ def prepare(
 
     Steps may drop or cut curves: `settled` gives their rows. Series that are no `channels` serve only to cut.
     """
+    if dataset.aligned:
+        return prepare_aligned(dataset, dataset.aligned, OPTION_STEPS, options, journal)
     asked = [kind.asked_for(options) for kind in OPTION_STEPS]
     return learn_steps([step for step in asked if step], as_recorded(dataset, channels), Context(dataset, journal))
 

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from funcreg.curves.holes import Continuity
 from funcreg.formula.terms import Term
 from funcreg.numerics.splines import SplineBasis
+from funcreg.report.alignment_figures import alignment_drawings
 from funcreg.report.conditions import Condition, conditions_of, name_conditions
 from funcreg.report.drawing import (
     BLUE,
@@ -40,6 +41,8 @@ def curve_drawings(fit: CurveFit) -> Iterator[Drawing]:
         yield mean_drawing(fit)
     yield from effect_drawings(fit)
     yield _curves(fit, conditions)
+    if fit.trajectories.has_timing:
+        yield from alignment_drawings(fit.trajectories, [(own.mean.name, own.curves) for own in conditions])
     yield from per_curve_drawings(fit, conditions)
     yield from movement_drawings(fit, conditions)
     yield from step_drawings(fit.steps)

@@ -15,6 +15,7 @@ USUAL_FILES = {
     "fit": ("summary.json", "curves.csv", "regions.csv", "parameters.csv", "fitted.csv", "fit.json", "arrays.npz"),
     "decomposition": ("summary.json", "shares.csv", "curves.csv", "mean.csv", "scores.csv", "fit.json", "arrays.npz"),
     "comparison": ("summary.json", "comparison.csv", "regions.csv", "curves.csv"),
+    "set of aligned curves": ("summary.json", "aligned.csv", "fit.json", "arrays.npz"),
     "cross-validation": ("summary.json", "predictions.csv"),
     "calibration": ("summary.json", "shuffles.csv"),
     "power": ("summary.json", "power.csv"),
@@ -74,6 +75,11 @@ def publishing(out: Path, kind: str, inputs: Iterable[Path] = ()) -> Iterator[Pa
     finally:
         if staging:
             discard(staging)
+
+
+def was_written(out: Path, name: str) -> bool:
+    """By funcreg, when it last wrote to this folder."""
+    return name in _read_manifest(out).files
 
 
 def _nearest_existing(out: Path) -> Path:

@@ -27,6 +27,7 @@ def curve_fit_record(fit: Record) -> Record:
             "sparse_axis": curves["t"] if is_sparse else None,
             "n_rotation_channels": 0 if curves["rotation_centre"] is None else 3,
             "omitted": [],
+            "has_timing": False,
         },
         "steps": _steps(curves),
         "labels": fit["labels"],

@@ -26,7 +26,7 @@ def write_curve_parts(fit: CurveFit) -> State:
     """All but the posterior."""
     return {
         **parts.write_shared(fit),
-        "curves": _write_curves(fit.trajectories),
+        "curves": write_curves(fit.trajectories),
         "steps": [to_record(step, parts.STEPS) for step in fit.steps],
         "labels": parts.write_table(fit.labels),
         "per_curve": [write_per_curve(own) for own in fit.curve_features],
@@ -38,7 +38,7 @@ def write_curve_parts(fit: CurveFit) -> State:
 def read_curve_parts(record: Record) -> dict[str, Any]:
     return dict(
         **parts.read_shared(record),
-        trajectories=_read_curves(record["curves"]),
+        trajectories=read_curves(record["curves"]),
         steps=[from_record(step, parts.STEPS) for step in record["steps"]],
         labels=parts.read_table(record["labels"]),
         curve_features=[read_per_curve(own) for own in record["per_curve"]],
@@ -47,7 +47,7 @@ def read_curve_parts(record: Record) -> dict[str, Any]:
     )
 
 
-def _write_curves(curves: Trajectories) -> State:
+def write_curves(curves: Trajectories) -> State:
     return {
         "stamps": curves.stamps,
         "values": curves.values,
@@ -60,10 +60,11 @@ def _write_curves(curves: Trajectories) -> State:
         "omitted": [list(hole) for hole in curves.omitted],
         "period": curves.period,
         "origin": curves.origin,
+        "has_timing": curves.has_timing,
     }
 
 
-def _read_curves(record: Record) -> Trajectories:
+def read_curves(record: Record) -> Trajectories:
     return Trajectories(
         stamps=record["stamps"],
         values=record["values"],
@@ -76,6 +77,7 @@ def _read_curves(record: Record) -> Trajectories:
         omitted=tuple((low, high) for low, high in record["omitted"]),
         period=record["period"],
         origin=record["origin"],
+        has_timing=record["has_timing"],
     )
 
 

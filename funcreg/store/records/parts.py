@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.preparation import FORMULA_STEPS, OPTION_STEPS
+from funcreg.curves.steps.choose_channels import ChooseChannels
 from funcreg.curves.steps.step import Step
 from funcreg.curves.steps.where import Where
 from funcreg.engine.priors import Prior
@@ -21,7 +22,7 @@ from funcreg.results.fit import Fit, Provenance
 from funcreg.store.files import Record
 from funcreg.store.records.kinds import Kind
 
-_STEP_CLASSES: tuple[type[Step], ...] = (Where, *OPTION_STEPS, *FORMULA_STEPS)
+_STEP_CLASSES: tuple[type[Step], ...] = (Where, ChooseChannels, *OPTION_STEPS, *FORMULA_STEPS)
 STEPS: list[Kind[Step]] = [Kind(own.name, own, own.state, own.restored) for own in _STEP_CLASSES]
 
 
