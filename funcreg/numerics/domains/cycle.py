@@ -44,6 +44,10 @@ class Cycle(Domain):
     def lines(self) -> np.ndarray:
         return np.ones((len(self.t), 1))
 
+    @property
+    def gaps_before(self) -> np.ndarray:
+        return np.diff(self.points, prepend=self.points[-1] - self.period).clip(0)
+
     def curves(self, steps: np.ndarray) -> np.ndarray:
         v = steps * np.sqrt(self.shares / MEAN_VARIANCE)
         v -= v.sum(1, keepdims=True) * self.shares

@@ -51,6 +51,11 @@ class Domain(ABC):
     def n_steps(self) -> int:
         return len(self.points)
 
+    @property
+    def gaps_before(self) -> np.ndarray | None:
+        """Points: the distance from the point before, or 0 if there is none. With None, no rougher prior applies."""
+        return None
+
     def window_sizes(self, n_windows: int) -> list[int]:
         """How many neighbouring steps lie in each window, where every window has a step size of its own."""
         just_under = n_windows - 1e-9

@@ -38,6 +38,10 @@ class Interval(Domain):
         centred = self.t - self.shares @ self.t
         return np.c_[np.ones(len(self.t)), centred / np.sqrt(self.shares @ centred**2)]
 
+    @property
+    def gaps_before(self) -> np.ndarray:
+        return np.diff(self.points, prepend=self.points[0])
+
     def curves(self, steps: np.ndarray) -> np.ndarray:
         v = steps * np.sqrt(self.shares / MEAN_VARIANCE)
         return without_lines(self, integrated_twice(v, self.t))
@@ -61,7 +65,7 @@ def integrated_twice(v: np.ndarray, t: np.ndarray) -> np.ndarray:
 
 def integrated_twice_backwards(A: np.ndarray, t: np.ndarray) -> np.ndarray:
     """The sum over j of A_j max(t_j - t_l, 0), for each row:  rc(A t) - t rc(A),  with rc the reverse cumsum."""
-    return _reverse_cumsum(A * t) - t * _reverse_cumsum(A)
+    return reverse_cumsum(A * t) - t * reverse_cumsum(A)
 
 
 def without_lines(domain: Domain, curves: np.ndarray) -> np.ndarray:
@@ -75,5 +79,5 @@ def blind_to_lines(domain: Domain, rows: np.ndarray) -> np.ndarray:
     return rows - (rows @ lines) @ (domain.shares[:, None] * lines).T
 
 
-def _reverse_cumsum(rows: np.ndarray) -> np.ndarray:
+def reverse_cumsum(rows: np.ndarray) -> np.ndarray:
     return rows[:, ::-1].cumsum(1)[:, ::-1]

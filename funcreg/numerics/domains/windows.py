@@ -38,6 +38,10 @@ class Windows(Domain):
         orthonormal, triangle = np.linalg.qr(root * own_lines)
         return orthonormal * np.sign(np.diag(triangle)) / root
 
+    @property
+    def gaps_before(self) -> np.ndarray:
+        return np.concatenate([interval.gaps_before for interval in self.intervals])
+
     @cached_property
     def _sizes(self) -> np.ndarray:
         """Of each window's walk, whose variance grows with the cube of its length."""
