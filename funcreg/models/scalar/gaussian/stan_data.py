@@ -9,6 +9,9 @@ from funcreg.models.scalar.gaussian.rotation import Rotated
 from funcreg.numerics.linear import column_space, split_columns
 
 TAU_LOG_SD = 4.0
+# Of the nearly flat prior on log(sigma / y_scale) that goes with a rough beta.
+SIGMA_LOG_MEDIAN = -2.0
+SIGMA_LOG_SD = 4.0
 NOISE_FLOOR = 1e-6  # in units of y_scale: exact data would otherwise give a singular covariance
 
 # A set costs Stan the cube of its size at every step, which sets these limits.
