@@ -56,9 +56,9 @@ class ScalarModelOptions(PriorOptions):
     """The regression model"""
 
     smoothness: str | None = Option(
-        "A step size that varies along the axis, or just one.",
-        default_in_words="local, unless binary",
-        choices=("local", "uniform"),
+        "Beta's prior: a second-order walk whose step size varies along the axis or is just one, or a rougher prior.",
+        default_in_words="chosen from the data if Gaussian; else local, unless binary",
+        choices=("local", "uniform", "first-order", "ridge"),
     ).with_default()
 
 

@@ -23,6 +23,7 @@ from funcreg.models.scalar.model import Regression, model_for
 from funcreg.models.scalar.outliers import warn_of_outliers
 from funcreg.models.scalar.predictors import learn_predictors
 from funcreg.models.scalar.preparing import labelled
+from funcreg.models.scalar.smoothness import with_smoothness
 from funcreg.models.scalar.study import ScalarStudy
 from funcreg.options.curves import CurveModelOptions
 from funcreg.options.fitting import InferenceOptions
@@ -116,10 +117,8 @@ def fit_scalars(
     predictors = labelled(predictors, study.preparation, study.recording_options)
     rows = predictors.rows(dataset)
     predictors.fields[0].warn_of_limits(dataset, rows.observations[0], study.noise_sd is not None, journal)
-    smoothness = options.smoothness or family.default_smoothness
-    regression = Regression(
-        y=y, family=family, rows=rows, predictors=predictors, is_local=smoothness == "local", noise_sd=study.noise_sd
-    )
+    plain = Regression(y=y, family=family, rows=rows, predictors=predictors, is_local=False, noise_sd=study.noise_sd)
+    smoothness, regression = with_smoothness(plain, options, journal)
     posterior = model_for(regression)(regression, options, _run(inference, one_of_many), journal)
 
     predicted = posterior.predict(rows, predictors.gap_variance(dataset, posterior.coefficients.betas), inference.level)

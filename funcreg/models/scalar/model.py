@@ -17,6 +17,12 @@ from funcreg.models.scalar.posterior import ScalarPosterior
 from funcreg.models.scalar.predictors import Predictors, Rows
 from funcreg.options.fitting import PriorOptions
 
+PRIORS_IN_WORDS = {
+    2: "a second-order random-walk prior whose step size",
+    1: "a first-order random-walk prior whose step size",
+    0: "a ridge prior, independent from point to point about a straight line, whose size",
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Regression:
@@ -26,6 +32,8 @@ class Regression:
     predictors: Predictors
     is_local: bool  # the step size varies along the axis
     noise_sd: float | None  # where it is known
+    order: int = 2  # of the random walk that the predictors' domains carry
+    why_this_order: str = ""  # a sentence, if the data chose it
 
     @property
     def tau_names(self) -> list[str]:
@@ -42,8 +50,10 @@ class Regression:
     ) -> Account:
         """From the draws of the covariates' coefficients, and of each named scale. `further` are sentences."""
         names = [f"{name} (covariate)" if name in scales else name for name in self.predictors.coding.names]
-        step_size = f"varied between {N_WINDOWS} windows of the axis" if self.is_local else "was constant"
-        sentences = [f"Each coefficient curve had a second-order random-walk prior whose step size {step_size}."]
+        size = f"varied between {N_WINDOWS} windows of the axis" if self.is_local else "was constant"
+        sentences = [f"Each coefficient curve had {PRIORS_IN_WORDS[self.order]} {size}."]
+        if self.why_this_order:
+            sentences.append(self.why_this_order)
         sentences += further
         if self.noise_sd is not None:
             sentences.append(f"The noise's standard deviation was fixed at {scales['sigma'][0]:.3g}.")

@@ -12,7 +12,7 @@ from funcreg.journal import Journal
 from funcreg.models.scalar.blocks import Blocks, balanced, block_grams, draw_steps
 from funcreg.models.scalar.columns import columns_of
 from funcreg.models.scalar.gaussian.rotation import Rotated, rotate
-from funcreg.models.scalar.gaussian.stan_data import NOISE_FLOOR, TAU_LOG_SD, stan_data
+from funcreg.models.scalar.gaussian.stan_data import NOISE_FLOOR, SIGMA_LOG_MEDIAN, SIGMA_LOG_SD, TAU_LOG_SD, stan_data
 from funcreg.models.scalar.leave_one_out import HeldOut, leave_one_out
 from funcreg.models.scalar.model import Regression, ScalarModel, exponential, scalar_priors
 from funcreg.models.scalar.posterior import Coefficients, ScalarPosterior
@@ -50,7 +50,7 @@ def fit_gaussian(regression: Regression, options: PriorOptions, run: Run, journa
     units = {name: rotated.y_scale / own.walk_length for name, own in zip(regression.tau_names, rotated.fields)}
     defaults = {name: Prior.around(unit, TAU_LOG_SD) for name, unit in units.items()}
     if regression.noise_sd is None:
-        defaults["sigma"] = exponential(rotated.y_scale)
+        defaults["sigma"] = _noise_prior(regression.order, rotated.y_scale)
     priors = scalar_priors(options.prior, defaults)
 
     known_sd = _known_noise(rotated, regression.noise_sd, journal)
@@ -73,6 +73,13 @@ def fit_gaussian(regression: Regression, options: PriorOptions, run: Run, journa
         sigma=scales["sigma"],
         held_out=_held_out(rotated, signal),
     )
+
+
+def _noise_prior(order: int, y_scale: float) -> Prior:
+    """A rough beta may fit precise spectra almost exactly, which an exponential prior on sigma would resist."""
+    if order == 2:
+        return exponential(y_scale)
+    return Prior.around(y_scale * np.exp(SIGMA_LOG_MEDIAN), SIGMA_LOG_SD)
 
 
 def _known_noise(rotated: Rotated, noise_sd: float | None, journal: Journal) -> float | None:
