@@ -1,11 +1,11 @@
 """A Gaussian response on curves:  y = X gamma + sum of A (N line + tau Z u) + sigma e."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from funcreg.engine.priors import Prior
-from funcreg.engine.sampling import Run, sample
+from funcreg.engine.sampling import Run, Sample, sample
 from funcreg.engine.verdict import N_DRAWS
 from funcreg.families.gaussian import normal_log_density
 from funcreg.journal import Journal
@@ -25,6 +25,7 @@ LARGE_DRAW = 0.99  # a quantile
 # Measurements contradict a stated noise if they miss by this many times as much, and by this share of y_scale.
 CONTRADICTING_RATIO = 3
 NOTICEABLE_MISFIT = 1e-3
+LOOSE_LOG_SIGMA = 0.5  # a posterior sd, beyond which it is far from normal
 PRIOR_ONLY_WIDTH = 2  # times the priors of `Columns`, and the spread of the response
 HELD_OUT_BUDGET = 2e9  # operations
 FEWEST_HELD_OUT_DRAWS = 20
@@ -59,6 +60,8 @@ def fit_gaussian(regression: Regression, options: PriorOptions, run: Run, journa
     data["sigma_prior"] = priors.get("sigma", exponential(1)).for_stan(rotated.y_scale)
     data["prior_only"] = options.prior_only
     drawn = sample("regression", data, start, run, effort=2 if regression.is_local else 1)
+    if regression.order < 2 and _has_misjudged_the_noise(drawn):
+        drawn = sample("regression", data, start, replace(run, method="nuts"))
     sigma = np.sqrt((known_sd or NOISE_FLOOR) ** 2 + np.exp(2 * drawn.draws["log_sigma"]).sum(1))
 
     signal = _signal(rotated, blocks, blocks.scales(drawn.draws), sigma, options.prior_only)
@@ -80,6 +83,11 @@ def _noise_prior(order: int, y_scale: float) -> Prior:
     if order == 2:
         return exponential(y_scale)
     return Prior.around(y_scale * np.exp(SIGMA_LOG_MEDIAN), SIGMA_LOG_SD)
+
+
+def _has_misjudged_the_noise(drawn: Sample) -> bool:
+    """Where the data only bound sigma from above, a normal approximation puts many draws beyond that bound."""
+    return drawn.verdict.method == "laplace" and bool((drawn.draws["log_sigma"].std(0) > LOOSE_LOG_SIGMA).any())
 
 
 def _known_noise(rotated: Rotated, noise_sd: float | None, journal: Journal) -> float | None:
