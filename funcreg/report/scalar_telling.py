@@ -33,7 +33,7 @@ class ScalarTelling(FitTelling):
         loo = fit.summary["loo"]
         score = f"Leave-one-out score (elpd): {loo['elpd']:.1f}, standard error {loo['se']:.1f}; higher is better."
         scale = fit.response.family.facts(fit.response.name, fit.response.event)
-        return [*self._covariates(), *directions, *scale, score]
+        return [*self._covariates(), f"Smoothness of beta: {fit.smoothness}.", *directions, *scale, score]
 
     def data_in_words(self) -> str:
         fit = self.fit

@@ -24,26 +24,46 @@ SMOOTHNESS = {
     "ridge": Smoothness(order=0, is_local=False),
 }
 ROUGHER = ("first-order", "ridge")
-# A rough prior widens the band on beta many times over, so it has to win clearly on both counts.
-CLEAR_EVIDENCE = 2.0  # the log of its likelihood over that of a second-order walk with one step size
-CLEAR_GAIN = 0.975  # its held-out error over that of the second-order walk with local step sizes
+# A rough prior widens the band on beta many times over, so it has to win clearly. It must be likelier than the uniform
+# walk, and then either likelier than the local one or better at predicting.
+LEAD_OVER_UNIFORM = 2.0  # in log density
+LEAD_OVER_LOCAL = 4.0
+CLEAR_ERROR_RATIO = 0.975
 # The other measures have a grid of our own making, on which a rough beta means nothing.
 MEASURES_ON_THE_USERS_GRID = ("curves", "matrix")
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Winner:
+    """A rough prior, against the second-order walk with local step sizes."""
+
+    name: str
+    lead: float  # in log density
+    error_ratio: float
+
+    def in_words(self) -> str:
+        return (
+            f"against a second-order walk, its penalised log likelihood was {self.lead:+.1f} and its leave-one-out "
+            f"error {self.error_ratio:.2f} times as large"
+        )
+
+
 def with_smoothness(regression: Regression, options: ScalarModelOptions, journal: Journal) -> tuple[str, Regression]:
     """The name of the prior that was asked for or chosen, and the regression under it."""
-    if options.smoothness or not _data_may_choose(regression, options):
+    audition = Audition(regression) if _data_may_choose(regression, options) else None
+    if audition is None or not audition.can_tell:
         name = options.smoothness or regression.family.default_smoothness
         return name, _under(regression, name)
-    name, gain = _chosen(regression)
-    if name == "local":
+    winner = _rough_winner(regression, audition)
+    if winner is None:
         why = "A first-order walk and a ridge prior were tried too, and neither did clearly better."
-    else:
-        gained = f"its leave-one-out error was {1 - gain:.0%} below that of a second-order walk"
-        why = f"It was chosen among random walks of order 2, 1 and 0: {gained}."
-        journal.note(f"The data call for a rough beta, so the smoothness is {name}: {gained} (--smoothness local).")
-    return name, replace(_under(regression, name), why_this_order=why)
+        return "local", replace(_under(regression, "local"), why_this_order=why)
+    journal.note(
+        f"The data call for a rough beta, so the smoothness is {winner.name}. The band on a rough beta is wide, even "
+        "where predictions are good. --smoothness local keeps beta smooth."
+    )
+    why = f"The data chose it among random walks of order 2, 1 and 0: {winner.in_words()}."
+    return winner.name, replace(_under(regression, winner.name), why_this_order=why)
 
 
 def _data_may_choose(regression: Regression, options: ScalarModelOptions) -> bool:
@@ -51,32 +71,32 @@ def _data_may_choose(regression: Regression, options: ScalarModelOptions) -> boo
     has_prior_on_tau = any(name.startswith("tau") for name in parse_priors(options.prior))
     predictors = regression.predictors
     return (
-        regression.family.name == "gaussian"
+        options.smoothness is None
+        and regression.family.name == "gaussian"
         and predictors.measure in MEASURES_ON_THE_USERS_GRID
         and all(domain.gaps_before is not None for domain in predictors.domains)
         and not (options.prior_only or has_prior_on_tau)
     )
 
 
-def _chosen(regression: Regression) -> tuple[str, float]:
-    """The name, and its held-out error over that of the local second-order walk."""
-    audition = Audition(regression)
-    if not audition.can_tell:
-        return "local", 1.0
-
+def _rough_winner(regression: Regression, audition: Audition) -> _Winner | None:
     def performance(name: str) -> Performance:
         under = _under(regression, name)
         return audition.of(under.predictors.domains, under.is_local)
 
-    needed = performance("uniform").log_evidence + CLEAR_EVIDENCE
+    needed = performance("uniform").log_density + LEAD_OVER_UNIFORM
     rougher = {name: performance(name) for name in ROUGHER}
-    errors = {name: own.held_out_error for name, own in rougher.items() if own.log_evidence > needed}
-    if not errors:
-        return "local", 1.0
+    likely = [name for name in rougher if rougher[name].log_density > needed]
+    if not likely:
+        return None
     # One sharp peak also favours a rough prior over a uniform one, but local step sizes follow it better.
-    best = min(errors, key=errors.__getitem__)
-    gain = errors[best] / performance("local").held_out_error
-    return (best, gain) if gain < CLEAR_GAIN else ("local", 1.0)
+    local = performance("local")
+    for name in sorted(likely, key=lambda name: rougher[name].held_out_error):
+        lead = rougher[name].log_density - local.log_density
+        error_ratio = rougher[name].held_out_error / local.held_out_error
+        if lead > LEAD_OVER_LOCAL or error_ratio < CLEAR_ERROR_RATIO:
+            return _Winner(name=name, lead=lead, error_ratio=error_ratio)
+    return None
 
 
 def _under(regression: Regression, name: str) -> Regression:

@@ -40,7 +40,7 @@ LOG_RATIOS = LOG_TAU_GRID + 2  # of tau to sigma, among which the search starts
 class Performance:
     """Both are comparable between the priors of one audition."""
 
-    log_evidence: float  # the log density of the response and the scales, at their mode
+    log_density: float  # of the response and the scales, at their mode
     held_out_error: float  # a root mean square
 
 
@@ -74,7 +74,7 @@ class Audition:
         blocks = Blocks.of(domains, is_local)
         model = self._model(basis, basis.T @ columns, blocks)
         mode = model.mode(self._start(model, blocks))
-        return Performance(log_evidence=mode.log_density, held_out_error=self._held_out_error(basis, mode))
+        return Performance(log_density=mode.log_density, held_out_error=self._held_out_error(basis, mode))
 
     @cached_property
     def _indicators(self) -> list[np.ndarray]:
