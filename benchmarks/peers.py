@@ -105,8 +105,8 @@ def simulated(rng: np.random.Generator) -> Iterator[Study]:
 
 
 def from_file(file: str, response: str, function: str) -> Study:
-    """As funcreg reads it. The peers take no gaps, so rows with any are left out, and counted."""
-    dataset = read(file, ReadOptions.of({}), Journal(quiet=True))
+    """A row for each curve. The peers take no gaps, so rows with any are left out, and counted."""
+    dataset = read(file, ReadOptions.of({"layout": "wide"}), Journal(quiet=True))
     if function not in dataset.series or response not in dataset.covariates:
         raise click.UsageError(f"{file} has no function '{function}', or no column '{response}'.")
     series = dataset.series[function]

@@ -43,8 +43,8 @@ class _Winner:
 
     def in_words(self) -> str:
         return (
-            f"against a second-order walk, its penalised log likelihood was {self.lead:+.1f} and its leave-one-out "
-            f"error {self.error_ratio:.2f} times as large"
+            f"against a second-order walk, its penalised log likelihood differed by {self.lead:+.1f}, and its "
+            f"leave-one-out error was {self.error_ratio:.2f} times as large"
         )
 
 
