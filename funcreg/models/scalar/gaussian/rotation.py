@@ -77,6 +77,6 @@ def reached_beyond(line_basis: np.ndarray, columns: np.ndarray, least_strength: 
 
 def _directions_above(columns: np.ndarray, least_strength: float) -> np.ndarray:
     if columns.shape[1] > len(columns):
-        columns = np.linalg.qr(columns.T, mode="r").T  # the same directions and strengths, found sooner
+        columns = np.transpose(np.linalg.qr(columns.T, mode="r"))  # the same directions and strengths, found sooner
     directions, strength, _ = np.linalg.svd(columns, full_matrices=False)
     return directions[:, strength > least_strength]
