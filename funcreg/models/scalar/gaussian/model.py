@@ -1,18 +1,18 @@
 """A Gaussian response on curves:  y = X gamma + sum of A (N line + tau Z u) + sigma e."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from funcreg.engine.priors import Prior
-from funcreg.engine.sampling import Run, sample
+from funcreg.engine.sampling import Run, Sample, sample
 from funcreg.engine.verdict import N_DRAWS
 from funcreg.families.gaussian import normal_log_density
 from funcreg.journal import Journal
 from funcreg.models.scalar.blocks import Blocks, balanced, block_grams, draw_steps
 from funcreg.models.scalar.columns import columns_of
 from funcreg.models.scalar.gaussian.rotation import Rotated, rotate
-from funcreg.models.scalar.gaussian.stan_data import NOISE_FLOOR, TAU_LOG_SD, stan_data
+from funcreg.models.scalar.gaussian.stan_data import NOISE_FLOOR, SIGMA_LOG_MEDIAN, SIGMA_LOG_SD, TAU_LOG_SD, stan_data
 from funcreg.models.scalar.leave_one_out import HeldOut, leave_one_out
 from funcreg.models.scalar.model import Regression, ScalarModel, exponential, scalar_priors
 from funcreg.models.scalar.posterior import Coefficients, ScalarPosterior
@@ -25,6 +25,7 @@ LARGE_DRAW = 0.99  # a quantile
 # Measurements contradict a stated noise if they miss by this many times as much, and by this share of y_scale.
 CONTRADICTING_RATIO = 3
 NOTICEABLE_MISFIT = 1e-3
+LOOSE_LOG_SIGMA = 0.5  # a posterior sd, beyond which it is far from normal
 PRIOR_ONLY_WIDTH = 2  # times the priors of `Columns`, and the spread of the response
 HELD_OUT_BUDGET = 2e9  # operations
 FEWEST_HELD_OUT_DRAWS = 20
@@ -50,7 +51,7 @@ def fit_gaussian(regression: Regression, options: PriorOptions, run: Run, journa
     units = {name: rotated.y_scale / own.walk_length for name, own in zip(regression.tau_names, rotated.fields)}
     defaults = {name: Prior.around(unit, TAU_LOG_SD) for name, unit in units.items()}
     if regression.noise_sd is None:
-        defaults["sigma"] = exponential(rotated.y_scale)
+        defaults["sigma"] = _noise_prior(regression.order, rotated.y_scale)
     priors = scalar_priors(options.prior, defaults)
 
     known_sd = _known_noise(rotated, regression.noise_sd, journal)
@@ -59,6 +60,8 @@ def fit_gaussian(regression: Regression, options: PriorOptions, run: Run, journa
     data["sigma_prior"] = priors.get("sigma", exponential(1)).for_stan(rotated.y_scale)
     data["prior_only"] = options.prior_only
     drawn = sample("regression", data, start, run, effort=2 if regression.is_local else 1)
+    if regression.order < 2 and _has_misjudged_the_noise(drawn):
+        drawn = sample("regression", data, start, replace(run, method="nuts"))
     sigma = np.sqrt((known_sd or NOISE_FLOOR) ** 2 + np.exp(2 * drawn.draws["log_sigma"]).sum(1))
 
     signal = _signal(rotated, blocks, blocks.scales(drawn.draws), sigma, options.prior_only)
@@ -73,6 +76,18 @@ def fit_gaussian(regression: Regression, options: PriorOptions, run: Run, journa
         sigma=scales["sigma"],
         held_out=_held_out(rotated, signal),
     )
+
+
+def _noise_prior(order: int, y_scale: float) -> Prior:
+    """A rough beta may fit precise spectra almost exactly, which an exponential prior on sigma would resist."""
+    if order == 2:
+        return exponential(y_scale)
+    return Prior.around(y_scale * np.exp(SIGMA_LOG_MEDIAN), SIGMA_LOG_SD)
+
+
+def _has_misjudged_the_noise(drawn: Sample) -> bool:
+    """Where the data only bound sigma from above, a normal approximation puts many draws beyond that bound."""
+    return drawn.verdict.method == "laplace" and bool((drawn.draws["log_sigma"].std(0) > LOOSE_LOG_SIGMA).any())
 
 
 def _known_noise(rotated: Rotated, noise_sd: float | None, journal: Journal) -> float | None:
