@@ -41,6 +41,10 @@ class Formula:
     def codes(self) -> list[str]:
         return list(dict.fromkeys(code for term in self.terms for code in term))
 
+    @property
+    def response_codes(self) -> list[str]:
+        return response_codes(self.response) if self.response else []
+
 
 @dataclass(frozen=True)
 class _Wrapped:
@@ -69,6 +73,21 @@ def parse_formula(text: str, columns: Iterable[str], intercept_by_default: bool 
         offsets=inside["offset"],
         groupings=groupings,
     )
+
+
+def response_codes(response: str) -> list[str]:
+    """The response itself; or, of Surv(time, event), those two."""
+    node = parse_code(response)
+    if not (isinstance(node, ast.Call) and ast.unparse(node.func).lower() == "surv"):
+        return [response]
+    by_name = {keyword.arg: keyword.value for keyword in node.keywords}
+    arguments = [*node.args, *(by_name.pop(name) for name in ("time", "event") if name in by_name)]
+    if len(arguments) != 2 or by_name:
+        raise InputError(
+            f"'{response}' must be Surv(time, event), where event is 1 if the time ended in it and 0 if it was "
+            "censored. Late entry and intervals cannot be fitted."
+        )
+    return [ast.unparse(argument) for argument in arguments]
 
 
 def _described(

@@ -29,7 +29,7 @@ def groupings_of(
 ) -> list[Grouping]:
     """The subjects come first. `subject` and `random` are the options; `reserved` columns have another job."""
     covariates = dataset.covariates
-    response = [formula.response] if formula.response and formula.functions else []
+    response = formula.response_codes if formula.functions else []
     used = set(columns_of([*response, *formula.codes, *formula.offsets], covariates))
     written = [*formula.groupings, *((name,) for name in random if not says_none(name))]
     renumbered = _renumbered_columns(written, dataset)
