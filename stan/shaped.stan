@@ -1,0 +1,123 @@
+// Outcomes whose likelihood has a shape of its own, or a linear predictor for each class:
+//
+//   [shape, weights] = centre + mixing [fixed_raw, field]
+//   eta = offset + design weights
+//   field ~ Normal(0, sum over blocks of scale[b]^2 G_b)
+//
+// As in glm.stan, the log likelihood is about score' field - field' field / 2, and the sampler moves in
+// coordinates where the posterior that this gives is standard normal at every scale.
+// With family 0 that approximation is itself the likelihood, and only the scales are sampled.
+functions {
+  #include functions/priors.stan
+  #include functions/covariance.stan
+
+  /** The cuts between ordered classes. They average zero, since eta has an intercept. */
+  vector cuts_of(vector log_gaps) {
+    vector[rows(log_gaps) + 1] cuts = cumulative_sum(append_row(0, exp(log_gaps)));
+    return cuts - mean(cuts);
+  }
+
+  /**
+   * Log likelihood of censored times, whose log cumulative hazard is piecewise linear in log time.
+   *
+   * @param y         1 for an event, 0 for a censored time
+   * @param spans     rows x pieces: the log time that each row spends in each piece
+   * @param n_events  in each piece
+   */
+  real hazard_lpmf(array[] int y, vector eta, vector log_slopes, data matrix spans, data vector n_events) {
+    return poisson_log_lupmf(y | eta + spans * exp(log_slopes)) + dot_product(n_events, log_slopes);
+  }
+}
+data {
+  int<lower=0, upper=4> family;  // 1 negative binomial, 2 ordinal, 3 categorical, 4 survival
+  int<lower=0> n_rows;
+  array[n_rows] int<lower=0> y;
+  vector[n_rows] eta_offset;
+  int<lower=0> n_columns;
+  matrix[n_rows, n_columns] design;
+  int<lower=1> n_free;  // linear predictors
+  int<lower=1> n_etas;
+  matrix[n_free, n_etas] contrasts;
+  int<lower=0> n_shape;
+  vector[n_shape] shape_centre;
+  matrix[n_shape, n_shape] shape_root;
+  matrix[family == 4 ? n_rows : 0, n_shape] spans;
+  vector[family == 4 ? n_shape : 0] n_events;
+
+  int<lower=0> n_fixed;  // the first coefficients, which are standard normal
+  int<lower=1> n_directions;
+  vector[n_shape + n_columns * n_free] centre;
+  matrix[n_shape + n_columns * n_free, n_fixed + n_directions] mixing;
+
+  int<lower=1> n_blocks;
+  int<lower=1> n_tau;
+  int<lower=0> n_windows;
+  matrix[n_blocks, n_tau + n_windows] loading;  // log scale = loading * [log_tau, window]
+  matrix[n_tau, 3] tau_prior;
+  int<lower=0, upper=1> coupled;  // 0 where every G_b is diagonal
+  matrix[coupled ? n_directions * n_directions : n_directions, n_blocks] gram;
+  vector[n_directions] score;
+  int<lower=0, upper=1> prior_only;
+}
+transformed data {
+  int n_sampled = family ? n_directions : 0;
+}
+parameters {
+  vector[n_tau] log_tau;
+  vector[n_windows] window;
+  vector[n_fixed] fixed_raw;
+  vector[n_sampled] field_raw;
+}
+transformed parameters {
+  vector[n_sampled] field;
+  real log_field;  // its prior with the Jacobian; or, with family 0, the likelihood with the field integrated out
+  {
+    vector[n_blocks] variance = exp(2 * (loading * append_row(log_tau, window)));
+    if (coupled) {
+      matrix[n_directions, n_directions] root = block_root(gram, n_directions, variance, 1e-9);
+      matrix[n_directions, n_directions] gain = cholesky_decompose(add_diag(crossprod(root), 1));
+      vector[n_directions] pull = mdivide_left_tri_low(gain, (score' * root)');
+      if (family) {
+        row_vector[n_directions] standard = mdivide_right_tri_low((pull + field_raw)', gain);
+        field = root * standard';
+        log_field = -0.5 * dot_self(standard) - half_log_det(gain);
+      } else {
+        log_field = 0.5 * dot_self(pull) - half_log_det(gain);
+      }
+    } else {
+      vector[n_directions] root = sqrt(gram * variance);
+      vector[n_directions] gain = sqrt(1 + square(root));
+      vector[n_directions] pull = root .* score ./ gain;
+      if (family) {
+        vector[n_directions] standard = (pull + field_raw) ./ gain;
+        field = root .* standard;
+        log_field = -0.5 * dot_self(standard) - sum(log(gain));
+      } else {
+        log_field = 0.5 * dot_self(pull) - sum(log(gain));
+      }
+    }
+  }
+}
+model {
+  for (j in 1:n_tau) log_tau[j] ~ log_scale(tau_prior[j]);
+  window ~ std_normal();
+  if (!prior_only) target += log_field;
+
+  if (family) {
+    vector[rows(centre)] coefficients = centre + mixing * append_row(fixed_raw, field);
+    vector[n_columns * n_free] weights = tail(coefficients, n_columns * n_free);
+    vector[n_shape] shape;
+    if (n_shape) shape = shape_centre + shape_root * head(coefficients, n_shape);
+    head(coefficients, n_fixed) ~ std_normal();
+
+    if (family == 1) {
+      y ~ neg_binomial_2_log_glm(design, eta_offset, weights, exp(-2 * shape[1]));
+    } else if (family == 2) {
+      y ~ ordered_logistic(eta_offset + design * weights, cuts_of(shape));
+    } else if (family == 3) {
+      y ~ categorical_logit_glm(design, zeros_vector(n_etas), to_matrix(weights, n_columns, n_free, 0) * contrasts);
+    } else {
+      y ~ hazard(eta_offset + design * weights, shape, spans, n_events);
+    }
+  }
+}
