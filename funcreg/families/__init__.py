@@ -9,4 +9,4 @@ from funcreg.options.scalars import FAMILIES
 def family_named(name: str) -> Family:
     if name not in FAMILIES:
         raise ValueError(f"there is no family '{name}'")
-    return import_module(f"funcreg.families.{name}").FAMILY
+    return import_module(f"funcreg.families.{name.replace('-', '_')}").FAMILY

@@ -15,6 +15,7 @@ from funcreg.numerics.linear import TINY, root_mean_square, tails
 LARGEST_ETA = 35  # beyond it, exp() loses all precision against 1
 
 Scores = dict[str, float | None]  # as in a cross-validation's summary.json
+Shape = dict[str, np.ndarray]  # draws x entries of a likelihood's own parameters, such as the cuts between classes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,16 +26,19 @@ class Outcomes:
     values: np.ndarray  # rows x 1; for words, rows x levels of 0 and 1
     distinct: list[str]  # its words, or its first three numbers
     dataset: Dataset
+    status: Variable | None = None  # of censored times
+    from_curves: bool = True  # or else they are measurements of one signal
 
 
 @dataclass(frozen=True, kw_only=True)
 class Spread:
     """Draws of some rows' linear predictor, and of all that is uncertain about a new row besides."""
 
-    eta: np.ndarray  # rows x draws
+    eta: np.ndarray  # rows x draws; for classes and times, etas x rows x draws
     sd: np.ndarray  # rows x draws: of noise, gaps and unknown levels together
     scores: np.ndarray  # draws: standard normal
     excess: dict[str, np.ndarray] = field(default_factory=dict)  # draws of the scales of any overdispersion
+    shape: Shape = field(default_factory=dict)
 
     @property
     def drawn(self) -> np.ndarray:
@@ -48,6 +52,7 @@ class Predicted:
     mean: np.ndarray
     lower: np.ndarray
     upper: np.ndarray
+    further: dict[str, np.ndarray] = field(default_factory=dict)  # columns that only this family has
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +62,7 @@ class HeldOutRows:
     y: np.ndarray
     predicted: Predicted
     log_density: np.ndarray
-    baseline: np.ndarray  # eta with no predictor at all
+    baseline: np.ndarray  # eta with no predictor at all; for classes, rows x their probabilities
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,11 +80,21 @@ class Family(ABC):
     model: ClassVar[str]  # the folder of funcreg/models/scalar that fits it
     default_smoothness: ClassVar[str] = "local"
     takes_known_noise: ClassVar[bool] = False
+    takes_offsets: ClassVar[bool] = True
+    fits_groupings: ClassVar[bool] = False  # in its own model, and not in that for mixed ones
     predicts_probability: ClassVar[bool] = False  # and no new observation
     scale_of_effects: ClassVar[str] = ""  # before the response's name, as in "the log odds of "
 
     def is_default_for(self, outcomes: Outcomes, noise_is_known: bool) -> bool:
         return False
+
+    def note_default(self, outcomes: Outcomes, journal: Journal) -> None:
+        """Say what a user who named no family should know."""
+        return
+
+    def suited_to(self, outcomes: Outcomes, stated_event: str | None, journal: Journal) -> "Family":
+        """The family with what it must know of these outcomes, such as their classes."""
+        return self
 
     def checked_event(self, outcomes: Outcomes, stated: str | None, journal: Journal) -> str | None:
         """Refuse a response that this family cannot take. Returns the value that counts as 1, if there is one."""
@@ -88,18 +103,18 @@ class Family(ABC):
             raise InputError(f"--event is for a binary response, and the family here is {self.name}.")
         if variable.levels:
             raise InputError(
-                f"The response '{variable.name}' holds text ({listing(variable.levels)}). It must be numbers, or "
-                "two words with --family bernoulli."
+                f"The response '{variable.name}' holds text ({listing(variable.levels)}). It must be numbers for "
+                f"the family {self.name}; bernoulli, ordinal and categorical take words."
             )
         return None
 
     @abstractmethod
-    def mean(self, eta: np.ndarray) -> np.ndarray:
-        """The inverse of the link."""
-
-    @abstractmethod
     def level(self, y: np.ndarray, offset: np.ndarray) -> float:
         """The intercept that fits these rows with no predictor."""
+
+    def baseline(self, training_y: np.ndarray, training_offset: np.ndarray, offset: np.ndarray) -> np.ndarray:
+        """For held-out rows with these offsets, as in `HeldOutRows`."""
+        return self.level(training_y, training_offset) + offset
 
     @abstractmethod
     def precision_root(self, fitted: np.ndarray, sigma: float) -> np.ndarray:
@@ -135,6 +150,10 @@ class Family(ABC):
         """Sentences that say how to read an effect."""
         return [f"Effects are on {self.scale_of_effects}{response}."] if self.scale_of_effects else []
 
+    def effect_in_words(self, response: str) -> str:
+        """Completes "the effect of x on ..."."""
+        return self.scale_of_effects + response
+
     def outcome_in_words(self, response: str, event: str | None) -> str:
         """Completes "more x predicts a higher ..."."""
         return response
@@ -145,6 +164,10 @@ class LinkFamily(Family):
 
     model = "glm"
     stan_code: ClassVar[int]  # of outcome_lpmf in stan/glm.stan
+
+    @abstractmethod
+    def mean(self, eta: np.ndarray) -> np.ndarray:
+        """The inverse of the link."""
 
     @abstractmethod
     def weights(self, mean: np.ndarray) -> np.ndarray:
