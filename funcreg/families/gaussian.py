@@ -14,6 +14,7 @@ from funcreg.families.family import (
     surprise_of,
     with_interval,
 )
+from funcreg.families.skewed_counts import look_like_counts
 from funcreg.journal import Journal
 from funcreg.numerics.linear import TINY_SD
 
@@ -26,15 +27,19 @@ class Gaussian(Family):
     def is_default_for(self, outcomes: Outcomes, noise_is_known: bool) -> bool:
         return True
 
+    def note_default(self, outcomes: Outcomes, journal: Journal) -> None:
+        if look_like_counts(outcomes):
+            journal.warn(
+                f"'{outcomes.variable.name}' holds skewed whole numbers near zero, and is fitted as Gaussian. If they "
+                "count events, use --family poisson; if they are grades, --family ordinal."
+            )
+
     def checked_event(self, outcomes: Outcomes, stated: str | None, journal: Journal) -> None:
         super().checked_event(outcomes, stated, journal)
         if len(outcomes.distinct) == 2 and len(outcomes.dataset) > 2:
             journal.warn(
                 f"'{outcomes.variable.name}' is binary, but is fitted as Gaussian. --family bernoulli suits it better."
             )
-
-    def mean(self, eta: np.ndarray) -> np.ndarray:
-        return eta
 
     def level(self, y: np.ndarray, offset: np.ndarray) -> float:
         return y.mean() - offset.mean()

@@ -19,10 +19,10 @@ from funcreg.families.family import (
     error_scores,
     surprise_of,
 )
+from funcreg.families.skewed_counts import LARGEST_COUNT
 from funcreg.journal import Journal
 from funcreg.numerics.linear import TINY_SD, tails
 
-LARGEST_COUNT = 2**31 - 1  # that Stan's integers hold
 LEAST_VARIANCE = 0.1  # so that one event at a tiny rate does not decide the dispersion
 # Standard errors. The test is lenient, since allowing for an excess that is not there costs little.
 SUSPECT_EXCESS = 1.3
@@ -88,25 +88,16 @@ class Poisson(LinkFamily):
         ]
 
     def new_log_density(self, y: np.ndarray, spread: Spread) -> np.ndarray:
-        from scipy.special import betaln, xlogy
-
         if not spread.excess:
             return super().new_log_density(y, spread)
         rates = self.mean(spread.drawn)
-        shape = _gamma_shape(rates, spread)
-        combinations = -betaln(shape, y + 1) - np.log(shape + y)
-        return combinations - shape * np.log1p(rates / shape) + xlogy(y, rates / (rates + shape))
+        return negative_binomial_log_density(y, rates, _gamma_shape(rates, spread))
 
     def surprise(self, y: np.ndarray, spread: Spread) -> np.ndarray:
-        from scipy.special import betainc
-
         if not spread.excess:
             return super().surprise(y, spread)
         rates = self.mean(spread.drawn)
-        shape = _gamma_shape(rates, spread)
-        at_most = betainc(shape, y + 1, shape / (rates + shape))
-        at_least = np.where(y > 0, betainc(y.clip(1), shape, rates / (rates + shape)), 1)
-        return surprise_of(np.minimum(at_most.mean(1), at_least.mean(1)))
+        return surprise_of(negative_binomial_tails(y, rates, _gamma_shape(rates, spread)).mean(2).min(0))
 
     def straightened(self, y: np.ndarray, fitted: np.ndarray) -> Straightened:
         """Only high counts are gross: a low one may be a rate's own long tail on the scale of logs."""
@@ -132,9 +123,25 @@ class Poisson(LinkFamily):
         return "a Poisson likelihood and a log link"
 
 
+def negative_binomial_log_density(y: np.ndarray, rates: np.ndarray, shape: np.ndarray) -> np.ndarray:
+    from scipy.special import betaln, xlogy
+
+    combinations = -betaln(shape, y + 1) - np.log(shape + y)
+    return combinations - shape * np.log1p(rates / shape) + xlogy(y, rates / (rates + shape))
+
+
+def negative_binomial_tails(y: np.ndarray, rates: np.ndarray, shape: np.ndarray) -> np.ndarray:
+    """The chance of at most y, stacked on that of at least y."""
+    from scipy.special import betainc
+
+    at_most = betainc(shape, y + 1, shape / (rates + shape))
+    at_least = np.where(y > 0, betainc(y.clip(1), shape, rates / (rates + shape)), 1)
+    return np.array([at_most, at_least])
+
+
 def _gamma_shape(rates: np.ndarray, spread: Spread) -> np.ndarray:
     """A count about a gamma rate has the variance  mean + mean^2 / shape."""
-    relative_variance = spread.excess["burst_sd"] ** 2 / rates.clip(TINY_SD) + spread.excess["rate_sd"] ** 2
+    relative_variance = spread.excess.get("burst_sd", 0) ** 2 / rates.clip(TINY_SD) + spread.excess["rate_sd"] ** 2
     return 1 / relative_variance.clip(1 / LARGEST_SHAPE)
 
 

@@ -34,7 +34,8 @@ def fit_glm(regression: Regression, options: PriorOptions, run: Run, journal: Jo
     working = working_fit(family, regression.y, offset, columns.fixed, columns.walks)
     if not options.prior_only and family.varies_too_much(regression.y, family.mean(working.eta), working.leverage):
         journal.note(
-            f"The response may vary more than a {family.name} one does, so the bands and intervals allow for that."
+            f"The response may vary more than a {family.name} one does, so the bands and intervals allow for that: "
+            "new counts are negative binomial."
         )
         return fit_mixed(regression, options, run, journal)
 
