@@ -12,6 +12,7 @@ LIMITS = {
     "reported terms": 500,
     "points a curve in the kernel model": 500,
     "coefficients in the kernel model": 600,
+    "classes": 20,
     "levels of a grouping in a scalar regression": 2_000,
     "rows or points, whichever are fewer, in a scalar regression": 5_000,
 }
