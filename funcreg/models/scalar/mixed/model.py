@@ -25,7 +25,7 @@ from funcreg.models.scalar.mixed.drawing import N_SCALE_DRAWS, STRIDE, ScaleDraw
 from funcreg.models.scalar.mixed.equations import Design, Solution
 from funcreg.models.scalar.mixed.layout import Layout, strongest_directions
 from funcreg.models.scalar.mixed.random_terms import random_terms_of
-from funcreg.models.scalar.mixed.scales import Scale
+from funcreg.models.scalar.mixed.scales import Information, Scale
 from funcreg.models.scalar.mixed.settling import Settled, settle
 from funcreg.models.scalar.mixed.smoothness import sample_smoothness
 from funcreg.models.scalar.mixed.stretching import stretched
@@ -81,7 +81,7 @@ def fit_mixed(regression: Regression, options: PriorOptions, run: Run, journal: 
     )
 
     rng = np.random.default_rng(run.seed)
-    sds = _draw_scales(scales, settled, N_SCALE_DRAWS, options.prior_only, rng)
+    sds = draw_scales(scales, settled.sds, settled.information, N_SCALE_DRAWS, options.prior_only, rng)
     of_layout, of_noise = np.split(sds, [settled.n_in_layout], axis=1)
     precision = np.array([np.mean(settled.noise_variance / settled.response.variance(own)) for own in of_noise])
     scale_draws = ScaleDraws(
@@ -92,8 +92,8 @@ def fit_mixed(regression: Regression, options: PriorOptions, run: Run, journal: 
     coefficients = draw_coefficients(layout, products, blocks, scale_draws, units.unit, rng)
 
     # Predictions take the scales that the coefficients were drawn with, and the table of parameters takes fresh ones.
-    paired = _by_name(scales, sds.repeat(STRIDE, axis=0))
-    named = _by_name(scales, _draw_scales(scales, settled, N_DRAWS, options.prior_only, rng))
+    paired = by_name(scales, sds.repeat(STRIDE, axis=0))
+    named = by_name(scales, draw_scales(scales, settled.sds, settled.information, N_DRAWS, options.prior_only, rng))
     named |= {tau.name: tau.unit * np.exp(own) for tau, own in zip(taus, drawn.draws["log_tau"].T)}
     if regression.noise_sd is not None:
         named["sigma"] = np.full(N_DRAWS, units.unit * np.sqrt(settled.noise_variance[0]))
@@ -145,14 +145,19 @@ def _scales(regression: Regression, layout: Layout, units: _Units, options: Prio
     ]
 
 
-def _draw_scales(
-    scales: list[Scale], settled: Settled, n_draws: int, prior_only: bool, rng: np.random.Generator
+def draw_scales(
+    scales: list[Scale],
+    sds: np.ndarray,
+    found: list[Information],
+    n_draws: int,
+    prior_only: bool,
+    rng: np.random.Generator,
 ) -> np.ndarray:
     """Draws x scales, each from its posterior given the medians of the others."""
     probabilities = _evenly_spread(n_draws)
     quantiles = [
         scale.prior_quantiles(probabilities) if prior_only else scale.quantiles(sd, information, probabilities)
-        for scale, sd, information in zip(scales, settled.sds, settled.information)
+        for scale, sd, information in zip(scales, sds, found)
     ]
     return rng.permuted(np.column_stack(quantiles), axis=0)
 
@@ -162,7 +167,7 @@ def _evenly_spread(n_draws: int) -> np.ndarray:
     return (np.arange(n_draws) + 0.5) / n_draws
 
 
-def _by_name(scales: list[Scale], sds: np.ndarray) -> dict[str, np.ndarray]:
+def by_name(scales: list[Scale], sds: np.ndarray) -> dict[str, np.ndarray]:
     """In the user's units. The sets of shapes of one curve are reported together, by their root mean square."""
     names = np.array([scale.name for scale in scales])
     squares = (sds * [scale.unit for scale in scales]) ** 2

@@ -61,11 +61,13 @@ class RandomTerms:
         return f"Each of the {self.n_levels:,} levels of '{self.levels.name}' had {listed}."
 
 
-def random_terms_of(regression: Regression) -> list[RandomTerms]:
+def random_terms_of(regression: Regression, n_etas: int = 1) -> list[RandomTerms]:
+    """A level has these terms in each of `n_etas` linear predictors."""
     numbers = range(len(regression.predictors.groupings))
-    whole = [_terms(regression, number, MOST_IN_THE_LARGEST) for number in numbers]
+    whole = [_terms(regression, number, MOST_IN_THE_LARGEST // n_etas**2) for number in numbers]
     largest = largest_of(whole)
-    return [whole[number] if number == largest else _terms(regression, number, MOST_IN_ANOTHER) for number in numbers]
+    most = MOST_IN_ANOTHER // n_etas
+    return [whole[number] if number == largest else _terms(regression, number, most) for number in numbers]
 
 
 def largest_of(groupings: list[RandomTerms]) -> int | None:

@@ -18,13 +18,13 @@ def stretched(layout: Layout, settled: Settled) -> Layout:
     for number, (terms, (sd,)) in enumerate(zip(layout.groupings, layout.column_sds(sds[None]))):
         stretch = np.eye(terms.n_columns)
         for columns in terms.curve_columns():
-            root = _covariance_root(*layout.standardised_effects(settled.solution, sds, number, columns))
+            root = covariance_root(*layout.standardised_effects(settled.solution, sds, number, columns))
             stretch[np.ix_(columns, columns)] = sd[columns, None] * root / sd[columns]
         groupings.append(replace(terms, columns=terms.columns.times(stretch)))
     return replace(layout, groupings=groupings)
 
 
-def _covariance_root(means: np.ndarray, determined: np.ndarray) -> np.ndarray:
+def covariance_root(means: np.ndarray, determined: np.ndarray) -> np.ndarray:
     """One scoring step from I, for the covariance of u:  I + sum of (mean mean' - L) / (prior + sum of |L|^2).
 
     Where the levels hardly differ, the means and L are near zero, and nothing is stretched.
