@@ -62,7 +62,8 @@ ScalarModel = Callable[[Regression, PriorOptions, Run, Journal], ScalarPosterior
 
 
 def model_for(regression: Regression) -> ScalarModel:
-    folder = "mixed" if regression.predictors.groupings else regression.family.model
+    is_mixed = regression.predictors.groupings and not regression.family.fits_groupings
+    folder = "mixed" if is_mixed else regression.family.model
     return import_module(f"funcreg.models.scalar.{folder}.model").MODEL
 
 
