@@ -6,8 +6,11 @@ import numpy as np
 
 from funcreg.curves.dataset import Dataset
 from funcreg.errors import InputError
-from funcreg.families import family_named
+from funcreg.families import event_times, family_named
+from funcreg.families.classes import ClassFamily, labels_in
 from funcreg.families.family import Family, Outcomes
+from funcreg.families.survival import Survival
+from funcreg.formula.parsing import response_codes
 from funcreg.formula.variables import Variable, learn_variable
 from funcreg.io.cells import label_of
 from funcreg.journal import Journal
@@ -18,7 +21,8 @@ from funcreg.options.scalars import FAMILIES, ResponseOptions
 class Response:
     variable: Variable
     family: Family
-    event: str | None = None  # the value of a binary response that counts as 1
+    event: str | None = None  # the value of a binary response, or of the status, that counts as 1
+    status: Variable | None = None  # of censored times: whether each ended in the event
 
     @property
     def name(self) -> str:
@@ -26,10 +30,15 @@ class Response:
 
     def of(self, dataset: Dataset) -> np.ndarray:
         """The model's y, for the rows that it is fitted to."""
-        return self.coded(self.variable.values(dataset.covariates, dataset))
+        values = self.variable.values(dataset.covariates, dataset)
+        if self.status is not None:
+            return event_times.signed_times(values[:, 0], _labels(self.status, dataset) == self.event)
+        return self.coded(values)
 
     def coded(self, values: np.ndarray) -> np.ndarray:
         """The variable's values as the model's y."""
+        if isinstance(self.family, ClassFamily):
+            return self.family.from_observed({"observed": labels_in(values, self.variable.levels)})
         if self.event is None:
             return values[:, 0]
         if self.variable.levels:
@@ -37,19 +46,54 @@ class Response:
         return (values[:, 0] == float(self.event)).astype(float)
 
 
-def learn_response(code: str, dataset: Dataset, options: ResponseOptions, journal: Journal) -> Response:
-    variable = learn_variable(code, dataset)
-    values = variable.values(dataset.covariates, dataset)
-    if not variable.levels and values.shape[1] > 1:
-        raise InputError(f"The response '{variable.name}' has several columns, and must have one.")
-    distinct = variable.levels or [label_of(value) for value in np.unique(values)[:3]]
-    outcomes = Outcomes(variable=variable, values=values, distinct=distinct, dataset=dataset)
+def learn_response(
+    code: str, dataset: Dataset, options: ResponseOptions, journal: Journal, from_curves: bool = True
+) -> Response:
+    outcomes = _outcomes(code, dataset, from_curves)
     noise_is_known = options.noise_sd is not None
     if options.family:
         family = family_named(options.family)
     else:
         family = next(own for own in map(family_named, FAMILIES) if own.is_default_for(outcomes, noise_is_known))
-    event = family.checked_event(outcomes, options.event, journal)
+        family.note_default(outcomes, journal)
+    _refuse_half_of_survival(family, outcomes)
+    family = family.suited_to(outcomes, options.event, journal)
+    if outcomes.status is not None:
+        event_times.check_times(outcomes, journal)
+        event: str | None = event_times.checked_event(
+            outcomes, _labels(outcomes.status, dataset), options.event, journal
+        )
+    elif isinstance(family, ClassFamily):
+        event = None
+    else:
+        event = family.checked_event(outcomes, options.event, journal)
     if noise_is_known and not family.takes_known_noise:
         raise InputError(f"--noise-sd is for a Gaussian response, and the family here is {family.name}.")
-    return Response(variable, family, event)
+    return Response(outcomes.variable, family, event, outcomes.status)
+
+
+def _outcomes(code: str, dataset: Dataset, from_curves: bool) -> Outcomes:
+    first, *others = response_codes(code)
+    variable = learn_variable(first, dataset)
+    values = variable.values(dataset.covariates, dataset)
+    if not variable.levels and values.shape[1] > 1:
+        raise InputError(f"The response '{variable.name}' has several columns, and must have one.")
+    return Outcomes(
+        variable=variable,
+        values=values,
+        distinct=variable.levels or [label_of(value) for value in np.unique(values)[:3]],
+        dataset=dataset,
+        status=event_times.status_variable(others[0], dataset) if others else None,
+        from_curves=from_curves,
+    )
+
+
+def _refuse_half_of_survival(family: Family, outcomes: Outcomes) -> None:
+    if isinstance(family, Survival) and outcomes.status is None:
+        raise InputError('The family survival needs times and their events, as in "Surv(months, died) ~ A(x)".')
+    if outcomes.status is not None and not isinstance(family, Survival):
+        raise InputError(f"Surv(...) gives censored times, which the family {family.name} cannot take. Leave it out.")
+
+
+def _labels(variable: Variable, dataset: Dataset) -> np.ndarray:
+    return labels_in(variable.values(dataset.covariates, dataset), variable.levels)

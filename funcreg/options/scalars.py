@@ -8,7 +8,7 @@ from funcreg.options.preparation import RecordingOptions, Window
 from funcreg.options.reading import ReadOptions
 
 # Each is a file of funcreg/families. The first that suits a response is its default.
-FAMILIES = ("bernoulli", "gaussian", "poisson")
+FAMILIES = ("survival", "bernoulli", "categorical", "negative-binomial", "gaussian", "poisson", "ordinal")
 
 _NOT_NEGATIVE = Rule("zero or a positive number", lambda value: is_finite(value) and value >= 0)
 _ENDS = Rule(
@@ -25,9 +25,11 @@ class ResponseOptions(Group):
         'As in "y ~ A(cca) + A(rcst) + sex".', "TEXT", default_in_words="y, or the only number, on all curves"
     ).with_default()
     family: str | None = Option(
-        "The likelihood.", default_in_words="bernoulli for a response with two values, else gaussian", choices=FAMILIES
+        "The likelihood.", default_in_words="told from the response", choices=FAMILIES
     ).with_default()
-    event: str | None = Option("The value of a binary response whose probability is modelled.", "VALUE").with_default()
+    event: str | None = Option(
+        "The value of a binary response, or of the status in Surv(time, status), that is the event.", "VALUE"
+    ).with_default()
     noise_sd: float | None = Option(
         "The standard deviation of the noise, where it is known.", "SD", kind=float, rule=_NOT_NEGATIVE
     ).with_default()
@@ -57,7 +59,7 @@ class ScalarModelOptions(PriorOptions):
 
     smoothness: str | None = Option(
         "A step size that varies along the axis, or just one.",
-        default_in_words="local, unless binary",
+        default_in_words="local for numbers and counts, else uniform",
         choices=("local", "uniform"),
     ).with_default()
 

@@ -8,12 +8,13 @@ import numpy as np
 from funcreg.curves.dataset import Dataset
 from funcreg.families.family import LinkFamily
 from funcreg.families.response import Response
+from funcreg.families.shaped import OutcomeFamily
 from funcreg.formula.parsing import Formula
 from funcreg.journal import Journal
 from funcreg.models.scalar.predictors import Predictors, Rows, learn_predictors
 from funcreg.models.scalar.quick_fit import Ridge, lines_and_walks, quick_residuals
 from funcreg.models.scalar.shapes import leading_shapes
-from funcreg.numerics.linear import TINY
+from funcreg.numerics.linear import TINY, column_space, project_out
 from funcreg.options.scalars import PredictorOptions
 
 N_SCORES = 8  # of each field, in which a level may show a coefficient curve of its own
@@ -57,11 +58,18 @@ class FirstLook:
     def residuals(self, covariates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The response's, and the leading scores of the predictors."""
         lines, walks = lines_and_walks(self.predictors.fields, self.rows.observations)
+        if isinstance(self.response.family, OutcomeFamily):
+            numbers = self.response.family.as_numbers(self.y).T
+            free = np.c_[covariates, lines]
+            return np.column_stack([Ridge.fit(own, free, walks).residuals(own) for own in numbers]), self.scores
         residuals = quick_residuals(self.response.family, self.y, self.rows.offset, np.c_[covariates, lines], walks)
         return residuals[:, None], self.scores
 
     def has_offset(self) -> bool:
         """Whether the response has a level that neither a smooth beta nor the covariates explain."""
+        if isinstance(self.response.family, OutcomeFamily):
+            # Classes and times have no zero of their own.
+            return not np.allclose(project_out(column_space(self.rows.fixed), np.ones(len(self.y))), 0)
         lines, walks = lines_and_walks(self.predictors.fields, self.rows.observations)
         free = np.c_[self.rows.fixed, lines]
         constant = np.ones(len(self.y))

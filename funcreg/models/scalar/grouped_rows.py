@@ -8,7 +8,6 @@ import pandas as pd
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.subjects import level_means, rows_are_subjects, says_none
 from funcreg.errors import counted
-from funcreg.families.family import LinkFamily
 from funcreg.formula.groupings.candidates import FEWEST_LEVELS
 from funcreg.formula.groupings.choosing import groupings_of
 from funcreg.formula.groupings.evidence import Evidence
@@ -74,13 +73,13 @@ def grouped_rows(
 def _has_one_response(level: np.ndarray, look: FirstLook) -> bool:
     """In each level; or, for a number with many values, in all but a few, where it was mistyped."""
     varies = varies_within(level, look.y[:, None])[np.bincount(level) > 1]
-    is_a_number = not isinstance(look.response.family, LinkFamily) and len(np.unique(look.y)) > len(varies) / 2
+    is_a_number = look.response.family.takes_known_noise and len(np.unique(look.y)) > len(varies) / 2
     return bool(varies.mean() <= (MOST_SLIPS if is_a_number else 0))
 
 
 def _needed(look: FirstLook) -> list[str]:
     formula = look.formula
-    return columns_of([str(formula.response), *formula.codes, *formula.offsets], look.dataset.covariates)
+    return columns_of([*formula.response_codes, *formula.codes, *formula.offsets], look.dataset.covariates)
 
 
 def _averaged(

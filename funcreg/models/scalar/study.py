@@ -19,6 +19,7 @@ from funcreg.io.cells import parse_numbers
 from funcreg.io.reading import Source, read
 from funcreg.io.screening import screen_labels, screened
 from funcreg.journal import Journal
+from funcreg.limits import LIMITS
 from funcreg.models.recordings import read_recordings, with_only
 from funcreg.models.scalar.first_look import FirstLook
 from funcreg.models.scalar.grouped_rows import grouped_rows
@@ -78,12 +79,12 @@ def read_scalar_study(
     formula = parse_formula(text, names, intercept_by_default=measure == "curves")
     if not formula.functions:
         raise InputError(f"The formula '{text}' has no curve in it. Add one as A({next(iter(dataset.series), 'x')}).")
-    columns = columns_of([str(formula.response), *formula.codes, *formula.offsets], dataset.covariates)
+    columns = columns_of([*formula.response_codes, *formula.codes, *formula.offsets], dataset.covariates)
     screen_labels(dataset, columns, reading)
     dataset = complete_rows(dataset, columns, journal)
     dataset, parts = _prepared(dataset, formula, measure, recording, journal)
 
-    response = learn_response(str(formula.response), dataset, options, journal)
+    response = learn_response(str(formula.response), dataset, options, journal, from_curves=measure == "curves")
     predictor_options = _on_the_prepared_axis(replace(predictor_options, measure=measure), recording)
     look = FirstLook(dataset, formula, response, predictor_options)
     if not formula.intercept and look.has_offset():
@@ -172,7 +173,7 @@ def _whole_formula(text: str | None, dataset: Dataset, measure: str, labels: lis
 
 
 def _possible_responses(dataset: Dataset, measure: str, labels: list[str]) -> list[str]:
-    """The column `y`; or else those that hold numbers; or else those that hold two values."""
+    """The column `y`; or else those that hold numbers; or else those that hold two values, or a few."""
     label_names = (*CURVE, *SUBJECT, "file", *(name.lower() for name in labels))
     taken = [*special(dataset.covariates.columns, label_names), *labels, *dataset.naming]
     if measure in HEADERS:
@@ -181,7 +182,8 @@ def _possible_responses(dataset: Dataset, measure: str, labels: list[str]) -> li
     # A column with a typo in it still counts, and gets its own message later.
     numeric = [name for name, cells in others.items() if parse_numbers(cells.dropna())[1].mean() < MOST_TYPOS]
     binary = [name for name in others if others[name].nunique() == 2]
-    return special(others.columns, ["y"]) or numeric or binary
+    classes = [name for name in others if 2 < others[name].nunique() <= min(LIMITS["classes"], len(others) / 2)]
+    return special(others.columns, ["y"]) or numeric or binary or classes
 
 
 def _written(name: str) -> str:
