@@ -23,6 +23,7 @@ from funcreg.models.scalar.model import Regression, model_for
 from funcreg.models.scalar.outliers import warn_of_outliers
 from funcreg.models.scalar.predictors import learn_predictors
 from funcreg.models.scalar.preparing import labelled
+from funcreg.models.scalar.shaped.posterior import OutcomePosterior
 from funcreg.models.scalar.study import ScalarStudy
 from funcreg.options.curves import CurveModelOptions
 from funcreg.options.fitting import InferenceOptions
@@ -30,6 +31,7 @@ from funcreg.options.scalars import ScalarModelOptions
 from funcreg.results.count_fit import CountFit
 from funcreg.results.curve_fit import MOST_FITTED_ROWS, CurveFit
 from funcreg.results.fit import Provenance
+from funcreg.results.outcome_fit import OutcomeFit, outcomes_in_sample
 from funcreg.results.scalar_fit import ScalarFit
 from funcreg.results.tables import beside_labels
 
@@ -122,8 +124,17 @@ def fit_scalars(
     )
     posterior = model_for(regression)(regression, options, _run(inference, one_of_many), journal)
 
-    predicted = posterior.predict(rows, predictors.gap_variance(dataset, posterior.coefficients.betas), inference.level)
-    fitted = predicted.pop("mean")
+    terms = [Term(name=field.name, kind="coefficient", family=field.name) for field in predictors.fields]
+    kind: type[ScalarFit] = ScalarFit
+    if isinstance(posterior, OutcomePosterior):
+        kind = OutcomeFit
+        terms = posterior.for_each_class(terms, study.response.name)
+        in_sample, fitted = outcomes_in_sample(posterior, regression, dataset, inference.level)
+    else:
+        gap_variance = predictors.gap_variance(dataset, posterior.coefficients.betas)
+        predicted = posterior.predict(rows, gap_variance, inference.level)
+        fitted = predicted.pop("mean")
+        in_sample = pd.DataFrame({"observed": y, "fitted": fitted, "residual": y - fitted, **predicted})
     directions = determined_directions(posterior, regression, fitted, journal)
     if not options.prior_only and study.noise_sd != 0:
         for warning in family.warnings(y, fitted, rows.fixed):
@@ -138,16 +149,16 @@ def fit_scalars(
         groupings=study.grouping_sizes,
         prior_only=options.prior_only,
     )
-    return ScalarFit(
+    return kind(
         provenance=provenance,
         posterior=posterior,
-        reported=[Term(name=field.name, kind="coefficient", family=field.name) for field in predictors.fields],
+        reported=terms,
         response=study.response,
         preparation=study.preparation,
         predictors=predictors,
         smoothness=smoothness,
         observations=rows.observations,
-        in_sample=pd.DataFrame({"observed": y, "fitted": fitted, "residual": y - fitted, **predicted}),
+        in_sample=in_sample,
         directions=directions,
     )
 

@@ -46,12 +46,8 @@ class ScalarFit(Fit):
 
     def predict(self, new: Source, **options: Any) -> pd.DataFrame:
         """For each row: the mean and interval of a new observation, and whether its curve is unfamiliar."""
-        reading = reading_for(self.preparation.steps, self.preparation.functions, ReadOptions.of(options))
-        if self.predictors.measure in HEADERS:
-            reading = replace(reading, layout="wide")
         journal = Journal()
-        dataset = read(new, reading, journal, needs_curves=False, formula=str(self.provenance.formula))
-        dataset = self.preparation.of_new(dataset, journal)
+        dataset = self._read_new(new, options, journal)
         columns = self.predictions(dataset)
         unfamiliar = np.flatnonzero(columns["unfamiliar"])
         if len(unfamiliar):
@@ -64,8 +60,7 @@ class ScalarFit(Fit):
     def predictions(self, dataset: Dataset, y: np.ndarray | None = None) -> dict[str, np.ndarray]:
         """With `y`, the columns include its log density."""
         rows = self.predictors.rows(dataset)
-        gap_variance = self.predictors.gap_variance(dataset, self.posterior.coefficients.betas)
-        columns = self.posterior.predict(rows, gap_variance, self.provenance.level, y)
+        columns = self.posterior.predict(rows, self._gap_variance(dataset), self.provenance.level, y)
         return columns | {"unfamiliar": self.predictors.is_unfamiliar(rows)}
 
     def axes(self, term: Term) -> TermAxes:
@@ -80,6 +75,16 @@ class ScalarFit(Fit):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return super().tables() | {"fitted": self.fitted()}
+
+    def _read_new(self, new: Source, options: dict[str, Any], journal: Journal) -> Dataset:
+        reading = reading_for(self.preparation.steps, self.preparation.functions, ReadOptions.of(options))
+        if self.predictors.measure in HEADERS:
+            reading = replace(reading, layout="wide")
+        dataset = read(new, reading, journal, needs_curves=False, formula=str(self.provenance.formula))
+        return self.preparation.of_new(dataset, journal)
+
+    def _gap_variance(self, dataset: Dataset) -> np.ndarray:
+        return self.predictors.gap_variance(dataset, self.posterior.coefficients.betas)
 
     def _log_likelihood(self) -> LogLikelihood:
         y = self.in_sample["observed"].to_numpy()

@@ -7,6 +7,6 @@ from funcreg.results.fit import Fit
 from funcreg.store.records.count_fit import COUNT_FIT
 from funcreg.store.records.curve_fit import CURVE_FIT
 from funcreg.store.records.kinds import Kind
-from funcreg.store.records.scalar_fit import SCALAR_FIT
+from funcreg.store.records.scalar_fit import OUTCOME_FIT, SCALAR_FIT
 
-KINDS_OF_FIT: list[Kind[Fit]] = [CURVE_FIT, COUNT_FIT, SCALAR_FIT]
+KINDS_OF_FIT: list[Kind[Fit]] = [CURVE_FIT, COUNT_FIT, SCALAR_FIT, OUTCOME_FIT]

@@ -1,15 +1,20 @@
 """The record of a scalar regression."""
 
+from dataclasses import replace
+
 from funcreg.families import family_named
 from funcreg.families.family import Family
 from funcreg.families.response import Response
+from funcreg.families.shaped import OutcomeFamily
 from funcreg.models.scalar.effects import EffectColumns, Effects
 from funcreg.models.scalar.leave_one_out import HeldOut
 from funcreg.models.scalar.levels import Levels
 from funcreg.models.scalar.posterior import Coefficients, ScalarPosterior
 from funcreg.models.scalar.predictors import Predictors
 from funcreg.models.scalar.preparing import Preparation, Prepared
+from funcreg.models.scalar.shaped.posterior import OutcomePosterior
 from funcreg.numerics.stored import State
+from funcreg.results.outcome_fit import OutcomeFit
 from funcreg.results.scalar_fit import ScalarFit
 from funcreg.store.files import Record
 from funcreg.store.records import parts
@@ -92,9 +97,7 @@ def _read_predictors(record: Record) -> Predictors:
 def _write_posterior(posterior: ScalarPosterior) -> State:
     return {
         "account": parts.write_account(posterior.account),
-        "betas": parts.pairs(posterior.coefficients.betas),
-        "fixed": posterior.coefficients.fixed,
-        "effects": [_write_effects(effects) for effects in posterior.coefficients.effects],
+        **_write_coefficients(posterior.coefficients),
         "excess": parts.pairs(posterior.excess),
         "sigma": posterior.sigma,
         "held_out_density": posterior.held_out.log_density,
@@ -106,15 +109,24 @@ def _read_posterior(record: Record, family: Family) -> ScalarPosterior:
     return ScalarPosterior(
         account=parts.read_account(record["account"]),
         family=family,
-        coefficients=Coefficients(
-            betas=dict(record["betas"]),
-            fixed=record["fixed"],
-            effects=[_read_effects(effects) for effects in record["effects"]],
-        ),
+        coefficients=_read_coefficients(record),
         excess=dict(record["excess"]),
         sigma=record["sigma"],
         held_out=HeldOut(log_density=record["held_out_density"], surprise=record["surprise"]),
     )
+
+
+def _write_coefficients(coefficients: Coefficients) -> State:
+    return {
+        "betas": parts.pairs(coefficients.betas),
+        "fixed": coefficients.fixed,
+        "effects": [_write_effects(effects) for effects in coefficients.effects],
+    }
+
+
+def _read_coefficients(record: Record) -> Coefficients:
+    effects = [_read_effects(own) for own in record["effects"]]
+    return Coefficients(betas=dict(record["betas"]), fixed=record["fixed"], effects=effects)
 
 
 def _write_effects(effects: Effects) -> State:
@@ -132,4 +144,31 @@ def _read_effects(record: Record) -> Effects:
     return Effects(columns=columns, draws=record["draws"], sd=record["sd"])
 
 
+def _write_outcomes(fit: OutcomeFit) -> State:
+    status = fit.response.status
+    return {
+        **_write(fit),
+        "status": None if status is None else parts.write_variable(status),
+        "classes": list(fit.posterior.family.classes),
+        "shape": parts.pairs(fit.posterior.shape),
+        "others": [_write_coefficients(own) for own in fit.posterior.others],
+    }
+
+
+def _read_outcomes(record: Record) -> OutcomeFit:
+    fit = _read(record)
+    if not isinstance(fit.response.family, OutcomeFamily):
+        raise ValueError(f"the family {fit.response.family.name} has no classes or times")
+    family = fit.response.family.with_classes(record["classes"])
+    status = None if record["status"] is None else parts.read_variable(record["status"])
+    posterior = OutcomePosterior(
+        **(vars(fit.posterior) | {"family": family}),
+        others=[_read_coefficients(own) for own in record["others"]],
+        shape=dict(record["shape"]),
+    )
+    response = replace(fit.response, family=family, status=status)
+    return OutcomeFit(**(vars(fit) | {"posterior": posterior, "response": response}))
+
+
 SCALAR_FIT = Kind("scalar response", ScalarFit, _write, _read)
+OUTCOME_FIT = Kind("classes or times", OutcomeFit, _write_outcomes, _read_outcomes)
