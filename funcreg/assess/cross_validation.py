@@ -10,7 +10,9 @@ from funcreg.assess.assessment import Assessment
 from funcreg.assess.folds import Split, splits_of
 from funcreg.engine.processes import run_all
 from funcreg.errors import InputError, counted
+from funcreg.families.classes import ClassFamily
 from funcreg.families.family import HeldOutRows, Predicted
+from funcreg.families.shaped import OutcomeFamily
 from funcreg.journal import Journal
 from funcreg.models.scalar.measurements import HEADERS
 from funcreg.models.scalar.predictors import learn_predictors
@@ -18,6 +20,7 @@ from funcreg.models.scalar.study import ScalarStudy
 from funcreg.options.fitting import InferenceOptions
 from funcreg.options.scalars import FoldOptions, ScalarModelOptions
 from funcreg.results.fitting import fit_scalars
+from funcreg.results.outcome_fit import confusion_of
 from funcreg.results.tables import beside_labels
 
 
@@ -26,6 +29,15 @@ class CrossValidation(Assessment):
 
     folder_kind = "cross-validation"
     table_name = "predictions"
+
+    def confusion(self) -> pd.DataFrame:
+        """How many held-out rows of each observed class have each class as their likeliest."""
+        if "classes" not in self.summary:
+            raise InputError("Only ordinal and categorical responses have a confusion table.")
+        return confusion_of(self.table, self.summary["classes"])
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return super().tables() | ({"confusion": self.confusion()} if "classes" in self.summary else {})
 
 
 def cross_validation_of(
@@ -61,8 +73,14 @@ def cross_validation_of(
         "folds": int(results["fold"].max()),
         **_scores(study, results),
     }
-    shown = results[["fold", "observed", "mean", "lower", "upper", "unfamiliar"]]
-    return CrossValidation(figures, beside_labels(dataset.covariates, dict(shown.items())), not n_failed, journal)
+    family = study.response.family
+    observed = family.observed(study.y) if isinstance(family, OutcomeFamily) else {"observed": study.y}
+    if isinstance(family, ClassFamily):
+        figures["classes"] = list(family.classes)
+    # Each fold has its own times for a survival curve.
+    predicted = results.drop(columns=["fold", "log_density", "baseline", "converged"]).filter(regex=r"^(?!survival\()")
+    shown = {"fold": results["fold"], **observed, **dict(predicted.items())}
+    return CrossValidation(figures, beside_labels(dataset.covariates, shown), not n_failed, journal)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,19 +108,20 @@ class _Refit:
             ) from None
         return pd.DataFrame(predictions, index=test).assign(
             fold=split.fold + 1,
-            observed=testing.y,
-            baseline=self.study.response.family.level(training.y, self.offset[train]) + self.offset[test],
+            baseline=list(self.study.response.family.baseline(training.y, self.offset[train], self.offset[test])),
             converged=fit.posterior.account.verdict.converged,
         )
 
 
 def _scores(study: ScalarStudy, results: pd.DataFrame) -> dict[str, float | None]:
     column = {name: values.to_numpy() for name, values in results.items()}
+    family = study.response.family
+    mean = column[family.predicted_name if isinstance(family, OutcomeFamily) else "mean"]
     held_out = HeldOutRows(
         y=study.y,
-        predicted=Predicted(mean=column["mean"], lower=column["lower"], upper=column["upper"]),
+        predicted=Predicted(mean=mean, lower=column["lower"], upper=column["upper"], further=column),
         log_density=column["log_density"],
-        baseline=column["baseline"],
+        baseline=np.array(results["baseline"].tolist()),
     )
-    scores = study.response.family.scores(held_out)
+    scores = family.scores(held_out)
     return {name: None if score is None else float(score) for name, score in scores.items()}
