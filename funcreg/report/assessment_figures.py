@@ -2,35 +2,38 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from funcreg.families.family import Family
+from funcreg.families.poisson import Poisson
 from funcreg.numerics.linear import evenly
-from funcreg.report.drawing import BLUE, ORANGE, Drawing, label, panels
+from funcreg.report.drawing import BLUE, ORANGE, Drawing, label, legend, panels
 
 MOST_DRAWN_ROWS = 1000
 ROWS_A_BIN = 20
 FEWEST_BINS = 2
 MOST_BINS = 10
+FEWEST_IN_A_BIN = 8
+N_PROBABILITY_BARS = 20
+N_TICKS = 7
+WIDE_RANGE = 4  # the ratio of an axis' ends, from which one digit tells its ticks apart
 REACH_BIN = 0.05
 LEAST_DRAWN_REACH = 1.2
 
 
 def agreement(kind: str, table: pd.DataFrame, predicted: str, response: str, family: Family) -> Drawing:
     """`kind` is "fitted" or "held-out", and `predicted` the table's column of such values."""
-    figure, (axes,) = panels(1)
     if family.predicts_probability:
-        _draw_reliability(axes, table[predicted].to_numpy(), table["observed"].to_numpy())
-        label(axes, f"{kind} probability", f"share of events in {response}")
-        caption = "probabilities against the share of events among rows that have about that probability."
-    else:
-        part = table.iloc[evenly(len(table), MOST_DRAWN_ROWS)]
-        centre = part["observed"].mean()
-        axes.vlines(part["observed"], part["lower"], part["upper"], color=BLUE, alpha=0.3)
-        axes.plot(part["observed"], part[predicted], ".", color=BLUE)
-        axes.axline((centre, centre), slope=1, color="0.3", lw=0.8)
-        label(axes, f"observed {response}", f"{kind} {response}")
-        caption = "values against observed ones, each with the interval for a new observation."
+        return _reliability(kind, table[predicted].to_numpy(), table["observed"].to_numpy(), response)
+    if isinstance(family, Poisson):
+        return _counts(kind, table, predicted, response)
+    figure, (axes,) = panels(1)
+    part = table.iloc[evenly(len(table), MOST_DRAWN_ROWS)]
+    centre = part["observed"].mean()
+    axes.vlines(part["observed"], part["lower"], part["upper"], color=BLUE, alpha=0.3)
+    axes.plot(part["observed"], part[predicted], ".", color=BLUE)
+    axes.axline((centre, centre), slope=1, color="0.3", lw=0.8)
+    label(axes, f"observed {response}", f"{kind} {response}")
+    caption = "values against observed ones, each with the interval for a new observation."
     return Drawing(kind, f"{kind.capitalize()} {caption}", figure)
 
 
@@ -56,12 +59,70 @@ def power_by_size(table: pd.DataFrame, target: float, n_needed: int | None, unit
     return Drawing("power", "Power by the size of the study. The shading allows for the pilot's small size.", figure)
 
 
-def _draw_reliability(axes: Axes, probability: np.ndarray, y: np.ndarray) -> None:
-    some = evenly(len(y), MOST_DRAWN_ROWS)
-    axes.plot(probability[some], y[some], "|", color="0.4", alpha=0.4)
-    bins = np.array_split(np.argsort(probability), int(np.clip(len(y) // ROWS_A_BIN, FEWEST_BINS, MOST_BINS)))
+def binned_shares(probability: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Among rows of about one probability: its mean, the share of events, and that share's errors below and above.
+
+    Bins are of one width, so that sure predictions do not take them all. One with few rows joins the next.
+    """
+    n_bins = int(np.clip(len(y) // ROWS_A_BIN, FEWEST_BINS, MOST_BINS))
+    order = np.argsort(probability)
+    starts = [0]
+    for start in np.searchsorted(probability[order], np.linspace(probability.min(), probability.max(), n_bins + 1)):
+        if min(start - starts[-1], len(y) - start) >= FEWEST_IN_A_BIN:
+            starts.append(start)
+    bins = np.split(order, starts[1:])
     centre = np.array([probability[rows].mean() for rows in bins])
     share = np.array([y[rows].mean() for rows in bins])
-    error = np.sqrt(centre * (1 - centre) / len(bins[0]))
-    axes.errorbar(centre, share, np.minimum(error, [share, 1 - share]), fmt="o", color=BLUE)
-    axes.plot([0, 1], [0, 1], color="0.3", lw=0.8)
+    error = np.sqrt(centre * (1 - centre) / [len(rows) for rows in bins])
+    return centre, share, np.minimum(error, [share, 1 - share])
+
+
+def _reliability(kind: str, probability: np.ndarray, y: np.ndarray, response: str) -> Drawing:
+    figure, (calibration, spread) = panels(2, n_columns=2)
+    calibration.plot([0, 1], [0, 1], color="0.3", lw=0.8)
+    centre, share, errors = binned_shares(probability, y)
+    calibration.errorbar(centre, share, errors, fmt="o-", lw=1, color=BLUE)
+    label(calibration, f"{kind} probability", f"share of events in {response}")
+    edges = np.linspace(0, 1, N_PROBABILITY_BARS + 1).tolist()
+    for outcome, name, colour in ((0, "no event", BLUE), (1, "event", ORANGE)):
+        spread.hist(probability[y == outcome], edges, color=colour, alpha=0.55, label=name)
+    spread.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    label(spread, f"{kind} probability", "rows")
+    caption = (
+        f"Left: {kind} probabilities against the share of events among rows that have about that probability, with "
+        "one standard error. Right: those probabilities in the rows with the event, and in those without."
+    )
+    return Drawing(kind, caption, figure)
+
+
+def _counts(kind: str, table: pd.DataFrame, predicted: str, response: str) -> Drawing:
+    """Counts are too noisy and too often equal to be read one by one, so their means are shown too."""
+    figure, (axes,) = panels(1)
+    ordered = table.sort_values(predicted)
+    part = ordered.iloc[evenly(len(table), MOST_DRAWN_ROWS)]
+    n_bins = int(np.clip(len(table) // ROWS_A_BIN, FEWEST_BINS, MOST_BINS))
+    bins = ordered.groupby(np.arange(len(table)) * n_bins // len(table))
+    means = bins[[predicted, "observed"]].mean()
+    band = axes.fill_between(part[predicted], part["lower"], part["upper"], color=BLUE, alpha=0.15, lw=0, step="mid")
+    (rows,) = axes.plot(part[predicted], part["observed"], ".", color=BLUE, ms=3, alpha=0.5)
+    expected = np.linspace(part[predicted].min(), part[predicted].max(), MOST_DRAWN_ROWS)
+    axes.plot(expected, expected, color="0.3", lw=0.8)
+    binned = axes.errorbar(means[predicted], means["observed"], bins["observed"].sem(), fmt="o", color=ORANGE, ms=5)
+    for set_scale, axis, values in (
+        (axes.set_xscale, axes.xaxis, expected),
+        (axes.set_yscale, axes.yaxis, part["observed"]),
+    ):
+        set_scale("function", functions=(lambda x: np.sign(x) * np.sqrt(np.abs(x)), lambda x: x * np.abs(x)))
+        axis.set_ticks(_root_ticks(values.min(), values.max()))
+        axis.set_major_formatter("{x:g}")
+    label(axes, f"{kind} mean of {response}", f"observed {response}")
+    legend(figure, [rows, binned.lines[0], band], ["rows", "means of like rows", "interval for a new count"])
+    caption = f"Observed counts against their {kind} means, on square-root axes. The means should lie along the line."
+    return Drawing(kind, caption, figure)
+
+
+def _root_ticks(low: float, high: float) -> list[float]:
+    """Round numbers that lie about evenly on a square-root axis."""
+    digits = 1 if high > WIDE_RANGE * low else 3
+    ticks = {float(f"{value:.{digits}g}") for value in np.linspace(np.sqrt(low), np.sqrt(high), N_TICKS) ** 2}
+    return sorted(tick for tick in ticks if low <= tick <= high)
