@@ -8,6 +8,7 @@ from funcreg.assess.calibration import Calibration
 from funcreg.assess.cross_validation import CrossValidation
 from funcreg.errors import counted
 from funcreg.families import family_named
+from funcreg.families.shaped import OutcomeFamily
 from funcreg.report.numbers import number, percent
 from funcreg.report.telling import Telling
 
@@ -43,22 +44,33 @@ class CrossValidationTelling(Telling):
 
     def text(self) -> str:
         summary = self.result.summary
+        heading = f"{summary['formula']}, in {summary['folds']} folds"
+        if "concordance" in summary:
+            return (
+                f"{heading}\nHeld-out concordance: {number(summary['concordance'])}, against 0.5 for chance.\n"
+                "That is the share of pairs in which the row with the earlier event was given the higher risk."
+            )
+        baseline = "the classes' shares" if "classes" in summary else "the mean"
         if family_named(summary["family"]).predicts_probability:
             score = f"log loss: {number(summary['log_loss'])}"
             check = (
-                f"The more probable outcome was right in {percent(summary['accuracy'])} of rows; "
+                f"The likeliest outcome was right in {percent(summary['accuracy'])} of rows; "
                 f"with no predictor, in {percent(summary['baseline_accuracy'])}."
             )
         else:
             score = f"root mean square error: {number(summary['rmse'])}"
             check = f"{percent(summary['level'])} intervals held {percent(summary['coverage'])} of the rows."
-        return (
-            f"{summary['formula']}, in {summary['folds']} folds\n"
-            f"Held-out {score}, against {number(summary['baseline'])} for predicting the mean.\n{check}"
-        )
+        if "classes" in summary:
+            check += "\n\n" + self.result.confusion().to_string(index=False)
+        return f"{heading}\nHeld-out {score}, against {number(summary['baseline'])} for predicting {baseline}.\n{check}"
 
     def drawings(self) -> "Iterator[Drawing]":
         from funcreg.report.assessment_figures import agreement
+        from funcreg.report.outcome_figures import held_out_drawings
 
         summary = self.result.summary
-        yield agreement("held-out", self.result.table, "mean", summary["response"], family_named(summary["family"]))
+        family = family_named(summary["family"])
+        if isinstance(family, OutcomeFamily):
+            yield from held_out_drawings(self.result.table, summary)
+        else:
+            yield agreement("held-out", self.result.table, "mean", summary["response"], family)

@@ -22,17 +22,17 @@ UNSATURATED = 0.99  # the share of the matrix' entries within the colour scale
 
 def scalar_drawings(fit: ScalarFit) -> Iterator[Drawing]:
     family = fit.response.family
-    yield _betas(fit)
+    yield betas(fit)
     if fit.predictors.measure in HEADERS and not family.predicts_probability:
         yield _measurements(fit)
     yield agreement("fitted", fit.in_sample, "fitted", fit.response.name, family)
     yield from step_drawings(fit.preparation.steps)
-    yield _observation_matrices(fit)
+    yield observation_matrices(fit, fit.in_sample["observed"].to_numpy())
 
 
-def _betas(fit: ScalarFit) -> Drawing:
+def betas(fit: ScalarFit) -> Drawing:
     figure, grid = panels(len(fit.reported))
-    outcome = fit.response.family.scale_of_effects + fit.response.name
+    outcome = fit.response.family.effect_in_words(fit.response.name)
     for axes, term, field in zip(grid, fit.reported, fit.predictors.fields):
         draw_effect(axes, field.t, fit.estimate(term), channel=0, continuity=field.continuity)
         meaning = f"effect of {field.value_label or field.name} on {outcome}"
@@ -69,12 +69,11 @@ def _measurements(fit: ScalarFit) -> Drawing:
     return Drawing("measurements", caption, figure)
 
 
-def _observation_matrices(fit: ScalarFit) -> Drawing:
+def observation_matrices(fit: ScalarFit, observed: np.ndarray) -> Drawing:
     fields = fit.predictors.fields
     figure, grid = panels(len(fields), height=2.8)
     # Recorded curves are much alike, so their differences are shown, in an order that may reveal an effect.
     are_curves = fit.predictors.measure == "curves"
-    observed = fit.in_sample["observed"].to_numpy()
     order = observed.argsort(kind="stable") if are_curves else np.arange(len(observed))
     rows = evenly(len(observed), MOST_MATRIX_ROWS)
     for axes, field, A in zip(grid, fields, fit.observations):

@@ -59,10 +59,15 @@ class ScalarTelling(FitTelling):
 
         return scalar_drawings(self.fit)
 
+    def _coefficient_names(self) -> list[str]:
+        return self.fit.predictors.coding.names
+
     def _covariates(self) -> list[str]:
         # The coefficients come first among the parameters.
-        coefficients = readable(self.fit.parameters()).head(len(self.fit.predictors.coding.names))
-        covariates = coefficients[coefficients["name"] != "intercept"].head(MOST_DESCRIBED_COVARIATES)
+        coefficients = readable(self.fit.parameters()).head(len(self._coefficient_names()))
+        covariates = coefficients[~coefficients["name"].str.fullmatch(r"intercept(\[.*)?")].head(
+            MOST_DESCRIBED_COVARIATES
+        )
         return [
             f"The coefficient of {row['name']} is {row['mean']} "
             f"({percent(self.fit.provenance.level)} interval {row['lower']} to {row['upper']})."
