@@ -44,7 +44,8 @@ class OutcomeFit(ScalarFit):
 
     def of_class(self, number: int) -> "OutcomeFit":
         """With the curves of one class alone, under their plain names."""
-        plain = [term for term, own in map(self.posterior.without_class, self.reported) if own == number]
+        single = [term for term in self.reported if not self.posterior.is_pair(term)]
+        plain = [term for term, own in map(self.posterior.without_class, single) if own == number]
         return replace(self, posterior=self.posterior.of_eta(number), reported=plain, estimates={})
 
     def axes(self, term: Term) -> TermAxes:

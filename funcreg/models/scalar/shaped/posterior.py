@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 
 from funcreg.engine.verdict import N_DRAWS
 from funcreg.families.family import Shape, Spread
 from funcreg.families.shaped import OutcomeFamily
-from funcreg.formula.terms import Term
+from funcreg.formula.terms import Effect, Term, name_of
 from funcreg.models.scalar.posterior import Coefficients, ScalarPosterior
 from funcreg.models.scalar.predictors import Rows
 from funcreg.numerics.linear import chunks
+
+MOST_PAIRED_CLASSES = 6  # with more, their pairs are too many to read
+OF_PAIRS = " (pairs of classes)"  # ends the name of their family
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,19 +34,28 @@ class OutcomePosterior(ScalarPosterior):
         return replace(self, coefficients=self.etas[number], others=[])
 
     def for_each_class(self, terms: list[Term], response: str) -> list[Term]:
-        """The terms as they are reported. The curves of all classes share a band."""
+        """The terms as they are reported. The curves of all classes share a band, and so do those of all pairs."""
         if not self.others:
             return terms
-        return [
-            replace(term, name=f"{term.name} | {response}={label}", given=term.given | {response: label})
-            for term in terms
-            for label in self.family.classes
-        ]
+        classes = self.family.classes
+        pairs = list(combinations(classes, 2)) if len(classes) <= MOST_PAIRED_CLASSES else []
+        reported = []
+        for term in terms:
+            reported += [_of_class(term, response, label) for label in classes]
+            reported += [_of_pair(term, Effect(response, high=high, low=low)) for low, high in pairs]
+        return reported
+
+    def is_pair(self, term: Term) -> bool:
+        return bool(self.others) and term.family.endswith(OF_PAIRS)
 
     def without_class(self, term: Term) -> tuple[Term, int]:
-        """The reverse, with the number of the term's eta."""
+        """The plain term, with the number of this one's eta; for a pair, that of its first class."""
         if not self.others:
             return term, 0
+        if self.is_pair(term):
+            curve, difference = term.effects
+            plain = Term(name=curve.variable, kind=term.kind, family=term.family.removesuffix(OF_PAIRS))
+            return plain, self.family.classes.index(str(difference.high))
         *given, (response, label) = term.given.items()
         name = term.name.removesuffix(f" | {response}={label}")
         return replace(term, name=name, given=dict(given)), self.family.classes.index(label)
@@ -77,4 +90,17 @@ class OutcomePosterior(ScalarPosterior):
 
     def _beta(self, term: Term) -> np.ndarray:
         plain, number = self.without_class(term)
-        return ScalarPosterior._beta(self.of_eta(number), plain)
+        draws = ScalarPosterior._beta(self.of_eta(number), plain)
+        if self.is_pair(term):
+            low = self.family.classes.index(str(term.effects[-1].low))
+            return draws - ScalarPosterior._beta(self.of_eta(low), plain)
+        return draws
+
+
+def _of_class(term: Term, response: str, label: str) -> Term:
+    return replace(term, name=f"{term.name} | {response}={label}", given=term.given | {response: label})
+
+
+def _of_pair(term: Term, difference: Effect) -> Term:
+    effects = (Effect(term.name), difference)
+    return Term(name=name_of(effects, {}), kind=term.kind, family=term.family + OF_PAIRS, effects=effects)
