@@ -15,6 +15,7 @@ MOST_BINS = 10
 FEWEST_IN_A_BIN = 8
 N_PROBABILITY_BARS = 20
 N_TICKS = 7
+ROOT_MARGIN = 0.04  # of a square-root axis
 WIDE_RANGE = 4  # the ratio of an axis' ends, from which one digit tells its ticks apart
 REACH_BIN = 0.05
 LEAST_DRAWN_REACH = 1.2
@@ -108,15 +109,16 @@ def _counts(kind: str, table: pd.DataFrame, predicted: str, response: str) -> Dr
     expected = np.linspace(part[predicted].min(), part[predicted].max(), MOST_DRAWN_ROWS)
     axes.plot(expected, expected, color="0.3", lw=0.8)
     binned = axes.errorbar(means[predicted], means["observed"], bins["observed"].sem(), fmt="o", color=ORANGE, ms=5)
-    for set_scale, axis, values in (
-        (axes.set_xscale, axes.xaxis, expected),
-        (axes.set_yscale, axes.yaxis, part["observed"]),
-    ):
-        set_scale("function", functions=(lambda x: np.sign(x) * np.sqrt(np.abs(x)), lambda x: x * np.abs(x)))
-        axis.set_ticks(_root_ticks(values.min(), values.max()))
+    roots = (lambda x: np.sign(x) * np.sqrt(np.abs(x)), lambda x: x * np.abs(x))
+    axes.set_xscale("function", functions=roots)
+    axes.set_yscale("function", functions=roots)
+    highest = part[["observed", "upper"]].to_numpy().max()
+    for axis, ticks in ((axes.xaxis, _root_ticks(expected[0], expected[-1])), (axes.yaxis, _root_ticks(0, highest))):
+        axis.set_ticks(ticks)
         axis.set_major_formatter("{x:g}")
+    axes.set_ylim(-(ROOT_MARGIN**2) * highest, (1 + ROOT_MARGIN) ** 2 * highest)
     label(axes, f"{kind} mean of {response}", f"observed {response}")
-    legend(figure, [rows, binned.lines[0], band], ["rows", "means of like rows", "interval for a new count"])
+    legend(figure, [rows, binned.lines[0], band], ["rows", "their means", "interval for a count"])
     caption = f"Observed counts against their {kind} means, on square-root axes. The means should lie along the line."
     return Drawing(kind, caption, figure)
 
