@@ -18,14 +18,12 @@ functions {
   }
 
   /**
-   * Log likelihood of censored times, whose log cumulative hazard is piecewise linear in log time.
+   * Log probability of an event within a stretch of time, for rows that have reached its start.
    *
-   * @param y         1 for an event, 0 for a censored time
-   * @param spans     rows x pieces: the log time that each row spends in each piece
-   * @param n_events  in each piece
+   * @param start, end  the log cumulative hazards there
    */
-  real hazard_lpmf(array[] int y, vector eta, vector log_slopes, data matrix spans, data vector n_events) {
-    return poisson_log_lupmf(y | eta + spans * exp(log_slopes)) + dot_product(n_events, log_slopes);
+  real log_event_between(vector start, vector end) {
+    return sum(log1m_exp(-exp(log_diff_exp(end, start))));
   }
 }
 data {
@@ -41,8 +39,13 @@ data {
   int<lower=0> n_shape;
   vector[n_shape] shape_centre;
   matrix[n_shape, n_shape] shape_root;
-  matrix[family == 4 ? n_rows : 0, n_shape] spans;
-  vector[family == 4 ? n_shape : 0] n_events;
+  // Times, whose log cumulative hazard is piecewise linear in log time. y is 1 for an event that is not tied.
+  matrix[family == 4 ? n_rows : 0, n_shape] spans;  // the log time that each row survives in each piece
+  vector[family == 4 ? n_rows : 0] log_exposure;  // far below 0 for a row that is not known to survive any time
+  vector[family == 4 ? n_shape : 0] n_events;  // in each piece, that are not tied
+  int<lower=0> n_tied;
+  array[n_tied] int<lower=1> tied;
+  matrix[n_tied, n_shape] tied_spans;  // up to the time by which each had its event
 
   int<lower=0> n_fixed;  // the first coefficients, which are standard normal
   int<lower=1> n_directions;
@@ -117,7 +120,11 @@ model {
     } else if (family == 3) {
       y ~ categorical_logit_glm(design, zeros_vector(n_etas), to_matrix(weights, n_columns, n_free, 0) * contrasts);
     } else {
-      y ~ hazard(eta_offset + design * weights, shape, spans, n_events);
+      vector[n_rows] eta = eta_offset + design * weights;
+      vector[n_rows] log_survived = eta + spans * exp(shape) + log_exposure;
+      y ~ poisson_log(log_survived);
+      target += dot_product(n_events, shape);
+      if (n_tied) target += log_event_between(log_survived[tied], eta[tied] + tied_spans * exp(shape));
     }
   }
 }

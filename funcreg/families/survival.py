@@ -9,20 +9,26 @@ from itertools import pairwise
 import numpy as np
 
 from funcreg.errors import InputError, counted
+from funcreg.families.baseline_hazard import (
+    Times,
+    hazard_of,
+    knots_of,
+    log_baseline,
+    piece_of,
+    quantile_of,
+    spans_of,
+    survival,
+    ties_of,
+)
 from funcreg.families.event_times import concordance, martingale_residuals, signed_times
-from funcreg.families.family import LARGEST_ETA, Family, HeldOutRows, Outcomes, Predicted, Scores, Shape, Spread
+from funcreg.families.family import Family, HeldOutRows, Outcomes, Predicted, Scores, Shape, Spread
 from funcreg.families.shaped import Derivatives, OutcomeFamily, ShapePrior, some_draws
-from funcreg.numerics.linear import tails
+from funcreg.numerics.linear import TINY, tails
 
-MOST_PIECES = 8
-EVENTS_A_PIECE = 15
-KNOT_ROUNDING = 0.1  # of the gap to the next knot, at most: the knots are also the times that predictions are made for
 GUMBEL_SD = np.pi / np.sqrt(6)  # of log times whose slope is 1
 COMMON_LOG_SD = 1.0  # of the slopes, about that which the spread of the log times gives
 STEP_LOG_SD = 0.5  # from one slope to the next
 PREDICTING_STRIDE = 5  # among the draws: a quantile costs many passes over them
-WIDEST_LOG_TIME = 16  # from the median, that a quantile is looked for in
-N_BISECTIONS = 18
 
 
 class Survival(OutcomeFamily):
@@ -40,14 +46,14 @@ class Survival(OutcomeFamily):
     def shape_prior(self, y: np.ndarray) -> ShapePrior:
         if len(np.unique(y[y > 0])) < 2:
             raise InputError("The events must happen at two or more different times. For one time, fit a yes or no.")
-        n_pieces = len(_knots(y)) + 1
+        n_pieces = len(knots_of(y)) + 1
         steps = np.r_[COMMON_LOG_SD, np.full(n_pieces - 1, STEP_LOG_SD)]
         slope = GUMBEL_SD / np.log(y[y > 0]).std()
         return ShapePrior(centre=np.full(n_pieces, np.log(slope)), root=np.tri(n_pieces) * steps)
 
     def shape(self, y: np.ndarray, values: np.ndarray) -> Shape:
         """The times are the same in every draw."""
-        times = {"knots": _knots(y), "origin": np.median(y[y > 0]), "last_time": np.abs(y).max()}
+        times = {"knots": knots_of(y), "origin": np.median(y[y > 0]), "last_time": np.abs(y).max(), **ties_of(y)}
         return {"slopes": np.exp(values)} | {name: np.tile(own, (len(values), 1)) for name, own in times.items()}
 
     def parameters(self, shape: Shape) -> dict[str, np.ndarray]:
@@ -55,42 +61,77 @@ class Survival(OutcomeFamily):
         return {f"shape[{low:g} to {high:g}]": draws for (low, high), draws in zip(pairwise(ends), shape["slopes"].T)}
 
     def log_likelihood(self, y: np.ndarray, eta: np.ndarray, shape: Shape) -> np.ndarray:
-        """log S(t),  and for an event the log hazard too:  eta + s + log(slope / t)."""
-        times = np.abs(y)
-        log_cumulative = eta[0] + log_baseline(times, shape)
-        log_hazard = log_cumulative + np.log(shape["slopes"].T[_piece(times, shape)] / times[:, None])
-        return (y > 0)[:, None] * log_hazard - _exp(log_cumulative)
+        """log S(start),  and for an event the log hazard too:  eta + s + log(slope / t).
+
+        For a tied event, the hazard is the chance of one between the start and t, for each unit of that time.
+        """
+        times = Times.of(y, shape)
+        start, end = times.log_cumulative(eta[0], shape)
+        log_hazard = end + np.log(shape["slopes"].T[piece_of(times.end, shape)] / times.end[:, None])
+        tied = times.is_tied
+        chance = -np.expm1(hazard_of(start[tied]) - hazard_of(end[tied]))
+        log_hazard[tied] = np.log(chance.clip(TINY) / times.widths[tied, None])
+        return (y > 0)[:, None] * log_hazard - hazard_of(start)
 
     def tails(self, y: np.ndarray, eta: np.ndarray, shape: Shape) -> np.ndarray:
-        surviving = survival(np.abs(y), eta[0], shape)
-        return np.array([surviving, np.where((y > 0)[:, None], 1 - surviving, 1)])
+        start, end = Times.of(y, shape).log_cumulative(eta[0], shape)
+        return np.array([np.exp(-hazard_of(start)), np.where((y > 0)[:, None], -np.expm1(-hazard_of(end)), 1)])
 
     def derivatives(self, y: np.ndarray, eta: np.ndarray, values: np.ndarray) -> Derivatives:
-        """The curvature of the slopes in their logs is left out."""
-        data = self.outcome_data(y)
-        moves = data["spans"] * np.exp(values)
-        expected = _exp(eta[0] + moves.sum(1, keepdims=True)).mean(1)
-        residuals = data["y"] - expected
+        """Of two terms: surviving to the start, and the event. Curvature that vanishes at the mode is left out."""
+        shape = self.shape(y, values[None])
+        times = Times.of(y, shape)
+        start, end = times.log_cumulative(eta[0], shape)
+        expected = hazard_of(start).mean(1)
+        start_moves = spans_of(times.start, shape) * np.exp(values)
+        end_moves = spans_of(times.end, shape) * np.exp(values)
+
+        event_slope = (y > 0).astype(float)
+        event_information = np.zeros(len(y))
+        bends = np.eye(len(values))[piece_of(times.end, shape)]
+        event_moves = end_moves + bends
+
+        # A tied event has the log probability  log(1 - exp(-x)),  where x = exp(end) - exp(start).
+        tied = times.is_tied
+        x = (hazard_of(end[tied]) - hazard_of(start[tied])).clip(TINY)
+        slope = x * np.exp(-x) / -np.expm1(-x)
+        event_slope[tied] = slope.mean(1)
+        event_information[tied] = (slope * (slope + x - 1)).mean(1)
+        ratio = np.exp(start[tied, :1] - end[tied, :1])
+        between = (end_moves - start_moves)[tied] / (1 - ratio)
+        event_moves[tied] = end_moves[tied] + ratio * between
+        bends[tied] = np.sqrt(ratio) * between
         return Derivatives(
-            slope=residuals[:, None],
-            information=expected[:, None, None],
-            across=(expected[:, None] * moves)[:, None],
-            shape_slope=residuals @ moves + data["n_events"],
-            shape_information=moves.T * expected @ moves + np.diag(data["n_events"]),
+            slope=(event_slope - expected)[:, None],
+            information=(event_information + expected)[:, None, None],
+            across=(event_information[:, None] * event_moves + expected[:, None] * start_moves)[:, None],
+            shape_slope=event_slope @ event_moves - expected @ start_moves,
+            shape_information=start_moves.T * expected @ start_moves
+            + event_moves.T * event_information @ event_moves
+            + bends.T * event_slope @ bends,
         )
 
     def outcome_data(self, y: np.ndarray) -> dict[str, np.ndarray]:
         shape = self.shape(y, np.empty((1, 0)))
-        spans = _spans(np.abs(y), shape)
-        n_events = np.bincount(_piece(y[y > 0], shape), minlength=spans.shape[1])
-        return {"y": (y > 0).astype(int), "spans": spans, "n_events": n_events}
+        times = Times.of(y, shape)
+        spans = spans_of(times.start, shape)
+        is_exact = (y > 0) & ~times.is_tied
+        return {
+            "y": is_exact.astype(int),
+            "spans": spans,
+            "log_exposure": times.log_exposure,
+            "n_events": np.bincount(piece_of(y[is_exact], shape), minlength=spans.shape[1]),
+            "n_tied": times.is_tied.sum(),
+            "tied": np.flatnonzero(times.is_tied) + 1,
+            "tied_spans": spans_of(y[times.is_tied], shape),
+        }
 
     def as_numbers(self, y: np.ndarray) -> np.ndarray:
         return martingale_residuals(y)[:, None]
 
     def fitted(self, y: np.ndarray, spread: Spread) -> np.ndarray:
         """The events that each row is expected to have had by its time."""
-        return _exp(spread.eta[0] + log_baseline(np.abs(y), spread.shape)).mean(1)
+        return hazard_of(spread.eta[0] + log_baseline(np.abs(y), spread.shape)).mean(1)
 
     def precision_root(self, fitted: np.ndarray, sigma: float) -> np.ndarray:
         return np.sqrt(fitted)
@@ -106,7 +147,7 @@ class Survival(OutcomeFamily):
         some = slice(None, None, PREDICTING_STRIDE)
         eta = spread.drawn[0][:, some]
         shape = some_draws(spread.shape, some)
-        lower, median, upper = (_quantile(share, eta, shape) for share in sorted([0.5, *tails(level)]))
+        lower, median, upper = (quantile_of(share, eta, shape) for share in sorted([0.5, *tails(level)]))
         further = {
             "extrapolated": median > shape["last_time"][0, 0],
             "log_hazard_ratio": spread.eta[0].mean(1) - spread.shape["mean_eta"].mean(),
@@ -128,10 +169,11 @@ class Survival(OutcomeFamily):
         return "a proportional-hazards likelihood for right-censored times"
 
     def shape_in_words(self, shape: Shape) -> str:
+        of_ties = " Events that shared a time were taken to lie between it and the recorded time before."
         return (
             "The log cumulative baseline hazard was linear in log time within "
             f"{counted(shape['slopes'].shape[1], 'piece')} of about equally many events, with a random-walk prior on "
-            "the logs of the slopes."
+            f"the logs of the slopes.{of_ties if shape['tied_times'].size else ''}"
         )
 
     def facts(self, response: str, event: str | None) -> list[str]:
@@ -142,51 +184,6 @@ class Survival(OutcomeFamily):
 
     def outcome_in_words(self, response: str, event: str | None) -> str:
         return "hazard"
-
-
-def log_baseline(times: np.ndarray, shape: Shape) -> np.ndarray:
-    """s: times x draws."""
-    return _spans(times, shape) @ shape["slopes"].T
-
-
-def survival(times: np.ndarray, eta: np.ndarray, shape: Shape) -> np.ndarray:
-    """Of each row at its own time: rows x draws."""
-    return np.exp(-_exp(eta + log_baseline(times, shape)))
-
-
-def _exp(log_cumulative: np.ndarray) -> np.ndarray:
-    return np.exp(log_cumulative.clip(None, LARGEST_ETA))
-
-
-def _knots(y: np.ndarray) -> np.ndarray:
-    """Each piece holds events before its end, or tied times there would send its slope to infinity."""
-    times = np.sort(y[y > 0])
-    n_pieces = int(np.clip(len(times) // EVENTS_A_PIECE, 1, MOST_PIECES))
-    knots = np.unique(np.quantile(times, np.arange(1, n_pieces) / n_pieces, method="inverted_cdf"))
-    room = np.minimum(np.diff(knots, prepend=0), np.diff(knots, append=np.inf))
-    decimals = np.ceil(-np.log10(2 * KNOT_ROUNDING * room)).astype(int)
-    rounded = np.array([round(knot, own) for knot, own in zip(knots, decimals)])
-    return rounded[(rounded > times[0]) & (rounded < times[-1])]
-
-
-def _piece(times: np.ndarray, shape: Shape) -> np.ndarray:
-    return np.searchsorted(shape["knots"][0], times)
-
-
-def _spans(times: np.ndarray, shape: Shape) -> np.ndarray:
-    """Times x pieces: the log time from the origin to each time that lies in each piece."""
-    edges = np.r_[-np.inf, np.log(shape["knots"][0]), np.inf]
-    clipped = np.log(np.r_[times, shape["origin"][0]])[:, None].clip(edges[:-1], edges[1:])
-    return clipped[:-1] - clipped[-1]
-
-
-def _quantile(share: float, eta: np.ndarray, shape: Shape) -> np.ndarray:
-    """The time by which each row has had its event with this probability, by bisection."""
-    times = np.full(len(eta), shape["origin"][0, 0])
-    for step in WIDEST_LOG_TIME * 0.5 ** np.arange(1, N_BISECTIONS + 1):
-        is_early = 1 - survival(times, eta, shape).mean(1) < share
-        times = times * np.exp(np.where(is_early, step, -step))
-    return times
 
 
 FAMILY: Family = Survival()

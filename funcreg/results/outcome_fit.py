@@ -10,8 +10,9 @@ import pandas as pd
 from funcreg.curves.dataset import Dataset, covariates_alone
 from funcreg.engine.verdict import N_DRAWS
 from funcreg.errors import InputError
+from funcreg.families.baseline_hazard import survival
 from funcreg.families.shaped import some_draws
-from funcreg.families.survival import PREDICTING_STRIDE, Survival, survival
+from funcreg.families.survival import PREDICTING_STRIDE, Survival
 from funcreg.formula.terms import Term
 from funcreg.io.reading import Source
 from funcreg.journal import Journal

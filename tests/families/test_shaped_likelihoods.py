@@ -5,13 +5,14 @@ import pytest
 from scipy import integrate, linalg, special, stats
 
 import funcreg
-from benchmarks.outcomes import FAMILIES, Study, formula_for
+from benchmarks.outcomes import FAMILIES, Study, formula_for, outcomes
 from funcreg.engine import sampling
 from funcreg.engine.compiling import program
 from funcreg.families import family_named
 from funcreg.families.event_times import concordance
 from funcreg.families.grades import natural_order
 from funcreg.models.scalar.shaped import model
+from tests.helpers import curves, noise
 
 ROWS = Study(n_subjects=90, n_each=1, level_sd=0)
 
@@ -41,15 +42,27 @@ def plain_log_likelihood(name, y, eta, values, shape):
         at_most = stats.logistic.cdf(np.r_[-np.inf, cuts - cuts.mean(), np.inf] - eta)
         return np.log(np.diff(at_most)[rows, y.astype(int)])
     cumulative, hazard = hazard_from(np.exp(values), shape["knots"][0], shape["origin"][0, 0])
-    return np.array(
-        [(t > 0) * (own + np.log(hazard(abs(t)))) - np.exp(own) * cumulative(abs(t)) for t, own in zip(y, eta[:, 0])]
-    )
+    densities = []
+    for t, risk in zip(y, np.exp(eta[:, 0])):
+        surviving = np.exp(-risk * cumulative(abs(t)))
+        if t < 0:
+            densities.append(surviving)
+        elif (y == t).sum() == 1:
+            densities.append(risk * hazard(t) * surviving)
+        else:
+            before = np.abs(y)[np.abs(y) < t].max(initial=0)
+            densities.append(((np.exp(-risk * cumulative(before)) if before else 1) - surviving) / (t - before))
+    return np.log(densities)
+
+
+def partly_tied(times):
+    return np.where(times < np.median(times), np.ceil(times), times)
 
 
 def outcomes_of(name, rng):
     family = family_named(name)
     if name == "survival":
-        return family, rng.weibull(1.5, 70) * rng.choice([1, 1, -1], 70)
+        return family, partly_tied(4 * rng.weibull(1.5, 70)) * rng.choice([1, 1, -1], 70)
     if name == "negative-binomial":
         return family, rng.negative_binomial(2, 0.3, 70).astype(float)
     return family.with_classes(list("abcd")), rng.integers(0, 4, 70).astype(float)
@@ -121,7 +134,11 @@ def assert_same_density(rng, data, start, expected):
 
 @pytest.mark.parametrize("name", FAMILIES)
 def test_stan_samples_the_plain_posterior(rng, monkeypatch, name):
-    data, start, likelihood = stan_input(monkeypatch, ROWS.sample(rng, name), name)
+    values = noise(rng, 90)
+    columns = outcomes(rng, name, np.outer(values[:, 8], [1, 0, -1]))
+    if name == "survival":
+        columns["y"] = partly_tied(columns["y"] / 2)
+    data, start, likelihood = stan_input(monkeypatch, curves(values, **columns), name)
 
     def expected(point):
         covariance = field_covariance(data, point)

@@ -53,8 +53,9 @@ def scales_data(coordinates: Coordinates, blocks: Blocks) -> dict[str, object]:
     """For the scales alone, under the settled approximation."""
     directions = coordinates.directions
     is_coupled = len(blocks.sizes) > 1
-    counts = dict.fromkeys(["family", "n_rows", "n_columns", "n_shape", "n_fixed"], 0)
-    arrays = ["y", "eta_offset", "design", "shape_centre", "shape_root", "spans", "n_events", "centre", "mixing"]
+    counts = dict.fromkeys(["family", "n_rows", "n_columns", "n_shape", "n_tied", "n_fixed"], 0)
+    arrays = ["y", "eta_offset", "design", "shape_centre", "shape_root", "centre", "mixing"]
+    arrays += ["spans", "log_exposure", "n_events", "tied", "tied_spans"]
     return {
         **counts,
         **{name: [] for name in arrays},
