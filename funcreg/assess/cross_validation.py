@@ -61,7 +61,7 @@ def cross_validation_of(
     n_failed = results.loc[~results["converged"], "fold"].nunique()
     if n_failed:
         journal.warn(f"The sampler did not converge in {counted(n_failed, 'fold')}.")
-    figures = {
+    figures: dict[str, object] = {
         "formula": study.formula_text,
         "response": study.response.name,
         "family": study.response.family.name,

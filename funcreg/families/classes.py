@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from funcreg.errors import InputError, listing
+from funcreg.families.bernoulli import SEPARATION_SLACK
 from funcreg.families.family import HeldOutRows, Outcomes, Predicted, Scores, Shape, Spread
 from funcreg.families.shaped import OutcomeFamily
 from funcreg.io.cells import label_of
 from funcreg.limits import LIMITS
 from funcreg.numerics.linear import TINY, tails
 
-SEPARATED = 0.97  # the probability that a fit gives to the rows' own classes, on average
 UNSEEN_ROWS = 0.5  # counted in every class, so that one that a fold lacks is not impossible
 
 
@@ -113,8 +113,8 @@ class ClassFamily(OutcomeFamily):
         }
 
     def _is_separated(self, y: np.ndarray, own_probability: np.ndarray) -> bool:
-        """Each class counts alike, or a rare one would pass for separated."""
-        return bool(pd.Series(own_probability).groupby(y).mean().mean() > SEPARATED)
+        n_doubtful = (own_probability <= 0.5).sum()
+        return bool(n_doubtful <= SEPARATION_SLACK * np.unique(y, return_counts=True)[1].min())
 
 
 def probability_column(label: str) -> str:

@@ -108,6 +108,10 @@ class Family(ABC):
             )
         return None
 
+    def mean(self, eta: np.ndarray) -> np.ndarray:
+        """The inverse of the link, where there is one."""
+        return eta
+
     @abstractmethod
     def level(self, y: np.ndarray, offset: np.ndarray) -> float:
         """The intercept that fits these rows with no predictor."""
@@ -164,10 +168,6 @@ class LinkFamily(Family):
 
     model = "glm"
     stan_code: ClassVar[int]  # of outcome_lpmf in stan/glm.stan
-
-    @abstractmethod
-    def mean(self, eta: np.ndarray) -> np.ndarray:
-        """The inverse of the link."""
 
     @abstractmethod
     def weights(self, mean: np.ndarray) -> np.ndarray:

@@ -64,6 +64,10 @@ class NegativeBinomial(Shaped, Poisson):
     def outcome_data(self, y: np.ndarray) -> dict[str, np.ndarray]:
         return {"y": y.astype(int)}
 
+    def straightened(self, y: np.ndarray, fitted: np.ndarray) -> None:
+        """Among many zeros, its own long tail would pass for gross."""
+        return
+
     def excess_variances(self, weights: np.ndarray) -> dict[str, np.ndarray]:
         return {"rate_sd": np.ones(len(weights))}
 

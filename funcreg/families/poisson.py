@@ -99,7 +99,7 @@ class Poisson(LinkFamily):
         rates = self.mean(spread.drawn)
         return surprise_of(negative_binomial_tails(y, rates, _gamma_shape(rates, spread)).mean(2).min(0))
 
-    def straightened(self, y: np.ndarray, fitted: np.ndarray) -> Straightened:
+    def straightened(self, y: np.ndarray, fitted: np.ndarray) -> Straightened | None:
         """Only high counts are gross: a low one may be a rate's own long tail on the scale of logs."""
         least_sd = np.maximum((fitted + 1) ** -0.5, LEAST_LOG_SD)
         return Straightened(values=np.log1p(y), fitted=np.log1p(fitted), least_sd=least_sd, only_high=True)

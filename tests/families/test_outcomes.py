@@ -89,6 +89,23 @@ def test_survival_curves_and_medians_are_the_true_weibull_ones(rng):
     assert fit.survival(new.head(1), [0, predicted["median"][0]])["mean"].tolist() == pytest.approx([1, 0.5], abs=1e-3)
 
 
+def test_times_in_whole_years_do_not_shrink_the_effect(rng):
+    table = table_of(rng, "survival", 600)
+    table["dose"] *= 0.5
+    # Censoring at the end of a year, as the rounded times say.
+    event = 8 * (rng.exponential(size=600) / np.exp(3 * table["dose"])) ** (1 / 1.5)
+    table = table.assign(y=np.ceil(event / 6).clip(None, 4), died=event < 24)
+    dose = fitted(table, "survival").parameters().set_index("name").loc["dose"]
+    assert abs(dose["mean"] - 3) < 2.5 * dose["sd"] < 0.45
+
+
+def test_separated_classes_stay_finite_and_are_named(rng):
+    values = noise(rng, 90)
+    fit = quick_regression(curves(values, y=np.array([*"abc"])[np.digitize(values.mean(1), [-0.25, 0.25])]))
+    assert warned(fit, "separate the classes")
+    assert np.isfinite(fit.curves()["sd"]).all()
+
+
 def test_a_pair_of_classes_has_the_log_odds_of_one_against_the_other(rng):
     table = table_of(rng, "categorical")
     fit = quick_regression(table, "y ~ A(x) + dose")
@@ -186,6 +203,7 @@ SURV = {"formula": "Surv(y, died) ~ A(x)"}
         ({"y": DIED, "died": TIMES}, SURV, "the time comes first"),
         ({"y": TIMES, "died": DIED}, {"formula": "Surv(y) ~ A(x)"}, r"must be Surv\(time, event\)"),
         ({"y": TIMES, "died": DIED}, SURV | {"family": "poisson"}, "poisson cannot take"),
+        ({"y": TIMES, "died": DIED}, {"formula": "Surv(y, died) ~ 0 + A(x)"}, "needs its intercept"),
         ({"y": TIMES}, {"family": "survival"}, "needs times and their events"),
     ],
 )

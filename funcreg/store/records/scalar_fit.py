@@ -1,6 +1,7 @@
 """The record of a scalar regression."""
 
 from dataclasses import replace
+from typing import Any
 
 from funcreg.families import family_named
 from funcreg.families.family import Family
@@ -161,13 +162,15 @@ def _read_outcomes(record: Record) -> OutcomeFit:
         raise ValueError(f"the family {fit.response.family.name} has no classes or times")
     family = fit.response.family.with_classes(record["classes"])
     status = None if record["status"] is None else parts.read_variable(record["status"])
+    of_posterior: dict[str, Any] = vars(fit.posterior) | {"family": family}
     posterior = OutcomePosterior(
-        **(vars(fit.posterior) | {"family": family}),
+        **of_posterior,
         others=[_read_coefficients(own) for own in record["others"]],
         shape=dict(record["shape"]),
     )
     response = replace(fit.response, family=family, status=status)
-    return OutcomeFit(**(vars(fit) | {"posterior": posterior, "response": response}))
+    of_fit: dict[str, Any] = vars(fit) | {"posterior": posterior, "response": response}
+    return OutcomeFit(**of_fit)
 
 
 SCALAR_FIT = Kind("scalar response", ScalarFit, _write, _read)

@@ -51,6 +51,8 @@ def fit_shaped(regression: Regression, options: PriorOptions, run: Run, journal:
     prior = family.shape_prior(regression.y)
     equations = _equations(regression, n_free=len(family.contrasts), n_shape=len(prior.centre))
     layout = equations.layout
+    if isinstance(family, OutcomeFamily) and not layout.columns.constant.any():
+        raise InputError(f"The family {family.name} needs its intercept. Take the 0 + or - 1 out of the formula.")
     offset = regression.rows.offset + layout.columns.level
     likelihood = Likelihood(family=family, y=regression.y, offset=offset, prior=prior)
     scales = _scales(regression, layout, options)
@@ -185,7 +187,8 @@ def _by_class(regression: Regression, family: OutcomeFamily, etas: list[Coeffici
 def _mean_eta(coefficients: Coefficients, regression: Regression) -> np.ndarray:
     """Draws x 1, over the training rows."""
     n_rows = len(regression.y)
-    return sum(coefficients.eta(regression.rows, part).sum(0) for part in chunks(n_rows, N_DRAWS))[:, None] / n_rows
+    sums = [coefficients.eta(regression.rows, part).sum(0) for part in chunks(n_rows, N_DRAWS)]
+    return np.sum(sums, axis=0)[:, None] / n_rows
 
 
 def _held_out(family: Shaped, etas: list[Coefficients], shape: Shape, regression: Regression) -> HeldOut:

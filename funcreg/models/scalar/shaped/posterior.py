@@ -53,8 +53,9 @@ class OutcomePosterior(ScalarPosterior):
         if not self.others:
             return term, 0
         if self.is_pair(term):
-            curve, difference = term.effects
-            plain = Term(name=curve.variable, kind=term.kind, family=term.family.removesuffix(OF_PAIRS))
+            *effects, difference = term.effects
+            family = term.family.removesuffix(OF_PAIRS)
+            plain = replace(term, name=name_of(effects, {}), family=family, effects=tuple(effects))
             return plain, self.family.classes.index(str(difference.high))
         *given, (response, label) = term.given.items()
         name = term.name.removesuffix(f" | {response}={label}")
@@ -102,5 +103,5 @@ def _of_class(term: Term, response: str, label: str) -> Term:
 
 
 def _of_pair(term: Term, difference: Effect) -> Term:
-    effects = (Effect(term.name), difference)
+    effects = (*(term.effects or [Effect(term.name)]), difference)
     return Term(name=name_of(effects, {}), kind=term.kind, family=term.family + OF_PAIRS, effects=effects)
