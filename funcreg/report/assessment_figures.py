@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import MaxNLocator
 
 from funcreg.families.family import Family
 from funcreg.families.poisson import Poisson
@@ -14,9 +15,9 @@ FEWEST_BINS = 2
 MOST_BINS = 10
 FEWEST_IN_A_BIN = 8
 N_PROBABILITY_BARS = 20
-N_TICKS = 7
+MOST_TICKS = 7
 ROOT_MARGIN = 0.04  # of a square-root axis
-WIDE_RANGE = 4  # the ratio of an axis' ends, from which one digit tells its ticks apart
+WIDE_RANGE = 10  # the ratio of an axis' ends, from which its ticks go 1, 2, 5, 10
 REACH_BIN = 0.05
 LEAST_DRAWN_REACH = 1.2
 
@@ -112,11 +113,13 @@ def _counts(kind: str, table: pd.DataFrame, predicted: str, response: str) -> Dr
     roots = (lambda x: np.sign(x) * np.sqrt(np.abs(x)), lambda x: x * np.abs(x))
     axes.set_xscale("function", functions=roots)
     axes.set_yscale("function", functions=roots)
-    highest = part[["observed", "upper"]].to_numpy().max()
-    for axis, ticks in ((axes.xaxis, _root_ticks(expected[0], expected[-1])), (axes.yaxis, _root_ticks(0, highest))):
-        axis.set_ticks(ticks)
+    shown = part[["observed", "lower", "upper"]].to_numpy()
+    for axis, values in ((axes.xaxis, expected), (axes.yaxis, shown)):
+        axis.set_ticks(_root_ticks(values.min(), values.max()))
         axis.set_major_formatter("{x:g}")
-    axes.set_ylim(-(ROOT_MARGIN**2) * highest, (1 + ROOT_MARGIN) ** 2 * highest)
+    low, high = np.sqrt([shown.min(), shown.max()])
+    margin = ROOT_MARGIN * max(high - low, 1)
+    axes.set_ylim(roots[1](low - margin), roots[1](high + margin))
     label(axes, f"{kind} mean of {response}", f"observed {response}")
     legend(figure, [rows, binned.lines[0], band], ["rows", "their means", "interval for a count"])
     caption = f"Observed counts against their {kind} means, on square-root axes. The means should lie along the line."
@@ -124,7 +127,14 @@ def _counts(kind: str, table: pd.DataFrame, predicted: str, response: str) -> Dr
 
 
 def _root_ticks(low: float, high: float) -> list[float]:
-    """Round numbers that lie about evenly on a square-root axis."""
-    digits = 1 if high > WIDE_RANGE * low else 3
-    ticks = {float(f"{value:.{digits}g}") for value in np.linspace(np.sqrt(low), np.sqrt(high), N_TICKS) ** 2}
-    return sorted(tick for tick in ticks if low <= tick <= high)
+    """Round numbers that do not crowd a square-root axis."""
+    if high > WIDE_RANGE * low:
+        candidates = np.r_[0, np.outer(10.0 ** np.arange(-3, 10), [1, 2, 5]).ravel()]
+    else:
+        candidates = np.array(MaxNLocator(MOST_TICKS).tick_values(low, high))
+    least_gap = (np.sqrt(high) - np.sqrt(low)) / (2 * MOST_TICKS)
+    ticks: list[float] = []
+    for value in candidates[(candidates >= low) & (candidates <= high)]:
+        if not ticks or np.sqrt(value) - np.sqrt(ticks[-1]) > least_gap:
+            ticks.append(value)
+    return ticks
