@@ -16,6 +16,7 @@ SAVED_RESULTS = {
     "CurveFit": ("curve response", "funcreg.store.records.curve_fit:CURVE_FIT"),
     "CountFit": ("event curves", "funcreg.store.records.count_fit:COUNT_FIT"),
     "ScalarFit": ("scalar response", "funcreg.store.records.scalar_fit:SCALAR_FIT"),
+    "OutcomeFit": ("classes or times", "funcreg.store.records.scalar_fit:OUTCOME_FIT"),
     "Alignment": ("alignment", "funcreg.store.records.alignment:ALIGNMENT"),
     "Components": ("components", "funcreg.store.records.components:COMPONENTS"),
 }
