@@ -5,7 +5,7 @@ import keyword
 import re
 import tokenize
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import patsy
 
@@ -36,16 +36,18 @@ class Formula:
     functions: list[str]  # the code inside each A(...)
     offsets: list[str]
     groupings: list[tuple[str, ...]]  # as in (1 | item): each the names of its columns
+    curves_by: dict[str, str] = field(default_factory=dict)  # as in A(x) * group: each function's factor
 
     @property
     def codes(self) -> list[str]:
-        return list(dict.fromkeys(code for term in self.terms for code in term))
+        return list(dict.fromkeys([*(code for term in self.terms for code in term), *self.curves_by.values()]))
 
 
 @dataclass(frozen=True)
 class _Wrapped:
     wrapper: str  # A or offset
     code: str  # what stands inside it
+    by: str | None = None  # the code of the factor that it is crossed with
 
 
 def parse_formula(text: str, columns: Iterable[str], intercept_by_default: bool = True) -> Formula:
@@ -53,21 +55,25 @@ def parse_formula(text: str, columns: Iterable[str], intercept_by_default: bool 
     response = _response(description, text)
     terms: list[tuple[str, ...]] = []
     inside: dict[str, list[str]] = {wrapper: [] for wrapper in WRAPPERS}
+    curves_by: dict[str, str] = {}
     for term in description.rhs_termlist:
         codes = tuple(factor.code for factor in term.factors)
         _refuse_sums_of_truths(codes)
         wrapped = _wrapped(codes)
         if wrapped:
             inside[wrapped.wrapper].append(wrapped.code)
+            if wrapped.by and curves_by.setdefault(wrapped.code, wrapped.by) != wrapped.by:
+                raise _crossed_twice(wrapped.code)
         else:
             terms += with_constants_apart(codes)
     return Formula(
         response=response,
         terms=[term for term in dict.fromkeys(terms) if term],
         intercept=() in terms,
-        functions=inside["A"],
+        functions=list(dict.fromkeys(inside["A"])),
         offsets=inside["offset"],
         groupings=groupings,
+        curves_by=curves_by,
     )
 
 
@@ -112,11 +118,33 @@ def _wrapped(codes: tuple[str, ...]) -> _Wrapped | None:
     """The A(...) or offset(...) that a term is, or None for a term of covariates."""
     nodes = [parse_code(code) for code in codes]
     for code, node in zip(codes, nodes):
+        if len(codes) > 1 and _called(node) == "A":
+            return _crossed(code, [other for other in codes if other != code])
         if isinstance(node, ast.Call) and ast.unparse(node.func) in WRAPPERS:
             if len(codes) > 1 or len(node.args) != 1 or node.keywords:
                 raise InputError(f"'{code}' takes one argument, and cannot be part of an interaction.")
             return _Wrapped(wrapper=ast.unparse(node.func), code=ast.unparse(node.args[0]))
     return None
+
+
+def _crossed(code: str, others: list[str]) -> _Wrapped:
+    """A curve in an interaction with one factor."""
+    curve = _wrapped((code,))
+    assert curve is not None
+    if len(others) > 1:
+        raise _crossed_twice(curve.code)
+    (factor,) = others
+    if _wrapped((factor,)):
+        raise InputError(f"'{code}' can be in an interaction with a factor, but not with '{factor}'.")
+    return _Wrapped(wrapper=curve.wrapper, code=curve.code, by=factor)
+
+
+def _crossed_twice(code: str) -> InputError:
+    return InputError(f"'{code}' can have a curve for each level of one factor. Join the factors into one column.")
+
+
+def _called(node: ast.expr) -> str | None:
+    return ast.unparse(node.func) if isinstance(node, ast.Call) else None
 
 
 def _needs_quotes(name: str) -> bool:

@@ -33,12 +33,13 @@ def scalar_drawings(fit: ScalarFit) -> Iterator[Drawing]:
 def _betas(fit: ScalarFit) -> Drawing:
     figure, grid = panels(len(fit.reported))
     outcome = fit.response.family.scale_of_effects + fit.response.name
-    for axes, term, field in zip(grid, fit.reported, fit.predictors.fields):
+    for axes, term in zip(grid, fit.reported):
+        field = fit.predictors.field_of(term)
         draw_effect(axes, field.t, fit.estimate(term), channel=0, continuity=field.continuity)
-        meaning = f"effect of {field.value_label or field.name} on {outcome}"
+        meaning = f"effect of {field.value_label or field.shared_name} on {outcome}"
         if field.measure in HEADERS:
             meaning = field.value_label or "signal (beta)"
-        label(axes, field.axis_label, meaning)
+        label(axes, field.axis_label, meaning, title=term.name if field.group else "")
     per_unit = ", for each unit of the curve and of the axis" if fit.predictors.measure == "curves" else ""
     band = band_words(fit.provenance.level)
     return Drawing("beta", f"The coefficient curve{per_unit}. {band} Orange marks where it excludes zero.", figure)

@@ -8,6 +8,7 @@ from funcreg.formula.terms import Term
 from funcreg.models.scalar.measurements import WORDS
 from funcreg.report.fit_telling import FitTelling
 from funcreg.report.numbers import percent, readable
+from funcreg.report.predictor_words import group_directions, predictors_in_words
 from funcreg.results.scalar_fit import ScalarFit
 
 if TYPE_CHECKING:
@@ -43,15 +44,17 @@ class ScalarTelling(FitTelling):
             f"{fit.provenance.n_curves:,} {rows} were fitted by scalar-on-function regression "
             f"({fit.provenance.formula}) with {fit.response.family.likelihood_in_words(fit.response.event)}."
         )
-        return " ".join([*preparation, model])
+        return " ".join([*preparation, model, *predictors_in_words(fit.predictors)])
 
     def directions(self, term: Term) -> tuple[str, str]:
-        if self.fit.predictors.measure != "curves":
+        if term.kind == "difference":
+            return group_directions(term)
+        field = self.fit.predictors.field_of(term)
+        if field.measure != "curves":
             return super().directions(term)
         response = self.fit.response
         outcome = response.family.outcome_in_words(response.name, response.event)
-        labels = {field.name: field.value_label for field in self.fit.predictors.fields}
-        curve = labels.get(term.name) or term.name
+        curve = field.value_label or field.shared_name
         return f"more {curve} predicts a higher {outcome}", f"more {curve} predicts a lower {outcome}"
 
     def drawings(self) -> "Iterator[Drawing]":

@@ -50,7 +50,7 @@ def effect_sentence(fit: Fit, term: Term, regions: pd.DataFrame, above: str, bel
         )
     else:
         peak = clear.loc[clear["peak"].abs().idxmax()]
-        has_a_name = term.kind != "coefficient" and peak["channel"] != "x"
+        has_a_name = fit.provenance.kind != "scalar-on-function" and peak["channel"] != "x"
         on = f" on {_label(peak['channel'], axes)}" if has_a_name or len(axes.channels) > 1 else ""
         size = f"{number(peak['peak'])}{per_unit}"
         clauses.append(f"the largest effect{on} is {size} at {place(peak['peak_t'])}{_axis_unit(axes)}")

@@ -168,7 +168,7 @@ class Fit(Result):
         term, _ = self._find(name)
         axes = self.axes(term)
         # Each coefficient curve has an axis of its own.
-        suffix = f"_{name}" if term.kind == "coefficient" else ""
+        suffix = f"_{name}" if self.provenance.kind == "scalar-on-function" else ""
         return Variable(self.draws(name), {f"channel{suffix}": axes.channels, f"t{suffix}": axes.t})
 
     def _log_likelihood(self) -> LogLikelihood | None:

@@ -10,7 +10,6 @@ from funcreg.engine.sampling import Run
 from funcreg.errors import counted
 from funcreg.formula.design import design_of
 from funcreg.formula.reported import terms_of
-from funcreg.formula.terms import Term
 from funcreg.journal import Journal
 from funcreg.models.curve.counts.choosing import choose_link, unfit_values
 from funcreg.models.curve.counts.model import fit_counts
@@ -19,6 +18,7 @@ from funcreg.models.curve.study import CurveStudy
 from funcreg.models.curve.wild import wild_curves
 from funcreg.models.posterior import Account
 from funcreg.models.scalar.checks import determined_directions
+from funcreg.models.scalar.group_curves import terms_of_fields
 from funcreg.models.scalar.model import Regression, model_for
 from funcreg.models.scalar.outliers import warn_of_outliers
 from funcreg.models.scalar.predictors import learn_predictors
@@ -141,7 +141,7 @@ def fit_scalars(
     return ScalarFit(
         provenance=provenance,
         posterior=posterior,
-        reported=[Term(name=field.name, kind="coefficient", family=field.name) for field in predictors.fields],
+        reported=terms_of_fields(predictors.fields),
         response=study.response,
         preparation=study.preparation,
         predictors=predictors,

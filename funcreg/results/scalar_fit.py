@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.dataset import Dataset
-from funcreg.errors import counted
+from funcreg.errors import InputError, counted
 from funcreg.families.response import Response
 from funcreg.formula.terms import Term
 from funcreg.io.reading import Source, read
@@ -37,6 +37,8 @@ class ScalarFit(Fit):
     def observation_matrix(self, term: str | None = None) -> pd.DataFrame:
         """A, with a row for each observation and a column for each point of beta, so that eta = A @ beta."""
         found, _ = self._find(term)
+        if found.kind == "difference":
+            raise InputError(f"'{found.name}' is a difference, and only each group's own curve has a matrix.")
         A = self.observations[self.terms.index(found.name)]
         return pd.DataFrame(A, columns=pd.Index(self.axes(found).t, name="t"))
 
@@ -69,7 +71,7 @@ class ScalarFit(Fit):
         return columns | {"unfamiliar": self.predictors.is_unfamiliar(rows)}
 
     def axes(self, term: Term) -> TermAxes:
-        field = self.predictors.fields[self.terms.index(term.name)]
+        field = self.predictors.field_of(term)
         return TermAxes(
             t=field.t,
             axis_label=field.axis_label,

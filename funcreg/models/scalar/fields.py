@@ -15,6 +15,16 @@ UNMEASURED = 1e-3  # the strength of a direction of A, as a share of the stronge
 
 
 @dataclass(frozen=True, kw_only=True)
+class Group:
+    """The rows that a coefficient curve is for, where each level of a factor has its own."""
+
+    of: str  # the name that the levels' curves share
+    factor: str
+    level: str
+    centre: np.ndarray  # points: taken from each of the level's rows of A. All other rows are zero
+
+
+@dataclass(frozen=True, kw_only=True)
 class Field(ABC):
     name: str  # of its coefficient curve
     function: str  # the curves that it takes
@@ -22,6 +32,12 @@ class Field(ABC):
     domain: Domain
     axis_label: str
     value_label: str = ""  # in figures, in place of its name
+    group: Group | None = None
+
+    @property
+    def shared_name(self) -> str:
+        """Without its group."""
+        return self.group.of if self.group else self.name
 
     @property
     def t(self) -> np.ndarray:

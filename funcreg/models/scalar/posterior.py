@@ -9,6 +9,7 @@ from funcreg.formula.terms import Term
 from funcreg.models.estimate import Estimate, posterior_estimates
 from funcreg.models.posterior import Posterior
 from funcreg.models.scalar.effects import Effects
+from funcreg.models.scalar.group_curves import fields_in
 from funcreg.models.scalar.leave_one_out import HeldOut
 from funcreg.models.scalar.predictors import Rows
 from funcreg.numerics.linear import chunks
@@ -76,6 +77,9 @@ class ScalarPosterior(Posterior):
         return columns if y is None else columns | {"log_density": log_density}
 
     def _beta(self, term: Term) -> np.ndarray:
+        if term.kind == "difference":
+            high, low = (self.coefficients.betas[name][:, None] for name in fields_in(term))
+            return high - low
         draws = self.coefficients.betas[term.name][:, None]
         draws.flags.writeable = False
         return draws

@@ -13,10 +13,12 @@ from funcreg.formula.expressions import Expression
 from funcreg.formula.functions import parse_function
 from funcreg.formula.groupings.grouping import Grouping
 from funcreg.formula.parsing import Formula
-from funcreg.formula.variables import Variable, learn_variables, values_of
+from funcreg.formula.terms import Term
+from funcreg.formula.variables import Variable, learn_variable, learn_variables, values_of
 from funcreg.journal import Journal
 from funcreg.limits import check_limit
 from funcreg.models.scalar.fields import Field
+from funcreg.models.scalar.group_curves import fields_by_level, fields_in, is_in, refuse_rows_in_no_group
 from funcreg.models.scalar.levels import Levels
 from funcreg.models.scalar.measured import measured_field
 from funcreg.models.scalar.measurements import HEADERS
@@ -55,8 +57,13 @@ class Predictors:
     def measure(self) -> str:
         return self.fields[0].measure
 
+    def field_of(self, term: Term) -> Field:
+        """For a difference, the first of its two, which share their axis."""
+        name = fields_in(term)[0]
+        return next(field for field in self.fields if field.name == name)
+
     def rows(self, dataset: Dataset) -> Rows:
-        return self.rows_with([field.rows(dataset) for field in self.fields], dataset)
+        return self.rows_with([self._observation(field, dataset) for field in self.fields], dataset)
 
     def rows_with(self, observations: list[np.ndarray], dataset: Dataset) -> Rows:
         fixed = self._fixed(dataset)
@@ -67,7 +74,10 @@ class Predictors:
         return Rows(observations=observations, fixed=fixed, offset=offset, levels=levels)
 
     def gap_variance(self, dataset: Dataset, betas: dict[str, np.ndarray]) -> np.ndarray:
-        return np.sum([field.gap_variance(dataset, betas[field.name]) for field in self.fields], axis=0)
+        variances = [
+            field.gap_variance(dataset, betas[field.name]) * self._applies(field, dataset) for field in self.fields
+        ]
+        return np.sum(variances, axis=0)
 
     def is_unfamiliar(self, rows: Rows) -> np.ndarray:
         """Rows with a curve unlike the training ones, or a covariate over half of their range beyond it."""
@@ -75,18 +85,40 @@ class Predictors:
         low = training.min(0)
         high = training.max(0)
         has_far_covariate = (np.abs(rows.fixed - (low + high) / 2) > high - low).any(1)
-        has_strange_curve = [field.is_unfamiliar(A) for field, A in zip(self.fields, rows.observations)]
+        has_strange_curve = [_has_strange_curve(field, A) for field, A in zip(self.fields, rows.observations)]
         return has_far_covariate | np.any(has_strange_curve, axis=0)
+
+    def _observation(self, field: Field, dataset: Dataset) -> np.ndarray:
+        if field.group is None:
+            return field.rows(dataset)
+        return (field.rows(dataset) - field.group.centre) * self._applies(field, dataset)[:, None]
+
+    def _applies(self, field: Field, dataset: Dataset) -> np.ndarray:
+        """The rows that a field's curve is for."""
+        if field.group is None:
+            return np.ones(len(dataset), bool)
+        factor = next(variable for variable in self.variables if variable.name == field.group.factor)
+        values = factor.values(self.training, dataset)
+        groups = [own.group for own in self.fields if own.group and own.group.factor == factor.name]
+        refuse_rows_in_no_group(groups, factor, values, dataset)
+        return is_in(field.group, factor, values)
 
     def _fixed(self, dataset: Dataset) -> np.ndarray:
         return self.coding.rows(values_of(self.variables, self.training, dataset), len(dataset))
+
+
+def _has_strange_curve(field: Field, A: np.ndarray) -> np.ndarray:
+    if field.group is None:
+        return field.is_unfamiliar(A)
+    is_in_group = A.any(axis=1)
+    return is_in_group & field.is_unfamiliar(A + field.group.centre)
 
 
 def learn_predictors(
     formula: Formula, dataset: Dataset, groupings: list[Grouping], options: PredictorOptions, journal: Journal
 ) -> Predictors:
     variables, coding = _covariates(formula, dataset, n_windows=len(merged(options.windows)) or 1)
-    fields = _fields(formula, dataset, options, journal)
+    fields = _by_group(_fields(formula, dataset, options, journal), formula, coding, dataset)
     n_points = sum(len(field.t) for field in fields)
     check_limit("rows or points, whichever are fewer, in a scalar regression", min(len(dataset), n_points))
     for grouping in groupings:
@@ -131,6 +163,17 @@ def _fields(formula: Formula, dataset: Dataset, options: PredictorOptions, journ
         name = code if functions.count(function) > 1 else function
         fields.append(recorded_field(name, function, steps, dataset, options, journal))
     return fields
+
+
+def _by_group(fields: list[Field], formula: Formula, coding: Coding, dataset: Dataset) -> list[Field]:
+    split = []
+    for code, field in zip(formula.functions, fields):
+        if code in formula.curves_by:
+            factor = learn_variable(formula.curves_by[code], dataset)
+            split += fields_by_level(field, factor, factor.name in coding.owners(), dataset)
+        else:
+            split.append(field)
+    return split
 
 
 def _offset(code: str, dataset: Dataset) -> Variable:

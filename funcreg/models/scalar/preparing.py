@@ -91,11 +91,12 @@ def prepared_functions(
 
 
 def labelled(predictors: Predictors, preparation: Preparation, options: RecordingOptions) -> Predictors:
-    names = [field.name for field in predictors.fields]
-    labels = labels_for(names, options.value_label) or [preparation.label_of(own.function) for own in predictors.fields]
+    functions = {field.shared_name: field.function for field in predictors.fields}
+    labels = labels_for(list(functions), options.value_label) or map(preparation.label_of, functions.values())
+    by_name = dict(zip(functions, labels))
     relabelled = [
-        replace(field, axis_label=options.axis_label or field.axis_label, value_label=label)
-        for field, label in zip(predictors.fields, labels)
+        replace(field, axis_label=options.axis_label or field.axis_label, value_label=by_name[field.shared_name])
+        for field in predictors.fields
     ]
     return replace(predictors, fields=relabelled)
 

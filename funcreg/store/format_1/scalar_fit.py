@@ -50,7 +50,7 @@ def _intercepts(posterior: Record) -> Record:
 
 
 def _field(field: Record) -> Record:
-    field = field | {"value_label": ""}
+    field = field | {"value_label": "", "group": None}
     t = field["t"]
     domain = {"kind": "interval", "points": t}
     if field["period"]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from funcreg.models.scalar.curve_space import Components, Familiarity, GapFiller
-from funcreg.models.scalar.fields import Field
+from funcreg.models.scalar.fields import Field, Group
 from funcreg.models.scalar.measured import MeasuredField
 from funcreg.models.scalar.recorded import RecordedField
 from funcreg.numerics.domains import DOMAINS, Domain
@@ -23,6 +23,7 @@ def _write_shared(field: Field) -> State:
         "domain": to_record(field.domain, _DOMAINS),
         "axis_label": field.axis_label,
         "value_label": field.value_label,
+        "group": None if field.group is None else _write_group(field.group),
     }
 
 
@@ -34,7 +35,16 @@ def _read_shared(record: Record) -> dict[str, Any]:
         "domain": from_record(record["domain"], _DOMAINS),
         "axis_label": record["axis_label"],
         "value_label": record["value_label"],
+        "group": None if record["group"] is None else _read_group(record["group"]),
     }
+
+
+def _write_group(group: Group) -> State:
+    return {"of": group.of, "factor": group.factor, "level": group.level, "centre": group.centre}
+
+
+def _read_group(record: Record) -> Group:
+    return Group(of=record["of"], factor=record["factor"], level=record["level"], centre=record["centre"])
 
 
 def _write_measured(field: MeasuredField) -> State:
