@@ -35,6 +35,10 @@ def splits_of(study: ScalarStudy, options: FoldOptions, seed: int, journal: Jour
     """
     rng = np.random.default_rng(seed)
     outer = [study.groupings[number] for number in sorted(outermost([own.level for own in study.groupings]))]
+    lagging = study.preparation.lagging
+    if options.fold_column is None and lagging and not outer:
+        journal.note("The folds are blocks of time, and no fit sees the rows within the lags' reach of its block.")
+        return _blocks_of_time(len(study.y), DEFAULT_FOLDS if options.folds is None else options.folds, lagging.reach)
     if options.fold_column is None:
         fold = _random_folds(study, outer, options.folds, rng)
     elif options.folds is None:
@@ -56,6 +60,16 @@ def splits_of(study: ScalarStudy, options: FoldOptions, seed: int, journal: Jour
             test=np.flatnonzero(cell == cell[row]),
         )
         for row in first_of_each(cell)
+    ]
+
+
+def _blocks_of_time(n_rows: int, n_folds: int, reach: int) -> list[Split]:
+    """The rows are in the order of time. Those just beside a block share its history, and much of its error."""
+    check("folds", n_folds, whole_number(2, n_rows))
+    rows = np.arange(n_rows)
+    return [
+        Split(fold=fold, train=rows[(rows <= test[0] - reach) | (rows >= test[-1] + reach)], test=test)
+        for fold, test in enumerate(np.array_split(rows, n_folds))
     ]
 
 

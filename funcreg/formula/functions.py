@@ -1,13 +1,48 @@
-"""What a formula says inside A(...): a function's name, and the steps that prepare it."""
+"""What a formula says inside A(...), which is a function's name and the steps that prepare it; or inside lags(...)."""
 
 import ast
+import re
+from dataclasses import dataclass
 
 from funcreg.curves.preparation import FORMULA_STEPS
 from funcreg.curves.steps.step import FormulaStep, Step
+from funcreg.curves.trajectories import FEWEST_POINTS
 from funcreg.errors import InputError
 from funcreg.formula.codes import parse_code
 from funcreg.formula.expressions import literal_arguments
+from funcreg.formula.parsing import LAGS
 from funcreg.numerics.arithmetic import written_name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lags:
+    """A column's values from `first` to `last` rows earlier. A negative lag is a later row."""
+
+    column: str
+    first: int
+    last: int
+
+
+def mentions_lags(formula: str | None) -> bool:
+    """Before the table is read, which decides how to read it."""
+    return re.search(rf"(?<![\w`]){LAGS}\s*\(", formula or "") is not None
+
+
+def parse_lags(code: str) -> Lags | None:
+    """None for any other function."""
+    node = parse_code(code)
+    if not (isinstance(node, ast.Call) and ast.unparse(node.func) == LAGS):
+        return None
+    column = written_name(node.args[0]) if node.args else None
+    ends, keywords = literal_arguments(node)
+    if column is None or keywords or len(ends) != 2 or any(type(end) is not int for end in ends):
+        raise InputError(
+            f"'{code}' is wrong: give a column, and its first and last lag in whole rows, as in lags(sound, 0, 19)."
+        )
+    first, last = ends
+    if last - first + 1 < FEWEST_POINTS:
+        raise InputError(f"'{code}' must run upwards, over at least {FEWEST_POINTS} lags.")
+    return Lags(column=column, first=first, last=last)
 
 
 def parse_function(code: str) -> tuple[str, list[Step]]:

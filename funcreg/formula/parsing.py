@@ -18,6 +18,7 @@ from funcreg.formula.whole_splines import with_constants_apart
 MOST_CHARACTERS = 2000
 MOST_PRODUCTS = 12
 WRAPPERS = ("A", "offset")  # calls that say what kind of term their argument is
+LAGS = "lags"  # a function with no A(...) around it
 
 _INNERMOST_CALL = r"\w\([^()]*\)"
 _START_OF_RIGHT_SIDE = r"~|^(?!.*~)"  # the ~, or the very start if there is none
@@ -33,7 +34,7 @@ class Formula:
     response: str | None
     terms: list[tuple[str, ...]]  # of covariates: each the codes of its factors
     intercept: bool
-    functions: list[str]  # the code inside each A(...)
+    functions: list[str]  # the code inside each A(...), and each whole lags(...)
     offsets: list[str]
     groupings: list[tuple[str, ...]]  # as in (1 | item): each the names of its columns
     curves_by: dict[str, str] = field(default_factory=dict)  # as in A(x) * group: each function's factor
@@ -118,8 +119,10 @@ def _wrapped(codes: tuple[str, ...]) -> _Wrapped | None:
     """The A(...) or offset(...) that a term is, or None for a term of covariates."""
     nodes = [parse_code(code) for code in codes]
     for code, node in zip(codes, nodes):
-        if len(codes) > 1 and _called(node) == "A":
+        if len(codes) > 1 and _called(node) in ("A", LAGS):
             return _crossed(code, [other for other in codes if other != code])
+        if _called(node) == LAGS:
+            return _Wrapped(wrapper="A", code=ast.unparse(node))
         if isinstance(node, ast.Call) and ast.unparse(node.func) in WRAPPERS:
             if len(codes) > 1 or len(node.args) != 1 or node.keywords:
                 raise InputError(f"'{code}' takes one argument, and cannot be part of an interaction.")

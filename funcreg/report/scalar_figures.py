@@ -10,6 +10,7 @@ from funcreg.models.scalar.measurements import HEADERS, measurement_columns, set
 from funcreg.numerics.linear import evenly
 from funcreg.report.assessment_figures import agreement
 from funcreg.report.drawing import BLUE, ORANGE, Drawing, band_words, draw_effect, label, legend, panels
+from funcreg.report.lag_figures import recording_drawing
 from funcreg.report.step_figures import step_drawings
 from funcreg.results.scalar_fit import ScalarFit
 
@@ -27,7 +28,7 @@ def scalar_drawings(fit: ScalarFit) -> Iterator[Drawing]:
         yield _measurements(fit)
     yield agreement("fitted", fit.in_sample, "fitted", fit.response.name, family)
     yield from step_drawings(fit.preparation.steps)
-    yield _observation_matrices(fit)
+    yield recording_drawing(fit) if fit.preparation.lagging else _observation_matrices(fit)
 
 
 def _betas(fit: ScalarFit) -> Drawing:

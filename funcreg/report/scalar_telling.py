@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from funcreg.errors import counted
 from funcreg.formula.terms import Term
+from funcreg.models.scalar.fields import OBSERVED
 from funcreg.models.scalar.measurements import WORDS
 from funcreg.report.fit_telling import FitTelling
 from funcreg.report.numbers import percent, readable
@@ -44,13 +45,13 @@ class ScalarTelling(FitTelling):
             f"{fit.provenance.n_curves:,} {rows} were fitted by scalar-on-function regression "
             f"({fit.provenance.formula}) with {fit.response.family.likelihood_in_words(fit.response.event)}."
         )
-        return " ".join([*preparation, model, *predictors_in_words(fit.predictors)])
+        return " ".join([*preparation, model, *predictors_in_words(fit)])
 
     def directions(self, term: Term) -> tuple[str, str]:
         if term.kind == "difference":
             return group_directions(term)
         field = self.fit.predictors.field_of(term)
-        if field.measure != "curves":
+        if field.measure not in OBSERVED:
             return super().directions(term)
         response = self.fit.response
         outcome = response.family.outcome_in_words(response.name, response.event)

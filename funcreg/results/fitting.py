@@ -19,6 +19,7 @@ from funcreg.models.curve.wild import wild_curves
 from funcreg.models.posterior import Account
 from funcreg.models.scalar.checks import determined_directions
 from funcreg.models.scalar.group_curves import terms_of_fields
+from funcreg.models.scalar.lags.serial import allowing_for_time
 from funcreg.models.scalar.model import Regression, model_for
 from funcreg.models.scalar.outliers import warn_of_outliers
 from funcreg.models.scalar.predictors import learn_predictors
@@ -121,6 +122,8 @@ def fit_scalars(
         y=y, family=family, rows=rows, predictors=predictors, is_local=smoothness == "local", noise_sd=study.noise_sd
     )
     posterior = model_for(regression)(regression, options, _run(inference, one_of_many), journal)
+    if study.preparation.lagging and not (study.groupings or options.prior_only):
+        posterior = allowing_for_time(posterior, regression)
 
     predicted = posterior.predict(rows, predictors.gap_variance(dataset, posterior.coefficients.betas), inference.level)
     fitted = predicted.pop("mean")

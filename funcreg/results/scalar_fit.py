@@ -13,6 +13,7 @@ from funcreg.formula.terms import Term
 from funcreg.io.reading import Source, read
 from funcreg.journal import Journal
 from funcreg.models.recordings import reading_for
+from funcreg.models.scalar.lags.histories import blanked
 from funcreg.models.scalar.measurements import HEADERS
 from funcreg.models.scalar.posterior import ScalarPosterior
 from funcreg.models.scalar.predictors import Predictors
@@ -49,12 +50,15 @@ class ScalarFit(Fit):
     def predict(self, new: Source, **options: Any) -> pd.DataFrame:
         """For each row: the mean and interval of a new observation, and whether its curve is unfamiliar."""
         reading = reading_for(self.preparation.steps, self.preparation.functions, ReadOptions.of(options))
-        if self.predictors.measure in HEADERS:
+        lagging = self.preparation.lagging
+        if self.predictors.measure in HEADERS or lagging:
             reading = replace(reading, layout="wide")
         journal = Journal()
         dataset = read(new, reading, journal, needs_curves=False, formula=str(self.provenance.formula))
-        dataset = self.preparation.of_new(dataset, journal)
+        dataset = self.preparation.of_new(lagging.of_new(dataset, reading) if lagging else dataset, journal)
         columns = self.predictions(dataset)
+        if lagging:
+            columns = blanked(columns, dataset, lagging, journal)
         unfamiliar = np.flatnonzero(columns["unfamiliar"])
         if len(unfamiliar):
             journal.warn(

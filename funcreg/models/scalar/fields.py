@@ -10,6 +10,7 @@ from funcreg.curves.holes import Continuity, Hole, continuity_of
 from funcreg.journal import Journal
 from funcreg.numerics.domains import Cycle, Domain, Interval, Windows
 
+OBSERVED = ("curves", "lags", "images")  # the measures whose rows are a sample, and whose model has an intercept
 SPARE_MEASUREMENTS = 3  # beyond the unknowns, that it takes to tell the noise
 UNMEASURED = 1e-3  # the strength of a direction of A, as a share of the strongest
 

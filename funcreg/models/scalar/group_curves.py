@@ -9,7 +9,7 @@ from funcreg.curves.dataset import Dataset
 from funcreg.errors import InputError, counted
 from funcreg.formula.terms import Effect, Term, name_of
 from funcreg.formula.variables import Variable
-from funcreg.models.scalar.fields import Field, Group
+from funcreg.models.scalar.fields import OBSERVED, Field, Group
 
 SPARE_ROWS = (
     4  # of a group, beyond its unpenalised lines: one for its intercept, and the rest to tell a shape from noise
@@ -20,7 +20,7 @@ N_NUMBERED_GROUPS = 2  # as in 0 and 1; with more, the numbers could be meant as
 def fields_by_level(field: Field, factor: Variable, has_own_intercepts: bool, dataset: Dataset) -> list[Field]:
     """Own intercepts are those at the mean curve, since a curve of zeros may be far from any real one."""
     levels = factor.levels or _two_numbers(field, factor, dataset)
-    is_centred = has_own_intercepts and field.measure == "curves"
+    is_centred = has_own_intercepts and field.measure in OBSERVED
     centre = field.rows(dataset).mean(0) if is_centred else np.zeros(len(field.t))
     values = factor.values(dataset.covariates, dataset)
     fields = []

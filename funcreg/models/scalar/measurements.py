@@ -14,7 +14,13 @@ HEADERS = {
     "intervals": (("start",), ("end",)),
     "points": (("t", "time"),),
 }
-WORDS = {"fourier": "Fourier measurements", "intervals": "interval averages", "points": "point samples"}
+WORDS = {
+    "fourier": "Fourier measurements",
+    "intervals": "interval averages",
+    "points": "point samples",
+    "lags": "time steps",
+    "images": "images",
+}
 # Phases are degrees if all are multiples of the first, and one reaches the second.
 ROUND_DEGREES = 15
 TOO_MANY_RADIANS = 45

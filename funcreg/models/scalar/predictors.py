@@ -10,7 +10,7 @@ from funcreg.curves.windows import merged
 from funcreg.errors import InputError
 from funcreg.formula.coding import Coding, coding_of, refuse_confounding, refuse_empty_cells
 from funcreg.formula.expressions import Expression
-from funcreg.formula.functions import parse_function
+from funcreg.formula.functions import parse_function, parse_lags
 from funcreg.formula.groupings.grouping import Grouping
 from funcreg.formula.parsing import Formula
 from funcreg.formula.terms import Term
@@ -19,6 +19,7 @@ from funcreg.journal import Journal
 from funcreg.limits import check_limit
 from funcreg.models.scalar.fields import Field
 from funcreg.models.scalar.group_curves import fields_by_level, fields_in, is_in, refuse_rows_in_no_group
+from funcreg.models.scalar.lags.histories import lag_field
 from funcreg.models.scalar.levels import Levels
 from funcreg.models.scalar.measured import measured_field
 from funcreg.models.scalar.measurements import HEADERS
@@ -152,6 +153,8 @@ def _covariates(formula: Formula, dataset: Dataset, n_windows: int) -> tuple[lis
 
 
 def _fields(formula: Formula, dataset: Dataset, options: PredictorOptions, journal: Journal) -> list[Field]:
+    if options.measure == "lags":
+        return [lag_field(lags, dataset) for lags in filter(None, map(parse_lags, formula.functions))]
     parsed = [parse_function(code) for code in formula.functions]
     if options.measure in HEADERS:
         if parsed != [("x", [])]:

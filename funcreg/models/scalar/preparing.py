@@ -15,6 +15,7 @@ from funcreg.curves.steps.where import chosen_new_rows
 from funcreg.curves.trajectories import Trajectories, as_recorded
 from funcreg.journal import Journal
 from funcreg.models.recordings import series_as, with_only, with_triggers
+from funcreg.models.scalar.lags.histories import Lagging
 from funcreg.models.scalar.predictors import Predictors
 from funcreg.models.scalar.recorded import function_name
 from funcreg.options.declaring import flag_of
@@ -33,6 +34,7 @@ class Prepared:
 class Preparation:
     choosing: list[Step]  # of rows
     parts: list[Prepared]
+    lagging: Lagging | None = None  # it comes before all steps, so that rows that are not chosen still give a history
 
     @property
     def steps(self) -> list[Step]:

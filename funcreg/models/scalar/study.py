@@ -11,7 +11,7 @@ from funcreg.curves.steps.where import chosen_rows
 from funcreg.curves.trajectories import without_empty_curves
 from funcreg.errors import InputError, listing
 from funcreg.families.response import Response, learn_response
-from funcreg.formula.functions import parse_function
+from funcreg.formula.functions import mentions_lags, parse_function
 from funcreg.formula.groupings.grouping import Grouping
 from funcreg.formula.parsing import Formula, parse_formula
 from funcreg.formula.variables import columns_of, complete_rows
@@ -20,8 +20,10 @@ from funcreg.io.reading import Source, read
 from funcreg.io.screening import screen_labels, screened
 from funcreg.journal import Journal
 from funcreg.models.recordings import read_recordings, with_only
+from funcreg.models.scalar.fields import OBSERVED
 from funcreg.models.scalar.first_look import FirstLook
 from funcreg.models.scalar.grouped_rows import grouped_rows
+from funcreg.models.scalar.lags.histories import Lagging, learn_lagging, with_full_histories
 from funcreg.models.scalar.measurements import HEADERS, WORDS, measure_of, measurement_columns
 from funcreg.models.scalar.preparing import Preparation, Prepared, prepared_functions, stated_steps
 from funcreg.models.scalar.recorded import function_name
@@ -62,20 +64,30 @@ def read_scalar_study(
     reading = chosen.reading
     options = chosen.response
     predictor_options = chosen.predictors
-    if predictor_options.measure in HEADERS:
+    has_lags = mentions_lags(options.formula)
+    if predictor_options.measure in HEADERS or has_lags:
         reading = replace(reading, layout="wide")
     recording = chosen.preparation
     reader = partial(read, data, needs_curves=False, formula=options.formula or "")
     dataset, functions = read_recordings(reader, reading, recording, journal)
     journal.note(f"Read {dataset.in_words()}.")
+    lagging = None
+    if has_lags:
+        dataset, lagging = _lagged(dataset, chosen, journal)
     dataset, choosing = chosen_rows(dataset, recording.where, journal)
-    dataset = screened(dataset, reading, journal, curves_are_response=False)
-    measure = _measure(dataset, predictor_options, journal)
+    if lagging:
+        dataset = with_full_histories(dataset, lagging, journal)
+        measure = "lags"
+    else:
+        dataset = screened(dataset, reading, journal, curves_are_response=False)
+        measure = _measure(dataset, predictor_options, journal)
 
-    labels = [name for name in (reserved, reading.subject, *chosen.grouping.random) if name]
+    # The response is none of these, and neither is a grouping.
+    with_other_jobs = [*([reserved] if reserved else []), *(lagging.columns if lagging else [])]
+    labels = [name for name in (*with_other_jobs, reading.subject, *chosen.grouping.random) if name]
     text = _whole_formula(options.formula, with_only(functions, dataset, cut=None), measure, labels, journal)
     names = [*dataset.covariates.columns, *dataset.series]
-    formula = parse_formula(text, names, intercept_by_default=measure == "curves")
+    formula = parse_formula(text, names, intercept_by_default=measure in OBSERVED)
     if not formula.functions:
         raise InputError(f"The formula '{text}' has no curve in it. Add one as A({next(iter(dataset.series), 'x')}).")
     columns = columns_of([str(formula.response), *formula.codes, *formula.offsets], dataset.covariates)
@@ -88,9 +100,7 @@ def read_scalar_study(
     look = FirstLook(dataset, formula, response, predictor_options)
     if not formula.intercept and look.has_offset():
         formula = _with_offset(parse_formula(text, names), response, journal)
-    dataset, groupings = grouped_rows(
-        look, reading, journal, random=chosen.grouping.random, reserved=[reserved] if reserved else []
-    )
+    dataset, groupings = grouped_rows(look, reading, journal, random=chosen.grouping.random, reserved=with_other_jobs)
     return ScalarStudy(
         dataset=dataset,
         formula_text=text,
@@ -101,14 +111,23 @@ def read_scalar_study(
         groupings=groupings,
         predictor_options=predictor_options,
         recording_options=recording,
-        preparation=Preparation(choosing, parts),
+        preparation=Preparation(choosing, parts, lagging),
     )
+
+
+def _lagged(dataset: Dataset, chosen: FitScalarOnFunction, journal: Journal) -> tuple[Dataset, Lagging]:
+    """Copies are looked for first, as the histories of a stimulus that recurs would pass for them."""
+    if chosen.predictors.measure or chosen.predictors.period:
+        raise InputError("--measure and --period do not go with lags(...), where each row is a time step.")
+    dataset = screened(dataset, chosen.reading, journal, curves_are_response=False)
+    formula = parse_formula(str(chosen.response.formula), dataset.covariates.columns)
+    return learn_lagging(dataset, formula, chosen.reading, chosen.grouping.random, journal)
 
 
 def _prepared(
     dataset: Dataset, formula: Formula, measure: str, options: RecordingOptions, journal: Journal
 ) -> tuple[Dataset, list[Prepared]]:
-    if measure in HEADERS:
+    if measure in WORDS:
         if stated := list(stated_steps(options)):
             raise InputError(f"The rows are {WORDS[measure]}, which are no curves to take {listing(stated)}.")
         return dataset, []

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from funcreg.formula.functions import Lags
 from funcreg.models.scalar.curve_space import Components, Familiarity, GapFiller
 from funcreg.models.scalar.fields import Field, Group
+from funcreg.models.scalar.lags.histories import LagField, Lagging
 from funcreg.models.scalar.measured import MeasuredField
 from funcreg.models.scalar.recorded import RecordedField
 from funcreg.numerics.domains import DOMAINS, Domain
@@ -109,7 +111,22 @@ def _read_familiarity(record: Record) -> Familiarity:
     )
 
 
+def write_lagging(lagging: Lagging | None) -> State | None:
+    if lagging is None:
+        return None
+    lags = [{"column": own.column, "first": own.first, "last": own.last} for own in lagging.lags]
+    return {"lags": lags, "keys": lagging.keys, "clock": lagging.clock, "step": lagging.step}
+
+
+def read_lagging(record: Record | None) -> Lagging | None:
+    if record is None:
+        return None
+    lags = [Lags(column=own["column"], first=own["first"], last=own["last"]) for own in record["lags"]]
+    return Lagging(lags=lags, keys=record["keys"], clock=record["clock"], step=record["step"])
+
+
 FIELDS: list[Kind[Field]] = [
     Kind("recorded", RecordedField, _write_recorded, _read_recorded),
     Kind("measured", MeasuredField, _write_measured, _read_measured),
+    Kind("lags", LagField, _write_shared, lambda record: LagField(**_read_shared(record))),
 ]

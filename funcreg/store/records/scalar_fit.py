@@ -13,7 +13,7 @@ from funcreg.numerics.stored import State
 from funcreg.results.scalar_fit import ScalarFit
 from funcreg.store.files import Record
 from funcreg.store.records import parts
-from funcreg.store.records.fields import FIELDS
+from funcreg.store.records.fields import FIELDS, read_lagging, write_lagging
 from funcreg.store.records.kinds import Kind, from_record, to_record
 
 
@@ -51,6 +51,7 @@ def _read(record: Record) -> ScalarFit:
 def _write_preparation(preparation: Preparation) -> State:
     return {
         "choosing": [to_record(step, parts.STEPS) for step in preparation.choosing],
+        "lagging": write_lagging(preparation.lagging),
         "parts": [
             {"functions": part.functions, "steps": [to_record(step, parts.STEPS) for step in part.steps]}
             for part in preparation.parts
@@ -64,7 +65,7 @@ def _read_preparation(record: Record) -> Preparation:
         Prepared(part["functions"], [from_record(step, parts.STEPS) for step in part["steps"]])
         for part in record["parts"]
     ]
-    return Preparation(choosing, prepared)
+    return Preparation(choosing, prepared, read_lagging(record["lagging"]))
 
 
 def _write_predictors(predictors: Predictors) -> State:
