@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from funcreg.api.simulation import simulate
     from funcreg.curves.dataset import Curves
     from funcreg.engine.compiling import setup
+    from funcreg.io.images import Images
     from funcreg.results.curve_fit import CurveFit
     from funcreg.results.fit import Fit
     from funcreg.results.scalar_fit import ScalarFit
@@ -23,6 +24,7 @@ _HOMES = {
     "CurveFit": "results.curve_fit",
     "Curves": "curves.dataset",
     "Fit": "results.fit",
+    "Images": "io.images",
     "ScalarFit": "results.scalar_fit",
     "calibrate": "api.curves",
     "compare": "api.norms",
@@ -41,6 +43,7 @@ __all__ = [
     "CurveFit",
     "Curves",
     "Fit",
+    "Images",
     "InputError",
     "ScalarFit",
     "ToolchainError",

@@ -5,6 +5,7 @@ from funcreg.errors import InputError
 LIMITS = {
     "curves": 1_000_000,
     "points a curve": 100_000,
+    "pixels an image": 65_536,
     "channels": 256,
     "values": 500_000_000,
     "bytes in a file": 8_000_000_000,

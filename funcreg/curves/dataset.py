@@ -47,12 +47,15 @@ class Series:
     spans: np.ndarray | None = None  # curves x 2: in a long table, the first and last stamp, with or without a value
     headers: tuple[str, ...] = ()  # in a wide table, the columns that it was made of, if they have a prefix
     baseline: str = ""  # in a wide table, a column such as Baseline that was taken as the first point
+    image_shape: tuple[int, int] | None = None  # where the points are the pixels of an image, row after row
 
     @property
     def axis_label(self) -> str:
         return with_unit(self.axis_name, self.axis_unit)
 
     def axis_in_words(self) -> str:
+        if self.image_shape:
+            return f"{self.image_shape[0]} x {self.image_shape[1]} pixels"
         if self.t.ndim == 2:
             return f"up to {self.t.shape[1]:,} points each"
         return f"{len(self.t):,} points, {self.t[0]:g} to {self.t[-1]:g} {self.axis_unit}".strip()
@@ -124,7 +127,8 @@ class Dataset:
         for name, series in self.series.items():
             names_by_axis.setdefault(series.axis_in_words(), []).append(name)
         axes = "; ".join(f"{listing(names)}: {axis}" for axis, names in names_by_axis.items())
-        size = f"{counted(len(self), 'curve')} ({axes})" if axes else counted(len(self), "row")
+        noun = "image" if any(series.image_shape for series in self.series.values()) else "curve"
+        size = f"{counted(len(self), noun)} ({axes})" if axes else counted(len(self), "row")
         if self.covariates.shape[1] == 0:
             return size
         return f"{size}, with the columns {listing(self.covariates.columns, 10)}"

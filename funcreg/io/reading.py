@@ -16,6 +16,7 @@ from funcreg.io.arrays import dataset_from_curves
 from funcreg.io.file_names import with_columns_from_names
 from funcreg.io.files import read_one
 from funcreg.io.formats.reader import File
+from funcreg.io.images import Images, dataset_from_images
 from funcreg.io.joining import joined
 from funcreg.io.layouts.reading import read_table
 from funcreg.io.many_files import read_many
@@ -27,7 +28,7 @@ from funcreg.io.unit_column import units_in_rows
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 
-Source: TypeAlias = Location | Sequence[Location] | pd.DataFrame | Curves
+Source: TypeAlias = Location | Sequence[Location] | pd.DataFrame | Curves | Images
 
 
 def read(
@@ -54,6 +55,10 @@ def _read_source(data: Source, options: ReadOptions, journal: Journal, needs_cur
         return read_table(table, options, journal, needs_curves=needs_curves)
     if isinstance(data, Curves):
         return dataset_from_curves(data, "The array", options, journal)
+    if isinstance(data, Images):
+        if needs_curves:
+            raise InputError("Images can only be predictors, in fit_scalar_on_function or cross_validate.")
+        return dataset_from_images(data, options, journal)
     paths = data_files(data, options.covariates, journal)
     if not paths:
         raise InputError("The data must be a path, a list of paths, a DataFrame, or funcreg.Curves(values, t).")
