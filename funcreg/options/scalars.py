@@ -40,7 +40,7 @@ class PredictorOptions(Group):
     measure: str | None = Option(
         "What a row records.",
         default_in_words="told from the headers",
-        choices=("curves", "matrix", "points", "intervals", "fourier"),
+        choices=("curves", "matrix", "points", "intervals", "fourier", "images"),
     ).with_default()
     domain: tuple[float, float] | None = Option(
         "The axis of a measured signal.", "LOW HIGH", kind=float, n_values=2, rule=_ENDS

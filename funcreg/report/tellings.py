@@ -11,11 +11,13 @@ from funcreg.report.assessment_tellings import CalibrationTelling, CrossValidati
 from funcreg.report.comparison_telling import ComparisonTelling
 from funcreg.report.count_telling import CountTelling
 from funcreg.report.curve_telling import CurveTelling
+from funcreg.report.image_telling import ImageTelling
 from funcreg.report.power_telling import PlanTelling
 from funcreg.report.scalar_telling import ScalarTelling
 from funcreg.report.telling import Telling
 from funcreg.results.count_fit import CountFit
 from funcreg.results.curve_fit import CurveFit
+from funcreg.results.image_fit import ImageFit
 from funcreg.results.result import Result
 from funcreg.results.scalar_fit import ScalarFit
 
@@ -23,6 +25,7 @@ _TELLINGS: dict[type[Result], Callable[[Any], Telling]] = {
     CurveFit: CurveTelling,
     CountFit: CountTelling,
     ScalarFit: ScalarTelling,
+    ImageFit: ImageTelling,
     Comparison: ComparisonTelling,
     Calibration: CalibrationTelling,
     CrossValidation: CrossValidationTelling,

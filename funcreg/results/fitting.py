@@ -1,5 +1,6 @@
 """From a study to its fit."""
 
+from dataclasses import replace
 from importlib.metadata import version
 
 import numpy as np
@@ -19,6 +20,7 @@ from funcreg.models.curve.wild import wild_curves
 from funcreg.models.posterior import Account
 from funcreg.models.scalar.checks import determined_directions
 from funcreg.models.scalar.group_curves import terms_of_fields
+from funcreg.models.scalar.images.lengths import with_likeliest_lengths
 from funcreg.models.scalar.lags.serial import allowing_for_time
 from funcreg.models.scalar.model import Regression, model_for
 from funcreg.models.scalar.outliers import warn_of_outliers
@@ -31,6 +33,7 @@ from funcreg.options.scalars import ScalarModelOptions
 from funcreg.results.count_fit import CountFit
 from funcreg.results.curve_fit import MOST_FITTED_ROWS, CurveFit
 from funcreg.results.fit import Provenance
+from funcreg.results.image_fit import ImageFit
 from funcreg.results.scalar_fit import ScalarFit
 from funcreg.results.tables import beside_labels
 
@@ -116,6 +119,9 @@ def fit_scalars(
     predictors = learn_predictors(study.formula, dataset, study.groupings, study.predictor_options, journal)
     predictors = labelled(predictors, study.preparation, study.recording_options)
     rows = predictors.rows(dataset)
+    if predictors.measure == "images":
+        predictors = with_likeliest_lengths(predictors, rows, y, family, journal)
+        options = replace(options, smoothness="uniform")
     predictors.fields[0].warn_of_limits(dataset, rows.observations[0], study.noise_sd is not None, journal)
     smoothness = options.smoothness or family.default_smoothness
     regression = Regression(
@@ -141,7 +147,8 @@ def fit_scalars(
         groupings=study.grouping_sizes,
         prior_only=options.prior_only,
     )
-    return ScalarFit(
+    kind: type[ScalarFit] = ImageFit if predictors.measure == "images" else ScalarFit
+    return kind(
         provenance=provenance,
         posterior=posterior,
         reported=terms_of_fields(predictors.fields),

@@ -10,6 +10,7 @@ from funcreg.curves.dataset import Dataset
 from funcreg.errors import InputError, counted
 from funcreg.families.response import Response
 from funcreg.formula.terms import Term
+from funcreg.io.images import as_images, holds_images
 from funcreg.io.reading import Source, read
 from funcreg.journal import Journal
 from funcreg.models.recordings import reading_for
@@ -55,6 +56,10 @@ class ScalarFit(Fit):
             reading = replace(reading, layout="wide")
         journal = Journal()
         dataset = read(new, reading, journal, needs_curves=False, formula=str(self.provenance.formula))
+        if self.predictors.measure == "images":
+            dataset = as_images(dataset)
+        elif holds_images(dataset):
+            raise dataset.error("the fit was not made on images, so it cannot predict from them.")
         dataset = self.preparation.of_new(lagging.of_new(dataset, reading) if lagging else dataset, journal)
         columns = self.predictions(dataset)
         if lagging:

@@ -32,12 +32,14 @@ class FieldColumns:
         )
 
     def beta(self, steps: np.ndarray, lines: np.ndarray, y_scale: float = 1.0) -> np.ndarray:
-        """N line + Z u in the user's units, written over `steps` to save memory. All are draws x entries."""
+        """N line + Z u in the user's units, written over `steps` where it fits there. All are draws x entries."""
+        shape = (len(steps), len(self.field.t))
+        beta = steps if steps.shape == shape else np.empty(shape)
         n_copies = 4  # that Z u makes of a row
-        for draws in chunks(len(steps), n_copies * steps.shape[1]):
+        for draws in chunks(len(steps), n_copies * beta.shape[1]):
             walk = y_scale / self.walk_length * self.field.domain.curves(steps[draws])
-            steps[draws] = walk + self.line_sd * lines[draws] @ self.field.lines.T
-        return steps
+            beta[draws] = walk + self.line_sd * lines[draws] @ self.field.lines.T
+        return beta
 
 
 def refuse_uninformative(field: Field, remaining: np.ndarray, whole: np.ndarray) -> None:

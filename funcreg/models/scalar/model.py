@@ -13,8 +13,10 @@ from funcreg.families.family import Family
 from funcreg.journal import Journal
 from funcreg.models.posterior import BANDS_FROM_DRAWS, Account, meanings_of
 from funcreg.models.scalar.blocks import N_WINDOWS
+from funcreg.models.scalar.images.words import for_images
 from funcreg.models.scalar.posterior import ScalarPosterior
 from funcreg.models.scalar.predictors import Predictors, Rows
+from funcreg.numerics.domains import Image
 from funcreg.options.fitting import PriorOptions
 
 
@@ -47,7 +49,7 @@ class Regression:
         sentences += further
         if self.noise_sd is not None:
             sentences.append(f"The noise's standard deviation was fixed at {scales['sigma'][0]:.3g}.")
-        return Account(
+        account = Account(
             model=self.family.name,
             parameters=dict(zip(names, coefficients.T)) | scales,
             priors=priors,
@@ -56,6 +58,8 @@ class Regression:
             description=" ".join(sentences),
             bands=BANDS_FROM_DRAWS,
         )
+        domain = self.predictors.domains[0]
+        return for_images(account, domain, sentences[1:]) if isinstance(domain, Image) else account
 
 
 ScalarModel = Callable[[Regression, PriorOptions, Run, Journal], ScalarPosterior]
@@ -63,6 +67,8 @@ ScalarModel = Callable[[Regression, PriorOptions, Run, Journal], ScalarPosterior
 
 def model_for(regression: Regression) -> ScalarModel:
     folder = "mixed" if regression.predictors.groupings else regression.family.model
+    if folder == "glm" and regression.predictors.measure == "images":
+        folder = "mixed"  # it integrates out an image's hundreds of coefficients, which stan/glm.stan would sample
     return import_module(f"funcreg.models.scalar.{folder}.model").MODEL
 
 

@@ -19,6 +19,7 @@ from funcreg.journal import Journal
 from funcreg.limits import check_limit
 from funcreg.models.scalar.fields import Field
 from funcreg.models.scalar.group_curves import fields_by_level, fields_in, is_in, refuse_rows_in_no_group
+from funcreg.models.scalar.images.field import image_field
 from funcreg.models.scalar.lags.histories import lag_field
 from funcreg.models.scalar.levels import Levels
 from funcreg.models.scalar.measured import measured_field
@@ -153,6 +154,8 @@ def _covariates(formula: Formula, dataset: Dataset, n_windows: int) -> tuple[lis
 
 
 def _fields(formula: Formula, dataset: Dataset, options: PredictorOptions, journal: Journal) -> list[Field]:
+    if options.measure == "images":
+        return [image_field(formula.functions, dataset)]
     if options.measure == "lags":
         return [lag_field(lags, dataset) for lags in filter(None, map(parse_lags, formula.functions))]
     parsed = [parse_function(code) for code in formula.functions]

@@ -16,6 +16,7 @@ from funcreg.formula.groupings.grouping import Grouping
 from funcreg.formula.parsing import Formula, parse_formula
 from funcreg.formula.variables import columns_of, complete_rows
 from funcreg.io.cells import parse_numbers
+from funcreg.io.images import are_images_meant, as_images, holds_images
 from funcreg.io.reading import Source, read
 from funcreg.io.screening import screen_labels, screened
 from funcreg.journal import Journal
@@ -70,6 +71,10 @@ def read_scalar_study(
     recording = chosen.preparation
     reader = partial(read, data, needs_curves=False, formula=options.formula or "")
     dataset, functions = read_recordings(reader, reading, recording, journal)
+    if _takes_images(dataset, chosen):
+        dataset = as_images(dataset)
+        functions = list(dataset.series)
+        predictor_options = replace(predictor_options, measure="images")
     journal.note(f"Read {dataset.in_words()}.")
     lagging = None
     if has_lags:
@@ -113,6 +118,16 @@ def read_scalar_study(
         recording_options=recording,
         preparation=Preparation(choosing, parts, lagging),
     )
+
+
+def _takes_images(dataset: Dataset, chosen: FitScalarOnFunction) -> bool:
+    measure = chosen.predictors.measure
+    are_meant = measure == "images" if measure else are_images_meant(dataset, chosen.response.formula)
+    if not (are_meant or holds_images(dataset)):
+        return False
+    if measure not in (None, "images") or chosen.predictors.period or chosen.model.smoothness:
+        raise InputError("The rows are images, which take no other --measure, and no --period or --smoothness.")
+    return True
 
 
 def _lagged(dataset: Dataset, chosen: FitScalarOnFunction, journal: Journal) -> tuple[Dataset, Lagging]:

@@ -6,7 +6,8 @@ The keys here are the format, so a class may change freely as long as these func
 from funcreg.results.fit import Fit
 from funcreg.store.records.count_fit import COUNT_FIT
 from funcreg.store.records.curve_fit import CURVE_FIT
+from funcreg.store.records.image_fit import IMAGE_FIT
 from funcreg.store.records.kinds import Kind
 from funcreg.store.records.scalar_fit import SCALAR_FIT
 
-KINDS_OF_FIT: list[Kind[Fit]] = [CURVE_FIT, COUNT_FIT, SCALAR_FIT]
+KINDS_OF_FIT: list[Kind[Fit]] = [CURVE_FIT, COUNT_FIT, SCALAR_FIT, IMAGE_FIT]

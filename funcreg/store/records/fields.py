@@ -5,6 +5,7 @@ from typing import Any
 from funcreg.formula.functions import Lags
 from funcreg.models.scalar.curve_space import Components, Familiarity, GapFiller
 from funcreg.models.scalar.fields import Field, Group
+from funcreg.models.scalar.images.field import ImageField
 from funcreg.models.scalar.lags.histories import LagField, Lagging
 from funcreg.models.scalar.measured import MeasuredField
 from funcreg.models.scalar.recorded import RecordedField
@@ -111,6 +112,14 @@ def _read_familiarity(record: Record) -> Familiarity:
     )
 
 
+def _write_image(field: ImageField) -> State:
+    return {**_write_shared(field), "mean": field.mean, "distance_limit": field.distance_limit}
+
+
+def _read_image(record: Record) -> ImageField:
+    return ImageField(**_read_shared(record), mean=record["mean"], distance_limit=record["distance_limit"])
+
+
 def write_lagging(lagging: Lagging | None) -> State | None:
     if lagging is None:
         return None
@@ -128,5 +137,6 @@ def read_lagging(record: Record | None) -> Lagging | None:
 FIELDS: list[Kind[Field]] = [
     Kind("recorded", RecordedField, _write_recorded, _read_recorded),
     Kind("measured", MeasuredField, _write_measured, _read_measured),
+    Kind("image", ImageField, _write_image, _read_image),
     Kind("lags", LagField, _write_shared, lambda record: LagField(**_read_shared(record))),
 ]

@@ -10,6 +10,7 @@ from funcreg.models.scalar.mixed.equations import Design, Solution
 from funcreg.models.scalar.mixed.random_terms import RandomTerms, largest_of
 from funcreg.models.scalar.mixed.scales import Information
 from funcreg.models.scalar.predictors import Rows
+from funcreg.numerics.domains import Domain, Image
 from funcreg.numerics.linear import RANK_TOLERANCE, split_columns
 
 MOST_DIRECTIONS = 300  # of a field; weaker ones keep their prior
@@ -98,7 +99,9 @@ class Layout:
         return (solution.shared_mean / shared_sd)[places], solution.shared_determined(places, shared_sd)
 
 
-def strongest_directions(walk: np.ndarray) -> np.ndarray:
+def strongest_directions(walk: np.ndarray, domain: Domain) -> np.ndarray:
+    if isinstance(domain, Image) and len(walk) > walk.shape[1]:  # it has only the patterns that matter
+        return np.eye(walk.shape[1])
     _, strength, directions = np.linalg.svd(walk, full_matrices=False)
     n_measured = max((strength > RANK_TOLERANCE * strength[0]).sum(), 1)
-    return directions[: min(n_measured, MOST_DIRECTIONS)]
+    return directions[: n_measured if isinstance(domain, Image) else min(n_measured, MOST_DIRECTIONS)]

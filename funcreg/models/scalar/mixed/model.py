@@ -60,7 +60,7 @@ def fit_mixed(regression: Regression, options: PriorOptions, run: Run, journal: 
     layout = Layout(
         columns=columns,
         fixed_sd=units.fixed_sd,
-        directions=[strongest_directions(walk) for walk in columns.walks],
+        directions=[strongest_directions(own.walk, own.field.domain) for own in columns.fields],
         groupings=random_terms_of(regression),
     )
     scales = _scales(regression, layout, units, options)

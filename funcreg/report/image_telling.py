@@ -1,0 +1,64 @@
+"""The words and figures for a regression on images."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from funcreg.errors import counted
+from funcreg.formula.terms import Term
+from funcreg.report.numbers import number, percent
+from funcreg.report.scalar_telling import ScalarTelling
+from funcreg.results.image_fit import ImageFit
+
+if TYPE_CHECKING:
+    from funcreg.report.drawing import Drawing
+
+
+class ImageTelling(ScalarTelling):
+    fit: ImageFit
+
+    def sentences(self) -> dict[str, str]:
+        if self.fit.provenance.prior_only:
+            return super().sentences()
+        return {term.name: self._sentence(term) for term in self.fit.reported}
+
+    def drawings(self) -> "Iterator[Drawing]":
+        from funcreg.report.assessment_figures import agreement
+        from funcreg.report.surface_figures import surface_drawing
+
+        fit = self.fit
+        response = fit.response
+        for position, term in enumerate(fit.terms, 1):
+            is_alone = len(fit.terms) == 1
+            drawing = surface_drawing(
+                "beta" if is_alone else f"beta-{position}",
+                fit.surface(term),
+                s_label="row",
+                t_label="column",
+                meaning=f"effect of a pixel on {response.family.scale_of_effects}{response.name}",
+                level=fit.provenance.level,
+                is_image=True,
+            )
+            drawing.figure.axes[0].set_title("" if is_alone else term)
+            yield drawing
+        yield agreement("fitted", fit.in_sample, "fitted", response.name, response.family)
+
+    def _sentence(self, term: Term) -> str:
+        fit = self.fit
+        regions = fit.regions()
+        regions = regions[regions["term"] == term.name]
+        if regions.empty:
+            estimate = fit.estimate(term)
+            widest = number(np.abs([estimate.band_lower, estimate.band_upper]).max())
+            band = f"The {percent(fit.provenance.level)} band"
+            return f"{band} includes zero at every pixel, and allows effects up to {widest}."
+        clauses = [
+            f"{words} at {counted(own['pixels'].sum(), 'pixel')} in {counted(len(own), 'region')}"
+            for kind, words in zip(("above", "below"), self.directions(term))
+            if len(own := regions[regions["kind"] == kind])
+        ]
+        peak = regions.loc[regions["peak"].abs().idxmax()]
+        clauses.append(f"the largest effect is {number(peak['peak'])} at row {peak['peak_s']}, column {peak['peak_t']}")
+        sentence = "; ".join(clauses)
+        return f"{sentence[0].upper()}{sentence[1:]}."

@@ -1,0 +1,122 @@
+"""A scalar regression on images, whose coefficients form a surface."""
+
+from dataclasses import dataclass, fields, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from funcreg.curves.holes import UNBROKEN
+from funcreg.errors import InputError
+from funcreg.formula.terms import Term
+from funcreg.models.estimate import Estimate
+from funcreg.numerics.domains import Image
+from funcreg.results.fit import TermAxes
+from funcreg.results.scalar_fit import ScalarFit
+from funcreg.results.surfaces import surface_table
+
+
+class Patch(NamedTuple):
+    """A row of regions.csv: pixels that touch, at a side or a corner, where the band lies on one side of zero."""
+
+    term: str
+    kind: str  # above or below
+    pixels: int
+    s_start: int  # the rows and columns that it spans
+    s_end: int
+    t_start: int
+    t_end: int
+    peak_s: int
+    peak_t: int
+    peak: float
+    peak_lower: float  # the band there
+    peak_upper: float
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class ImageFit(ScalarFit):
+    """An image's rows stand where a curve's channels do, so estimates are height x width."""
+
+    @property
+    def image(self) -> Image:
+        domain = self.predictors.fields[0].domain
+        assert isinstance(domain, Image)
+        return domain
+
+    def surface(self, term: str | None = None) -> pd.DataFrame:
+        """One term's rows of surfaces.csv. `s` is the pixel's row and `t` its column, both from 0."""
+        found, sign = self._find(term)
+        estimate = self.estimate(found)
+        s, t = map(np.arange, self.image.shape)
+        return surface_table(term or found.name, s, t, estimate if sign > 0 else estimate.negated(), channel="x")
+
+    def surfaces(self) -> pd.DataFrame:
+        return pd.concat([self.surface(name) for name in self.terms], ignore_index=True)
+
+    def curve(self, term: str | None = None) -> pd.DataFrame:
+        raise InputError("The coefficients of an image form a surface, and no curve. Use fit.surface().")
+
+    def draws(self, term: str | None = None) -> np.ndarray:
+        """Posterior draws x height x width. The draws of different terms are joint."""
+        return super().draws(term).reshape(-1, *self.image.shape)
+
+    def regions(self) -> pd.DataFrame:
+        """Where each term lies above or below zero, the largest patch first."""
+        patches = [patch for term in self.effects for patch in _patches(term.name, self.estimate(term))]
+        return pd.DataFrame(patches, columns=Patch._fields)
+
+    def axes(self, term: Term) -> TermAxes:
+        height, width = self.image.shape
+        rows = [str(row) for row in range(height)]
+        return TermAxes(
+            t=np.arange(width), axis_label="column", channels=rows, channel_labels=rows, continuity=UNBROKEN
+        )
+
+    def observation_matrix(self, term: str | None = None) -> pd.DataFrame:
+        raise InputError("The observation matrix of images is the images themselves, with a column for each pixel.")
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {
+            "surfaces": self.surfaces(),
+            "regions": self.regions(),
+            "parameters": self.parameters(),
+            "fitted": self.fitted(),
+        }
+
+    def _estimates(self, family: list[Term]) -> list[Estimate]:
+        return [
+            replace(flat, **{own.name: getattr(flat, own.name).reshape(self.image.shape) for own in fields(flat)})
+            for flat in super()._estimates(family)
+        ]
+
+    def _own_summary(self) -> dict[str, object]:
+        return super()._own_summary() | {"shape": list(self.image.shape), "length_scales": list(self.image.lengths)}
+
+
+def _patches(term: str, estimate: Estimate) -> list[Patch]:
+    from scipy.ndimage import label
+
+    patches = []
+    for kind, holds in {"above": estimate.band_lower > 0, "below": estimate.band_upper < 0}.items():
+        numbers, n_patches = label(holds, structure=np.ones((3, 3)))
+        for number in range(1, n_patches + 1):
+            s, t = np.nonzero(numbers == number)
+            highest = np.abs(estimate.mean[s, t]).argmax()
+            peak = (s[highest], t[highest])
+            patches.append(
+                Patch(
+                    term=term,
+                    kind=kind,
+                    pixels=len(s),
+                    s_start=s.min(),
+                    s_end=s.max(),
+                    t_start=t.min(),
+                    t_end=t.max(),
+                    peak_s=peak[0],
+                    peak_t=peak[1],
+                    peak=estimate.mean[peak],
+                    peak_lower=estimate.band_lower[peak],
+                    peak_upper=estimate.band_upper[peak],
+                )
+            )
+    return sorted(patches, key=lambda patch: -patch.pixels)
