@@ -56,6 +56,9 @@ def with_likeliest_lengths(
         best = max(best, (rung, rung), key=log_posterior)
         if log_posterior((rung, rung)) < log_posterior(best) - CLEAR_FALL or domain_at((rung, rung)).lacks_detail:
             break
+    # Fine detail on a smooth ground has a mode of its own, beyond that fall.
+    if not domain_at((0, 0)).lacks_detail:
+        best = max(best, (0, 0), key=log_posterior)
     domain = domain_at(_climbed(best, log_posterior))
     if domain.lacks_detail:
         journal.warn(

@@ -53,6 +53,9 @@ def draw_coefficients(
 
 def _inverse(covariance: np.ndarray) -> np.ndarray:
     """Through a root, which keeps it positive definite where the step sizes span many powers of ten."""
+    variances = np.diag(covariance)
+    if np.count_nonzero(covariance) == len(variances):  # as for an image's many patterns
+        return np.diag(1 / variances)
     (scaled,), (balance,) = balanced(covariance[None])
     root = np.linalg.inv(np.linalg.cholesky(scaled + JITTER * np.eye(len(scaled)))) * balance
     return root.T @ root
