@@ -128,7 +128,7 @@ def fit_scalars(
         y=y, family=family, rows=rows, predictors=predictors, is_local=smoothness == "local", noise_sd=study.noise_sd
     )
     posterior = model_for(regression)(regression, options, _run(inference, one_of_many), journal)
-    if study.preparation.lagging and not (study.groupings or options.prior_only):
+    if study.preparation.lagging and not options.prior_only:
         posterior = allowing_for_time(posterior, regression)
 
     predicted = posterior.predict(rows, predictors.gap_variance(dataset, posterior.coefficients.betas), inference.level)

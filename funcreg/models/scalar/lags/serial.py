@@ -36,11 +36,15 @@ def allowing_for_time(posterior: ScalarPosterior, regression: Regression) -> Sca
     white = left[:, is_real] * np.sqrt(len(draws))
     root = strength[is_real, None] * right[is_real] * sd / np.sqrt(len(draws))
 
-    residuals, weights = _residuals(posterior, regression)
-    X = np.hstack([regression.rows.fixed, *regression.rows.observations])
-    excess, directions = np.linalg.eigh(excess_information(weights[:, None] * (X @ root.T), residuals))
+    # Each row's eta: its mean, and its covariance with `white`. Without groupings, that is X root'.
+    averaging = np.c_[np.ones(len(draws)), white] / len(draws)
+    parts = chunks(len(regression.y), len(draws))
+    moments = np.vstack([coefficients.eta(regression.rows, part) @ averaging for part in parts])
+    residuals, weights = _residuals(moments[:, 0], posterior, regression)
+    excess, directions = np.linalg.eigh(excess_information(weights[:, None] * moments[:, 1:], residuals))
     stretch = directions * np.sqrt(1 + excess.clip(0)) @ directions.T
-    fixed, *betas = split_columns(mean + white @ stretch @ root, [block.shape[1] for block in blocks])
+    widened = mean + white @ stretch @ root
+    fixed, *betas = split_columns(widened, [block.shape[1] for block in blocks])
 
     account = posterior.account
     # The coefficients come first among the parameters.
@@ -64,12 +68,9 @@ def excess_information(X: np.ndarray, residuals: np.ndarray) -> np.ndarray:
     return ((waves.conj().T * (spectrum - 1)) @ waves).real
 
 
-def _residuals(posterior: ScalarPosterior, regression: Regression) -> tuple[np.ndarray, np.ndarray]:
+def _residuals(eta: np.ndarray, posterior: ScalarPosterior, regression: Regression) -> tuple[np.ndarray, np.ndarray]:
     """Each row's slope of its log density in eta, as a residual of unit variance times the root of its precision."""
     family = regression.family
-    rows = regression.rows
-    n_draws = len(posterior.sigma)
-    eta = np.concatenate([posterior.coefficients.eta(rows, part).mean(1) for part in chunks(len(rows.offset), n_draws)])
     sigma = posterior.sigma.mean()
     precision_root = family.precision_root(family.mean(eta), sigma).clip(TINY)
     steps = np.outer(ETA_STEP / precision_root.clip(1 / (sigma or 1)), [-1, 1])
