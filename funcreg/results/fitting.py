@@ -20,7 +20,7 @@ from funcreg.models.curve.wild import wild_curves
 from funcreg.models.posterior import Account
 from funcreg.models.scalar.checks import determined_directions
 from funcreg.models.scalar.group_curves import terms_of_fields
-from funcreg.models.scalar.images.lengths import with_likeliest_lengths
+from funcreg.models.scalar.images.prior import with_likeliest_prior
 from funcreg.models.scalar.lags.serial import allowing_for_time
 from funcreg.models.scalar.model import Regression, model_for
 from funcreg.models.scalar.outliers import warn_of_outliers
@@ -120,7 +120,7 @@ def fit_scalars(
     predictors = labelled(predictors, study.preparation, study.recording_options)
     rows = predictors.rows(dataset)
     if predictors.measure == "images":
-        predictors = with_likeliest_lengths(predictors, rows, y, family, journal)
+        predictors = with_likeliest_prior(predictors, rows, y, family, journal)
         options = replace(options, smoothness="uniform")
     predictors.fields[0].warn_of_limits(dataset, rows.observations[0], study.noise_sd is not None, journal)
     smoothness = options.smoothness or family.default_smoothness

@@ -9,7 +9,7 @@ from scipy.stats import multivariate_normal
 import funcreg
 from funcreg import Images, InputError
 from funcreg.cli.main import main
-from funcreg.models.scalar.images.lengths import LOG_SIGNALS, log_evidence
+from funcreg.models.scalar.images.evidence import LOG_SIGNALS, LinearFit
 from funcreg.numerics.domains import Image
 
 S, T = np.mgrid[:8, :12]
@@ -50,8 +50,12 @@ def test_the_evidence_is_the_dense_normal_density(n_columns):
     for signal in np.exp(LOG_SIGNALS[::2]):
         shape = np.eye(20) + signal * 20 * walk @ walk.T / (walk**2).sum()
         densities.append(multivariate_normal.logpdf(y, cov=shape * (y @ np.linalg.solve(shape, y)) / 20))
+    fit = LinearFit.of(y, walk, 20)
     constant = -10 * (np.log(2 * np.pi / 20) + 1)
-    assert log_evidence(y, walk, 20) + constant == pytest.approx(max(densities), abs=0.01)
+    assert fit.log_evidence + constant == pytest.approx(max(densities), abs=0.01)
+    ratio = np.exp(LOG_SIGNALS[::2][np.argmax(densities)]) * 20 / (walk**2).sum()
+    ridge = np.linalg.solve(walk.T @ walk + np.eye(n_columns) / ratio, y @ walk)
+    np.testing.assert_allclose(fit.steps, ridge, atol=0.02)
 
 
 @pytest.mark.parametrize("family", ["gaussian", "bernoulli", "poisson"])
@@ -72,6 +76,12 @@ def test_each_direction_has_its_own_length():
     rng, values, drive = stimuli(template=0.3 * (-1.0) ** S)
     down, across = quick(Images(values, {"y": drive + rng.standard_normal(600)})).summary["length_scales"]
     assert down < 1 < 3 < across
+
+
+def test_a_spot_is_found_only_where_there_is_one(fit):
+    assert fit.image.spot.centre == pytest.approx((2, 8), abs=0.5)
+    rng, values, drive = stimuli(template=0.1 * np.cos(T / 2))
+    assert quick(Images(values, {"y": drive + rng.standard_normal(600)})).image.spot is None
 
 
 def test_regions_are_the_pixels_whose_band_excludes_zero(fit):

@@ -1,7 +1,7 @@
 """The pixels of an image, row after row, with a squared-exponential prior.
 
-Its covariance is the Kronecker product of the rows' and the columns', so each column of Z is the outer product of one
-eigenvector of each, times the root of their eigenvalues. No curve is left unpenalised.
+Its size may be larger about one spot. The covariance is the Kronecker product of the rows' and the columns', so each
+column of Z is the outer product of one eigenvector of each, times the root of their eigenvalues. No line is left free.
 """
 
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from funcreg.numerics.domains.domain import Domain
 from funcreg.numerics.stored import State, entry
 
 FAINT = 1e-3  # of the largest variance: a pattern with less is left out
+FAR_SIZE = 0.3  # leaves room for a weaker effect far from the spot
 MOST_PATTERNS = 1024  # a fit costs the cube of their number
 
 
@@ -25,11 +26,24 @@ class _Patterns:
     sd: np.ndarray  # patterns
 
 
+@dataclass(frozen=True, kw_only=True)
+class Spot:
+    """Along each side, the prior's size falls from 1 at the centre to FAR_SIZE, as a bell of this sd. In pixels."""
+
+    centre: tuple[float, float]
+    widths: tuple[float, float]
+
+    def sizes(self, side: int, n_pixels: int) -> np.ndarray:
+        bell = np.exp(-0.5 * ((np.arange(n_pixels) - self.centre[side]) / self.widths[side]) ** 2)
+        return FAR_SIZE + (1 - FAR_SIZE) * bell
+
+
 @dataclass(frozen=True)
 class Image(Domain):
     name = "image"
     shape: tuple[int, int]
     lengths: tuple[float, float]  # in pixels, over which the coefficients stay alike: down, and across
+    spot: Spot | None = None
 
     @staticmethod
     def of(shape: tuple[int, int], lengths: tuple[float, float]) -> "Image":
@@ -69,27 +83,33 @@ class Image(Domain):
         return sizes.reshape(len(rows), -1)[:, patterns.places] * patterns.sd
 
     def state(self) -> State:
-        return {"shape": np.array(self.shape), "lengths": np.array(self.lengths)}
+        spot = [self.spot.centre, self.spot.widths] if self.spot else []
+        return {"shape": np.array(self.shape), "lengths": np.array(self.lengths), "spot": np.array(spot)}
 
     @classmethod
     def restored(cls, state: State) -> Self:
         height, width = entry(state, "shape", np.ndarray).tolist()
         down, across = entry(state, "lengths", np.ndarray).tolist()
-        return cls(np.arange(height * width, dtype=float), (height, width), (down, across))
+        spot = [tuple(pair) for pair in entry(state, "spot", np.ndarray).tolist()]
+        points = np.arange(height * width, dtype=float)
+        return cls(points, (height, width), (down, across), Spot(centre=spot[0], widths=spot[1]) if spot else None)
 
     @cached_property
     def _patterns(self) -> _Patterns:
-        (down_variance, down), (across_variance, across) = map(_eigenpairs, self.shape, self.lengths)
+        down_variance, down = self._eigenpairs(0)
+        across_variance, across = self._eigenpairs(1)
         variance = np.outer(down_variance, across_variance).ravel()
         n_kept = min(int((variance > FAINT).sum()), MOST_PATTERNS)
         places = np.argsort(-variance, kind="stable")[:n_kept]
         sd = np.sqrt(variance[places] * len(self.points) / variance[places].sum())
         return _Patterns(down=down, across=across, places=places, sd=sd)
 
-
-def _eigenpairs(n_pixels: int, length: float) -> tuple[np.ndarray, np.ndarray]:
-    """Of the kernel along one side, with the variances as shares of the largest."""
-    distances = np.subtract.outer(np.arange(n_pixels), np.arange(n_pixels))
-    variances, vectors = np.linalg.eigh(np.exp(-0.5 * (distances / length) ** 2))
-    shares = variances / variances.max()
-    return shares[shares > FAINT], vectors[:, shares > FAINT]
+    def _eigenpairs(self, side: int) -> tuple[np.ndarray, np.ndarray]:
+        """Of the kernel along one side, with the variances as shares of the largest."""
+        n_pixels = self.shape[side]
+        distances = np.subtract.outer(np.arange(n_pixels), np.arange(n_pixels))
+        sizes = self.spot.sizes(side, n_pixels) if self.spot else np.ones(n_pixels)
+        kernel = np.outer(sizes, sizes) * np.exp(-0.5 * (distances / self.lengths[side]) ** 2)
+        variances, vectors = np.linalg.eigh(kernel)
+        shares = variances / variances.max()
+        return shares[shares > FAINT], vectors[:, shares > FAINT]

@@ -1,0 +1,57 @@
+"""How well a prior on an image suits the data, under a linear model of the response.
+
+A link changes the size of a pattern far more than its shape, so this serves any family.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from funcreg.families.family import Family
+from funcreg.models.scalar.predictors import Rows
+from funcreg.models.scalar.quick_fit import EXACT_FIT
+from funcreg.numerics.domains import Image
+from funcreg.numerics.linear import TINY, TINY_SD, column_space, means_by, project_out
+
+LOG_SIGNALS = np.arange(-10, 20, 0.05)  # of the signal's variance over the noise's, in a typical row
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinearFit:
+    """y ~ Normal(0, noise (I + ratio W W')), at the likeliest ratio and noise."""
+
+    log_evidence: float  # up to a constant
+    steps: np.ndarray  # the posterior mean of the coefficients of W
+
+    @staticmethod
+    def of(y: np.ndarray, walk: np.ndarray, n_free: int) -> "LinearFit":
+        is_wide = walk.shape[1] > len(walk)
+        squares, directions = np.linalg.eigh(walk @ walk.T if is_wide else walk.T @ walk)
+        squares = squares.clip(0)
+        along = y @ directions if is_wide else y @ walk @ directions
+        pulls = along**2 * squares if is_wide else along**2
+        ratios = np.exp(LOG_SIGNALS)[:, None] * len(y) / max(squares.sum(), TINY_SD)
+        gains = ratios / (1 + ratios * squares)
+        unexplained = (y @ y - gains @ pulls).clip(EXACT_FIT * (y @ y) + TINY)
+        log_evidence = -0.5 * (n_free * np.log(unexplained) + np.log1p(ratios * squares).sum(1))
+        solved = directions @ (gains[log_evidence.argmax()] * along)
+        return LinearFit(log_evidence=float(log_evidence.max()), steps=solved @ walk if is_wide else solved)
+
+
+class LinearModel:
+    """The response and each field's images, less what the covariates and the first grouping's levels explain."""
+
+    def __init__(self, rows: Rows, y: np.ndarray, family: Family) -> None:
+        straightened = family.straightened(y, y)
+        response = y if straightened is None else straightened.values
+        free = np.c_[rows.fixed, rows.offset, np.ones(len(y))]
+        arrays = [free / np.abs(free).max(0).clip(TINY), response, *rows.observations]
+        if rows.levels:
+            level = np.unique(rows.levels[0], return_inverse=True)[1]
+            arrays = [own - means_by(level, own)[level] for own in arrays]
+        basis = column_space(arrays[0])
+        self._y, *self._images = (project_out(basis, own) for own in arrays[1:])
+        self._n_free = len(y) - basis.shape[1]
+
+    def under(self, domain: Image) -> LinearFit:
+        return LinearFit.of(self._y, np.hstack([domain.observe(A) for A in self._images]), self._n_free)
