@@ -11,6 +11,7 @@ from funcreg import Images, InputError
 from funcreg.cli.main import main
 from funcreg.models.scalar.images.evidence import LOG_SIGNALS, LinearFit
 from funcreg.numerics.domains import Image
+from tests.helpers import holds
 
 S, T = np.mgrid[:8, :12]
 TEMPLATE = 0.5 * np.exp(-((S - 2) ** 2 + (T - 8) ** 2) / 6)
@@ -47,29 +48,29 @@ def test_the_evidence_is_the_dense_normal_density(n_columns):
     walk = rng.standard_normal((20, n_columns))
     y = walk[:, :5].sum(1) + 3 * rng.standard_normal(20)
     densities = []
-    for signal in np.exp(LOG_SIGNALS[::2]):
+    for signal in np.exp(LOG_SIGNALS):
         shape = np.eye(20) + signal * 20 * walk @ walk.T / (walk**2).sum()
         densities.append(multivariate_normal.logpdf(y, cov=shape * (y @ np.linalg.solve(shape, y)) / 20))
     fit = LinearFit.of(y, walk, 20)
     constant = -10 * (np.log(2 * np.pi / 20) + 1)
     assert fit.log_evidence + constant == pytest.approx(max(densities), abs=0.01)
-    ratio = np.exp(LOG_SIGNALS[::2][np.argmax(densities)]) * 20 / (walk**2).sum()
+    ratio = np.exp(LOG_SIGNALS[np.argmax(densities)]) * 20 / (walk**2).sum()
     ridge = np.linalg.solve(walk.T @ walk + np.eye(n_columns) / ratio, y @ walk)
-    np.testing.assert_allclose(fit.steps, ridge, atol=0.02)
+    np.testing.assert_allclose(fit.steps, ridge, atol=1e-8)
 
 
 @pytest.mark.parametrize("family", ["gaussian", "bernoulli", "poisson"])
 def test_the_template_is_recovered_in_its_place_and_size(family):
-    rng, values, drive = stimuli(template=TEMPLATE / 2)
+    rng, values, drive = stimuli(n=1500, template=TEMPLATE / 2)
     y = {
-        "gaussian": drive + rng.standard_normal(600),
-        "bernoulli": drive > rng.logistic(size=600),
+        "gaussian": drive + rng.standard_normal(1500),
+        "bernoulli": drive > rng.logistic(size=1500),
         "poisson": rng.poisson(np.exp(drive)),
     }
     surface = quick(Images(values, {"y": y[family]}), family=family).surface("x")
     truth = TEMPLATE[surface["s"], surface["t"]] / 2
     assert np.corrcoef(surface["mean"], truth)[0, 1] > 0.85
-    assert ((surface["lower"] < truth) & (truth < surface["upper"])).mean() > 0.85
+    assert holds(surface, truth)
 
 
 def test_each_direction_has_its_own_length():

@@ -58,6 +58,8 @@ def test_a_reopened_fit_predicts_every_row_in_its_place(fit, tmp_path):
     np.testing.assert_array_equal(predicted["mean"].isna(), new["time"] < 0.05)
     assert np.nanmean(np.abs(predicted["mean"] - new["y"].to_numpy())) < 0.3
     assert "each lag from 0 to 5" in (tmp_path / "fit" / "report.html").read_text()
+    with pytest.raises(InputError, match="span 6 rows, which is longer"):
+        fit.predict(recording(5))
     with pytest.raises(InputError, match="steps of 0.02"):
         fit.predict(new.assign(time=2 * new["time"]))
 

@@ -9,7 +9,7 @@ import numpy as np
 from funcreg.engine.priors import Prior, parse_priors, with_defaults
 from funcreg.engine.sampling import Run
 from funcreg.engine.verdict import Verdict
-from funcreg.families.family import Family
+from funcreg.families.family import Family, LinkFamily
 from funcreg.journal import Journal
 from funcreg.models.posterior import BANDS_FROM_DRAWS, Account, meanings_of
 from funcreg.models.scalar.blocks import N_WINDOWS
@@ -67,7 +67,7 @@ ScalarModel = Callable[[Regression, PriorOptions, Run, Journal], ScalarPosterior
 
 def model_for(regression: Regression) -> ScalarModel:
     folder = "mixed" if regression.predictors.groupings else regression.family.model
-    if folder == "glm" and regression.predictors.measure == "images":
+    if isinstance(regression.family, LinkFamily) and regression.predictors.measure == "images":
         folder = "mixed"  # it integrates out an image's hundreds of coefficients, which stan/glm.stan would sample
     return import_module(f"funcreg.models.scalar.{folder}.model").MODEL
 

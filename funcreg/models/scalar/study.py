@@ -10,6 +10,8 @@ from funcreg.curves.names import CURVE, SUBJECT, special
 from funcreg.curves.steps.where import chosen_rows
 from funcreg.curves.trajectories import without_empty_curves
 from funcreg.errors import InputError, listing
+from funcreg.families.family import LinkFamily
+from funcreg.families.gaussian import Gaussian
 from funcreg.families.response import Response, learn_response
 from funcreg.formula.functions import mentions_lags, parse_function
 from funcreg.formula.groupings.grouping import Grouping
@@ -101,6 +103,11 @@ def read_scalar_study(
     dataset, parts = _prepared(dataset, formula, measure, recording, journal)
 
     response = learn_response(str(formula.response), dataset, options, journal)
+    if measure in ("lags", "images") and not isinstance(response.family, Gaussian | LinkFamily):
+        raise InputError(
+            f"With {measure}, the response must be a number, a yes or no, or a count; "
+            f"'{response.name}' is {response.family.name}."
+        )
     predictor_options = _on_the_prepared_axis(replace(predictor_options, measure=measure), recording)
     look = FirstLook(dataset, formula, response, predictor_options)
     if not formula.intercept and look.has_offset():

@@ -123,7 +123,7 @@ def _read_image(record: Record) -> ImageField:
 def write_lagging(lagging: Lagging | None) -> State | None:
     if lagging is None:
         return None
-    lags = [{"column": own.column, "first": own.first, "last": own.last} for own in lagging.lags]
+    lags: list[State] = [{"column": own.column, "first": own.first, "last": own.last} for own in lagging.lags]
     return {"lags": lags, "keys": lagging.keys, "clock": lagging.clock, "step": lagging.step}
 
 

@@ -131,6 +131,11 @@ def blanked(
 ) -> dict[str, np.ndarray]:
     """Predictions, left empty in the rows with no full history."""
     has_history = lagging.has_history(dataset)
+    if not has_history.any():
+        raise dataset.error(
+            f"no row has a full history: the fit's lags span {counted(lagging.reach, 'row')}, which is longer than any "
+            "unbroken stretch of this recording."
+        )
     if not has_history.all():
         journal.warn(
             f"There is no prediction for {_lacking(dataset, has_history, [own.column for own in lagging.lags])}"

@@ -120,7 +120,7 @@ def _unnamed_keys(
 
 def _runs_once(label: np.ndarray, reach: int) -> bool:
     n_runs = 1 + np.count_nonzero(np.diff(label))
-    return n_runs == label.max() + 1 and n_runs * LONG_RUN * reach <= len(label)
+    return bool(n_runs == label.max() + 1 and n_runs * LONG_RUN * reach <= len(label))
 
 
 def _numbers(dataset: Dataset, keys: list[str]) -> np.ndarray:
