@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from funcreg.api.simulation import simulate
     from funcreg.curves.dataset import Curves
     from funcreg.engine.compiling import setup
+    from funcreg.io.images import Images
     from funcreg.results.alignment import Alignment
     from funcreg.results.components import Components
     from funcreg.results.curve_fit import CurveFit
@@ -29,6 +30,7 @@ _HOMES = {
     "CurveFit": "results.curve_fit",
     "Curves": "curves.dataset",
     "Fit": "results.fit",
+    "Images": "io.images",
     "ScalarFit": "results.scalar_fit",
     "align": "api.alignment",
     "calibrate": "api.curves",
@@ -51,6 +53,7 @@ __all__ = [
     "CurveFit",
     "Curves",
     "Fit",
+    "Images",
     "InputError",
     "ScalarFit",
     "ToolchainError",

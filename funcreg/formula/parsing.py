@@ -5,7 +5,7 @@ import keyword
 import re
 import tokenize
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import patsy
 
@@ -18,6 +18,7 @@ from funcreg.formula.whole_splines import with_constants_apart
 MOST_CHARACTERS = 2000
 MOST_PRODUCTS = 12
 WRAPPERS = ("A", "offset")  # calls that say what kind of term their argument is
+LAGS = "lags"  # a function with no A(...) around it
 
 _INNERMOST_CALL = r"\w\([^()]*\)"
 _START_OF_RIGHT_SIDE = r"~|^(?!.*~)"  # the ~, or the very start if there is none
@@ -33,13 +34,14 @@ class Formula:
     response: str | None
     terms: list[tuple[str, ...]]  # of covariates: each the codes of its factors
     intercept: bool
-    functions: list[str]  # the code inside each A(...)
+    functions: list[str]  # the code inside each A(...), and each whole lags(...)
     offsets: list[str]
     groupings: list[tuple[str, ...]]  # as in (1 | item): each the names of its columns
+    curves_by: dict[str, str] = field(default_factory=dict)  # as in A(x) * group: each function's factor
 
     @property
     def codes(self) -> list[str]:
-        return list(dict.fromkeys(code for term in self.terms for code in term))
+        return list(dict.fromkeys([*(code for term in self.terms for code in term), *self.curves_by.values()]))
 
     @property
     def response_codes(self) -> list[str]:
@@ -50,6 +52,7 @@ class Formula:
 class _Wrapped:
     wrapper: str  # A or offset
     code: str  # what stands inside it
+    by: str | None = None  # the code of the factor that it is crossed with
 
 
 def parse_formula(text: str, columns: Iterable[str], intercept_by_default: bool = True) -> Formula:
@@ -57,21 +60,25 @@ def parse_formula(text: str, columns: Iterable[str], intercept_by_default: bool 
     response = _response(description, text)
     terms: list[tuple[str, ...]] = []
     inside: dict[str, list[str]] = {wrapper: [] for wrapper in WRAPPERS}
+    curves_by: dict[str, str] = {}
     for term in description.rhs_termlist:
         codes = tuple(factor.code for factor in term.factors)
         _refuse_sums_of_truths(codes)
         wrapped = _wrapped(codes)
         if wrapped:
             inside[wrapped.wrapper].append(wrapped.code)
+            if wrapped.by and curves_by.setdefault(wrapped.code, wrapped.by) != wrapped.by:
+                raise _crossed_twice(wrapped.code)
         else:
             terms += with_constants_apart(codes)
     return Formula(
         response=response,
         terms=[term for term in dict.fromkeys(terms) if term],
         intercept=() in terms,
-        functions=inside["A"],
+        functions=list(dict.fromkeys(inside["A"])),
         offsets=inside["offset"],
         groupings=groupings,
+        curves_by=curves_by,
     )
 
 
@@ -131,11 +138,35 @@ def _wrapped(codes: tuple[str, ...]) -> _Wrapped | None:
     """The A(...) or offset(...) that a term is, or None for a term of covariates."""
     nodes = [parse_code(code) for code in codes]
     for code, node in zip(codes, nodes):
+        if len(codes) > 1 and _called(node) in ("A", LAGS):
+            return _crossed(code, [other for other in codes if other != code])
+        if _called(node) == LAGS:
+            return _Wrapped(wrapper="A", code=ast.unparse(node))
         if isinstance(node, ast.Call) and ast.unparse(node.func) in WRAPPERS:
             if len(codes) > 1 or len(node.args) != 1 or node.keywords:
                 raise InputError(f"'{code}' takes one argument, and cannot be part of an interaction.")
             return _Wrapped(wrapper=ast.unparse(node.func), code=ast.unparse(node.args[0]))
     return None
+
+
+def _crossed(code: str, others: list[str]) -> _Wrapped:
+    """A curve in an interaction with one factor."""
+    curve = _wrapped((code,))
+    assert curve is not None
+    if len(others) > 1:
+        raise _crossed_twice(curve.code)
+    (factor,) = others
+    if _wrapped((factor,)):
+        raise InputError(f"'{code}' can be in an interaction with a factor, but not with '{factor}'.")
+    return _Wrapped(wrapper=curve.wrapper, code=curve.code, by=factor)
+
+
+def _crossed_twice(code: str) -> InputError:
+    return InputError(f"'{code}' can have a curve for each level of one factor. Join the factors into one column.")
+
+
+def _called(node: ast.expr) -> str | None:
+    return ast.unparse(node.func) if isinstance(node, ast.Call) else None
 
 
 def _needs_quotes(name: str) -> bool:

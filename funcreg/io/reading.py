@@ -17,6 +17,7 @@ from funcreg.io.arrays import dataset_from_curves
 from funcreg.io.file_names import with_columns_from_names
 from funcreg.io.files import read_one
 from funcreg.io.formats.reader import File
+from funcreg.io.images import Images, dataset_from_images
 from funcreg.io.joining import joined
 from funcreg.io.layouts.reading import read_table
 from funcreg.io.many_files import read_many
@@ -28,7 +29,7 @@ from funcreg.io.unit_column import units_in_rows
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 
-Source: TypeAlias = Location | Sequence[Location] | pd.DataFrame | Curves | HoldsAligned
+Source: TypeAlias = Location | Sequence[Location] | pd.DataFrame | Curves | Images | HoldsAligned
 
 
 def read(
@@ -57,6 +58,10 @@ def _read_source(data: Source, options: ReadOptions, journal: Journal, needs_cur
         return dataset_from_curves(data, "The array", options, journal)
     if isinstance(data, HoldsAligned):
         return data.as_dataset(journal)
+    if isinstance(data, Images):
+        if needs_curves:
+            raise InputError("Images can only be predictors, in fit_scalar_on_function or cross_validate.")
+        return dataset_from_images(data, options, journal)
     paths = data_files(data, options.covariates, journal)
     if not paths:
         raise InputError("The data must be a path, a list of paths, a DataFrame, or funcreg.Curves(values, t).")

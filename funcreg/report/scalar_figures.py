@@ -10,6 +10,7 @@ from funcreg.models.scalar.measurements import HEADERS, measurement_columns, set
 from funcreg.numerics.linear import evenly
 from funcreg.report.assessment_figures import agreement
 from funcreg.report.drawing import BLUE, ORANGE, Drawing, band_words, draw_effect, label, legend, panels
+from funcreg.report.lag_figures import recording_drawing
 from funcreg.report.step_figures import step_drawings
 from funcreg.results.scalar_fit import ScalarFit
 
@@ -27,18 +28,22 @@ def scalar_drawings(fit: ScalarFit) -> Iterator[Drawing]:
         yield _measurements(fit)
     yield agreement("fitted", fit.in_sample, "fitted", fit.response.name, family)
     yield from step_drawings(fit.preparation.steps)
-    yield observation_matrices(fit, fit.in_sample["observed"].to_numpy())
+    if fit.preparation.lagging:
+        yield recording_drawing(fit)
+    else:
+        yield observation_matrices(fit, fit.in_sample["observed"].to_numpy())
 
 
 def betas(fit: ScalarFit) -> Drawing:
     figure, grid = panels(len(fit.reported))
     outcome = fit.response.family.effect_in_words(fit.response.name)
-    for axes, term, field in zip(grid, fit.reported, fit.predictors.fields):
+    for axes, term in zip(grid, fit.reported):
+        field = fit.predictors.field_of(term)
         draw_effect(axes, field.t, fit.estimate(term), channel=0, continuity=field.continuity)
-        meaning = f"effect of {field.value_label or field.name} on {outcome}"
+        meaning = f"effect of {field.value_label or field.shared_name} on {outcome}"
         if field.measure in HEADERS:
             meaning = field.value_label or "signal (beta)"
-        label(axes, field.axis_label, meaning)
+        label(axes, field.axis_label, meaning, title=term.name if field.group else "")
     per_unit = ", for each unit of the curve and of the axis" if fit.predictors.measure == "curves" else ""
     band = band_words(fit.provenance.level)
     return Drawing("beta", f"The coefficient curve{per_unit}. {band} Orange marks where it excludes zero.", figure)

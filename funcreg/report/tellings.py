@@ -10,6 +10,7 @@ TELLINGS = {
     "CurveFit": "funcreg.report.curve_telling:CurveTelling",
     "CountFit": "funcreg.report.count_telling:CountTelling",
     "ScalarFit": "funcreg.report.scalar_telling:ScalarTelling",
+    "ImageFit": "funcreg.report.image_telling:ImageTelling",
     "OutcomeFit": "funcreg.report.outcome_telling:OutcomeTelling",
     "Alignment": "funcreg.report.alignment_telling:AlignmentTelling",
     "Components": "funcreg.report.component_telling:ComponentsTelling",

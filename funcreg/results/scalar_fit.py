@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.dataset import Dataset
-from funcreg.errors import counted
+from funcreg.errors import InputError, counted
 from funcreg.families.response import Response
 from funcreg.formula.terms import Term
+from funcreg.io.images import as_images, holds_images
 from funcreg.io.reading import Source, read
 from funcreg.journal import Journal
 from funcreg.models.recordings import reading_for
+from funcreg.models.scalar.lags.histories import blanked
 from funcreg.models.scalar.measurements import HEADERS
 from funcreg.models.scalar.posterior import ScalarPosterior
 from funcreg.models.scalar.predictors import Predictors
@@ -37,6 +39,8 @@ class ScalarFit(Fit):
     def observation_matrix(self, term: str | None = None) -> pd.DataFrame:
         """A, with a row for each observation and a column for each point of beta, so that eta = A @ beta."""
         found, _ = self._find(term)
+        if found.kind == "difference":
+            raise InputError(f"'{found.name}' is a difference, and only each group's own curve has a matrix.")
         A = self.observations[self.terms.index(found.name)]
         return pd.DataFrame(A, columns=pd.Index(self.axes(found).t, name="t"))
 
@@ -49,6 +53,8 @@ class ScalarFit(Fit):
         journal = Journal()
         dataset = self._read_new(new, options, journal)
         columns = self.predictions(dataset)
+        if lagging := self.preparation.lagging:
+            columns = blanked(columns, dataset, lagging, journal)
         unfamiliar = np.flatnonzero(columns["unfamiliar"])
         if len(unfamiliar):
             journal.warn(
@@ -64,7 +70,7 @@ class ScalarFit(Fit):
         return columns | {"unfamiliar": self.predictors.is_unfamiliar(rows)}
 
     def axes(self, term: Term) -> TermAxes:
-        field = self.predictors.fields[self.terms.index(term.name)]
+        field = self.predictors.field_of(term)
         return TermAxes(
             t=field.t,
             axis_label=field.axis_label,
@@ -78,10 +84,15 @@ class ScalarFit(Fit):
 
     def _read_new(self, new: Source, options: dict[str, Any], journal: Journal) -> Dataset:
         reading = reading_for(self.preparation.steps, self.preparation.functions, ReadOptions.of(options))
-        if self.predictors.measure in HEADERS:
+        lagging = self.preparation.lagging
+        if self.predictors.measure in HEADERS or lagging:
             reading = replace(reading, layout="wide")
         dataset = read(new, reading, journal, needs_curves=False, formula=str(self.provenance.formula))
-        return self.preparation.of_new(dataset, journal)
+        if self.predictors.measure == "images":
+            dataset = as_images(dataset)
+        elif holds_images(dataset):
+            raise dataset.error("the fit was not made on images, so it cannot predict from them.")
+        return self.preparation.of_new(lagging.of_new(dataset, reading) if lagging else dataset, journal)
 
     def _gap_variance(self, dataset: Dataset) -> np.ndarray:
         return self.predictors.gap_variance(dataset, self.posterior.coefficients.betas)

@@ -44,7 +44,7 @@ def choice(monkeypatch):
 
     def of(table, formula="y ~ A(x)", **options):
         with monkeypatch.context() as patch, pytest.raises(Chosen) as caught:
-            patch.setattr("funcreg.results.fitting.with_smoothness", stop)
+            patch.setattr("funcreg.results.scalar_fitting.with_smoothness", stop)
             fit(table, formula, **options)
         return caught.value.args
 

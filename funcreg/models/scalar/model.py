@@ -9,12 +9,14 @@ import numpy as np
 from funcreg.engine.priors import Prior, parse_priors, with_defaults
 from funcreg.engine.sampling import Run
 from funcreg.engine.verdict import Verdict
-from funcreg.families.family import Family
+from funcreg.families.family import Family, LinkFamily
 from funcreg.journal import Journal
 from funcreg.models.posterior import BANDS_FROM_DRAWS, Account, meanings_of
 from funcreg.models.scalar.blocks import N_WINDOWS
+from funcreg.models.scalar.images.words import for_images
 from funcreg.models.scalar.posterior import ScalarPosterior
 from funcreg.models.scalar.predictors import Predictors, Rows
+from funcreg.numerics.domains import Image
 from funcreg.options.fitting import PriorOptions
 
 PRIORS_IN_WORDS = {
@@ -57,7 +59,7 @@ class Regression:
         sentences += further
         if self.noise_sd is not None:
             sentences.append(f"The noise's standard deviation was fixed at {scales['sigma'][0]:.3g}.")
-        return Account(
+        account = Account(
             model=self.family.name,
             parameters=dict(zip(names, coefficients.T)) | scales,
             priors=priors,
@@ -66,14 +68,20 @@ class Regression:
             description=" ".join(sentences),
             bands=BANDS_FROM_DRAWS,
         )
+        domain = self.predictors.domains[0]
+        return for_images(account, domain, sentences[1:]) if isinstance(domain, Image) else account
 
 
 ScalarModel = Callable[[Regression, PriorOptions, Run, Journal], ScalarPosterior]
 
 
 def model_for(regression: Regression) -> ScalarModel:
-    is_mixed = regression.predictors.groupings and not regression.family.fits_groupings
-    folder = "mixed" if is_mixed else regression.family.model
+    family = regression.family
+    predictors = regression.predictors
+    # The mixed model integrates out an image's hundreds of coefficients, which stan/glm.stan would sample.
+    is_glm_of_images = isinstance(family, LinkFamily) and predictors.measure == "images"
+    is_mixed = (predictors.groupings or is_glm_of_images) and not family.fits_groupings
+    folder = "mixed" if is_mixed else family.model
     return import_module(f"funcreg.models.scalar.{folder}.model").MODEL
 
 

@@ -15,6 +15,7 @@ from funcreg.curves.steps.where import chosen_new_rows
 from funcreg.curves.trajectories import Trajectories, as_recorded
 from funcreg.journal import Journal
 from funcreg.models.recordings import series_as, with_only, with_triggers
+from funcreg.models.scalar.lags.histories import Lagging
 from funcreg.models.scalar.predictors import Predictors
 from funcreg.models.scalar.recorded import function_name
 from funcreg.options.declaring import flag_of
@@ -33,6 +34,7 @@ class Prepared:
 class Preparation:
     choosing: list[Step]  # of rows
     parts: list[Prepared]
+    lagging: Lagging | None = None  # it comes before all steps, so that rows that are not chosen still give a history
 
     @property
     def steps(self) -> list[Step]:
@@ -91,11 +93,12 @@ def prepared_functions(
 
 
 def labelled(predictors: Predictors, preparation: Preparation, options: RecordingOptions) -> Predictors:
-    names = [field.name for field in predictors.fields]
-    labels = labels_for(names, options.value_label) or [preparation.label_of(own.function) for own in predictors.fields]
+    functions = {field.shared_name: field.function for field in predictors.fields}
+    labels = labels_for(list(functions), options.value_label) or map(preparation.label_of, functions.values())
+    by_name = dict(zip(functions, labels))
     relabelled = [
-        replace(field, axis_label=options.axis_label or field.axis_label, value_label=label)
-        for field, label in zip(predictors.fields, labels)
+        replace(field, axis_label=options.axis_label or field.axis_label, value_label=by_name[field.shared_name])
+        for field in predictors.fields
     ]
     return replace(predictors, fields=relabelled)
 

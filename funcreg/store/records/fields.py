@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from funcreg.formula.functions import Lags
 from funcreg.models.scalar.curve_space import Components, Familiarity, GapFiller
-from funcreg.models.scalar.fields import Field
+from funcreg.models.scalar.fields import Field, Group
+from funcreg.models.scalar.images.field import ImageField
+from funcreg.models.scalar.lags.histories import LagField, Lagging
 from funcreg.models.scalar.measured import MeasuredField
 from funcreg.models.scalar.recorded import RecordedField
 from funcreg.numerics.domains import DOMAINS, Domain
@@ -23,6 +26,7 @@ def _write_shared(field: Field) -> State:
         "domain": to_record(field.domain, _DOMAINS),
         "axis_label": field.axis_label,
         "value_label": field.value_label,
+        "group": None if field.group is None else _write_group(field.group),
     }
 
 
@@ -34,7 +38,16 @@ def _read_shared(record: Record) -> dict[str, Any]:
         "domain": from_record(record["domain"], _DOMAINS),
         "axis_label": record["axis_label"],
         "value_label": record["value_label"],
+        "group": None if record["group"] is None else _read_group(record["group"]),
     }
+
+
+def _write_group(group: Group) -> State:
+    return {"of": group.of, "factor": group.factor, "level": group.level, "centre": group.centre}
+
+
+def _read_group(record: Record) -> Group:
+    return Group(of=record["of"], factor=record["factor"], level=record["level"], centre=record["centre"])
 
 
 def _write_measured(field: MeasuredField) -> State:
@@ -99,7 +112,31 @@ def _read_familiarity(record: Record) -> Familiarity:
     )
 
 
+def _write_image(field: ImageField) -> State:
+    return {**_write_shared(field), "mean": field.mean, "distance_limit": field.distance_limit}
+
+
+def _read_image(record: Record) -> ImageField:
+    return ImageField(**_read_shared(record), mean=record["mean"], distance_limit=record["distance_limit"])
+
+
+def write_lagging(lagging: Lagging | None) -> State | None:
+    if lagging is None:
+        return None
+    lags: list[State] = [{"column": own.column, "first": own.first, "last": own.last} for own in lagging.lags]
+    return {"lags": lags, "keys": lagging.keys, "clock": lagging.clock, "step": lagging.step}
+
+
+def read_lagging(record: Record | None) -> Lagging | None:
+    if record is None:
+        return None
+    lags = [Lags(column=own["column"], first=own["first"], last=own["last"]) for own in record["lags"]]
+    return Lagging(lags=lags, keys=record["keys"], clock=record["clock"], step=record["step"])
+
+
 FIELDS: list[Kind[Field]] = [
     Kind("recorded", RecordedField, _write_recorded, _read_recorded),
     Kind("measured", MeasuredField, _write_measured, _read_measured),
+    Kind("image", ImageField, _write_image, _read_image),
+    Kind("lags", LagField, _write_shared, lambda record: LagField(**_read_shared(record))),
 ]

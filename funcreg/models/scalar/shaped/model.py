@@ -19,6 +19,7 @@ from funcreg.families.shaped import OutcomeFamily, Shaped, some_draws
 from funcreg.journal import Journal
 from funcreg.models.scalar.blocks import Blocks
 from funcreg.models.scalar.columns import columns_of
+from funcreg.models.scalar.field_columns import FieldColumns
 from funcreg.models.scalar.glm.model import HELD_OUT_DRAWS, HELD_OUT_DRAWS_FOR_MANY, MANY_ROWS, PINNED_LOG_SD
 from funcreg.models.scalar.glm.working_fit import TAU_LOG_SD
 from funcreg.models.scalar.leave_one_out import HeldOut, leave_one_out
@@ -34,6 +35,7 @@ from funcreg.models.scalar.shaped.drawing import Drawn, from_stan, given_scales
 from funcreg.models.scalar.shaped.equations import Equations
 from funcreg.models.scalar.shaped.posterior import OutcomePosterior
 from funcreg.models.scalar.shaped.settling import Likelihood, Settled, settle, stretched
+from funcreg.numerics.domains import Image
 from funcreg.numerics.linear import chunks, evenly
 from funcreg.options.fitting import PriorOptions
 
@@ -103,10 +105,16 @@ def _equations(regression: Regression, n_free: int, n_shape: int) -> Equations:
     layout = Layout(
         columns=columns,
         fixed_sd=np.ones(columns.fixed.shape[1]),
-        directions=[strongest_directions(walk)[:n_directions] for walk in columns.walks],
+        directions=[_directions(own, n_directions) for own in columns.fields],
         groupings=random_terms_of(regression, n_free),
     )
     return Equations(layout=layout, rows=regression.rows, n_free=n_free, n_shape=n_shape)
+
+
+def _directions(own: FieldColumns, most: int) -> np.ndarray:
+    """An image's directions are its patterns, and all of them matter."""
+    directions = strongest_directions(own.walk, own.field.domain)
+    return directions if isinstance(own.field.domain, Image) else directions[:most]
 
 
 def _scales(
