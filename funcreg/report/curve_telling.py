@@ -10,7 +10,7 @@ from funcreg.report.fit_telling import FitTelling
 from funcreg.report.numbers import number
 from funcreg.report.page import Section
 from funcreg.report.per_curve_words import per_curve_methods, per_curve_sections
-from funcreg.report.sentences import mean_sentence, reference_in_words, whole_curve_sentence
+from funcreg.report.sentences import effect_directions, mean_sentence, reference_in_words, whole_curve_sentence
 from funcreg.results.curve_fit import CurveFit
 
 if TYPE_CHECKING:
@@ -88,12 +88,7 @@ class CurveTelling(FitTelling):
                 f"the mean lies above {reference_in_words(self.fit)}",
                 f"the mean lies below {reference_in_words(self.fit)}",
             )
-        if len(term.effects) != 1:
-            return super().directions(term)
-        (effect,) = term.effects
-        if effect.is_slope:
-            return f"the curves rise with {effect.variable}", f"the curves fall with {effect.variable}"
-        return f"{effect.high} is higher than {effect.low}", f"{effect.high} is lower than {effect.low}"
+        return effect_directions(term)
 
     def mean_in_words(self, term: Term) -> str:
         trajectories = self.fit.trajectories

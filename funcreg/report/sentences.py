@@ -30,6 +30,16 @@ def mean_sentence(fit: Fit, term: Term, channel: int) -> str:
     )
 
 
+def effect_directions(term: Term) -> tuple[str, str]:
+    """What it means for a difference or slope of curves to lie above zero, and below."""
+    if len(term.effects) != 1:
+        return "above zero", "below zero"
+    (effect,) = term.effects
+    if effect.is_slope:
+        return f"the curves rise with {effect.variable}", f"the curves fall with {effect.variable}"
+    return f"{effect.high} is higher than {effect.low}", f"{effect.high} is lower than {effect.low}"
+
+
 def effect_sentence(fit: Fit, term: Term, regions: pd.DataFrame, above: str, below: str) -> str:
     """`above` and `below` say what it means for the term to lie above zero, and below."""
     axes = fit.axes(term)

@@ -1,5 +1,6 @@
 """Curves as a response, read and prepared for any model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -66,20 +67,8 @@ def read_curve_study(
         _refuse_one_curve(recordings)
     prepared, steps = prepare(recordings, preparation, journal, channels)
     trajectories, dataset = settled(prepared, recordings)
-    _refuse_one_curve(dataset)
-    evidence = Evidence(formula, dataset, partial(curve_residuals, trajectories))
-    refuse_codings(evidence.variables)
-    reserved = no_groupings_among_cycles(recordings) if preparation.cut else []
-    groupings = groupings_of(
-        dataset, formula, evidence, journal, subject=reading.subject, random=grouping.random, reserved=reserved
-    )
-    if preparation.cut and not groupings and not says_none(reading.subject):
-        groupings = recordings_as_units(recording_column(recordings), dataset, evidence, journal)
-    screen_labels(dataset, [*columns, *columns_in(groupings)], reading)
-    refuse_numbered_groups(evidence, groupings)
-    if groupings and rows_are_subjects(dataset, reading.subject):
-        # A new subject is then one curve, and no mean over a clinic.
-        groupings = [Grouping(columns=(), level=np.arange(len(dataset))), *groupings]
+    cut_from = recordings if preparation.cut else None
+    groupings = curve_groupings(trajectories, dataset, formula, reading, grouping, journal, cut_from=cut_from)
     return CurveStudy(
         dataset=dataset,
         trajectories=trajectories,
@@ -88,6 +77,36 @@ def read_curve_study(
         formula=formula,
         groupings=groupings,
     )
+
+
+def curve_groupings(
+    trajectories: Trajectories,
+    dataset: Dataset,
+    formula: Formula,
+    reading: ReadOptions,
+    grouping: GroupingOptions,
+    journal: Journal,
+    *,
+    cut_from: Dataset | None,
+    reserved: Sequence[str] = (),
+) -> list[Grouping]:
+    """`cut_from` holds the recordings, if the curves are their cycles. `reserved` columns have another job."""
+    _refuse_one_curve(dataset)
+    evidence = Evidence(formula, dataset, partial(curve_residuals, trajectories))
+    refuse_codings(evidence.variables)
+    if cut_from is not None:
+        reserved = [*reserved, *no_groupings_among_cycles(cut_from)]
+    groupings = groupings_of(
+        dataset, formula, evidence, journal, subject=reading.subject, random=grouping.random, reserved=reserved
+    )
+    if cut_from is not None and not groupings and not says_none(reading.subject):
+        groupings = recordings_as_units(recording_column(cut_from), dataset, evidence, journal)
+    screen_labels(dataset, [*columns_of(formula.codes, dataset.covariates), *columns_in(groupings)], reading)
+    refuse_numbered_groups(evidence, groupings)
+    if groupings and rows_are_subjects(dataset, reading.subject):
+        # A new subject is then one curve, and no mean over a clinic.
+        groupings = [Grouping(columns=(), level=np.arange(len(dataset))), *groupings]
+    return groupings
 
 
 def _refuse_one_curve(dataset: Dataset) -> None:
@@ -100,7 +119,10 @@ def _refuse_one_curve(dataset: Dataset) -> None:
 def _formula(text: str | None, dataset: Dataset) -> Formula:
     formula = parse_formula("1" if text is None else text, [*dataset.covariates.columns, *dataset.series])
     if formula.functions or formula.offsets:
-        raise InputError("A(...) and offset(...) belong to fit-scalar-on-function. Here the curves are the response.")
+        raise InputError(
+            "A(...) and offset(...) belong to fit-scalar-on-function. Here the curves are the response; to predict "
+            "them from other curves, use fit-function-on-function."
+        )
     if formula.response in dataset.covariates:
         raise InputError(f"The curves are the response here, not '{formula.response}'. Write only what follows the ~.")
     for name in dataset.series.keys() - set(dataset.covariates.columns):

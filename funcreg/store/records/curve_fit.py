@@ -26,11 +26,11 @@ def write_curve_parts(fit: CurveFit) -> State:
     """All but the posterior."""
     return {
         **parts.write_shared(fit),
-        "curves": _write_curves(fit.trajectories),
+        "curves": write_curves(fit.trajectories),
         "steps": [to_record(step, parts.STEPS) for step in fit.steps],
         "labels": parts.write_table(fit.labels),
         "per_curve": [write_per_curve(own) for own in fit.curve_features],
-        "design": _write_design(fit.design),
+        "design": write_design(fit.design),
         "tests": {"terms": fit.tests()["term"].tolist(), "p": fit.tests()["p"].to_numpy(float)},
     }
 
@@ -38,16 +38,16 @@ def write_curve_parts(fit: CurveFit) -> State:
 def read_curve_parts(record: Record) -> dict[str, Any]:
     return dict(
         **parts.read_shared(record),
-        trajectories=_read_curves(record["curves"]),
+        trajectories=read_curves(record["curves"]),
         steps=[from_record(step, parts.STEPS) for step in record["steps"]],
         labels=parts.read_table(record["labels"]),
         curve_features=[read_per_curve(own) for own in record["per_curve"]],
-        design=_read_design(record["design"]),
+        design=read_design(record["design"]),
         p_values=dict(zip(record["tests"]["terms"], record["tests"]["p"], strict=True)),
     )
 
 
-def _write_curves(curves: Trajectories) -> State:
+def write_curves(curves: Trajectories) -> State:
     return {
         "stamps": curves.stamps,
         "values": curves.values,
@@ -63,7 +63,7 @@ def _write_curves(curves: Trajectories) -> State:
     }
 
 
-def _read_curves(record: Record) -> Trajectories:
+def read_curves(record: Record) -> Trajectories:
     return Trajectories(
         stamps=record["stamps"],
         values=record["values"],
@@ -79,7 +79,7 @@ def _read_curves(record: Record) -> Trajectories:
     )
 
 
-def _write_design(design: Design) -> State:
+def write_design(design: Design) -> State:
     return {
         "variables": [parts.write_variable(variable) for variable in design.variables],
         "terms": design.terms,
@@ -93,7 +93,7 @@ def _write_design(design: Design) -> State:
     }
 
 
-def _read_design(record: Record) -> Design:
+def read_design(record: Record) -> Design:
     return Design(
         variables=[parts.read_variable(variable) for variable in record["variables"]],
         terms=record["terms"],

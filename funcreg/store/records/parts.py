@@ -42,7 +42,7 @@ def read_shared(record: Record) -> dict[str, Any]:
     return {
         "provenance": _read_provenance(record["provenance"]),
         "reported": [_read_term(term) for term in record["terms"]],
-        "estimates": {term["name"]: _read_estimate(term["estimate"]) for term in record["terms"]},
+        "estimates": {term["name"]: read_estimate(term["estimate"]) for term in record["terms"]},
     }
 
 
@@ -94,9 +94,7 @@ def _write_term(term: Term, estimate: Estimate) -> State:
         "weights": term.weights,
         "effects": [[effect.variable, effect.high, effect.low] for effect in term.effects],
         "given": pairs(term.given),
-        "estimate": np.array(
-            [estimate.mean, estimate.sd, estimate.lower, estimate.upper, estimate.band_lower, estimate.band_upper]
-        ),
+        "estimate": write_estimate(estimate),
     }
 
 
@@ -111,7 +109,13 @@ def _read_term(record: Record) -> Term:
     )
 
 
-def _read_estimate(stacked: np.ndarray) -> Estimate:
+def write_estimate(estimate: Estimate) -> np.ndarray:
+    return np.array(
+        [estimate.mean, estimate.sd, estimate.lower, estimate.upper, estimate.band_lower, estimate.band_upper]
+    )
+
+
+def read_estimate(stacked: np.ndarray) -> Estimate:
     mean, sd, lower, upper, band_lower, band_upper = stacked
     return Estimate(mean=mean, sd=sd, lower=lower, upper=upper, band_lower=band_lower, band_upper=band_upper)
 

@@ -24,7 +24,7 @@ def _write(fit: ScalarFit) -> State:
         "family": fit.response.family.name,
         "event": fit.response.event,
         "smoothness": fit.smoothness,
-        "preparation": _write_preparation(fit.preparation),
+        "preparation": write_preparation(fit.preparation),
         "predictors": _write_predictors(fit.predictors),
         "observations": fit.observations,
         "in_sample": parts.write_table(fit.in_sample),
@@ -39,7 +39,7 @@ def _read(record: Record) -> ScalarFit:
         **parts.read_shared(record),
         response=Response(parts.read_variable(record["response"]), family, record["event"]),
         smoothness=record["smoothness"],
-        preparation=_read_preparation(record["preparation"]),
+        preparation=read_preparation(record["preparation"]),
         predictors=_read_predictors(record["predictors"]),
         observations=record["observations"],
         in_sample=parts.read_table(record["in_sample"]),
@@ -48,7 +48,7 @@ def _read(record: Record) -> ScalarFit:
     )
 
 
-def _write_preparation(preparation: Preparation) -> State:
+def write_preparation(preparation: Preparation) -> State:
     return {
         "choosing": [to_record(step, parts.STEPS) for step in preparation.choosing],
         "parts": [
@@ -58,7 +58,7 @@ def _write_preparation(preparation: Preparation) -> State:
     }
 
 
-def _read_preparation(record: Record) -> Preparation:
+def read_preparation(record: Record) -> Preparation:
     choosing = [from_record(step, parts.STEPS) for step in record["choosing"]]
     prepared = [
         Prepared(part["functions"], [from_record(step, parts.STEPS) for step in part["steps"]])

@@ -30,7 +30,7 @@ class AdaptivePosterior(CurvePosterior):
         samples = [[share.sample for share in error.shares] for error in errors]
         multipliers = band_multipliers(samples, level, generator_for(family[0], seed))
         return [
-            _students(self.mean(term.weights), error.spread, error.dof, multiplier, level)
+            students(self.mean(term.weights), error.spread, error.dof, multiplier, level)
             for term, error, multiplier in zip(family, errors, multipliers)
         ]
 
@@ -52,10 +52,10 @@ class AdaptivePosterior(CurvePosterior):
         of_mean = self.contrasts.error(mean.weights)
         of_unit = Error([share], of_mean.least)
         spread = np.hypot(of_unit.spread, of_mean.spread)
-        return _students(self.mean(mean.weights), spread, of_unit.dof, multiplier, level)
+        return students(self.mean(mean.weights), spread, of_unit.dof, multiplier, level)
 
 
-def _students(mean: np.ndarray, spread: np.ndarray, dof: float, multiplier: float, level: float) -> Estimate:
+def students(mean: np.ndarray, spread: np.ndarray, dof: float, multiplier: float, level: float) -> Estimate:
     from scipy.special import stdtrit
 
     interval = spread * stdtrit(dof, (1 + level) / 2)
