@@ -12,6 +12,8 @@ LIMITS = {
     "reported terms": 500,
     "points a curve in the kernel model": 500,
     "coefficients in the kernel model": 600,
+    "points a curve in a surface": 5_000,
+    "cells of a surface": 1_000_000,
     "levels of a grouping in a scalar regression": 2_000,
     "rows or points, whichever are fewer, in a scalar regression": 5_000,
 }

@@ -1,0 +1,32 @@
+"""`same(pre)` in a formula: a curve that acts on the response at the same point of the axis."""
+
+import ast
+from dataclasses import replace
+
+from funcreg.errors import InputError
+from funcreg.formula.codes import parse_code
+from funcreg.formula.parsing import Formula
+
+
+def without_same(formula: Formula) -> tuple[Formula, list[str]]:
+    """The rest of the formula, and the code inside each same(...)."""
+    terms = []
+    inside = []
+    for term in formula.terms:
+        calls = [node for code in term for node in ast.walk(parse_code(code)) if _is_same(node)]
+        if not calls:
+            terms.append(term)
+            continue
+        match [parse_code(code) for code in term]:
+            case [ast.Call(args=[argument], keywords=[]) as call] if _is_same(call):
+                inside.append(ast.unparse(argument))
+            case _:
+                raise InputError(
+                    f"'{':'.join(term)}' is wrong: same(...) takes one curve, and is a term by itself. "
+                    "It cannot be part of an interaction."
+                )
+    return replace(formula, terms=terms), inside
+
+
+def _is_same(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and ast.unparse(node.func) == "same"

@@ -1,0 +1,1 @@
+"""Curves from curves: coefficient surfaces, and curves that act at the same point."""

@@ -1,0 +1,146 @@
+"""Curves as the response with other curves as predictors, read and prepared."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from funcreg.curves.cycles import settled
+from funcreg.curves.dataset import Dataset
+from funcreg.curves.names import plain, resolve, special
+from funcreg.curves.steps.where import chosen_rows
+from funcreg.curves.trajectories import without_empty_curves
+from funcreg.errors import InputError, listing
+from funcreg.formula.codes import names_in, parse_code
+from funcreg.formula.functions import parse_function
+from funcreg.formula.parsing import Formula, parse_formula
+from funcreg.formula.same_point import without_same
+from funcreg.formula.variables import columns_of, complete_rows
+from funcreg.io.reading import Source, read
+from funcreg.io.screening import screened
+from funcreg.journal import Journal
+from funcreg.models.curve.study import CurveStudy, curve_groupings
+from funcreg.models.recordings import read_recordings
+from funcreg.models.scalar.preparing import Preparation
+from funcreg.models.surface.preparing import as_rows, in_common, prepared_predictors, prepared_response
+from funcreg.numerics.arithmetic import written_name
+from funcreg.options.preparation import RecordingOptions, Window
+from funcreg.options.reading import ReadOptions
+from funcreg.options.surfaces import FitFunctionOnFunction
+
+EXAMPLES = 'as in "knee ~ A(hip) + group" or "post ~ arm + same(pre)"'
+
+
+@dataclass(frozen=True, kw_only=True)
+class SurfaceStudy(CurveStudy):
+    """Its trajectories are the response, its dataset's series the predictors, and its formula has the covariates."""
+
+    whole: list[str]  # the code inside each A(...)
+    same: list[str]  # and inside each same(...)
+    windows: tuple[Window, ...]
+    preparation: Preparation  # of the predictors
+
+    def take(self, rows: np.ndarray) -> "SurfaceStudy":
+        """A grouping that is left with one level groups nothing."""
+        groupings = [grouping.take(rows) for grouping in self.groupings]
+        return replace(
+            self,
+            dataset=self.dataset.take(rows),
+            trajectories=replace(self.trajectories.take(rows), rows=None),
+            groupings=[grouping for grouping in groupings if grouping.n_levels > 1],
+        )
+
+
+def read_surface_study(
+    data: Source, chosen: FitFunctionOnFunction, journal: Journal, reserved: str | None = None
+) -> SurfaceStudy:
+    """`reserved` names a column that is no grouping, such as that of the folds."""
+    text = chosen.model.formula
+    if not text:
+        raise InputError(f"Give a formula, {EXAMPLES}.")
+    options = chosen.preparation
+    recordings = _read(data, text, chosen.reading, options, journal)
+    journal.note(f"Read {recordings.in_words()}.")
+    recordings, choosing = chosen_rows(recordings, options.where, journal)
+    recordings = screened(recordings, chosen.reading, journal, curves_are_response=True)
+
+    formula, same = without_same(parse_formula(text, [*recordings.covariates.columns, *recordings.series]))
+    response = _response(formula, recordings)
+    functions = _functions(formula, same, response, recordings)
+    covariates = replace(formula, response=None, functions=[])
+    recordings = complete_rows(recordings, columns_of(covariates.codes, recordings.covariates), journal)
+    for name in [response, *functions]:
+        recordings = without_empty_curves(recordings, journal, [name])
+
+    curves, steps = prepared_response(recordings, response, options, journal)
+    predictors, parts = prepared_predictors(recordings, functions, options, journal)
+    curves, *predictors = in_common([curves, *predictors], recordings, journal)
+    trajectories, _ = settled(curves, recordings)
+    dataset = as_rows(predictors, recordings)
+    groupings = curve_groupings(
+        trajectories,
+        dataset,
+        covariates,
+        chosen.reading,
+        chosen.grouping,
+        journal,
+        cut_from=recordings if options.cut else None,
+        reserved=[reserved] if reserved else [],
+    )
+    return SurfaceStudy(
+        dataset=dataset,
+        trajectories=trajectories,
+        steps=[*choosing, *steps],
+        formula_text=text,
+        formula=covariates,
+        groupings=groupings,
+        whole=formula.functions,
+        same=same,
+        windows=options.between,
+        preparation=Preparation(choosing, parts),
+    )
+
+
+def has_curves_as_response(data: Source, text: str | None, reading: ReadOptions, options: RecordingOptions) -> bool:
+    """Whether what stands before the ~ names curves, and no column."""
+    left_side, tilde, _ = (text or "").partition("~")
+    name = plain(left_side.strip().strip("`"))
+    if not (text and tilde and name):
+        return False
+    try:
+        dataset = _read(data, text, reading, options, Journal(quiet=True))
+    except InputError:
+        # The table may hold no curves at all. If it is at fault, reading it for a scalar response says so.
+        return False
+    return bool(special(dataset.series, [name])) and not special(dataset.covariates.columns, [name])
+
+
+def _read(data: Source, text: str, reading: ReadOptions, options: RecordingOptions, journal: Journal) -> Dataset:
+    return read_recordings(partial(read, data, formula=text), reading, options, journal)[0]
+
+
+def _response(formula: Formula, dataset: Dataset) -> str:
+    name = written_name(parse_code(formula.response)) if formula.response else None
+    if name is None:
+        raise InputError(f"Name the curves to predict before the ~, {EXAMPLES}. There are: {listing(dataset.series)}.")
+    if name in dataset.covariates and name not in dataset.series:
+        raise InputError(f"'{name}' is one value for each row, and no curve. Use fit-scalar-on-function for it.")
+    return resolve(name, dataset.series, "function")
+
+
+def _functions(formula: Formula, same: list[str], response: str, dataset: Dataset) -> list[str]:
+    """The series that the predictors are made of."""
+    for name in dataset.series.keys() - set(dataset.covariates.columns):
+        if any(name in names_in(code) for code in formula.codes):
+            raise InputError(f"'{name}' is a curve. Write A({name}) for all of it, or same({name}) for the same point.")
+    if not (formula.functions or same):
+        raise InputError(
+            f"The formula has no curve as a predictor. Add one, {EXAMPLES}; or use fit-function-on-scalar."
+        )
+    if formula.offsets or not formula.intercept:
+        raise InputError("Curves from curves always have an intercept, and take no offset. Leave out 0 + and offset().")
+    names = [parse_function(code)[0] for code in [*formula.functions, *same]]
+    functions = list(dict.fromkeys(resolve(name, dataset.series, "function") for name in names))
+    if response in functions:
+        raise InputError(f"'{response}' is the response, so it cannot be a predictor too.")
+    return functions
