@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from cmdstanpy import CmdStanModel
 
 SOURCES = Path(__file__).parent.parent / "stan"
-PROGRAMS = ("adaptive", "kernel", "regression", "glm", "counts")
+PROGRAMS = ("adaptive", "kernel", "regression", "glm", "counts", "surface")
 DIGEST_LENGTH = 16  # hexadecimal digits in a file name: enough that no two builds share one
 COMPILER_LINES_SHOWN = 12  # the last ones, which hold the error
 
