@@ -1,0 +1,216 @@
+"""The error of a contrast of the coefficients, as samples for the rule for bands.
+
+It has two parts. Each independent unit adds its weighted residual curves, which keeps their correlation along the
+axis and within the unit. And shrinking misses some of the surfaces, as it does of surfaces drawn from the prior.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from funcreg.formula.groupings.grouping import cells_of
+from funcreg.models.curve.bands.sample import Sample
+from funcreg.models.curve.bands.steadying import Steadying
+from funcreg.models.surface.estimator import Estimator
+from funcreg.models.surface.misses import Misses
+from funcreg.models.surface.units import Units
+from funcreg.numerics.kernels import Kernel, kernel_root
+from funcreg.numerics.linear import RANK_TOLERANCE, TINY, TINY_SD, evenly, first_of_each, members, sums_by
+
+N_WEIGHED = 6  # channels, and points, from which each unit's weight is found
+N_SIMULATED_MISSES = 100
+CORRELATIONS = (0.05, 0.99999)  # of neighbouring points: the range that gives a usable kernel
+LEAST_WHITE = 0.01  # in the kernel, whose root may not reach every point of a long and rough curve
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sources:
+    """All that errors are worked out from."""
+
+    t: np.ndarray  # points, on the unit axis
+    estimator: Estimator
+    units: list[Units]  # of each independent grouping
+    noise: np.ndarray  # points: the variance that no grouping explains
+    widening: np.ndarray  # points: for gaps
+    misses: Misses
+
+    @cached_property
+    def steadying(self) -> Steadying:
+        return Steadying(self.t, cyclic=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contrast:
+    """Each channel is a weighted sum of coefficients: one channel for a curve, and one for each s of a surface."""
+
+    on_columns: np.ndarray  # channels x columns of the estimator
+    on_slopes: np.ndarray  # channels x slopes
+    missed: np.ndarray  # draws x channels
+    projector: np.ndarray | None  # points x splines, orthonormal
+    points: np.ndarray  # for each point, the one whose estimate it takes
+
+    def smooth(self, curves: np.ndarray) -> np.ndarray:
+        curves = curves[..., self.points]
+        return curves if self.projector is None else curves @ self.projector @ self.projector.T
+
+
+@dataclass(frozen=True, kw_only=True)
+class Part:
+    """An independent part of the error. Its arrays end in channels x points."""
+
+    sample: Sample
+    variance: np.ndarray
+    terms: np.ndarray  # of each unit or draw: their squares sum to about the variance
+    stream: tuple[int, ...]  # of random numbers, which is the same for the same units
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Weights:
+    """Of units in a contrast."""
+
+    shares: np.ndarray  # units x some cells: of the variance there, if V is right
+    freedom: np.ndarray  # units: 1 less the leverage
+
+
+@dataclass(frozen=True)
+class Error:
+    sources: Sources
+    contrast: Contrast
+
+    def parts(self, channels: np.ndarray | slice) -> list[Part]:
+        """Each crossed grouping's variance includes the noise, which must count once."""
+        first, *others = range(len(self.sources.units))
+        parts = self._of_units(first, channels, kept=1)
+        of_first = sum(part.variance for part in parts)
+        for grouping in others:
+            whole = sum(part.variance for part in self._of_units(grouping, channels, kept=1))
+            counted_already = np.minimum(self._noise_variance(channels), of_first)
+            parts += self._of_units(grouping, channels, kept=(1 - counted_already / np.maximum(whole, TINY)).clip(0))
+        if len(self.contrast.missed):
+            parts.append(self._of_misses(channels))
+        return parts
+
+    @cached_property
+    def _on_rows(self) -> np.ndarray:
+        """Channels x rows."""
+        return self.contrast.on_columns @ self.sources.estimator.weights
+
+    def _on_slopes(self, channels: np.ndarray | slice) -> np.ndarray:
+        """Slopes x channels x points: a slope's error also leaks into the other coefficients."""
+        own = self.contrast
+        return own.on_slopes[channels].T[:, :, None] - own.on_columns[channels] @ self.sources.estimator.leak
+
+    def _noise_variance(self, channels: np.ndarray | slice) -> np.ndarray:
+        of_slopes = (self.sources.estimator.slope_weights**2).sum(1)[:, None] * self._on_slopes(channels) ** 2
+        return ((self._on_rows[channels] ** 2).sum(1)[:, None] + of_slopes.sum(0)) * self.sources.noise
+
+    def _of_units(self, grouping: int, channels: np.ndarray | slice, kept: np.ndarray | float) -> list[Part]:
+        """One part for each group of units."""
+        sources = self.sources
+        units = sources.units[grouping]
+        on_rows = self._on_rows[channels]
+        terms = np.array([on_rows[:, rows] @ units.residuals[rows] for rows in members(units.unit)])
+        for loading, weights in zip(self._on_slopes(channels), sources.estimator.slope_weights):
+            terms += loading * sums_by(units.unit, weights * units.residuals)[:, None]
+        terms = self.contrast.smooth(terms)
+        widening = sources.widening * np.sqrt(kept)
+        weights = self._weights[grouping]
+        kernel = self._kernels[grouping]
+
+        parts = []
+        for own in units.groups:
+            shares = weights.shares[own]
+            sizes = np.sqrt(shares.mean(1))
+            is_shown = (sizes > RANK_TOLERANCE) & ~units.is_lone[own]
+            if not is_shown.any():
+                continue
+            dof = max(weights.freedom[own][is_shown].sum(), 1)
+            # Weights that differ from cell to cell cost degrees of freedom, even if all units vary alike.
+            alike = shares[is_shown] / sizes[is_shown, None] ** 2
+            sample = Sample(
+                group=own,
+                residuals=terms[own] / np.where(is_shown, sizes, np.inf)[:, None, None],
+                weights=sizes,
+                is_lone=units.is_lone[own],
+                dof=max(dof * _evenness(alike), 1),
+                sandwich_dof=max(dof * min(_evenness(shares[is_shown]), _evenness(alike)), 1),
+                kernel=kernel,
+                steadying=sources.steadying,
+                widening=widening,
+            )
+            classical_and_sandwich = np.array([sizes @ sizes * sample.variance, (terms[own] ** 2).sum(0)])
+            variance = sources.steadying(classical_and_sandwich, sample.dof).max(0) * widening**2
+            parts.append(
+                Part(sample=sample, variance=variance, terms=terms[own] * widening, stream=(1 + grouping, own[0]))
+            )
+        return parts
+
+    def _of_misses(self, channels: np.ndarray | slice) -> Part:
+        misses = self.sources.misses
+        missed = self.contrast.missed[:, channels, None]
+        for loading, on_slope in zip(self._on_slopes(channels), misses.on_slopes.swapaxes(0, 1)):
+            missed = missed + (loading * on_slope[:, None])[..., self.contrast.points]
+        curves = self.contrast.smooth(misses.curves)
+        some = slice(N_SIMULATED_MISSES)
+        errors = missed[some] * curves[some, None]
+        sample = Sample(
+            group=misses,
+            residuals=errors,
+            weights=np.full(len(errors), len(errors) ** -0.5),
+            is_lone=np.zeros(len(errors), bool),
+            dof=len(errors),
+            sandwich_dof=len(errors),
+            kernel=self._kernels[0],
+            steadying=self.sources.steadying,
+        )
+        variance = (missed**2).mean(0) * (curves**2).mean(0)
+        return Part(sample=sample, variance=variance, terms=errors / np.sqrt(len(errors)), stream=(0, 0))
+
+    @cached_property
+    def _kernels(self) -> list[Kernel]:
+        return [kernel_like(self.contrast.smooth(units.residuals), self.sources.t) for units in self.sources.units]
+
+    @cached_property
+    def _weights(self) -> list[_Weights]:
+        estimator = self.sources.estimator
+        channels = evenly(len(self._on_rows), N_WEIGHED)
+        points = self.contrast.points[evenly(len(self.sources.t), N_WEIGHED)]
+        by_slopes = np.einsum(
+            "gkt,git->ikt", self._on_slopes(channels)[..., points], estimator.slope_weights[..., points]
+        )
+        on_rows = (self._on_rows[channels].T[:, :, None] + by_slopes).reshape(len(by_slopes), -1)
+        return [_weights_of(units.unit, on_rows, estimator) for units in self.sources.units]
+
+
+def _weights_of(unit: np.ndarray, on_rows: np.ndarray, estimator: Estimator) -> _Weights:
+    """A unit with the weights a has the variance a'V a, and the leverage a'H a / a'a."""
+    squares = sums_by(unit, on_rows**2)
+    variances = squares.copy()
+    for level, ratio in zip(estimator.sharing.levels, estimator.sharing.ratios):
+        cell = cells_of([unit, level], len(unit))
+        variances += ratio * sums_by(unit[first_of_each(cell)], sums_by(cell, on_rows) ** 2)
+    total = variances.sum(0).clip(TINY)
+    absorbed = np.array(
+        [
+            ((estimator.columns[rows].T @ on_rows[rows]) * (estimator.weights[:, rows] @ on_rows[rows])).sum(0)
+            for rows in members(unit)
+        ]
+    )
+    leverage = (absorbed / total).sum(1) / (squares / total).sum(1).clip(TINY)
+    return _Weights(shares=variances / total, freedom=(1 - leverage - len(estimator.same) / len(squares)).clip(0, 1))
+
+
+def _evenness(shares: np.ndarray) -> float:
+    """Satterthwaite's effective number of units, over their number. `shares` is units x cells."""
+    concentration = (shares**2).sum(0) / (shares.sum(0) ** 2).clip(TINY)
+    counts = concentration > 0
+    return float(1 / (len(shares) * concentration[counts].mean()))
+
+
+def kernel_like(curves: np.ndarray, t: np.ndarray) -> Kernel:
+    """The one under which neighbouring points are as correlated as in these curves."""
+    standard = curves / np.sqrt((curves**2).mean(0)).clip(TINY_SD)
+    correlation = np.clip(np.median((standard[:, 1:] * standard[:, :-1]).mean(0)), *CORRELATIONS)
+    length_scale = np.median(np.diff(t)) / np.sqrt(-2 * np.log(correlation))
+    return Kernel(kernel_root(t, length_scale, cyclic=False), white=LEAST_WHITE)
