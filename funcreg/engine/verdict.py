@@ -49,6 +49,8 @@ class Verdict:
 
     @property
     def sentence(self) -> str:
+        if self.method == "exact":
+            return "This model has no scale to sample, so its estimates are exact."
         if self.method == "laplace":
             return "The Laplace approximation found a proper mode of the scales."
         figures = (

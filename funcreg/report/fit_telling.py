@@ -87,7 +87,7 @@ class FitTelling(Telling):
         if provenance.equivalent_within:
             sentences.append(f"Equivalence is reported where the band lies within ±{provenance.equivalent_within:g}.")
         sentences += self.further_methods()
-        versions = ", ".join(f"{name} {version}" for name, version in provenance.versions.items())
+        versions = ", ".join(f"{name} {version}" for name, version in provenance.versions.items() if version)
         return " ".join([*sentences, f"Software: {versions}; seed {provenance.seed}."])
 
     def text(self) -> str:
@@ -121,6 +121,8 @@ class FitTelling(Telling):
 
 def _sampling_in_words(verdict: Verdict, n_chains: int, prior_only: bool) -> str:
     subject = "The likelihood was left out. The prior" if prior_only else "The posterior"
+    if verdict.method == "exact":
+        return "No parameter needed sampling."
     if verdict.method == "laplace":
         return (
             f"{subject} of the scale parameters was approximated at its mode by Laplace's method "
