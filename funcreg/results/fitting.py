@@ -1,5 +1,6 @@
 """From a study to its fit."""
 
+from dataclasses import replace
 from importlib.metadata import version
 
 import numpy as np
@@ -24,13 +25,19 @@ from funcreg.models.scalar.outliers import warn_of_outliers
 from funcreg.models.scalar.predictors import learn_predictors
 from funcreg.models.scalar.preparing import labelled
 from funcreg.models.scalar.study import ScalarStudy
+from funcreg.models.surface.model import fit_surface_model
+from funcreg.models.surface.predictors import learn_curve_predictors
+from funcreg.models.surface.problem import SurfaceProblem
+from funcreg.models.surface.study import SurfaceStudy
 from funcreg.options.curves import CurveModelOptions
 from funcreg.options.fitting import InferenceOptions
 from funcreg.options.scalars import ScalarModelOptions
+from funcreg.options.surfaces import FitFunctionOnFunction
 from funcreg.results.count_fit import CountFit
 from funcreg.results.curve_fit import MOST_FITTED_ROWS, CurveFit
 from funcreg.results.fit import Provenance
 from funcreg.results.scalar_fit import ScalarFit
+from funcreg.results.surface_fit import SurfaceFit
 from funcreg.results.tables import beside_labels
 
 
@@ -89,6 +96,48 @@ def fit_curves(
     if link is None and options.family is None and not (one_of_many or options.prior_only):
         _warn_of_negative_counts(fit, study, journal)
     return fit
+
+
+def fit_surfaces(
+    study: SurfaceStudy, chosen: FitFunctionOnFunction, journal: Journal, *, one_of_many: bool = False
+) -> SurfaceFit:
+    dataset = study.dataset
+    response = study.trajectories
+    design = design_of(study.formula, dataset, study.groupings, journal)
+    of_design = terms_of(design)
+    predictors = learn_curve_predictors(study, [term.name for term in of_design], journal)
+    # Every term has weights on the design's columns, and then on the curves in same(...).
+    terms = [replace(term, weights=np.pad(term.weights, (0, len(predictors.same)))) for term in of_design]
+    for own, weights in zip(predictors.same, np.eye(len(terms[0].weights))[design.rows.shape[1] :]):
+        terms.append(Term(name=own.name, kind="coefficient", family=own.name, weights=weights))
+    rows = predictors.rows(design.rows, dataset, response.t)
+    problem = SurfaceProblem(response=response, design=design, predictors=predictors, rows=rows, terms=terms)
+    posterior = fit_surface_model(problem, chosen.model.prior, _run(chosen.inference, one_of_many), journal)
+    if np.isin(np.nan_to_num(response.values), (0, 1)).all():
+        journal.warn(
+            f"'{response.channels[0]}' is 0 or 1, and is fitted as a number. Predictions may leave that range."
+        )
+    provenance = _provenance(
+        study,
+        posterior.account,
+        chosen.inference,
+        journal,
+        kind="function-on-function",
+        groupings=design.groupings,
+        prior_only=False,
+    )
+    return SurfaceFit(
+        provenance=provenance,
+        posterior=posterior,
+        reported=terms,
+        trajectories=response,
+        steps=study.steps,
+        labels=beside_labels(dataset.covariates, {"source": pd.array(np.asarray(dataset.places), "str")}),
+        design=design,
+        preparation=study.preparation,
+        predictors=predictors,
+        fitted_values=posterior.predicted(rows),
+    )
 
 
 def _warn_of_negative_counts(fit: CurveFit, study: CurveStudy, journal: Journal) -> None:

@@ -141,6 +141,8 @@ class Comparison(Assessment):
 
 
 def as_a_norm(fit: Fit) -> CurveFit:
+    if fit.provenance.kind == "function-on-function":
+        raise InputError("A norm takes no curves as predictors. Use predict, whose band holds a whole new curve.")
     if not isinstance(fit, CurveFit):
         raise InputError("A norm is a fit of curves, and this fit has a scalar response. Use predict, or fit-mean.")
     if fit.provenance.prior_only:

@@ -1,0 +1,172 @@
+"""A fit with curves as the response, and other curves among the predictors."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from funcreg.curves.dataset import Dataset, covariates_alone
+from funcreg.curves.steps.step import Step
+from funcreg.curves.trajectories import Trajectories
+from funcreg.errors import InputError, counted, listing, not_found
+from funcreg.formula.design import Design
+from funcreg.formula.terms import Term
+from funcreg.io.reading import Source, read
+from funcreg.journal import Journal
+from funcreg.models.curve.adaptive.posterior import students
+from funcreg.models.estimate import Estimate
+from funcreg.models.recordings import reading_for
+from funcreg.models.scalar.preparing import Preparation
+from funcreg.models.surface.posterior import SurfacePosterior
+from funcreg.models.surface.predictors import CurvePredictors
+from funcreg.models.surface.preparing import prepared_new_rows
+from funcreg.options.reading import ReadOptions
+from funcreg.results.curve_fit import MOST_FITTED_ROWS
+from funcreg.results.fit import Fit, TermAxes
+from funcreg.results.regions import Region
+from funcreg.results.surface_regions import PLACES, patches_of
+from funcreg.results.surfaces import surface_table
+from funcreg.results.tables import beside_labels
+
+ROUNDING = 1e-9  # in a standardised column of the design
+
+
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class SurfaceFit(Fit):
+    posterior: SurfacePosterior
+    trajectories: Trajectories  # of the response
+    steps: list[Step]  # that made them from the recorded curves
+    labels: pd.DataFrame  # a row for each curve: where it stood in the source, and its covariates
+    design: Design
+    preparation: Preparation  # of the predictors
+    predictors: CurvePredictors
+    fitted_values: np.ndarray  # curves x points
+    surface_estimates: dict[str, Estimate] = field(default_factory=dict)  # filled as they are asked for
+
+    @property
+    def response(self) -> str:
+        return self.trajectories.channels[0]
+
+    @property
+    def surface_names(self) -> list[str]:
+        return [predictor.name for predictor in self.predictors.whole]
+
+    def surface(self, term: str | None = None) -> pd.DataFrame:
+        """One term's rows of surfaces.csv: `s` is on the predictor's axis, and `t` on the response's."""
+        names = self.surface_names
+        if not names:
+            raise InputError("This fit has no surface, since its formula has no A(...). Use curve() for its terms.")
+        if term is None and len(names) > 1:
+            raise InputError(f"Say which surface: {listing(names)}.")
+        name = term or names[0]
+        if name not in names:
+            raise not_found("surface", name, names)
+        s = self.predictors.whole[names.index(name)].field.t
+        return surface_table(name, s, self.trajectories.t, self.surface_estimate(name), self.response)
+
+    def surface_estimate(self, name: str) -> Estimate:
+        if name not in self.surface_estimates:
+            number = self.surface_names.index(name)
+            self.surface_estimates[name] = self.posterior.surface(number, self.provenance.level, self.provenance.seed)
+        return self.surface_estimates[name]
+
+    def regions(self) -> pd.DataFrame:
+        """Those of the curve terms, and then each surface's patches, with their places on the predictor's axis too."""
+        return self._regions.copy()
+
+    @cached_property
+    def _regions(self) -> pd.DataFrame:
+        regions = super().regions().to_dict("records")
+        for predictor in self.predictors.whole:
+            estimate = self.surface_estimate(predictor.name)
+            regions += patches_of(predictor.name, self.response, estimate, predictor.field.t, self.trajectories.t)
+        columns = [*Region._fields, *(PLACES if self.predictors.whole else ())]
+        return pd.DataFrame(regions, columns=columns).drop(columns="effect_size")
+
+    def fitted(self) -> pd.DataFrame:
+        values = self.trajectories.values[:, 0]
+        curve, point = np.nonzero(~np.isnan(values))
+        results = {
+            "channel": self.response,
+            "t": self.trajectories.t[point],
+            "observed": values[curve, point],
+            "fitted": self.fitted_values[curve, point],
+            "residual": (values - self.fitted_values)[curve, point],
+        }
+        return beside_labels(self.labels.iloc[curve], results)
+
+    def predict(self, new: Source, **options: Any) -> pd.DataFrame:
+        """For each row and point: the mean, and the interval and band of the curve of a new subject."""
+        reading = reading_for(self.preparation.steps, self.preparation.functions, ReadOptions.of(options))
+        journal = Journal()
+        dataset = read(new, reading, journal, formula=str(self.provenance.formula))
+        dataset = prepared_new_rows(self.preparation, dataset, self.response, journal)
+        is_unfamiliar = self.is_unfamiliar(dataset)
+        if is_unfamiliar.any():
+            journal.warn(
+                f"{counted(is_unfamiliar.sum(), 'row')} unlike the training ones, whose intervals may be too "
+                f"confident: {dataset.labels(np.flatnonzero(is_unfamiliar))}."
+            )
+        multiplier = self.posterior.new_curves.multiplier(self.provenance.level, self.provenance.seed)
+        predicted = self.predictions(dataset, multiplier)
+        t = self.trajectories.t
+        rows = np.arange(len(dataset)).repeat(len(t))
+        results = {
+            "source": pd.array(np.asarray(dataset.places)[rows], "str"),
+            "channel": self.response,
+            "t": np.tile(t, len(dataset)),
+            **{
+                name: getattr(predicted, name).ravel()
+                for name in ("mean", "lower", "upper", "band_lower", "band_upper")
+            },
+            "unfamiliar": is_unfamiliar[rows],
+        }
+        return beside_labels(dataset.covariates.iloc[rows], results)
+
+    def predictions(self, dataset: Dataset, multiplier: float = 0) -> Estimate:
+        """Rows x points, for prepared rows. With no multiplier, the band is only the interval."""
+        posterior = self.posterior
+        rows = self.predictors.rows(self._fixed(dataset), dataset, self.trajectories.t)
+        of_gaps = self.predictors.gap_variance(dataset, posterior.surface_means)
+        spread = np.sqrt(posterior.new_curves.spread(rows) ** 2 + of_gaps[:, None])
+        return students(posterior.predicted(rows), spread, posterior.new_curves.dof, multiplier, self.provenance.level)
+
+    def is_unfamiliar(self, dataset: Dataset) -> np.ndarray:
+        """Rows with a curve unlike the training ones, or a covariate over half of their range beyond it."""
+        training = self._fixed(covariates_alone(self.design.training))
+        middle = (training.min(0) + training.max(0)) / 2
+        is_far = np.abs(self._fixed(dataset) - middle) > np.ptp(training, axis=0) + ROUNDING
+        return is_far.any(1) | self.predictors.is_unfamiliar(dataset)
+
+    def axes(self, term: Term) -> TermAxes:
+        own = self.trajectories
+        return TermAxes(
+            t=own.t,
+            axis_label=own.axis_label,
+            channels=own.channels,
+            channel_labels=own.channel_labels,
+            continuity=own.continuity,
+        )
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        tables = super().tables()
+        if self.surface_names:
+            tables["surfaces"] = pd.concat([self.surface(name) for name in self.surface_names], ignore_index=True)
+        if self.fitted_values.size <= MOST_FITTED_ROWS:
+            tables["fitted"] = self.fitted()
+        return tables
+
+    def _fixed(self, dataset: Dataset) -> np.ndarray:
+        return self.design.coding.rows(self.design.values_at(dataset), len(dataset))
+
+    def _own_summary(self) -> dict[str, object]:
+        return {
+            "response": self.response,
+            "surfaces": self.surface_names,
+            "orders": {str(order): share for order, share in self.posterior.shares.items()},
+            "n_points": len(self.trajectories.t),
+            "held_out_rmse": float(np.sqrt(self.posterior.new_curves.variance.mean())),
+            "response_sd": float(np.sqrt(np.nanvar(self.trajectories.values, axis=0, ddof=1).mean())),
+        }
