@@ -8,5 +8,6 @@ from funcreg.store.records.count_fit import COUNT_FIT
 from funcreg.store.records.curve_fit import CURVE_FIT
 from funcreg.store.records.kinds import Kind
 from funcreg.store.records.scalar_fit import SCALAR_FIT
+from funcreg.store.records.surface_fit import SURFACE_FIT
 
-KINDS_OF_FIT: list[Kind[Fit]] = [CURVE_FIT, COUNT_FIT, SCALAR_FIT]
+KINDS_OF_FIT: list[Kind[Fit]] = [CURVE_FIT, COUNT_FIT, SCALAR_FIT, SURFACE_FIT]
