@@ -20,6 +20,7 @@ from funcreg.options.norms import Compare
 from funcreg.options.power import Power
 from funcreg.options.reading import ReadOptions
 from funcreg.options.scalars import CrossValidate, FitScalarOnFunction
+from funcreg.options.surfaces import FitFunctionOnFunction
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,6 +60,14 @@ def fit_function_on_scalar(**given: Any) -> None:
 def fit_scalar_on_function(**given: Any) -> None:
     """Find which part of a curve predicts an outcome."""
     _run("fit_scalar_on_function", "fit", **given)
+
+
+@commands.command("fit-function-on-function")
+@files
+@options_of(FitFunctionOnFunction.groups().values())
+def fit_function_on_function(**given: Any) -> None:
+    """Predict a curve from other curves, or adjust it for its baseline."""
+    _run("fit_function_on_function", "fit", **given)
 
 
 @commands.command("cross-validate")

@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from funcreg.api.saved import load, predict
     from funcreg.api.scalars import cross_validate, fit_scalar_on_function
     from funcreg.api.simulation import simulate
+    from funcreg.api.surfaces import fit_function_on_function
     from funcreg.curves.dataset import Curves
     from funcreg.engine.compiling import setup
     from funcreg.results.curve_fit import CurveFit
     from funcreg.results.fit import Fit
     from funcreg.results.scalar_fit import ScalarFit
+    from funcreg.results.surface_fit import SurfaceFit
 
 # Imported at first use, so that `funcreg --help` loads no numerical library.
 _HOMES = {
@@ -24,9 +26,11 @@ _HOMES = {
     "Curves": "curves.dataset",
     "Fit": "results.fit",
     "ScalarFit": "results.scalar_fit",
+    "SurfaceFit": "results.surface_fit",
     "calibrate": "api.curves",
     "compare": "api.norms",
     "cross_validate": "api.scalars",
+    "fit_function_on_function": "api.surfaces",
     "fit_function_on_scalar": "api.curves",
     "fit_mean": "api.curves",
     "fit_scalar_on_function": "api.scalars",
@@ -43,10 +47,12 @@ __all__ = [
     "Fit",
     "InputError",
     "ScalarFit",
+    "SurfaceFit",
     "ToolchainError",
     "calibrate",
     "compare",
     "cross_validate",
+    "fit_function_on_function",
     "fit_function_on_scalar",
     "fit_mean",
     "fit_scalar_on_function",

@@ -5,6 +5,7 @@ from funcreg.options.declaring import default_of, flag_of
 from funcreg.options.norms import Compare
 from funcreg.options.reading import ReadOptions
 from funcreg.options.scalars import CrossValidate, FitScalarOnFunction
+from funcreg.options.surfaces import FitFunctionOnFunction
 from tests.helpers import ROOT
 
 PAGE = ROOT / "docs" / "options.md"
@@ -13,6 +14,7 @@ COMMANDS = {
     "fit-function-on-scalar": FitFunctionOnScalar.groups().values(),
     "calibrate": Calibrate.groups().values(),
     "fit-scalar-on-function": FitScalarOnFunction.groups().values(),
+    "fit-function-on-function": FitFunctionOnFunction.groups().values(),
     "cross-validate": CrossValidate.groups().values(),
     "predict": [ReadOptions],
     "compare": Compare.groups().values(),

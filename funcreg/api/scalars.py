@@ -4,10 +4,12 @@ from concurrent.futures import Executor
 from typing import Any
 
 from funcreg.api.running import Destination
+from funcreg.api.surfaces import cross_validate_curves
 from funcreg.assess.cross_validation import CrossValidation, cross_validation_of
 from funcreg.io.reading import Source
 from funcreg.journal import Journal
 from funcreg.models.scalar.study import read_scalar_study
+from funcreg.models.surface.study import has_curves_as_response
 from funcreg.options.scalars import CrossValidate, FitScalarOnFunction
 from funcreg.results.fitting import fit_scalars
 from funcreg.results.scalar_fit import ScalarFit
@@ -33,9 +35,11 @@ def cross_validate(
 ) -> CrossValidation:
     """Refit without each fold and predict it. Folds keep groups whole, and run on any `executor` that is given.
 
-    The keywords are `folds` or `fold_column`, and those of `fit_scalar_on_function`.
+    The keywords are `folds` or `fold_column`, and those of `fit_scalar_on_function` or `fit_function_on_function`.
     """
     chosen = CrossValidate.of(options | {"formula": formula})
+    if has_curves_as_response(data, formula, chosen.reading, chosen.preparation):
+        return cross_validate_curves(data, options | {"formula": formula}, chosen.folding, executor)
     destination = Destination(CrossValidation.folder_kind, chosen.output, data, chosen.reading)
     journal = Journal()
     study = read_scalar_study(data, chosen, journal, reserved=chosen.folding.fold_column)
