@@ -166,7 +166,7 @@ def _sources(problem: SurfaceProblem, estimator: Estimator, values: np.ndarray, 
     return Sources(
         t=response.on_unit_axis(response.t),
         estimator=estimator,
-        units=[Units.of(stratum, estimator, values) for stratum in strata],
+        units=[Units.of(stratum, problem.design, estimator, values) for stratum in strata],
         noise=noise,
         widening=1 / share_seen.clip(1 / len(values)),
         misses=misses,

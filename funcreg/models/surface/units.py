@@ -6,8 +6,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from funcreg.formula.design import Design
 from funcreg.formula.groupings.grouping import cells_of
 from funcreg.formula.strata import Stratum
+from funcreg.models.curve.adaptive.crossing import others_effects
 from funcreg.models.surface.estimator import Estimator
 from funcreg.numerics.linear import first_of_each, members
 
@@ -20,22 +22,27 @@ class Units:
     unit: np.ndarray  # rows
     group: np.ndarray  # units: those of one group vary alike
     is_lone: np.ndarray  # units: those that are fitted exactly, and so show nothing of their error
-    residuals: np.ndarray  # rows x points
+    residuals: np.ndarray  # rows x points, without the effects of any crossed grouping
 
     @cached_property
     def groups(self) -> list[np.ndarray]:
         return members(self.group)
 
     @staticmethod
-    def of(stratum: Stratum, estimator: Estimator, values: np.ndarray) -> "Units":
+    def of(stratum: Stratum, design: Design, estimator: Estimator, values: np.ndarray) -> "Units":
         """A fit's own residuals are too small by sqrt(1 - leverage), and held-out ones too large by as much."""
         unit = batches_of(stratum)
         held_out, is_lone = estimator.held_out(values, unit)
+        in_sample = values - estimator.fitted(values)
+        # Their geometric mean is right. For a unit of several rows, the arithmetic one is near it, and a little larger.
+        is_single = np.bincount(unit)[unit, None] == 1
+        geometric = np.sign(in_sample) * np.sqrt(np.abs(in_sample * held_out))
+        residuals = np.where(is_single, geometric, (in_sample + held_out) / 2)
         return Units(
             unit=unit,
             group=stratum.group[stratum.unit[first_of_each(unit)]],
             is_lone=is_lone,
-            residuals=(values - estimator.fitted(values) + held_out) / 2,
+            residuals=residuals - sum(others_effects(stratum, design, residuals)),
         )
 
 
