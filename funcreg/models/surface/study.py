@@ -67,7 +67,7 @@ def read_surface_study(
     formula, same = without_same(parse_formula(text, [*recordings.covariates.columns, *recordings.series]))
     response = _response(formula, recordings)
     functions = _functions(formula, same, response, recordings)
-    covariates = replace(formula, response=None, functions=[])
+    covariates = _covariates(formula)
     recordings = complete_rows(recordings, columns_of(covariates.codes, recordings.covariates), journal)
     for name in [response, *functions]:
         recordings = without_empty_curves(recordings, journal, [name])
@@ -128,6 +128,19 @@ def _response(formula: Formula, dataset: Dataset) -> str:
     return resolve(name, dataset.series, "function")
 
 
+def _covariates(formula: Formula) -> Formula:
+    """Beside its curves, a formula may hold nothing but covariates and groupings."""
+    covariates = Formula(
+        response=None, terms=formula.terms, intercept=True, functions=[], offsets=[], groupings=formula.groupings
+    )
+    if covariates != replace(formula, response=None, functions=[]):
+        raise InputError(
+            "With curves on both sides, the formula keeps its intercept, takes no offset(...), "
+            "and has no curve in an interaction."
+        )
+    return covariates
+
+
 def _functions(formula: Formula, same: list[str], response: str, dataset: Dataset) -> list[str]:
     """The series that the predictors are made of."""
     for name in dataset.series.keys() - set(dataset.covariates.columns):
@@ -137,8 +150,6 @@ def _functions(formula: Formula, same: list[str], response: str, dataset: Datase
         raise InputError(
             f"The formula has no curve as a predictor. Add one, {EXAMPLES}; or use fit-function-on-scalar."
         )
-    if formula.offsets or not formula.intercept:
-        raise InputError("Curves from curves always have an intercept, and take no offset. Leave out 0 + and offset().")
     names = [parse_function(code)[0] for code in [*formula.functions, *same]]
     functions = list(dict.fromkeys(resolve(name, dataset.series, "function") for name in names))
     if response in functions:
