@@ -14,6 +14,7 @@ from funcreg.models.curve.bands.sample import Sample
 from funcreg.models.curve.bands.steadying import Steadying
 from funcreg.models.surface.estimator import Estimator
 from funcreg.models.surface.misses import Misses
+from funcreg.models.surface.sharing import Sharing
 from funcreg.models.surface.units import Units
 from funcreg.numerics.kernels import Kernel, kernel_root
 from funcreg.numerics.linear import RANK_TOLERANCE, TINY, TINY_SD, evenly, first_of_each, members, sums_by
@@ -30,6 +31,7 @@ class Sources:
 
     t: np.ndarray  # points, on the unit axis
     estimator: Estimator
+    sharing: Sharing
     units: list[Units]  # of each independent grouping
     noise: np.ndarray  # points: the variance that no grouping explains
     widening: np.ndarray  # points: for gaps
@@ -180,14 +182,15 @@ class Error:
             "gkt,git->ikt", self._on_slopes(channels)[..., points], estimator.slope_weights[..., points]
         )
         on_rows = (self._on_rows[channels].T[:, :, None] + by_slopes).reshape(len(by_slopes), -1)
-        return [_weights_of(units.unit, on_rows, estimator) for units in self.sources.units]
+        return [_weights_of(units.unit, on_rows, self.sources) for units in self.sources.units]
 
 
-def _weights_of(unit: np.ndarray, on_rows: np.ndarray, estimator: Estimator) -> _Weights:
+def _weights_of(unit: np.ndarray, on_rows: np.ndarray, sources: Sources) -> _Weights:
     """A unit with the weights a has the variance a'V a, and the leverage a'H a / a'a."""
+    estimator = sources.estimator
     squares = sums_by(unit, on_rows**2)
     variances = squares.copy()
-    for level, ratio in zip(estimator.sharing.levels, estimator.sharing.ratios):
+    for level, ratio in zip(sources.sharing.levels, sources.sharing.ratios):
         cell = cells_of([unit, level], len(unit))
         variances += ratio * sums_by(unit[first_of_each(cell)], sums_by(cell, on_rows) ** 2)
     total = variances.sum(0).clip(TINY)

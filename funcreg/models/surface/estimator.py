@@ -23,22 +23,28 @@ class Estimator:
     columns: np.ndarray  # rows x columns: D
     weights: np.ndarray  # columns x rows: M
     same: np.ndarray  # slopes x rows x points: W
-    sharing: Sharing
+    slope_weights: np.ndarray  # slopes x rows x points
+    is_determined: np.ndarray  # slopes x points: false where a curve does not vary, or only as the other terms do
+
+    @staticmethod
+    def of(columns: np.ndarray, weights: np.ndarray, same: np.ndarray, sharing: Sharing) -> "Estimator":
+        size = np.sqrt((same**2).sum(1).max(1)).clip(TINY)[:, None, None]
+        weighted = np.array([sharing.solve(W - columns @ (weights @ W)) for W in same]).reshape(same.shape) / size
+        variation, directions = np.linalg.eigh(np.einsum("git,hit->tgh", same / size, weighted))
+        varies = variation > LEAST_VARIATION
+        inverse = directions / np.where(varies, variation, np.inf)[:, None] @ directions.mT
+        return Estimator(
+            columns=columns,
+            weights=weights,
+            same=same,
+            slope_weights=np.einsum("tgh,hit->git", inverse, weighted) / size,
+            is_determined=np.isclose((directions**2 * varies[:, None]).sum(2), 1).T,
+        )
 
     @cached_property
     def leak(self) -> np.ndarray:
         """Slopes x columns x points: M W, which a slope of 1 takes from the columns' coefficients."""
         return self.weights @ self.same
-
-    @property
-    def slope_weights(self) -> np.ndarray:
-        """Slopes x rows x points."""
-        return self._slope_weights_and_determined[0]
-
-    @property
-    def is_determined(self) -> np.ndarray:
-        """Slopes x points: false where a curve does not vary, or only as the other terms do."""
-        return self._slope_weights_and_determined[1]
 
     def coefficients(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Columns x points, and slopes x points."""
@@ -81,13 +87,3 @@ class Estimator:
     def _left(self) -> np.ndarray:
         """What the columns leave of W."""
         return self.same - self.columns @ self.leak
-
-    @cached_property
-    def _slope_weights_and_determined(self) -> tuple[np.ndarray, np.ndarray]:
-        size = np.sqrt((self.same**2).sum(1).max(1)).clip(TINY)[:, None, None]
-        weighted = np.array([self.sharing.solve(own) for own in self._left]).reshape(self.same.shape) / size
-        variation, directions = np.linalg.eigh(np.einsum("git,hit->tgh", self.same / size, weighted))
-        varies = variation > LEAST_VARIATION
-        inverse = directions / np.where(varies, variation, np.inf)[:, None] @ directions.mT
-        is_determined = np.isclose((directions**2 * varies[:, None]).sum(2), 1)
-        return np.einsum("tgh,hit->git", inverse, weighted) / size, is_determined.T

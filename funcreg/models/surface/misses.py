@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.models.surface.estimator import Estimator
 from funcreg.models.surface.predictors import CurveRows
 from funcreg.models.surface.stacking import Candidate, Stack
 from funcreg.numerics.linear import scatter_root
@@ -21,13 +20,12 @@ class Misses:
     curves: np.ndarray  # draws x points
 
 
-def misses_of(
-    stack: Stack, rows: CurveRows, estimator: Estimator, values: np.ndarray, rng: np.random.Generator
-) -> Misses:
+def misses_of(stack: Stack, rows: CurveRows, values: np.ndarray, rng: np.random.Generator) -> Misses:
+    estimator = stack.estimator
     n_fixed = rows.fixed.shape[1]
     truth = np.zeros((n_fixed, 0))
     curves = np.zeros((0, values.shape[1]))
-    if stack.assumed is not None:
+    if rows.whole:
         truth = np.vstack([np.zeros((n_fixed, N_MISSES)), *_drawn(stack.assumed, rng)])
         root = _root_along_the_response(stack.assumed, values - estimator.of_slopes(values))
         curves = rng.standard_normal((N_MISSES, len(root))) @ root

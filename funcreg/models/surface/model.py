@@ -13,14 +13,14 @@ from funcreg.models.curve.gaps import fill_gaps
 from funcreg.models.posterior import Account
 from funcreg.models.surface.errors import Sources
 from funcreg.models.surface.estimator import Estimator
-from funcreg.models.surface.misses import Misses, misses_of
+from funcreg.models.surface.misses import misses_of
 from funcreg.models.surface.new_curves import learn_new_curves
 from funcreg.models.surface.posterior import SurfacePosterior
 from funcreg.models.surface.problem import SurfaceProblem, refuse_the_undetermined
-from funcreg.models.surface.ridge import TAU_PRIOR, Ridge
+from funcreg.models.surface.ridge import NO_SCALES, TAU_PRIOR, Ridge
 from funcreg.models.surface.scales import quantiles_of, sampled_scales
-from funcreg.models.surface.sharing import Sharing
-from funcreg.models.surface.stacking import STRETCHES, Candidate, Stack, stack_of, stacking_weights
+from funcreg.models.surface.sharing import NOTHING_SHARED, Sharing
+from funcreg.models.surface.stacking import STRETCHES, UNGROUPED_STRETCHES, Candidate, Stack, stacked
 from funcreg.models.surface.units import Units, batches_of
 from funcreg.models.surface.walks import ORDERS, walk_of
 from funcreg.models.surface.wording import BANDS, TAU_MEANING, description
@@ -30,7 +30,6 @@ FIRST_ORDER = 1  # of the fit that the others start from
 N_REFILLS = 8
 # A spline would carry the error of a mostly empty stretch to points whose band is not widened.
 MOST_SMOOTHED_WIDENING = 2
-NO_SCALES = np.empty((1, 0))
 
 
 def fit_surface_model(
@@ -41,29 +40,26 @@ def fit_surface_model(
     priors = with_defaults(parse_priors(written), {f"tau[{name}]": TAU_PRIOR for name in names})
     values = fill_gaps(problem.response, problem.design, journal)[0][:, 0]
     refuse_the_undetermined(problem, values)
-    first = _first_fit(problem, values)
+    levels = [stratum.unit for stratum in problem.design.strata if stratum.name]
+    first = _first_fit(problem, levels, values)
     values = _refilled(problem, first, values)
-    sharing = Sharing.learn(first.sharing.levels, values - first.fitted(values))
+    sharing = Sharing.learn(levels, values - first.fitted(values))
 
     rng = np.random.default_rng(run.seed)
+    candidates = _candidates(problem, sharing, may_stretch=not written)
+    verdict = Verdict(method="exact", converged=True)
+    parameters = {}
     if names:
-        ridges = [_ridge(problem, order, sharing) for order in ORDERS]
+        ridges = [own.ridge for own in candidates]
         log_taus, verdict = _scales(ridges, values - first.of_slopes(values), list(priors.values()), run)
-        candidates = [
-            Candidate(order=order, ridge=ridge, log_taus=quantiles_of(own, rng))
-            for order, ridge, own in zip(ORDERS, ridges, log_taus)
-        ]
-        stack = _stacked(problem, candidates, (1.0,) if written else STRETCHES, values, rng)
-        parameters = {
-            f"tau[{name}, order {order}]": np.exp(draws)
-            for order, own in zip(ORDERS, log_taus)
-            for name, draws in zip(names, own.T)
-        }
-    else:
-        ridge = Ridge(fixed=problem.rows.fixed, walks=[], sharing=sharing)
-        stack = Stack(ridge=ridge, weights=ridge.weights(NO_SCALES), shares={}, assumed=None)
-        verdict = Verdict(method="exact", converged=True)
-        parameters = {}
+        candidates = [replace(own, log_taus=quantiles_of(draws, rng)) for own, draws in zip(candidates, log_taus)]
+        for own, draws in zip(candidates, log_taus):
+            weighting = ", ungrouped" if own.ridge.sharing is not sharing else ""
+            parameters |= dict(zip((f"tau[{name}, order {own.order}{weighting}]" for name in names), np.exp(draws.T)))
+    unit = batches_of(problem.design.independent_strata[0])
+    stack = stacked(
+        candidates, problem.rows.same, lambda fit: fit.held_out(values, unit)[0] * problem.is_seen, unit, rng
+    )
 
     account = Account(
         model="surface",
@@ -83,10 +79,24 @@ def _ridge(problem: SurfaceProblem, order: int, sharing: Sharing) -> Ridge:
     return Ridge(fixed=problem.rows.fixed, walks=walks, sharing=sharing)
 
 
-def _first_fit(problem: SurfaceProblem, values: np.ndarray) -> Estimator:
+def _candidates(problem: SurfaceProblem, sharing: Sharing, may_stretch: bool) -> list[Candidate]:
+    """With no scales yet. With no surface, they differ only in how they weigh the rows."""
+    has_surfaces = bool(problem.rows.whole)
+    candidates = []
+    for order in ORDERS if has_surfaces else ORDERS[:1]:
+        ridge = _ridge(problem, order, sharing)
+        weightings = [(ridge, STRETCHES)]
+        if sharing.levels:
+            weightings.append((replace(ridge, sharing=NOTHING_SHARED), UNGROUPED_STRETCHES))
+        for own, stretches in weightings:
+            stretches = stretches if may_stretch and has_surfaces else (1.0,)
+            candidates.append(Candidate(order=order, ridge=own, log_taus=NO_SCALES, stretches=stretches))
+    return candidates
+
+
+def _first_fit(problem: SurfaceProblem, levels: list[np.ndarray], values: np.ndarray) -> Estimator:
     """At the mode of its scales. The gaps, the slopes' part and what the rows share are learned from it."""
     rows = problem.rows
-    levels = [stratum.unit for stratum in problem.design.strata if stratum.name]
     sharing = Sharing.learn(levels, project_out(column_space(rows.fixed), values))
     without_surfaces = Ridge(fixed=rows.fixed, walks=[], sharing=sharing).estimator(NO_SCALES, rows.same)
     if not rows.whole:
@@ -113,36 +123,18 @@ def _scales(ridges: list[Ridge], values: np.ndarray, priors: list[Prior], run: R
     return np.split(log_taus, len(ridges), axis=1), verdict
 
 
-def _stacked(
-    problem: SurfaceProblem,
-    candidates: list[Candidate],
-    stretches: tuple[float, ...],
-    values: np.ndarray,
-    rng: np.random.Generator,
-) -> Stack:
-    unit = batches_of(problem.design.independent_strata[0])
-    weights = []
-    residuals = []
-    for own in candidates:
-        fits = [own.ridge.estimator(own.log_taus + np.log(stretch), problem.rows.same) for stretch in stretches]
-        weights.append([fit.weights for fit in fits])
-        residuals += [fit.held_out(values, unit)[0] * problem.is_seen for fit in fits]
-    shares = stacking_weights(np.array(residuals), unit, rng).reshape(len(candidates), len(stretches))
-    return stack_of(candidates, [np.tensordot(share, own, 1) for share, own in zip(shares, weights)], shares.sum(1))
-
-
 def _posterior(
     problem: SurfaceProblem, stack: Stack, values: np.ndarray, account: Account, rng: np.random.Generator
 ) -> SurfacePosterior:
     ridge = stack.ridge
-    estimator = Estimator(columns=ridge.columns, weights=stack.weights, same=problem.rows.same, sharing=ridge.sharing)
+    estimator = stack.estimator
     values = _refilled(problem, estimator, values)
     on_columns, slopes = estimator.coefficients(values)
-    sources = _sources(problem, estimator, values, misses_of(stack, problem.rows, estimator, values, rng))
+    sources = _sources(problem, stack, values, rng)
     posterior = SurfacePosterior(
         account=account,
         sources=sources,
-        shares=stack.shares,
+        shares=stack.shares if ridge.walks else {},
         on_columns=on_columns,
         slopes=slopes,
         shapes=[walk.shapes for walk in ridge.walks],
@@ -155,7 +147,8 @@ def _posterior(
     return posterior.smoothed(problem.terms, problem.response.unit_holes)
 
 
-def _sources(problem: SurfaceProblem, estimator: Estimator, values: np.ndarray, misses: Misses) -> Sources:
+def _sources(problem: SurfaceProblem, stack: Stack, values: np.ndarray, rng: np.random.Generator) -> Sources:
+    estimator = stack.estimator
     response = problem.response
     strata = problem.design.independent_strata
     noise = np.zeros(values.shape[1])
@@ -166,8 +159,9 @@ def _sources(problem: SurfaceProblem, estimator: Estimator, values: np.ndarray, 
     return Sources(
         t=response.on_unit_axis(response.t),
         estimator=estimator,
+        sharing=stack.ridge.sharing,
         units=[Units.of(stratum, problem.design, estimator, values) for stratum in strata],
         noise=noise,
         widening=1 / share_seen.clip(1 / len(values)),
-        misses=misses,
+        misses=misses_of(stack, problem.rows, values, rng),
     )

@@ -10,7 +10,7 @@ from funcreg.formula.design import Design
 from funcreg.formula.terms import Term
 from funcreg.models.surface.estimator import Estimator
 from funcreg.models.surface.predictors import CurvePredictors, CurveRows
-from funcreg.models.surface.sharing import Sharing
+from funcreg.models.surface.sharing import NOTHING_SHARED
 from funcreg.numerics.linear import RANK_TOLERANCE, column_space, project_out
 
 FEWEST_FREE_ROWS = 3
@@ -43,7 +43,7 @@ def refuse_the_undetermined(problem: SurfaceProblem, values: np.ndarray) -> None
     for predictor, A in zip(problem.predictors.whole, rows.whole):
         if np.abs(project_out(design, A)).max() <= RANK_TOLERANCE * np.abs(A).max():
             raise InputError(f"'{predictor.name}' varies only with the covariates. Leave out the one or the others.")
-    plain = Estimator(columns=design, weights=design.T, same=rows.same, sharing=Sharing([], np.empty(0)))
+    plain = Estimator.of(design, design.T, rows.same, NOTHING_SHARED)
     for predictor, is_determined in zip(problem.predictors.same, plain.is_determined):
         if not is_determined.any():
             raise InputError(

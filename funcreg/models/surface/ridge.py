@@ -20,6 +20,7 @@ LEAST_INFORMATION = 1e-13  # of the largest
 LEAST_REST = 1e-10  # of a component's sum of squares: the rest is found by subtraction
 LOG_TAUS = np.linspace(-6, 14, 201)  # where a mode is looked for
 N_SWEEPS = 3
+NO_SCALES = np.empty((1, 0))  # the draws of a model with no surface
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +68,7 @@ class Ridge:
         return sum(inverses) / len(log_taus) @ self._weighted.T
 
     def estimator(self, log_taus: np.ndarray, same: np.ndarray) -> Estimator:
-        return Estimator(columns=self.columns, weights=self.weights(log_taus), same=same, sharing=self.sharing)
+        return Estimator.of(self.columns, self.weights(log_taus), same, self.sharing)
 
     def coefficients(self, on_columns: np.ndarray) -> np.ndarray:
         """From rows for the columns of D, to rows for the design's columns and the predictors' points."""

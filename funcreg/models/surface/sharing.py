@@ -30,7 +30,7 @@ class Sharing:
     def learn(levels: list[np.ndarray], residuals: np.ndarray) -> "Sharing":
         """By maximum likelihood, with the same ratios at every point."""
         if not levels:
-            return Sharing([], np.empty(0))
+            return NOTHING_SHARED
         from scipy.optimize import minimize
 
         some = residuals[:, evenly(residuals.shape[1], MOST_POINTS)]
@@ -67,3 +67,6 @@ class Sharing:
 
         Z = self._indicators
         return splu((eye_array(Z.shape[1]) + Z.T @ Z).tocsc())
+
+
+NOTHING_SHARED = Sharing([], np.empty(0))

@@ -1,18 +1,24 @@
 """Averaging the fits of several priors, by how well they predict units that are left out.
 
 To choose one is unsteady: on real curves it can predict worse than any of them would have alone.
+
+Where rows are grouped, each prior is also fitted as if they were not. Weighting by V learns mostly from differences
+within subjects, which predicts a new subject badly where differences between them have another effect.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from funcreg.models.surface.ridge import Ridge
-from funcreg.models.surface.walks import Walk
+from funcreg.models.surface.estimator import Estimator
+from funcreg.models.surface.ridge import NO_SCALES, Ridge
+from funcreg.models.surface.sharing import Sharing
 from funcreg.numerics.linear import TINY, members
 
 # Of tau. Errors that are not normal, or a surface unlike its prior, make the evidence miss the best size.
 STRETCHES = (0.45, 1.0, 2.2)
+UNGROUPED_STRETCHES = (0.1, 0.3, 1.0)  # the evidence then counts every trial, and asks for too much
 N_RESAMPLES = 50
 SUM_TO_ONE = 100  # the weight of that constraint, beside errors of about 1
 SUPPORTED = 0.25  # the bands assume the smoothest order that, with all smoother ones, has this much weight
@@ -20,11 +26,19 @@ SUPPORTED = 0.25  # the bands assume the smoothest order that, with all smoother
 
 @dataclass(frozen=True, kw_only=True)
 class Candidate:
-    """One order of the prior."""
+    """One order of the prior, and one weighting of the rows."""
 
     order: int
     ridge: Ridge
     log_taus: np.ndarray  # quantiles x surfaces
+    stretches: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class _Member:
+    of: Candidate
+    fit: Estimator
+    weight: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,9 +46,42 @@ class Stack:
     """Its ridge has each surface's columns of all the orders side by side."""
 
     ridge: Ridge
-    weights: np.ndarray  # columns x rows: M
+    estimator: Estimator
     shares: dict[int, float]  # of each order
-    assumed: Candidate | None  # by the bands
+    ungrouped_share: float  # of the fits that weigh all rows alike
+    assumed: Candidate  # by the bands
+
+
+def stacked(
+    candidates: list[Candidate],
+    same: np.ndarray,
+    held_out: Callable[[Estimator], np.ndarray],
+    unit: np.ndarray,
+    rng: np.random.Generator,
+) -> Stack:
+    """The candidates come smoothest first, and the first has the rows' own V. `held_out` gives a fit's residuals."""
+    owners = [own for own in candidates for _ in own.stretches]
+    fits = [
+        own.ridge.estimator(own.log_taus + np.log(stretch), same) for own in candidates for stretch in own.stretches
+    ]
+    weights = stacking_weights(np.array([held_out(fit) for fit in fits]), unit, rng)
+    mixed = [_Member(owner, fit, weight) for owner, fit, weight in zip(owners, fits, weights) if weight > 0]
+    shares = {own.order: _share([other for other in mixed if other.of.order == own.order]) for own in candidates}
+    order = list(shares)[int(np.argmax(np.cumsum(list(shares.values())) >= SUPPORTED))]
+    ridge, on_columns = _side_by_side(mixed, candidates[0].ridge.sharing)
+    estimator = replace(
+        fits[0],
+        columns=ridge.columns,
+        weights=on_columns,
+        slope_weights=np.sum([own.weight * own.fit.slope_weights for own in mixed], axis=0),
+    )
+    return Stack(
+        ridge=ridge,
+        estimator=estimator,
+        shares=shares,
+        ungrouped_share=_share([own for own in mixed if not own.of.ridge.sharing.levels]),
+        assumed=max((own for own in mixed if own.of.order == order), key=lambda own: own.weight).of,
+    )
 
 
 def stacking_weights(residuals: np.ndarray, unit: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -53,20 +100,25 @@ def stacking_weights(residuals: np.ndarray, unit: np.ndarray, rng: np.random.Gen
     return total / total.sum()
 
 
-def stack_of(candidates: list[Candidate], weights: list[np.ndarray], shares: np.ndarray) -> Stack:
-    """The candidates come smoothest first, and each one's `weights` are scaled by its share already."""
-    used = [(own.ridge, M) for own, M, share in zip(candidates, weights, shares) if share > 0]
-    assumed = candidates[int(np.argmax(shares.cumsum() >= SUPPORTED))]
-    blocks = [np.sum([M[ridge.owner < 0] for ridge, M in used], axis=0)]
+def _share(mixed: list[_Member]) -> float:
+    return float(sum(own.weight for own in mixed))
+
+
+def _side_by_side(mixed: list[_Member], sharing: Sharing) -> tuple[Ridge, np.ndarray]:
+    """The columns of all the orders, and their M. The design's coefficients are always weighted by V."""
+    ridges = {own.of.order: own.of.ridge for own in mixed}
+    weights = {
+        order: np.sum([own.weight * own.fit.weights for own in mixed if own.of.order == order], axis=0)
+        for order in ridges
+    }
     walks = []
-    for number, walk in enumerate(assumed.ridge.walks):
-        blocks += [M[ridge.owner == number] for ridge, M in used]
-        shapes = np.hstack([ridge.walks[number].shapes for ridge, _ in used])
-        scores = np.hstack([ridge.walks[number].scores for ridge, _ in used])
-        walks.append(Walk(root=walk.root, shapes=shapes, scores=scores))
-    return Stack(
-        ridge=Ridge(fixed=assumed.ridge.fixed, walks=walks, sharing=assumed.ridge.sharing),
-        weights=np.vstack(blocks),
-        shares={own.order: float(share) for own, share in zip(candidates, shares)},
-        assumed=assumed,
-    )
+    blocks = [np.empty((0, len(mixed[0].fit.columns)))]
+    for number, own in enumerate(zip(*(ridge.walks for ridge in ridges.values()))):
+        shapes = np.hstack([walk.shapes for walk in own])
+        walks.append(replace(own[0], shapes=shapes, scores=np.hstack([walk.scores for walk in own])))
+        blocks += [weights[order][ridge.owner == number] for order, ridge in ridges.items()]
+    whole = Ridge(fixed=mixed[0].of.ridge.fixed, walks=walks, sharing=sharing)
+    of_surfaces = np.vstack(blocks)
+    of_design = replace(whole, walks=[]).weights(NO_SCALES)
+    of_design -= of_design @ whole.columns[:, whole.owner >= 0] @ of_surfaces
+    return whole, np.vstack([of_design, of_surfaces])

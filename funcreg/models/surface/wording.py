@@ -15,7 +15,7 @@ PRIORS = {2: "a second-order random walk", 1: "a first-order random walk", 0: "w
 
 def description(problem: SurfaceProblem, stack: Stack) -> str:
     sentences = []
-    if stack.assumed is not None:
+    if problem.rows.whole:
         mix = ", ".join(f"{PRIORS[order]} ({share:.0%})" for order, share in stack.shares.items())
         sentences.append(
             f"Each coefficient surface is an average over three priors along its predictor's axis: {mix}. Their sizes "
@@ -25,7 +25,10 @@ def description(problem: SurfaceProblem, stack: Stack) -> str:
     if not problem.is_seen.all():
         sentences.append("Gaps in the response were filled with the fit plus the curve's interpolated residual.")
     if problem.design.groupings:
-        sentences.append("Rows were weighted as if each level of a grouping had a random curve of its own.")
+        sentences.append(
+            "Rows were weighted as if each level of a grouping had a random curve of its own. For the effects of "
+            f"curves, fits that weigh all rows alike got {stack.ungrouped_share:.0%} of the weight in stacking."
+        )
     sentences += design_sentences(problem.design, has_random_effects=False)
     smoothing = "Along the response's axis, estimates are cubic splines wherever those fit within their errors."
     return " ".join([*sentences, smoothing])

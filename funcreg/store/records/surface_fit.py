@@ -114,8 +114,10 @@ def _write_sources(sources: Sources) -> State:
         "columns": estimator.columns,
         "weights": estimator.weights,
         "same": estimator.same,
-        "levels": estimator.sharing.levels,
-        "ratios": estimator.sharing.ratios,
+        "slope_weights": estimator.slope_weights,
+        "is_determined": estimator.is_determined,
+        "levels": sources.sharing.levels,
+        "ratios": sources.sharing.ratios,
         "units": [
             {"unit": own.unit, "group": own.group, "is_lone": own.is_lone, "residuals": own.residuals}
             for own in sources.units
@@ -134,8 +136,10 @@ def _read_sources(record: Record, posterior: Record) -> Sources:
             columns=record["columns"],
             weights=record["weights"],
             same=record["same"],
-            sharing=Sharing(record["levels"], record["ratios"]),
+            slope_weights=record["slope_weights"],
+            is_determined=record["is_determined"],
         ),
+        sharing=Sharing(record["levels"], record["ratios"]),
         units=[
             Units(unit=own["unit"], group=own["group"], is_lone=own["is_lone"], residuals=own["residuals"])
             for own in record["units"]
