@@ -48,7 +48,7 @@ def fit_surface_model(
     rng = np.random.default_rng(run.seed)
     candidates = _candidates(problem, sharing, may_stretch=not written)
     verdict = Verdict(method="exact", converged=True)
-    parameters = {}
+    parameters: dict[str, np.ndarray] = {}
     if names:
         ridges = [own.ridge for own in candidates]
         log_taus, verdict = _scales(ridges, values - first.of_slopes(values), list(priors.values()), run)
@@ -89,8 +89,8 @@ def _candidates(problem: SurfaceProblem, sharing: Sharing, may_stretch: bool) ->
         if sharing.levels:
             weightings.append((replace(ridge, sharing=NOTHING_SHARED), UNGROUPED_STRETCHES))
         for own, stretches in weightings:
-            stretches = stretches if may_stretch and has_surfaces else (1.0,)
-            candidates.append(Candidate(order=order, ridge=own, log_taus=NO_SCALES, stretches=stretches))
+            used = stretches if may_stretch and has_surfaces else (1.0,)
+            candidates.append(Candidate(order=order, ridge=own, log_taus=NO_SCALES, stretches=used))
     return candidates
 
 
