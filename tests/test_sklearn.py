@@ -1,0 +1,68 @@
+"""The estimators for scikit-learn."""
+
+import importlib
+import pickle
+import sys
+
+import numpy as np
+import pytest
+from sklearn.utils.estimator_checks import estimator_checks_generator
+
+from funcreg.options.scalars import FAMILIES
+from funcreg.sklearn import FunctionalClassifier, FunctionalRegressor
+from tests.helpers import T, curves, noise, quick_regression
+
+QUICK = {"method": "laplace", "options": {"smoothness": "uniform"}}
+EXPECTED_FAILURES = {
+    "check_estimators_pickle": "it takes an end from curves of three points, and so much of a curve is not filled in",
+}
+needs_classes = pytest.mark.skipif("categorical" not in FAMILIES, reason="needs the categorical family")
+
+
+def checks_of(estimator, marks=()):
+    """Those that run with several kinds of array run with one."""
+    by_name = {check.func.__name__: (own, check) for own, check in estimator_checks_generator(estimator)}
+    return [
+        pytest.param(*pair, id=f"{type(estimator).__name__}-{name}", marks=marks)
+        for name, pair in by_name.items()
+        if name not in EXPECTED_FAILURES
+    ]
+
+
+@pytest.mark.parametrize(
+    ("estimator", "check"),
+    checks_of(FunctionalRegressor(**QUICK)) + checks_of(FunctionalClassifier(**QUICK), needs_classes),
+)
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+def test_the_regressor_is_the_public_fit_and_can_be_pickled(rng):
+    X = noise(rng, 40)
+    y = X @ np.sin(6 * T) + rng.standard_normal(40)
+    X[3, 10:12] = np.nan
+    subject = np.arange(40) // 4
+    regressor = pickle.loads(pickle.dumps(FunctionalRegressor(T, **QUICK).fit(X, y, groups=subject)))
+    expected = quick_regression(curves(X, y=y, subject=subject), "y ~ A(x)").predict(curves(X))
+    np.testing.assert_allclose(regressor.predict(X), expected["mean"])
+    np.testing.assert_allclose(regressor.predict_interval(X), expected[["lower", "upper"]])
+    assert regressor.fit_.summary["groupings"] == {"subject": 10}
+
+
+@pytest.mark.parametrize("labels", [["NA", "control"], [7, -1], pytest.param(list("abcdefghijk"), marks=needs_classes)])
+def test_probabilities_come_in_the_order_of_the_classes(rng, labels):
+    codes = np.arange(12 * len(labels)) % len(labels)
+    angle = 2 * np.pi * codes / len(labels)
+    X = 20 * (np.cos(angle)[:, None] + np.outer(np.sin(angle), 3 * T - 1.5)) + noise(rng, len(codes))
+    y = np.array(labels)[codes]
+    classifier = FunctionalClassifier(**QUICK).fit(X, y)
+    probabilities = classifier.predict_proba(X)
+    np.testing.assert_allclose(probabilities.sum(1), 1)
+    assert (classifier.classes_[probabilities.argmax(1)] == y).mean() > 0.9
+
+
+def test_the_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sklearn.base", None)
+    monkeypatch.delitem(sys.modules, "funcreg.sklearn")
+    with pytest.raises(ImportError, match="extra sklearn"):
+        importlib.import_module("funcreg.sklearn")
