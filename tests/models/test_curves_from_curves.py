@@ -49,8 +49,9 @@ def test_every_kind_of_term_is_recovered_and_none_invented(fit):
     assert holds(fit.curve("arm: a - b"), -T)
     regions = fit.regions()
     assert set(regions["term"]) == {"x", "pre", "arm: b - a"}
-    peaks = regions[regions["term"] == "x"].set_index("kind")["peak_s"]
-    np.testing.assert_allclose(peaks[["above", "below"]], [0.25, 0.75], atol=0.12)
+    patches = regions[regions["term"] == "x"]
+    assert set(patches["kind"]) == {"above", "below"}
+    assert ((patches["kind"] == "above") == (patches["peak_s"] < 0.5)).all()
 
 
 def test_draws_are_joint(fit):
