@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from funcreg.api.saved import load, predict
     from funcreg.api.scalars import cross_validate, fit_scalar_on_function
     from funcreg.api.simulation import simulate
+    from funcreg.api.surfaces import fit_function_on_function
     from funcreg.curves.dataset import Curves
     from funcreg.engine.compiling import setup
     from funcreg.io.images import Images
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from funcreg.results.curve_fit import CurveFit
     from funcreg.results.fit import Fit
     from funcreg.results.scalar_fit import ScalarFit
+    from funcreg.results.surface_fit import SurfaceFit
 
 # Imported at first use, so that `funcreg --help` loads no numerical library.
 _HOMES = {
@@ -32,11 +34,13 @@ _HOMES = {
     "Fit": "results.fit",
     "Images": "io.images",
     "ScalarFit": "results.scalar_fit",
+    "SurfaceFit": "results.surface_fit",
     "align": "api.alignment",
     "calibrate": "api.curves",
     "compare": "api.norms",
     "components": "api.components",
     "cross_validate": "api.scalars",
+    "fit_function_on_function": "api.surfaces",
     "fit_function_on_scalar": "api.curves",
     "fit_mean": "api.curves",
     "fit_scalar_on_function": "api.scalars",
@@ -56,12 +60,14 @@ __all__ = [
     "Images",
     "InputError",
     "ScalarFit",
+    "SurfaceFit",
     "ToolchainError",
     "align",
     "calibrate",
     "compare",
     "components",
     "cross_validate",
+    "fit_function_on_function",
     "fit_function_on_scalar",
     "fit_mean",
     "fit_scalar_on_function",

@@ -14,6 +14,8 @@ LIMITS = {
     "points a curve in the kernel model": 500,
     "coefficients in the kernel model": 600,
     "classes": 20,
+    "points a curve in a surface": 5_000,
+    "cells of a surface": 1_000_000,
     "levels of a grouping in a scalar regression": 2_000,
     "rows or points, whichever are fewer, in a scalar regression": 5_000,
 }

@@ -7,6 +7,7 @@ from funcreg.options.declaring import default_of, flag_of
 from funcreg.options.norms import Compare
 from funcreg.options.reading import ReadOptions
 from funcreg.options.scalars import CrossValidate, FitScalarOnFunction
+from funcreg.options.surfaces import FitFunctionOnFunction
 from tests.helpers import ROOT
 
 PAGE = ROOT / "docs" / "options.md"
@@ -17,6 +18,7 @@ COMMANDS = {
     "align": AlignCommand.groups().values(),
     "components": FindComponents.groups().values(),
     "fit-scalar-on-function": FitScalarOnFunction.groups().values(),
+    "fit-function-on-function": FitFunctionOnFunction.groups().values(),
     "cross-validate": CrossValidate.groups().values(),
     "predict": [ReadOptions],
     "compare": Compare.groups().values(),

@@ -18,7 +18,9 @@ class CycleColumns:
 
     @staticmethod
     def of(curves: Trajectories, recordings: Dataset) -> "CycleColumns | None":
-        """None if these curves were not cut."""
+        """None if these curves were not cut, here or before they were aligned."""
+        if recordings.aligned:
+            return recordings.aligned.cycles
         if curves.cycles is None:
             return None
         return CycleColumns(recording=recording_column(recordings), cycle=cycle_column(recordings))

@@ -12,11 +12,13 @@ TELLINGS = {
     "ScalarFit": "funcreg.report.scalar_telling:ScalarTelling",
     "ImageFit": "funcreg.report.image_telling:ImageTelling",
     "OutcomeFit": "funcreg.report.outcome_telling:OutcomeTelling",
+    "SurfaceFit": "funcreg.report.surface_telling:SurfaceTelling",
     "Alignment": "funcreg.report.alignment_telling:AlignmentTelling",
     "Components": "funcreg.report.component_telling:ComponentsTelling",
     "Comparison": "funcreg.report.comparison_telling:ComparisonTelling",
     "Calibration": "funcreg.report.assessment_tellings:CalibrationTelling",
     "CrossValidation": "funcreg.report.assessment_tellings:CrossValidationTelling",
+    "CurveValidation": "funcreg.report.surface_telling:CurveValidationTelling",
     "Plan": "funcreg.report.power_telling:PlanTelling",
 }
 

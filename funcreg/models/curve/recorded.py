@@ -54,15 +54,15 @@ def prepared_curves(recorded: RecordedCurves, journal: Journal) -> PreparedCurve
     channels = recorded.channels
     recordings = without_empty_curves(with_only(channels, recorded.dataset, options.cut), journal, channels)
     if options.cut is None:
-        _refuse_one_curve(recordings)
+        refuse_one_curve(recordings)
     curves, steps = prepare(recordings, options, journal, channels)
-    cycles = recordings.aligned.cycles if recordings.aligned else CycleColumns.of(curves, recordings)
+    cycles = CycleColumns.of(curves, recordings)
     trajectories, dataset = settled(curves, recordings)
-    _refuse_one_curve(dataset)
+    refuse_one_curve(dataset)
     return PreparedCurves(dataset=dataset, trajectories=trajectories, steps=[*recorded.choosing, *steps], cycles=cycles)
 
 
-def _refuse_one_curve(dataset: Dataset) -> None:
+def refuse_one_curve(dataset: Dataset) -> None:
     if len(dataset) == 1:
         raise InputError(
             f"{dataset.source} holds one curve, which is too few: at least 3 are needed to tell how curves vary."

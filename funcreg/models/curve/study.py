@@ -1,10 +1,12 @@
 """Curves as a response, read and prepared for any model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from funcreg.curves.cycles import CycleColumns
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import plain, resolve, special
 from funcreg.curves.steps.step import Step
@@ -56,20 +58,7 @@ def read_curve_study(
     prepared = prepared_curves(replace(recorded, dataset=complete_rows(dataset, columns, journal)), journal)
     dataset = prepared.dataset
     trajectories = prepared.trajectories
-    cycles = prepared.cycles
-    evidence = Evidence(formula, dataset, partial(curve_residuals, trajectories))
-    refuse_codings(evidence.variables)
-    reserved = no_groupings_among_cycles(cycles, dataset) if cycles else []
-    groupings = groupings_of(
-        dataset, formula, evidence, journal, subject=reading.subject, random=grouping.random, reserved=reserved
-    )
-    if cycles and not groupings and not says_none(reading.subject):
-        groupings = recordings_as_units(cycles.recording, dataset, evidence, journal)
-    screen_labels(dataset, [*columns, *columns_in(groupings)], reading)
-    refuse_numbered_groups(evidence, groupings)
-    if groupings and rows_are_subjects(dataset, reading.subject):
-        # A new subject is then one curve, and no mean over a clinic.
-        groupings = [Grouping(columns=(), level=np.arange(len(dataset))), *groupings]
+    groupings = curve_groupings(trajectories, dataset, formula, reading, grouping, journal, cycles=prepared.cycles)
     return CurveStudy(
         dataset=dataset,
         trajectories=trajectories,
@@ -80,10 +69,42 @@ def read_curve_study(
     )
 
 
+def curve_groupings(
+    trajectories: Trajectories,
+    dataset: Dataset,
+    formula: Formula,
+    reading: ReadOptions,
+    grouping: GroupingOptions,
+    journal: Journal,
+    *,
+    cycles: CycleColumns | None,
+    reserved: Sequence[str] = (),
+) -> list[Grouping]:
+    """`cycles` is given if the curves were cut from recordings. `reserved` columns have another job."""
+    evidence = Evidence(formula, dataset, partial(curve_residuals, trajectories))
+    refuse_codings(evidence.variables)
+    if cycles:
+        reserved = [*reserved, *no_groupings_among_cycles(cycles, dataset)]
+    groupings = groupings_of(
+        dataset, formula, evidence, journal, subject=reading.subject, random=grouping.random, reserved=reserved
+    )
+    if cycles and not groupings and not says_none(reading.subject):
+        groupings = recordings_as_units(cycles.recording, dataset, evidence, journal)
+    screen_labels(dataset, [*columns_of(formula.codes, dataset.covariates), *columns_in(groupings)], reading)
+    refuse_numbered_groups(evidence, groupings)
+    if groupings and rows_are_subjects(dataset, reading.subject):
+        # A new subject is then one curve, and no mean over a clinic.
+        groupings = [Grouping(columns=(), level=np.arange(len(dataset))), *groupings]
+    return groupings
+
+
 def _formula(text: str | None, dataset: Dataset) -> Formula:
     formula = parse_formula("1" if text is None else text, [*dataset.covariates.columns, *dataset.series])
     if formula.functions or formula.offsets:
-        raise InputError("A(...) and offset(...) belong to fit-scalar-on-function. Here the curves are the response.")
+        raise InputError(
+            "A(...) and offset(...) belong to fit-scalar-on-function. Here the curves are the response; to predict "
+            "them from other curves, use fit-function-on-function."
+        )
     if formula.response in dataset.covariates:
         raise InputError(f"The curves are the response here, not '{formula.response}'. Write only what follows the ~.")
     for name in dataset.series.keys() - set(dataset.covariates.columns):

@@ -18,6 +18,7 @@ SAVED_RESULTS = {
     "ScalarFit": ("scalar response", "funcreg.store.records.scalar_fit:SCALAR_FIT"),
     "ImageFit": ("scalar response on images", "funcreg.store.records.image_fit:IMAGE_FIT"),
     "OutcomeFit": ("classes or times", "funcreg.store.records.scalar_fit:OUTCOME_FIT"),
+    "SurfaceFit": ("curves from curves", "funcreg.store.records.surface_fit:SURFACE_FIT"),
     "Alignment": ("alignment", "funcreg.store.records.alignment:ALIGNMENT"),
     "Components": ("components", "funcreg.store.records.components:COMPONENTS"),
 }
