@@ -1,26 +1,39 @@
 """Which curves are aligned, and to what. Values are curves x channels x points, with NaN in the gaps."""
 
 from dataclasses import dataclass, replace
+from enum import IntEnum
 
 import numpy as np
 
-from funcreg.numerics.linear import chunks, evenly
-from funcreg.numerics.registration import Template, composed, find_warps, learn_template, way_back
+from funcreg.numerics.linear import TINY, chunks, evenly
+from funcreg.numerics.registration import Registered, Template, composed, find_warps, learn_template
 from funcreg.numerics.shapes import centred, scale_of, shapes_of, smoothing_widths, standardised
 from funcreg.numerics.shared_shape import share_a_shape
-from funcreg.numerics.warps import ROUNDING, Axis, Interpolant, Warps
+from funcreg.numerics.warps import ROUNDING, Axis, Interpolant, Warps, way_back
 
 FEWEST_POINTS = 8  # of a curve: with fewer, its level, size and timing can match nearly anything
 LEAST_SEEN = 0.3  # of the axis
 FEWEST_CURVES = 3
 MOST_LEARNING_CURVES = 1000  # more would not improve the template
 LEAST_LIKENESS = 0.5  # the share of a curve's variance that the template must explain, or the curve is not moved
+FAR_WORSE = 5  # times the median curve's misfit: where the others match closely, more likeness is asked
+ENOUGH_LIKENESS = 0.75  # however closely the others match
 LEAST_MATCHED = 0.5  # of the curves, or the template stands for none
 # Narrow peaks that lie far apart have no clear mean. They are aligned if nearly all then match as noise does not.
 CLOSE_LIKENESS = 0.9
 NEARLY_ALL = 0.9
 FEWEST_FOR_CLOSE_MATCHES = 6
+LEAST_WAVES = 1  # of their template: slow noise that is moved far matches a broader one
 WORKING_COPIES = 100  # of a chunk of curves, which then stay in the processor's cache
+
+
+class Outcome(IntEnum):
+    """Whether a curve was moved, or why not."""
+
+    MOVED = 0
+    UNLIKE = 1
+    UPSIDE_DOWN = 2
+    TOO_FAR = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,19 +41,20 @@ class Aligner:
     widths: np.ndarray  # channels: of the smoothing before curves are matched, in points
     template: Template  # zero in a channel of noise
     centring: np.ndarray  # points: the delay that makes the training curves' mean delay zero
+    least_likeness: float  # of a curve that is moved
     variance_left: float  # between the training curves, as a share of what there was; the mean over the channels
 
     def with_delays(self, values: np.ndarray, warps: Warps) -> tuple[np.ndarray, np.ndarray]:
-        """The aligned curves with their delays as a last channel, and which of them were moved."""
+        """The aligned curves with their delays as a last channel, and the `Outcome` of each."""
         n_curves, n_channels, n_points = values.shape
         aligned = np.empty((n_curves, n_channels + 1, n_points))
-        is_moved = np.empty(n_curves, bool)
+        outcomes = np.empty(n_curves, int)
         for part in chunks(n_curves, WORKING_COPIES * n_channels * n_points):
             shapes = shapes_of(values[part], self.widths, warps.axis.period is not None)
-            delays, likeness = find_warps(shapes, self.template, warps)
-            is_moved[part] = (likeness >= LEAST_LIKENESS) & _have_enough_points(values[part])
-            aligned[part] = self.moved(values[part], delays, is_moved[part], warps.axis)
-        return aligned, is_moved
+            registered = find_warps(shapes, self.template, warps)
+            outcomes[part] = _outcomes(values[part], registered, self.least_likeness)
+            aligned[part] = self.moved(values[part], registered.delays, outcomes[part] == Outcome.MOVED, warps.axis)
+        return aligned, outcomes
 
     def moved(self, values: np.ndarray, delays: np.ndarray, is_moved: np.ndarray, axis: Axis) -> np.ndarray:
         delays = composed(delays, self.centring, axis)
@@ -87,12 +101,20 @@ def learn_aligner(values: np.ndarray, warps: Warps) -> Aligner | None:
     elif is_cyclic:
         return None
     template = learn_template(shapes, warps)
-    delays, likeness = find_warps(shapes, template, warps)
-    is_matched = likeness >= LEAST_LIKENESS
-    if is_matched.mean() < LEAST_MATCHED or not (is_shared.any() or _match_closely(likeness)):
+    registered = find_warps(shapes, template, warps)
+    is_upright = ~registered.found.is_upside_down
+    likeness = registered.likeness[is_upright]
+    if len(likeness) < FEWEST_CURVES or not (is_shared.any() or _match_closely(likeness, template, axis)):
         return None
+    least_likeness = float(np.clip(1 - FAR_WORSE * np.median(1 - likeness), LEAST_LIKENESS, ENOUGH_LIKENESS))
+    is_matched = _outcomes(values, registered, least_likeness) == Outcome.MOVED
+    if is_matched[is_upright].mean() < LEAST_MATCHED:
+        return None
+    delays = registered.delays
     centring = way_back(delays[is_matched].mean(0), axis)
-    aligner = Aligner(widths=widths, template=template, centring=centring, variance_left=1)
+    aligner = Aligner(
+        widths=widths, template=template, centring=centring, least_likeness=least_likeness, variance_left=1
+    )
     before = _variance(values)
     after = _variance(aligner.moved(values, delays, is_matched, axis)[:, :-1])
     shares = np.divide(after, before, out=np.ones(len(before)), where=before > 0)
@@ -102,6 +124,18 @@ def learn_aligner(values: np.ndarray, warps: Warps) -> Aligner | None:
 def are_on_or_off(values: np.ndarray) -> np.ndarray:
     """Curves x channels: which hold only 0 and 1."""
     return np.asarray(((values == 0) | (values == 1) | np.isnan(values)).all(2))
+
+
+def _outcomes(values: np.ndarray, registered: Registered, least_likeness: float) -> np.ndarray:
+    found = registered.found
+    outcomes = np.full(len(values), Outcome.MOVED)
+    outcomes[found.is_at_the_edge] = Outcome.TOO_FAR
+    outcomes[registered.likeness < least_likeness] = Outcome.UNLIKE
+    # A warp may yet have matched what its search could not.
+    is_better_turned = found.correlation**2 > np.maximum(registered.likeness, LEAST_LIKENESS)
+    outcomes[found.is_upside_down & is_better_turned] = Outcome.UPSIDE_DOWN
+    outcomes[~_have_enough_points(values)] = Outcome.UNLIKE
+    return outcomes
 
 
 def _variance(values: np.ndarray) -> np.ndarray:
@@ -123,5 +157,10 @@ def _learning_curves(values: np.ndarray) -> np.ndarray:
     return values[by_peak[evenly(len(usable), MOST_LEARNING_CURVES)]]
 
 
-def _match_closely(likeness: np.ndarray) -> bool:
-    return len(likeness) >= FEWEST_FOR_CLOSE_MATCHES and bool((likeness >= CLOSE_LIKENESS).mean() >= NEARLY_ALL)
+def _match_closely(likeness: np.ndarray, template: Template, axis: Axis) -> bool:
+    # As many as a sine wave of the same size and steepness makes along the axis.
+    steepness = np.sqrt((axis.slopes(template.mean) ** 2).mean() / max(template.mean.var(1).mean(), TINY))
+    n_waves = steepness * axis.span / (2 * np.pi)
+    if len(likeness) < FEWEST_FOR_CLOSE_MATCHES or n_waves < LEAST_WAVES:
+        return False
+    return bool((likeness >= CLOSE_LIKENESS).mean() >= NEARLY_ALL)

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.numerics.linear import TINY, TINY_SD
+from funcreg.numerics.linear import TINY, TINY_SD, evenly
+from funcreg.numerics.searching import Found, Search
 from funcreg.numerics.shapes import centred, dot, scale_of
 from funcreg.numerics.warps import Axis, Interpolant, Warps
 
@@ -24,9 +25,9 @@ NOISE_PENALTY = 0.3  # a further one on all but the broadest movement, times the
 DAMPING = 0.7  # whole steps overshoot, to and fro, where a curve is steeper than the template
 LEAST_MISFIT = 0.001  # of a channel's variance, so that no channel has all the say
 N_SEARCHES = 4
-N_CANDIDATES = 61
-LONGEST_SEARCH = 0.25  # of the axis, each way; a cycle is searched all round
-COST_OF_THE_LONGEST = 0.2  # in correlation, so that of two like matches the nearer wins
+N_TRIED_AS_TYPICAL = 8
+N_JUDGES_OF_THE_TYPICAL = 100
+BETTER_START = 0.02  # in mean correlation: for less, the start from the mean is kept, as it rests on no single curve
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +75,13 @@ class Match:
         return explained / (dot(self.deviations, self.deviations)[..., 0] @ weights).clip(TINY)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Registered:
+    delays: np.ndarray  # curves x points
+    likeness: np.ndarray  # curves: to the template, under those delays
+    found: Found  # by the search that they started from
+
+
 class GaussNewton:
     """A step for all curves at once.
 
@@ -106,11 +114,9 @@ class GaussNewton:
 
 def learn_template(shapes: np.ndarray, warps: Warps) -> Template:
     """Aligning the shapes to their mean, and taking their mean, in turn."""
-    curves = Interpolant(warps.axis, shapes)
-    weights = np.zeros((len(shapes), len(warps.functions)))
-    for _ in range(N_SEARCHES):
-        mean = _mean_of(*curves.at(warps.times(weights)))
-        weights = _centred_weights(_searched(shapes, mean, warps), warps)
+    start = _best_start(shapes, warps)
+    curves = Interpolant(warps.axis, shapes[~start.is_upside_down])
+    weights = _centred_weights(start.weights[~start.is_upside_down], warps)
     precision = _precision(*curves.at(warps.times(weights)))
     for penalty in LEARNING_PENALTIES:
         values, is_seen = curves.at(warps.times(weights))
@@ -120,21 +126,17 @@ def learn_template(shapes: np.ndarray, warps: Warps) -> Template:
     return Template.of(*curves.at(warps.times(weights)), warps.axis, precision)
 
 
-def find_warps(shapes: np.ndarray, template: Template, warps: Warps) -> tuple[np.ndarray, np.ndarray]:
-    """Each curve's delays, curves x points, and its likeness to the template under them. No curve affects another."""
+def find_warps(shapes: np.ndarray, template: Template, warps: Warps) -> Registered:
+    """No curve affects another."""
     curves = Interpolant(warps.axis, shapes)
-    weights = _searched(shapes, template.mean, warps)
+    found = Search(warps).best(shapes, template.mean)
+    weights = found.weights
     newton = GaussNewton(template, warps)
     for penalty in MATCHING_PENALTIES:
         match = Match.of(*curves.at(warps.times(weights)), template.mean)
         weights = warps.kept_increasing(newton.improved(weights, match, penalty))
     match = Match.of(*curves.at(warps.times(weights)), template.mean)
-    return warps.delays(weights), match.likeness(template.mean)
-
-
-def way_back(delay: np.ndarray, axis: Axis) -> np.ndarray:
-    """The delay that undoes this one."""
-    return -np.interp(axis.t, axis.t + delay, delay, period=axis.period)
+    return Registered(delays=warps.delays(weights), likeness=match.likeness(template.mean), found=found)
 
 
 def composed(delays: np.ndarray, first: np.ndarray, axis: Axis) -> np.ndarray:
@@ -168,27 +170,32 @@ def _mean_of(values: np.ndarray, is_seen: np.ndarray) -> np.ndarray:
     return np.where(n_seen, (values * is_seen).sum(0) / n_seen.clip(1), values.mean(0))
 
 
-def _searched(shapes: np.ndarray, template: np.ndarray, warps: Warps) -> np.ndarray:
-    """Weights with only the broadest movement, by trying them all: small steps would stop at the nearest bump."""
-    axis = warps.axis
-    reach = np.linspace(-1, 1, N_CANDIDATES)
-    candidates = np.zeros((N_CANDIDATES, len(warps.functions)))
-    candidates[:, 0] = reach * axis.span * (0.5 if axis.period else LONGEST_SEARCH)
-    # The template as a curve with each delay would have recorded it.
-    undone = np.array([axis.t + way_back(delay, axis) for delay in warps.delays(candidates)])
-    moved, _ = Interpolant(axis, np.broadcast_to(template, (N_CANDIDATES, *template.shape))).at(undone)
+def _best_start(shapes: np.ndarray, warps: Warps) -> Found:
+    """The mean of two clusters that lie far apart is like neither, so a single curve is tried as well."""
+    search = Search(warps)
+    curves = Interpolant(warps.axis, shapes)
+    judges = shapes[evenly(len(shapes), N_JUDGES_OF_THE_TYPICAL)]
+    tried = curves.values[evenly(len(shapes), N_TRIED_AS_TYPICAL)]
+    typical = max(tried, key=lambda own: search.best(judges, own).correlation.mean())
 
-    is_seen = (~np.isnan(shapes)).astype(float)
-    seen = np.nan_to_num(shapes)
-    score = np.zeros((len(shapes), N_CANDIDATES))
-    importance = template.var(1) / template.var(1).sum().clip(TINY)
-    for channel, weight in enumerate(importance):
-        own = seen[:, channel]
-        mask = is_seen[:, channel]
-        trial = moved[:, channel].T
-        scatter = mask @ trial**2 - (mask @ trial) ** 2 / mask.sum(1, keepdims=True).clip(1)
-        score += weight * (own @ trial) / np.sqrt((dot(own, own) * scatter).clip(TINY))
-    return candidates[(score - COST_OF_THE_LONGEST * reach**2).argmax(1)]
+    def upright(template: np.ndarray) -> Found:
+        """The template is turned over if most curves are."""
+        found = search.best(shapes, template)
+        return search.best(shapes, -template) if found.is_upside_down.mean() > 1 / 2 else found
+
+    def settled(template: np.ndarray) -> Found:
+        found = upright(template)
+        for _ in range(N_SEARCHES - 1):
+            is_upright = ~found.is_upside_down
+            weights = _centred_weights(found.weights[is_upright], warps)
+            mean = _mean_of(*Interpolant(warps.axis, shapes[is_upright]).at(warps.times(weights)))
+            found = upright(mean)
+        return found
+
+    from_mean = settled(_mean_of(curves.values, ~curves.is_missing))
+    from_typical = settled(typical)
+    is_better = from_typical.correlation.mean() > from_mean.correlation.mean() + BETTER_START
+    return from_typical if is_better else from_mean
 
 
 def _centred_weights(weights: np.ndarray, warps: Warps) -> np.ndarray:

@@ -98,6 +98,11 @@ class Interpolant:
         return values, is_seen
 
 
+def way_back(delay: np.ndarray, axis: Axis) -> np.ndarray:
+    """The delay that undoes this one."""
+    return -np.interp(axis.t, axis.t + delay, delay, period=axis.period)
+
+
 def _bridged(axis: Axis, values: np.ndarray) -> np.ndarray:
     """A straight line across each gap, so that the points beside it can be read."""
     bridged = np.nan_to_num(values)

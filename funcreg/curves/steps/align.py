@@ -11,14 +11,24 @@ from funcreg.curves.steps.step import Context, OptionStep
 from funcreg.curves.timing import TIMING, axis_of
 from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import counted, listing
-from funcreg.numerics.aligner import FEWEST_POINTS, Aligner, are_on_or_off, learn_aligner
+from funcreg.numerics.aligner import FEWEST_POINTS, Aligner, Outcome, are_on_or_off, learn_aligner
+from funcreg.numerics.linear import evenly
 from funcreg.numerics.registration import Template
 from funcreg.numerics.stored import State, entry
 from funcreg.numerics.warps import Axis, Warps
 from funcreg.options.curves import PreparationOptions
 
 FAR_ROUND = 0.4  # of a cycle: a shift that is nearly as well read the other way round
+NEARLY_AS_WIDE = 0.1  # of a cycle: between the two widest stretches that hold no shift, where either may be the back
+WHY_NOT_MOVED = {
+    Outcome.UNLIKE: "too flat, too short or too unlike the mean shape",
+    Outcome.UPSIDE_DOWN: "more like the mean shape when turned upside down",
+    Outcome.TOO_FAR: "matched only at the furthest that a curve can be moved",
+}
 NEARLY_ALL_LEFT = 0.99  # of the variance
+LITTLE_LEFT = 0.1
+FAR_LESS = 1 / 3  # of the variance that a warp leaves
+N_TRIED_WITH_A_SHIFT = 50  # curves, which are enough to show so plain a difference
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,11 @@ class Align(OptionStep):
                 f"Aligning leaves {aligner.variance_left:.0%} of the variance: these curves differ mostly in level, "
                 "size or shape, which it keeps."
             )
+        if step._a_shift_does_far_better(curves, aligner):
+            context.journal.warn(
+                "A shift matches these curves far better than a warp, which holds their ends in place. The warp "
+                "misses some of their timing, and takes it for amplitude. Use --align shift."
+            )
         if are_on_or_off(curves.values).all():
             context.journal.warn(
                 "The curves hold only 0 and 1. Once aligned they have fractions too, and are fitted as measurements: "
@@ -62,8 +77,8 @@ class Align(OptionStep):
     def apply(self, curves: Trajectories, context: Context) -> Trajectories:
         assert self.aligner is not None
         warps = self._warps(curves)
-        values, is_moved = self.aligner.with_delays(self._values(curves), warps)
-        self._tell(values[:, -1], is_moved, warps.axis, context)
+        values, outcomes = self.aligner.with_delays(self._values(curves), warps)
+        self._tell(values[:, -1], outcomes, warps.axis, context)
         unit = curves.axis_unit.partition(" since")[0]
         return replace(
             curves,
@@ -93,6 +108,7 @@ class Align(OptionStep):
             "agreement": aligner.template.agreement,
             "noise": aligner.template.noise,
             "centring": aligner.centring,
+            "least_likeness": aligner.least_likeness,
             "variance_left": aligner.variance_left,
         }
 
@@ -107,6 +123,7 @@ class Align(OptionStep):
             widths=entry(state, "widths", np.ndarray),
             template=template,
             centring=entry(state, "centring", np.ndarray),
+            least_likeness=entry(state, "least_likeness", float),
             variance_left=entry(state, "variance_left", float),
         )
         period = None if state["period"] is None else entry(state, "period", float)
@@ -115,6 +132,13 @@ class Align(OptionStep):
     def _warps(self, curves: Trajectories) -> Warps:
         axis = axis_of(replace(curves, period=self.period))
         return Warps.shifts(axis) if self.by == "shift" else Warps.smooth(axis)
+
+    def _a_shift_does_far_better(self, curves: Trajectories, aligner: Aligner) -> bool:
+        if self.by == "shift" or self.period or aligner.variance_left < LITTLE_LEFT:
+            return False
+        few = self._values(curves)[evenly(len(curves.values), N_TRIED_WITH_A_SHIFT)]
+        shifted = learn_aligner(few, Warps.shifts(axis_of(curves)))
+        return shifted is not None and shifted.variance_left < FAR_LESS * aligner.variance_left
 
     def _values(self, curves: Trajectories) -> np.ndarray:
         """A quaternion and its negative are one rotation, but opposite shapes."""
@@ -125,22 +149,31 @@ class Align(OptionStep):
         values[is_opposite, :4] *= -1
         return values
 
-    def _tell(self, delays: np.ndarray, is_moved: np.ndarray, axis: Axis, context: Context) -> None:
+    def _tell(self, delays: np.ndarray, outcomes: np.ndarray, axis: Axis, context: Context) -> None:
         journal = context.journal
         journal.note(f"Each curve is aligned by a {self.by}. The channel '{TIMING}' says how much later it comes.")
-        if not is_moved.all():
-            left = np.flatnonzero(~is_moved)
-            journal.warn(
-                f"Not aligned, and given a timing of zero: {counted(len(left), 'curve')} too flat, too short or too "
-                f"unlike the mean shape: {context.dataset.labels(left)}."
-            )
+        for outcome, reason in WHY_NOT_MOVED.items():
+            left = np.flatnonzero(outcomes == outcome)
+            if len(left):
+                journal.warn(
+                    f"Not aligned, and given a timing of zero: {counted(len(left), 'curve')} {reason}: "
+                    f"{context.dataset.labels(left)}."
+                )
         if axis.is_off(axis.t + delays).any():
             journal.note("Where a curve is moved past what was recorded, it is continued along the mean shape.")
-        if axis.period and np.abs(delays.mean(1)).max() > FAR_ROUND * axis.period:
+        if axis.period and _may_be_read_the_other_way(delays.mean(1) / axis.period):
             journal.warn(
-                "Some curves are nearly half a cycle from the mean timing, where late cannot be told from early. "
+                "Some curves are nearly half a cycle from the others, where late cannot be told from early. "
                 "The aligned curves hold, but a mean or a difference of their timing may not."
             )
+
+
+def _may_be_read_the_other_way(shifts: np.ndarray) -> bool:
+    """The shifts are in cycles."""
+    in_order = np.sort(shifts)
+    widest_within = np.diff(in_order).max(initial=0)
+    round_the_back = 1 - np.ptp(in_order)
+    return bool(np.abs(shifts).max() > FAR_ROUND or round_the_back < widest_within + NEARLY_AS_WIDE)
 
 
 def _pole_of(quaternions: np.ndarray) -> np.ndarray:
