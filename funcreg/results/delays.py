@@ -2,7 +2,10 @@
 
 To first order, a delay d(t) changes a curve by -d(t) times its slope. So each effect is regressed on a constant and
 the mean curve, which stand for changes of level and size, and then also on the mean's slope times each smooth delay.
+A delay as long as a peak is wide is past the first order, and is found by aligning one level's mean to the other's.
 """
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,17 +13,29 @@ from funcreg.curves.steps.align import Align
 from funcreg.curves.timing import axis_of
 from funcreg.errors import listing
 from funcreg.formula.terms import Term
-from funcreg.numerics.aligner import FEWEST_POINTS
-from funcreg.numerics.linear import TINY, column_space, project_out
-from funcreg.numerics.shapes import dot
+from funcreg.numerics.aligner import CLOSE_LIKENESS, FEWEST_POINTS
+from funcreg.numerics.linear import TINY, column_space, evenly, project_out
+from funcreg.numerics.registration import Template, find_warps
+from funcreg.numerics.shapes import centred, dot, standardised
 from funcreg.numerics.warps import Warps
 from funcreg.results.curve_fit import CurveFit
 
 LEAST_EXPLAINED = 0.8  # by a delay, of what level and size leave
 LEAST_SHARE = 0.4  # of the whole effect, in the channel where it is plainest
 LONGEST_DELAY = 0.25  # of the axis: beyond that, the slope merely serves to draw some other difference
+MOST_ALIKE = 0.85  # the squared correlation of two means, above which a delay between them is short
 MOST_EXAMINED_TERMS = 40
+MOST_EXAMINED_CHANNELS = 6  # for a long delay
+MOST_EXAMINED_CURVES = 200
 N_NAMED_TERMS = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Say:
+    """How much each channel counts, so that one of noise hides nothing."""
+
+    shared: np.ndarray  # channels: the share of the curves' variance that is their mean shape
+    weight: np.ndarray  # channels: its root, over the curves' standard deviation
 
 
 def delay_in_words(fit: CurveFit) -> str | None:
@@ -33,7 +48,12 @@ def delay_in_words(fit: CurveFit) -> str | None:
         return None
     mean = fit.posterior.mean(fit.design.rows.mean(0))
     warps = Warps.smooth(axis_of(curves))
-    delayed = [term.name for term in effects if _looks_like_a_delay(fit, term, mean, warps)]
+    say = _say_of_channels(curves.values[evenly(len(curves.values), MOST_EXAMINED_CURVES)])
+    delayed = [
+        term.name
+        for term in effects
+        if _is_a_short_delay(fit, term, mean, say, warps) or _is_a_long_delay(fit, term, say, warps)
+    ]
     if not delayed:
         return None
     return (
@@ -42,7 +62,17 @@ def delay_in_words(fit: CurveFit) -> str | None:
     )
 
 
-def _looks_like_a_delay(fit: CurveFit, term: Term, mean: np.ndarray, warps: Warps) -> bool:
+def _say_of_channels(values: np.ndarray) -> _Say:
+    is_seen = ~np.isnan(values)
+    deviations = centred(np.nan_to_num(values), is_seen)
+    variance = (deviations**2).sum((0, 2)) / is_seen.sum((0, 2)).clip(1)
+    shared = np.nan_to_num(standardised(values)).mean(0).var(1)
+    return _Say(
+        shared=shared, weight=np.sqrt(np.divide(shared, variance, out=np.zeros(len(shared)), where=variance > 0))
+    )
+
+
+def _is_a_short_delay(fit: CurveFit, term: Term, mean: np.ndarray, say: _Say, warps: Warps) -> bool:
     effect = fit.posterior.mean(term.weights)
     functions = warps.functions if warps.axis.period else np.vstack([np.ones(len(warps.axis.t)), warps.functions])
     changes = -warps.axis.slopes(mean) * functions[:, None]  # functions x channels x points
@@ -53,9 +83,8 @@ def _looks_like_a_delay(fit: CurveFit, term: Term, mean: np.ndarray, warps: Warp
         rest[channel] = project_out(level_and_size, effect[channel])
         free[:, channel] = project_out(level_and_size, changes[:, channel].T).T
 
-    # One delay serves all channels, each counted by how much its mean varies.
-    sd = mean.std(1, keepdims=True)
-    weight = np.divide(1, sd, out=np.zeros(sd.shape), where=sd > 0)
+    # One delay serves all channels, whatever their units.
+    weight = say.weight[:, None]
     delay = np.linalg.lstsq((free * weight).reshape(len(free), -1).T, (rest * weight).ravel())[0]
     explained = np.tensordot(delay, free, 1)
     if ((explained * weight) ** 2).sum() < LEAST_EXPLAINED * ((rest * weight) ** 2).sum():
@@ -68,6 +97,45 @@ def _looks_like_a_delay(fit: CurveFit, term: Term, mean: np.ndarray, warps: Warp
     # Last, since the band is the only costly part.
     band = fit.estimate(term).half_width
     return bool((is_large & (np.abs(explained) > band) & (np.abs(effect) > band)).any())
+
+
+def _is_a_long_delay(fit: CurveFit, term: Term, say: _Say, warps: Warps) -> bool:
+    """In any one channel: the two means are unlike, and much the same once one of them is moved."""
+    levels = _means_compared(fit, term)
+    if not levels:
+        return False
+    means = standardised(np.array([fit.posterior.mean(level.weights) for level in levels]))
+    correlations = (means[0] * means[1]).mean(1)
+    families = [warps] if warps.axis.period else [Warps.shifts(warps.axis), warps]
+    unlike = [channel for channel in np.argsort(-say.shared) if correlations[channel] ** 2 < MOST_ALIKE]
+    for channel in unlike[:MOST_EXAMINED_CHANNELS]:
+        pair = means[:, [channel]]
+        misfit = 1 - max(_likeness_once_moved(pair, family) for family in families)
+        if misfit < min((1 - LEAST_EXPLAINED) * (1 - correlations[channel] ** 2), 1 - CLOSE_LIKENESS):
+            estimate = fit.estimate(term)
+            if (np.abs(estimate.mean) > estimate.half_width)[channel].any():
+                return True
+    return False
+
+
+def _means_compared(fit: CurveFit, term: Term) -> list[Term]:
+    """The two reported means whose difference a term is, if there are such."""
+    if term.kind != "difference" or len(term.effects) != 1:
+        return []
+    (effect,) = term.effects
+    settings = [term.given | {effect.variable: level} for level in (effect.low, effect.high)]
+    means = [own for own in fit.reported if own.kind == "mean" and own.given in settings]
+    return means if len(means) == len(settings) else []
+
+
+def _likeness_once_moved(pair: np.ndarray, warps: Warps) -> float:
+    """Either may be the better template, since the other may have been cut off by the end of the axis."""
+    best = 0.0
+    for one, other in (pair, pair[::-1]):
+        registered = find_warps(other[None], Template(mean=one, agreement=np.ones(one.shape), noise=0), warps)
+        if not registered.found.is_upside_down[0]:
+            best = max(best, registered.likeness[0])
+    return best
 
 
 def _unit(vector: np.ndarray) -> np.ndarray:
