@@ -48,7 +48,7 @@ def _draw_as_recorded(axes: Axes, curves: Trajectories, rows: np.ndarray, channe
     """Each aligned value was recorded at its point plus its timing."""
     axis = axis_of(curves)
     values = curves.values[rows, channel]
-    times = axis.t + (curves.values[rows, -1] if curves.has_timing else np.zeros(values.shape))
+    times = axis.t + (np.nan_to_num(curves.values[rows, -1]) if curves.has_timing else np.zeros(values.shape))
     values = np.where(axis.is_off(times), np.nan, values)
     times = axis.wrapped(times)
     order = np.argsort(times, axis=1)

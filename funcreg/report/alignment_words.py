@@ -13,6 +13,8 @@ from funcreg.report.numbers import number, percent, place
 from funcreg.report.sentences import MOST_NAMED_SPANS, effect_sentence, unit_of
 from funcreg.results.curve_fit import CurveFit
 
+NEAR = 0.03  # of the axis
+
 
 def aligned_sentence(fit: CurveFit, term: Term, above: str, below: str) -> str:
     """`above` and `below` say what it means for a measured channel of the term to lie above zero, and below."""
@@ -26,7 +28,32 @@ def aligned_sentence(fit: CurveFit, term: Term, above: str, below: str) -> str:
         sentences.append(f"Once aligned: {effect_sentence(fit, term, regions[~is_timing], above, below, measured)}")
     else:
         sentences.append(_no_amplitude(fit, term))
+    if term.kind != "mean" and _coincide(regions[is_timing], regions[~is_timing], fit):
+        sentences.append(
+            "Timing and amplitude differ at the same places. A change of shape, such as one peak growing, can show "
+            "as both, so this need not be a delay."
+        )
     return " ".join(sentences)
+
+
+def _is_a_shift(fit: CurveFit) -> bool:
+    return any(isinstance(step, Align) and step.by == "shift" for step in fit.steps)
+
+
+def _coincide(timing: pd.DataFrame, amplitude: pd.DataFrame, fit: CurveFit) -> bool:
+    """A peak that grows bends the timing of its flanks, so regions that are merely near each other count too."""
+    curves = fit.trajectories
+    timed = curves.t[_is_in_any(timing, curves.t, 0)]
+    return bool(_is_in_any(amplitude, timed, NEAR * curves.span).any())
+
+
+def _is_in_any(regions: pd.DataFrame, t: np.ndarray, leeway: float) -> np.ndarray:
+    is_within = np.zeros(len(t), bool)
+    for start, end in regions[["start", "end"]].to_numpy():
+        is_after = t >= start - leeway
+        is_before = t <= end + leeway
+        is_within |= is_after & is_before if start <= end else is_after | is_before
+    return is_within
 
 
 def timing_directions(effect: Effect) -> tuple[str, str]:
@@ -43,13 +70,12 @@ def _timing(fit: CurveFit, term: Term, regions: pd.DataFrame) -> str:
         allowed = number(_largest_allowed(fit, term, -1))
         return f"The data show no effect on timing, though the band allows up to {allowed}{unit}{per_unit} either way."
     clauses = []
-    is_a_shift = any(isinstance(step, Align) and step.by == "shift" for step in fit.steps)
     for kind, own in regions.groupby("kind"):
         peak = own.loc[own["peak"].abs().idxmax()]
         least, most = sorted([abs(peak["peak_lower"]), abs(peak["peak_upper"])])
         size = f"{number(least)} to {number(most)}{unit}"
         clause = _comes(term, f"{size} {'later' if kind == 'above' else 'earlier'}") + per_unit
-        if not is_a_shift:
+        if not _is_a_shift(fit):
             spans = [f"from {place(start)} to {place(end)}{unit}" for start, end in own[["start", "end"]].to_numpy()]
             clause += f" at {place(peak['peak_t'])}{unit} (clearly so {listing(spans, MOST_NAMED_SPANS)})"
         clauses.append(clause)

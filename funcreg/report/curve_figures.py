@@ -27,6 +27,7 @@ from funcreg.report.per_curve_figures import per_curve_drawings
 from funcreg.report.sentences import reference_in_words
 from funcreg.report.step_figures import step_drawings
 from funcreg.results.curve_fit import CurveFit
+from funcreg.results.unknown_timing import can_show_an_effect
 
 MOST_CHANNELS = 12
 MOST_PANELS = 12
@@ -87,12 +88,13 @@ def effect_drawings(fit: CurveFit) -> Iterator[Drawing]:
     labels = fit.axes(fit.reported[0]).channel_labels
     channels = _channels(fit)
     margin = fit.provenance.equivalent_within
+    can_show = can_show_an_effect(trajectories, fit.steps)
     pages = _pages(fit)
     for number, terms in enumerate(pages[:MOST_EFFECT_FIGURES], 1):
         side_by_side = len(terms) > 1 and len(channels) in (2, 3)
         figure, grid = panels(len(terms) * len(channels), len(channels) if side_by_side else None)
         for axes, (term, channel) in zip(grid, product(terms, channels)):
-            draw_effect(axes, trajectories.t, fit.departure(term), channel, margin, trajectories.continuity)
+            draw_effect(axes, trajectories.t, fit.departure(term), channel, margin, trajectories.continuity, can_show)
             per_unit = f" per unit {term.effects[0].variable}" if term.kind == "slope" else ""
             change = f"change in {labels[channel]}{per_unit}"
             if term.kind == "mean":
@@ -103,6 +105,8 @@ def effect_drawings(fit: CurveFit) -> Iterator[Drawing]:
             shown = f"The mean less {reference_in_words(fit)}"
         caption = f"{shown}. {band_words(fit.provenance.level)}"
         caption += " Orange marks where it excludes zero."
+        if not can_show.all():
+            caption += " Timing is not marked where the mean shape is too flat to show it."
         if margin:
             caption += " Hatching marks where it lies within the margin of equivalence."
         if number == MOST_EFFECT_FIGURES and len(pages) > number:

@@ -148,6 +148,7 @@ def draw_effect(
     channel: int,
     margin: float | None = None,
     continuity: Continuity = UNBROKEN,
+    can_show: np.ndarray | None = None,
 ) -> None:
     """A band about zero, shaded where it excludes zero and hatched where it lies within the margin."""
     reach = np.abs([estimate.band_lower[channel], estimate.band_upper[channel]]).max()
@@ -156,7 +157,7 @@ def draw_effect(
     for piece in continuity.pieces(t):
         own = t[piece]
         edges = np.r_[own[0], (own[1:] + own[:-1]) / 2, own[-1]]
-        for start, stop, kind in stretches_of(estimate, channel, margin, [piece]):
+        for start, stop, kind in stretches_of(estimate, channel, margin, [piece], can_show):
             ends = edges[[start - piece.start, stop - piece.start]]
             if margin and kind == "equivalent":
                 axes.fill_between(ends, -margin, margin, facecolor="none", edgecolor=GREEN, hatch="//", lw=0, alpha=0.5)

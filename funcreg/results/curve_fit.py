@@ -31,6 +31,7 @@ from funcreg.results.log_likelihood import LogLikelihood, of_curves
 from funcreg.results.per_curve.analysis import PerCurve, analysed, per_curve_table
 from funcreg.results.per_curve.confusion import tell_apart
 from funcreg.results.tables import beside_labels
+from funcreg.results.unknown_timing import can_show_an_effect
 
 MOST_FITTED_ROWS = 5_000_000
 SD_ROUNDING = 1e-9  # of an effect
@@ -225,6 +226,7 @@ class CurveFit(Fit):
             channels=own.channels,
             channel_labels=own.channel_labels,
             continuity=own.continuity,
+            can_show=can_show_an_effect(own, self.steps),
         )
 
     def tables(self) -> dict[str, pd.DataFrame]:

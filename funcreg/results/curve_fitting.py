@@ -16,6 +16,7 @@ from funcreg.options.fitting import InferenceOptions
 from funcreg.results.curve_fit import MOST_FITTED_ROWS, CurveFit
 from funcreg.results.provenance import provenance_of, run_of
 from funcreg.results.tables import beside_labels
+from funcreg.results.unknown_timing import with_gaps_for_unknown_timing
 
 
 def fit_curves(
@@ -29,8 +30,8 @@ def fit_curves(
     one_of_many: bool = False,
 ) -> CurveFit:
     dataset = study.dataset
-    trajectories = study.trajectories
     design = design_of(study.formula, dataset, study.groupings, journal)
+    trajectories = with_gaps_for_unknown_timing(study.trajectories, design, journal)
     terms = terms_of(design)
     wild = wild_curves(trajectories, design)
     if len(wild):

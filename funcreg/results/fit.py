@@ -52,6 +52,7 @@ class TermAxes:
     channels: list[str]
     channel_labels: list[str]
     continuity: Continuity
+    can_show: np.ndarray | None = None  # channels x points: where an effect may be claimed, if not everywhere
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -101,7 +102,9 @@ class Fit(Result):
         for term in self.effects:
             axes = self.axes(term)
             margin = self.provenance.equivalent_within
-            regions += regions_of(term.name, self.departure(term), axes.channels, axes.t, margin, axes.continuity)
+            regions += regions_of(
+                term.name, self.departure(term), axes.channels, axes.t, margin, axes.continuity, axes.can_show
+            )
         return pd.DataFrame(regions, columns=Region._fields)
 
     def parameters(self) -> pd.DataFrame:

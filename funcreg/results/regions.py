@@ -39,10 +39,11 @@ def regions_of(
     t: np.ndarray,
     margin: float | None,
     continuity: Continuity = UNBROKEN,
+    can_show: np.ndarray | None = None,
 ) -> list[Region]:
     regions = []
     for number, (channel, mean) in enumerate(zip(channels, estimate.mean)):
-        stretches = stretches_of(estimate, number, margin, continuity.pieces(t))
+        stretches = stretches_of(estimate, number, margin, continuity.pieces(t), can_show)
         if continuity.is_closed:
             stretches = _joined_at_the_origin(stretches, len(t))
         for start, stop, kind in stretches:
@@ -64,11 +65,18 @@ def regions_of(
     return regions
 
 
-def stretches_of(estimate: Estimate, channel: int, margin: float | None, pieces: list[slice]) -> list[Stretch]:
-    """Where a band excludes zero, or lies within the margin about it. Each lies in one piece of the axis."""
+def stretches_of(
+    estimate: Estimate, channel: int, margin: float | None, pieces: list[slice], can_show: np.ndarray | None = None
+) -> list[Stretch]:
+    """Where a band excludes zero, or lies within the margin about it. Each lies in one piece of the axis.
+
+    `can_show` is channels x points: no effect is claimed at the others.
+    """
     low = estimate.band_lower[channel]
     high = estimate.band_upper[channel]
     kinds = {"above": low > 0, "below": high < 0}
+    if can_show is not None:
+        kinds = {kind: holds & can_show[channel] for kind, holds in kinds.items()}
     if margin is not None:
         kinds["equivalent"] = (low > -margin) & (high < margin)
     stretches = []

@@ -14,6 +14,7 @@ from funcreg.journal import Journal
 from funcreg.models.curve.replayed import Precedent, read_like
 from funcreg.options.reading import ReadOptions
 from funcreg.results.curve_fit import CurveFit
+from funcreg.results.unknown_timing import without_unknown_timing
 
 COARSER = 2  # times fewer samples than the norm has points: interpolation then cuts peaks
 
@@ -41,7 +42,8 @@ def read_new_curves(norm: CurveFit, data: Source, reading: ReadOptions, journal:
         within = _within_the_axis(new.trajectories, earlier.axis_in_words, dataset, journal)
         return NewCurves(dataset=dataset, trajectories=within)
     _warn_of_coarse(new.recorded, new.where_recorded, dataset, journal)
-    return NewCurves(dataset=dataset, trajectories=new.where_recorded)
+    curves = new.where_recorded
+    return NewCurves(dataset=dataset, trajectories=without_unknown_timing(curves) if curves.n_measured else curves)
 
 
 def _with_patients(cycles: Dataset, recording: str, norm: CurveFit) -> pd.DataFrame:

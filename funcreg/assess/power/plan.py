@@ -96,7 +96,7 @@ def _effect(fit: CurveFit, term: Term, sign: int, options: PlanOptions, journal:
 
 def _delay_of_one(fit: CurveFit, is_planned: np.ndarray, journal: Journal) -> np.ndarray:
     """A warp holds the ends, beside which a delay of full size would be found by any study, and cannot occur."""
-    spread = np.where(is_planned, fit.trajectories.values[:, -1].std(0), 0)
+    spread = np.where(is_planned, np.nanstd(fit.trajectories.values[:, -1], axis=0), 0)
     if not spread.max() > 0:
         raise InputError("The pilot's timing does not vary where the effect is to lie, so no delay can be planned for.")
     journal.note("The delay has its full size where the pilot's timing varies most, and elsewhere is in proportion.")

@@ -12,6 +12,7 @@ from funcreg.curves.timing import TIMING, axis_of
 from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import counted, listing
 from funcreg.numerics.aligner import FEWEST_POINTS, Aligner, Outcome, are_on_or_off, learn_aligner
+from funcreg.numerics.flats import flats_of
 from funcreg.numerics.linear import evenly
 from funcreg.numerics.registration import Template
 from funcreg.numerics.stored import State, entry
@@ -38,6 +39,7 @@ class Align(OptionStep):
     period: float | None = None
     aligner: Aligner | None = None
     pole: np.ndarray = field(default_factory=lambda: np.empty(0))  # the quaternion on whose side rotations are put
+    flats: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))  # stretches that cannot show a warp
 
     @classmethod
     def asked_for(cls, options: PreparationOptions) -> Self | None:
@@ -72,6 +74,8 @@ class Align(OptionStep):
                 "The curves hold only 0 and 1. Once aligned they have fractions too, and are fitted as measurements: "
                 "a mean is the share that is 1, but its band may pass 0 or 1."
             )
+        if self.by == "warp":
+            step = replace(step, flats=flats_of(aligner.template, self._warps(curves).axis))
         return replace(step, aligner=aligner)
 
     def apply(self, curves: Trajectories, context: Context) -> Trajectories:
@@ -103,6 +107,7 @@ class Align(OptionStep):
             "by": self.by,
             "period": self.period,
             "pole": self.pole,
+            "flats": self.flats,
             "widths": aligner.widths,
             "template": aligner.template.mean,
             "agreement": aligner.template.agreement,
@@ -127,7 +132,13 @@ class Align(OptionStep):
             variance_left=entry(state, "variance_left", float),
         )
         period = None if state["period"] is None else entry(state, "period", float)
-        return cls(entry(state, "by", str), period, aligner, entry(state, "pole", np.ndarray))
+        return cls(
+            by=entry(state, "by", str),
+            period=period,
+            aligner=aligner,
+            pole=entry(state, "pole", np.ndarray),
+            flats=entry(state, "flats", np.ndarray),
+        )
 
     def _warps(self, curves: Trajectories) -> Warps:
         axis = axis_of(replace(curves, period=self.period))
@@ -156,8 +167,8 @@ class Align(OptionStep):
             left = np.flatnonzero(outcomes == outcome)
             if len(left):
                 journal.warn(
-                    f"Not aligned, and given a timing of zero: {counted(len(left), 'curve')} {reason}: "
-                    f"{context.dataset.labels(left)}."
+                    f"Not aligned: {counted(len(left), 'curve')} {reason}: {context.dataset.labels(left)}. "
+                    "Their timing is unknown: a gap where curves are fitted or compared, and zero elsewhere."
                 )
         if axis.is_off(axis.t + delays).any():
             journal.note("Where a curve is moved past what was recorded, it is continued along the mean shape.")

@@ -1,4 +1,7 @@
-"""Features of aligned curves, as the recorded curves have them. Aligning keeps heights, but not times or areas."""
+"""Features of aligned curves, as the recorded curves have them. Aligning keeps heights, but not times or areas.
+
+A curve with a gap for its timing was not moved.
+"""
 
 import numpy as np
 
@@ -14,7 +17,7 @@ def stretched_for(feature: Feature, values: np.ndarray, curves: Trajectories) ->
     """For an area, each point counts as long as it lasted. `values` is curves x points."""
     if feature != "area" or not curves.has_timing:
         return values
-    return values * (1 + axis_of(curves).slopes(curves.values[:, -1]))
+    return values * (1 + axis_of(curves).slopes(np.nan_to_num(curves.values[:, -1])))
 
 
 def as_they_came(feature: Feature, t: np.ndarray, values: np.ndarray, timing: np.ndarray, axis: Axis) -> np.ndarray:
@@ -26,5 +29,5 @@ def as_they_came(feature: Feature, t: np.ndarray, values: np.ndarray, timing: np
     near = np.interp(heights.argmax(1)[:, None] + FINER, np.arange(len(t)), t)
     finer, _ = Interpolant(Axis(t=t), heights[:, None]).at(near, cubic=True)
     times = np.take_along_axis(near, finer[:, 0].argmax(1, keepdims=True), axis=1)
-    delays, _ = Interpolant(axis, timing[:, None]).at(times)
+    delays, _ = Interpolant(axis, np.nan_to_num(timing)[:, None]).at(times)
     return times.ravel() + delays.ravel()
