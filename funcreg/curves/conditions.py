@@ -63,6 +63,22 @@ class Condition:
                 if unknown := [label for label in labels if label not in known]:
                     raise self.error(not_found(name, unknown[0], known))
 
+    def thresholds(self, name: str, columns: Columns) -> tuple[float, ...]:
+        """The fixed numbers that a channel, or its size, is compared with in one recording."""
+        found = []
+        for node in ast.walk(self._node):
+            if not isinstance(node, ast.Compare) or isinstance(node.ops[0], ast.In | ast.NotIn):
+                continue
+            for pair in pairwise([node.left, *node.comparators]):
+                for side, other in (pair, pair[::-1]):
+                    is_size = isinstance(side, ast.Call) and function_name(side) == "abs"
+                    if _name_of(side.args[0] if isinstance(side, ast.Call) and is_size else side) != name:
+                        continue
+                    level = _as_numbers(self._value(other, columns))
+                    if level.size == 1:
+                        found += [level.item(), -level.item()] if is_size else [level.item()]
+        return tuple(found)
+
     def _check(self, node: ast.expr) -> None:
         """Refuse all that a condition may not hold, and note the columns that it uses."""
         name = _name_of(node)

@@ -50,6 +50,7 @@ class Series:
     spans: np.ndarray | None = None  # curves x 2: in a long table, the first and last stamp, with or without a value
     headers: tuple[str, ...] = ()  # in a wide table, the columns that it was made of, if they have a prefix
     baseline: str = ""  # in a wide table, a column such as Baseline that was taken as the first point
+    recorded_rate: float = np.inf  # in Hz, where it was interpolated at the times of a faster series
 
     @property
     def axis_label(self) -> str:
@@ -77,6 +78,7 @@ class Dataset:
     units: dict[str, str] = field(default_factory=dict)  # of covariates, from a row of units
     rotations: tuple[str, ...] = ()  # the sensors or bodies whose four series the source calls a quaternion
     has_chosen_series: bool = False  # whether --value was applied in reading
+    triggers: tuple[str, ...] = ()  # if so, the series that were read only for the cut
     aligned: "Aligned | None" = None  # where the series are the result of `align`
 
     def __len__(self) -> int:

@@ -16,6 +16,7 @@ PERIOD_ROUNDING = 1e-9
 # A step is a hole if it is this many times as long as most, and this share of the whole curve.
 HOLE_RATIO = 3.5
 HOLE_SHARE = 0.03
+SAME_TICK = 1e-6  # of a step
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,6 +90,17 @@ def resample(
             t[row, seen], positions[row, seen], values[row, channel, seen], grid, reach, degree
         )
     return result
+
+
+def read_between_samples(own_t: np.ndarray, values: np.ndarray, t: np.ndarray) -> np.ndarray:
+    """One channel at other times, by a cubic spline. A gap stays one, up to the samples on either side of it."""
+    is_stamped = ~np.isnan(own_t)
+    own_t = own_t[is_stamped]
+    values = values[is_stamped]
+    reach = SAME_TICK * np.median(np.diff(own_t))
+    smooth = resample(own_t, own_t, values[None, None], t, reach, degree=3)[0, 0]
+    is_beside_a_gap = np.interp(t, own_t, np.isnan(values)) > SAME_TICK
+    return np.where(is_beside_a_gap, np.nan, smooth)
 
 
 def _resampled(

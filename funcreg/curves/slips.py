@@ -88,7 +88,7 @@ def refuse_stray_rows(dataset: Dataset) -> None:
     """In a long table, a mistyped row is a curve of one point, and leaves a gap in the curve that it belongs to."""
     if not (dataset.naming and dataset.series):
         return
-    all_series = list(dataset.series.values())
+    all_series = [series for name, series in dataset.series.items() if name not in dataset.triggers]
     seen = np.any([~np.isnan(series.values) for series in all_series], axis=0)
     times = np.broadcast_to(all_series[0].t, seen.shape)
     n_points = seen.sum(1)

@@ -20,27 +20,31 @@ class Fault(Enum):
     AT_AN_END = "cut off by an end of the recording"
     IN_A_GAP = "broken by a gap"
     TOO_SHORT = f"of under {FEWEST_POINTS} samples"
+    UNSEEN = f"with under {FEWEST_POINTS} values of the fitted channels"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Stretch:
-    first: int  # positions in the recording, both included
-    last: int
+    start: float  # the times of its first and last sample
+    end: float
     fault: Fault | None
+
+
+def kept(stretches: list[Stretch]) -> list[Stretch]:
+    return [own for own in stretches if own.fault is None]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Switch:
     """A condition along one recording, at the samples where it is known."""
 
-    points: np.ndarray  # their positions in the recording
     t: np.ndarray
     holds: np.ndarray
 
     @staticmethod
     def of(t: np.ndarray, truth: np.ndarray) -> "Switch":
         points = np.flatnonzero(~np.isnan(truth) & ~np.isnan(t))
-        return Switch(points=points, t=t[points], holds=truth[points] == 1)
+        return Switch(t=t[points], holds=truth[points] == 1)
 
     @property
     def step(self) -> float:
@@ -80,7 +84,7 @@ class Switch:
                 fault = Fault.IN_A_GAP
             elif last - start + 1 < FEWEST_POINTS:
                 fault = Fault.TOO_SHORT
-            stretches.append(Stretch(first=int(self.points[start]), last=int(self.points[last]), fault=fault))
+            stretches.append(Stretch(start=float(self.t[start]), end=float(self.t[last]), fault=fault))
         return stretches
 
 

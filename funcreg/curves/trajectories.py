@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from funcreg.curves.dataset import Dataset, with_unit
+from funcreg.curves.dataset import Dataset, Series, with_unit
 from funcreg.curves.holes import Continuity, Hole, continuity_of, continuity_of_sparse
 from funcreg.curves.resampling import Coverage, coverage_of
 from funcreg.errors import counted, listing
@@ -25,7 +25,7 @@ class Trajectories:
     axis_label: str = "t"
     axis_unit: str = ""
     spans: np.ndarray | None = None  # curves x 2: each one's first and last stamp, with or without a value
-    triggers: dict[str, np.ndarray] = field(default_factory=dict)  # curves x points: channels that only --cut reads
+    triggers: dict[str, Series] = field(default_factory=dict)  # the channels that only --cut reads, as recorded
 
     # Where steps have dropped or cut curves.
     rows: np.ndarray | None = None  # curves: the row of the dataset that each is from
@@ -102,7 +102,7 @@ class Trajectories:
             stamps=self.stamps if self.stamps.ndim == 1 else self.stamps[curves],
             values=self.values[curves],
             spans=None if self.spans is None else self.spans[curves],
-            triggers={name: channel[curves] for name, channel in self.triggers.items()},
+            triggers={name: series.take(curves) for name, series in self.triggers.items()},
             rows=self.rows_read[curves],
             cycles=None if self.cycles is None else self.cycles[curves],
             extents={name: extent[curves] for name, extent in self.extents.items()},
@@ -129,8 +129,8 @@ def as_recorded(dataset: Dataset, channels: list[str] | None = None) -> Trajecto
     channels = channels or list(dataset.series)
     series = [dataset.series[name] for name in channels]
     first = series[0]
-    if not all(np.array_equal(own.t, first.t, equal_nan=True) for own in dataset.series.values()):
-        raise dataset.error(f"{listing(dataset.series)} lie on different axes. Choose one with --value.")
+    if not all(np.array_equal(own.t, first.t, equal_nan=True) for own in series):
+        raise dataset.error(f"{listing(channels)} lie on different axes. Choose one with --value.")
     for name, own in dataset.series.items():
         if np.isnan(own.values).all():
             raise dataset.error(f"'{name}' holds no values. Choose the others with --value.")
@@ -144,7 +144,7 @@ def as_recorded(dataset: Dataset, channels: list[str] | None = None) -> Trajecto
         axis_label=first.axis_label,
         axis_unit=first.axis_unit,
         spans=first.spans,
-        triggers={name: own.values for name, own in dataset.series.items() if name not in channels},
+        triggers={name: own for name, own in dataset.series.items() if name not in channels},
     )
 
 

@@ -34,8 +34,9 @@ def read_recordings(
         if added and len(names) > 1:
             # Beside a channel, the condition may name a covariate, as in Fz > 0.5 * mass.
             added = _not_among(added, read(reading, Journal(quiet=True)).covariates)
-    dataset = read(replace(reading, value=(*reading.value, *added)), journal)
-    return dataset, _not_among(dataset.series, added)
+    dataset = read(replace(reading, value=(*reading.value, *added), triggers=tuple(added)), journal)
+    # A laboratory's file knows whether a marker or a pattern has chosen the channel already.
+    return dataset, _not_among(dataset.series, dataset.triggers if dataset.has_chosen_series else added)
 
 
 def with_only(channels: Iterable[str], dataset: Dataset, cut: str | None) -> Dataset:
@@ -54,8 +55,9 @@ def reading_for(steps: list[Step], channels: Iterable[str], reading: ReadOptions
     triggers = triggers_of(steps)
     if reading.value:
         reading = replace(reading, value=(*reading.value, *_not_among(triggers, reading.value)))
-    if reading.expected_values:
-        reading = replace(reading, expected_values=(*reading.expected_values, *triggers))
+    if triggers:
+        expected = (*(reading.expected_values or channels), *triggers)
+        reading = replace(reading, expected_values=expected, triggers=triggers)
     if any(isinstance(step, Cut) for step in steps):
         signs = (*(reading.signs_of_one_curve or ()), *channels, *triggers)
         reading = replace(reading, signs_of_one_curve=signs)

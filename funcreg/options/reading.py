@@ -81,3 +81,5 @@ class ReadOptions(Group):
     signs_of_one_curve: tuple[str, ...] | None = None
     # Nor this: a fit's channels, which are values in a new long table even where they do not change.
     expected_values: tuple[str, ...] = ()
+    # Nor this: those among the values that serve only to cut, and so keep their own clock.
+    triggers: tuple[str, ...] = ()

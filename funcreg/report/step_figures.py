@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from matplotlib.artist import Artist
 from matplotlib.patches import Patch
 
 from funcreg.curves.excerpts import Excerpt
@@ -52,6 +53,11 @@ def _cuts(step: Cut, excerpt: Excerpt) -> Drawing:
         axes.axvline(start, color=colour, lw=0.8)
     label(axes, excerpt.axis_label, excerpt.value_label)
     kinds = {"a cycle": BLUE} | ({} if step.marks[:, 2].all() else {"left out": ORANGE})
-    legend(figure, [Patch(color=colour, alpha=2 * SHADE, lw=0) for colour in kinds.values()], kinds)
+    handles: dict[str, Artist] = {kind: Patch(color=colour, alpha=2 * SHADE, lw=0) for kind, colour in kinds.items()}
+    low, high = axes.get_ylim()
+    for threshold in step.thresholds:
+        if low <= threshold <= high:
+            handles["threshold"] = axes.axhline(threshold, color=ORANGE, lw=1, ls="--")
+    legend(figure, handles.values(), handles)
     caption = f"The first cuts by {step.text} in {excerpt.recording}. In all there are {step.tally}."
     return Drawing("cuts", caption, figure)

@@ -154,10 +154,10 @@ def test_markers_beside_forces_are_interpolated_and_keep_their_gaps(tmp_path):
     smooth = np.repeat(100 + 30 * np.sin(20 * TIME)[:, None], 6, axis=1)
     smooth[10] = np.nan
     dataset = read_with(write(tmp_path / "a.csv", exports.vicon_with_plates(smooth), ","), value=["Fz_2", "heel_Z"])
-    assert_allclose(dataset.series["Fz_2"].values[0], forces()[:, 1])
+    assert_allclose(dataset.series["Fz_2"].values[0], forces()[:-3, 1])
     heel = dataset.series["heel_Z"]
     is_gap = np.isnan(heel.values[0])
-    assert np.flatnonzero(is_gap).tolist() == [*range(37, 44), 93, 94, 95]
+    assert np.flatnonzero(is_gap).tolist() == [*range(37, 44)]
     assert_allclose(heel.values[0, ~is_gap], 100 + 30 * np.sin(20 * heel.t[~is_gap]), atol=0.01)
 
 

@@ -66,7 +66,8 @@ class CommonRate(OptionStep):
         if self.in_shares:
             start, end = ends_of(curves, context)
             stamps = start[:, None] + stamps * (end - start)[:, None]
-        elif len(self.clocks) == 1:
+            return replace(curves, stamps=stamps, values=values, spans=np.c_[start, end])
+        if len(self.clocks) == 1:
             stamps = self.clocks[0]
         return replace(curves, stamps=stamps, values=values)
 

@@ -31,7 +31,9 @@ class FrameRate(OptionStep):
         """New curves may state their times already."""
         in_seconds = seconds_in(curves.axis_unit) or 1 / self.rate
         spans = None if curves.spans is None else curves.spans * in_seconds
-        return replace(curves, stamps=curves.stamps * in_seconds, spans=spans, axis_label="time (s)", axis_unit="s")
+        triggers = {name: replace(own, t=own.t * in_seconds) for name, own in curves.triggers.items()}
+        stamps = curves.stamps * in_seconds
+        return replace(curves, stamps=stamps, spans=spans, triggers=triggers, axis_label="time (s)", axis_unit="s")
 
     def in_words(self) -> str:
         return f"The axis counted frames, at {self.rate:g} a second."

@@ -53,6 +53,7 @@ class LowPass(OptionStep):
 
     def apply(self, curves: Trajectories, context: Context) -> Trajectories:
         seconds = curves.stamps * self._seconds_a_unit(curves)
+        self._refuse_slow_channels(curves, context)
 
         def filtered(channel: np.ndarray) -> np.ndarray:
             self._refuse_slow_sampling(seconds, channel, curves.axis_unit, context)
@@ -61,8 +62,7 @@ class LowPass(OptionStep):
         values = np.stack([filtered(channel) for channel in curves.values.swapaxes(0, 1)], axis=1)
         quaternions = values[:, : curves.n_rotation_channels]
         quaternions /= np.linalg.norm(quaternions, axis=1, keepdims=True)
-        triggers = {name: filtered(channel) for name, channel in curves.triggers.items()}
-        return replace(curves, values=values, triggers=triggers)
+        return replace(curves, values=values)
 
     def in_words(self) -> str:
         return (
@@ -85,6 +85,16 @@ class LowPass(OptionStep):
         if seconds is None or (not curves.axis_unit and plain(curves.axis_label) in NOT_TIMES):
             raise InputError(f"--lowpass is in Hz, and the axis, {curves.axis_label}, is no time. {_FRAMES}")
         return seconds
+
+    def _refuse_slow_channels(self, curves: Trajectories, context: Context) -> None:
+        """One that was interpolated beside a faster one holds no more than before."""
+        for name, series in context.dataset.series.items():
+            rate = series.recorded_rate
+            if name in curves.channels and self.cutoff >= rate / 2 * (1 - EVEN_ENOUGH):
+                raise InputError(
+                    f"'{name}' was sampled at {rate:.4g} Hz and holds nothing above {rate / 2:.4g} Hz, so it cannot "
+                    f"take --lowpass {self.cutoff:g}. Lower the cutoff, or fit the faster channels apart."
+                )
 
     def _refuse_slow_sampling(self, seconds: np.ndarray, channel: np.ndarray, unit: str, context: Context) -> None:
         is_seen = ~np.isnan(channel)

@@ -108,7 +108,7 @@ def ends_of(curves: Trajectories, context: Context) -> tuple[np.ndarray, np.ndar
     """When each curve starts and ends."""
     coverage = curves.coverage
     # Stamps that are the same for every curve say nothing of its length: the empty cells are then padding.
-    if curves.spans is not None and np.ptp(curves.spans, axis=0).any():
+    if curves.spans is not None and (curves.stamps.ndim == 2 or np.ptp(curves.spans, axis=0).any()):
         start, end = curves.spans.T
     else:
         start, end = coverage.start, coverage.end

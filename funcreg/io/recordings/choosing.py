@@ -7,13 +7,12 @@ import numpy as np
 
 from funcreg.curves.clocks import SAME_RATE
 from funcreg.curves.names import plain
-from funcreg.curves.resampling import resample
+from funcreg.curves.resampling import SAME_TICK, read_between_samples
 from funcreg.errors import InputError, counted, listing
 from funcreg.io.recordings.recording import Channel, Recording, Section
 from funcreg.journal import Journal
 
 LENGTHS_AT_ONE_RATE = 1.5  # where rows are only counted, a faster section shows by having twice the rows, or more
-SAME_TICK = 1e-6  # of a step
 CHANNELS_NAMED = 3  # of each section, in a message
 
 
@@ -38,36 +37,61 @@ def chosen(recording: Recording, names: tuple[str, ...], source: str) -> Recordi
         _refuse_several_rates(recording, source)
         return recording
     wanted = {channel.name for name in names for channel in matching(name, recording)}
+    chosen = _with_channels(recording, wanted)
+    if chosen.sections and not (recording.axis_unit or _have_one_rate(chosen)):
+        raise InputError(
+            f"{source}: {listing(section.name for section in chosen.sections)} differ in rate, and the file gives no "
+            "times. Choose one of them with --value, or export the times too."
+        )
+    return chosen
+
+
+def parted(recording: Recording, names: tuple[str, ...], triggers: tuple[str, ...]) -> tuple[Recording, Recording]:
+    """Of the channels that the names chose, those to fit, and those that only the names of triggers chose."""
+    if not names:
+        return recording, replace(recording, sections=[])
+    fitted = {channel.name for name in names if name not in triggers for channel in matching(name, recording)}
+    others = {channel.name for channel in recording.channels} - fitted
+    return _with_channels(recording, fitted), _with_channels(recording, others)
+
+
+def on_one_clock(recording: Recording, journal: Journal) -> Section:
+    """Slower sections are interpolated at the times of the fastest, so that no detail is lost."""
+    sections = recording.sections
+    if _have_one_rate(recording):
+        t = np.unique(np.concatenate([section.t for section in sections]))
+    else:
+        t = _up_to_the_last_frame(min(sections, key=_step).t, max(sections, key=_step))
+    step = np.median(np.diff(t))
+    channels = []
+    for section in sections:
+        if _step(section) > SAME_RATE * step:
+            rate = 1 / _step(section)
+            names = listing(channel.name for channel in section.channels)
+            journal.note(f"Interpolated from {rate:g} to {1 / step:g} Hz, up to the last frame: {names}.")
+            channels += [
+                replace(own, values=read_between_samples(section.t, own.values, t), recorded_rate=rate)
+                for own in section.channels
+            ]
+        else:
+            channels += [replace(own, values=_placed(section.t, own.values, t)) for own in section.channels]
+    return Section(name="", t=t, channels=channels)
+
+
+def _with_channels(recording: Recording, names: set[str]) -> Recording:
     sections = []
     for section in recording.sections:
         # The copies let go of the rest of the file.
-        kept = [replace(own, values=own.values.copy()) for own in section.channels if own.name in wanted]
+        kept = [replace(own, values=own.values.copy()) for own in section.channels if own.name in names]
         if kept:
             sections.append(replace(section, channels=kept))
     return replace(recording, sections=sections)
 
 
-def on_one_clock(recording: Recording, source: str, journal: Journal) -> Section:
-    """Slower sections are interpolated at the times of the fastest, so that no sample is lost."""
-    sections = recording.sections
-    if _have_one_rate(recording):
-        t = np.unique(np.concatenate([section.t for section in sections]))
-    elif recording.axis_unit:
-        t = min(sections, key=_step).t
-    else:
-        raise InputError(
-            f"{source}: {listing(section.name for section in sections)} differ in rate, and the file gives no times. "
-            "Choose one of them with --value, or export the times too."
-        )
-    channels = []
-    for section in sections:
-        if _step(section) > SAME_RATE * np.median(np.diff(t)):
-            names = listing(channel.name for channel in section.channels)
-            journal.note(f"Interpolated from {1 / _step(section):g} to {1 / np.median(np.diff(t)):g} Hz: {names}.")
-            channels += [replace(own, values=_interpolated(section.t, own.values, t)) for own in section.channels]
-        else:
-            channels += [replace(own, values=_placed(section.t, own.values, t)) for own in section.channels]
-    return Section(name="", t=t, channels=channels)
+def _up_to_the_last_frame(t: np.ndarray, slowest: Section) -> np.ndarray:
+    """A fast device fills the last frame with samples. The slow one lacks those, but has lost nothing."""
+    frames_beyond = (t[-1] - slowest.t[-1]) / _step(slowest)
+    return t[t <= slowest.t[-1] + SAME_TICK * _step(slowest)] if frames_beyond < 1 else t
 
 
 def _step(section: Section) -> float:
@@ -101,13 +125,6 @@ def _placed(own_t: np.ndarray, values: np.ndarray, t: np.ndarray) -> np.ndarray:
     if np.array_equal(own_t, t):
         return values
     placed = np.full(len(t), np.nan)
-    placed[np.searchsorted(t, own_t).clip(max=len(t) - 1)] = values
+    is_within = own_t <= t[-1]
+    placed[np.searchsorted(t, own_t[is_within])] = values[is_within]
     return placed
-
-
-def _interpolated(own_t: np.ndarray, values: np.ndarray, t: np.ndarray) -> np.ndarray:
-    """A gap stays one, up to the samples on either side of it."""
-    reach = SAME_TICK * np.median(np.diff(own_t))
-    smooth = resample(own_t, own_t, values[None, None], t, reach, degree=3)[0, 0]
-    is_beside_a_gap = np.interp(t, own_t, np.isnan(values)) > SAME_TICK
-    return np.where(is_beside_a_gap, np.nan, smooth)

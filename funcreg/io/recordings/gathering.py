@@ -9,9 +9,15 @@ from funcreg.curves.dataset import Dataset
 from funcreg.curves.units import refuse_mixed_units
 from funcreg.errors import InputError, counted, listing, not_found
 from funcreg.io.cells import Table
-from funcreg.io.recordings.choosing import chosen, matching, on_one_clock
+from funcreg.io.recordings.choosing import chosen, matching, on_one_clock, parted
 from funcreg.io.recordings.recording import Recording, Section, with_distinct_names
-from funcreg.io.recordings.trials import LABELS_WITHIN_A_FILE, Trial, dataset_of_trials, table_of_trials
+from funcreg.io.recordings.trials import (
+    LABELS_WITHIN_A_FILE,
+    Trial,
+    dataset_of_trials,
+    table_of_trials,
+    with_trigger_series,
+)
 from funcreg.io.repeats import are_few_repeats, merged, merging_in_words
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
@@ -26,6 +32,7 @@ class Gathering:
     options: ReadOptions
     journal: Journal
     trials: list[Trial] = field(default_factory=list)
+    triggers: list[Trial] = field(default_factory=list)  # of each trial, the channels that are read only to cut it
     passed_over: list[str] = field(default_factory=list)  # the recordings that have no chosen channel
     repeats: list[str] = field(default_factory=list)  # the place of each repeated time stamp
     offered: dict[str, None] = field(default_factory=dict)  # the names that --value could take, in order
@@ -37,26 +44,34 @@ class Gathering:
             place = ", ".join([source, *within])
             recording = self._checked(with_distinct_names(recording), place)
             self._list_names(recording)
-            recording = chosen(recording, self.options.value or self._expected(recording), place)
-            if not recording.sections:
+            names = self.options.value or self._expected(recording)
+            fitted, triggers = parted(chosen(recording, names, place), names, self.options.triggers)
+            if not fitted.sections:
                 self.passed_over.append(place)
                 continue
-            joint = on_one_clock(recording, place, self.journal)
-            trial = Trial(
-                place=place,
-                t=joint.t,
-                channels={channel.name: channel for channel in joint.channels},
-                labels={"file": name, **recording.labels},
-                axis_name=recording.axis_name,
-                axis_unit=recording.axis_unit,
-            )
+            trial = self._trial(fitted, place, name)
             self.trials.append(trial)
+            self.triggers.append(
+                self._trial(triggers, place, name) if triggers.sections else replace(trial, channels={})
+            )
 
     def dataset(self, source: str) -> Dataset:
-        return dataset_of_trials(self.trials, self._finished(source), source, self.options, self.journal)
+        dataset = dataset_of_trials(self.trials, self._finished(source), source, self.options, self.journal)
+        return with_trigger_series(dataset, self.triggers, self.journal)
 
     def table(self, source: str) -> Table:
         return table_of_trials(self.trials, self._finished(source), source)
+
+    def _trial(self, recording: Recording, place: str, file: str) -> Trial:
+        joint = on_one_clock(recording, self.journal)
+        return Trial(
+            place=place,
+            t=joint.t,
+            channels={channel.name: channel for channel in joint.channels},
+            labels={"file": file, **recording.labels},
+            axis_name=recording.axis_name,
+            axis_unit=recording.axis_unit,
+        )
 
     def _expected(self, recording: Recording) -> tuple[str, ...]:
         """New curves for a fit need only its channels, if they have them all."""
@@ -100,12 +115,14 @@ class Gathering:
         for name, channels in self.found.items():
             if not channels:
                 raise not_found("channel, marker or section", name, self.offered)
+        if not self.trials:
+            raise InputError(f"{source} holds only the channels that cut, and none of those to fit.")
         if self.passed_over:
             self.journal.warn(f"Left out, having none of the chosen channels: {listing(self.passed_over)}.")
         if self.repeats:
             self.journal.warn(merging_in_words(len(self.repeats), self.repeats[0]))
         self._refuse_unlike_trials()
-        asked_for = [name for channels in self.found.values() for name in channels]
+        asked_for = [name for asked, own in self.found.items() if asked not in self.options.triggers for name in own]
         names = list(dict.fromkeys(asked_for or [name for trial in self.trials for name in trial.channels]))
         lacking = {name: [trial.place for trial in self.trials if np.isnan(trial.values(name)).all()] for name in names}
         never_seen = [name for name in names if len(lacking[name]) == len(self.trials)]

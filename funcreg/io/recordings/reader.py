@@ -1,6 +1,7 @@
 """What the reader of a laboratory format provides."""
 
 from abc import abstractmethod
+from dataclasses import replace
 
 from funcreg.io.cells import Table
 from funcreg.io.formats.reader import File, Reader
@@ -21,6 +22,6 @@ class RecordingReader(Reader):
 
     def read(self, file: File, options: ReadOptions, journal: Journal) -> Table:
         """As a table, for --layout and the like, and beside files that are tables."""
-        gathering = Gathering(options, journal)
+        gathering = Gathering(replace(options, triggers=()), journal)  # a table has one clock
         gathering.add(self.recordings(file, options, journal), file.source, file.path.stem)
         return gathering.table(file.source)

@@ -16,6 +16,7 @@ class Channel:
     unit: str = ""
     owner: str = ""  # the marker, sensor or device, whose name chooses all of its channels
     is_quaternion: bool = False  # the format says that the owner's four channels are a rotation
+    recorded_rate: float = np.inf  # in Hz, once it is interpolated at the times of a faster one
 
 
 @dataclass(frozen=True, kw_only=True)

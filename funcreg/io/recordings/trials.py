@@ -1,6 +1,6 @@
 """Trials side by side, as a Dataset with a curve for each or as a table with a row for each sample."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -45,9 +45,7 @@ def dataset_of_trials(
     if constants:
         journal.note(f"Not taken as curves, since they never change within a trial: {listing(constants)}.")
     names = [name for name in names if name not in constants]
-    n_gaps = {name: sum(int(np.isnan(trial.values(name)).sum()) for trial in trials) for name in names}
-    if with_gaps := [name for name in names if n_gaps[name]]:
-        journal.note(f"{counted(sum(n_gaps.values()), 'lost value')} taken as gaps, in {listing(with_gaps)}.")
+    _count_gaps(trials, names, journal)
     labels = _labels(trials, options)
     return Dataset(
         source=source,
@@ -60,6 +58,15 @@ def dataset_of_trials(
     )
 
 
+def with_trigger_series(dataset: Dataset, triggers: list[Trial], journal: Journal) -> Dataset:
+    """With the channels that only --cut reads, on their own clock."""
+    names = list(dict.fromkeys(name for trial in triggers for name in trial.channels))
+    if not names:
+        return dataset
+    _count_gaps(triggers, names, journal)
+    return replace(dataset, series=dataset.series | _series(triggers, names), triggers=tuple(names))
+
+
 def table_of_trials(trials: list[Trial], names: list[str], source: str) -> Table:
     frames = []
     for trial in trials:
@@ -69,6 +76,12 @@ def table_of_trials(trials: list[Trial], names: list[str], source: str) -> Table
     frame = pd.concat(frames, ignore_index=True)
     units = [(trials[0].axis_name, trials[0].axis_unit), *((name, _unit(trials, name)) for name in names)]
     return Table(source=source, frame=frame.set_axis(frame.index + 1), units=tuple(units))
+
+
+def _count_gaps(trials: list[Trial], names: list[str], journal: Journal) -> None:
+    n_gaps = {name: sum(int(np.isnan(trial.values(name)).sum()) for trial in trials) for name in names}
+    if with_gaps := [name for name in names if n_gaps[name]]:
+        journal.note(f"{counted(sum(n_gaps.values()), 'lost value')} taken as gaps, in {listing(with_gaps)}.")
 
 
 def _constants(trials: list[Trial], names: list[str], options: ReadOptions) -> dict[str, list[float]]:
@@ -111,6 +124,7 @@ def _series(trials: list[Trial], names: list[str]) -> dict[str, Series]:
             axis_unit=first.axis_unit,
             unit=_unit(trials, name),
             spans=spans,
+            recorded_rate=min(trial.channels[name].recorded_rate for trial in trials if name in trial.channels),
         )
         for name, grid in grids.items()
     }

@@ -1,0 +1,61 @@
+"""What the condition of --cut reads, on the clock that times its events."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from funcreg.curves.conditions import Condition, cells_of
+from funcreg.curves.dataset import Dataset, with_unit
+from funcreg.curves.names import resolve, split_unit
+from funcreg.curves.resampling import read_between_samples
+from funcreg.curves.trajectories import Trajectories
+from funcreg.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Signals:
+    times: np.ndarray  # recordings x points
+    columns: dict[str, np.ndarray]  # by their names as written: recordings x points, or what broadcasts to that
+    labels: dict[str, str]  # of those that are channels
+
+
+def signals_of(condition: Condition, curves: Trajectories, dataset: Dataset, turn: float) -> Signals:
+    """The clock is that of the channels that are read only for the cut, if there are any."""
+    clocks = dict.fromkeys(curves.channels, curves.times)
+    channels = _within_a_turn(curves, turn)
+    labels = dict(zip(curves.channels, curves.channel_labels))
+    for name, trigger in curves.triggers.items():
+        clocks[name] = np.broadcast_to(trigger.t, trigger.values.shape)
+        channels[name] = trigger.values
+        labels[name] = with_unit(name, trigger.unit)
+    times = max((clocks[name] for name in curves.triggers), key=np.size, default=curves.times)
+    known = {name: cells_of(column)[:, None] for name, column in dataset.covariates.items()}
+    known[split_unit(curves.axis_label)[0]] = times
+    known |= channels
+    try:
+        meant = {written: resolve(written, known) for written in condition.names}
+    except InputError as error:
+        raise condition.error(error) from None
+    columns = {
+        written: _read_at(times, clocks[name], channels[name]) if name in channels else known[name]
+        for written, name in meant.items()
+    }
+    named = {written: labels[name] for written, name in meant.items() if name in channels}
+    return Signals(times=times, columns=columns, labels=named)
+
+
+def _within_a_turn(curves: Trajectories, turn: float) -> dict[str, np.ndarray]:
+    """An angle that goes round and round, as a crank's does, is seen within the turn that it was recorded in."""
+    channels = dict(zip(curves.channels, curves.values.swapaxes(0, 1)))
+    for channel, least in curves.least_angles.items():
+        angles = curves.values[:, channel]
+        if np.nanmax(angles) - np.nanmin(angles) > turn:
+            lowest = -turn / 2 if least < 0 else 0
+            channels[curves.channels[channel]] = lowest + (angles - lowest) % turn
+    return channels
+
+
+def _read_at(times: np.ndarray, own_times: np.ndarray, values: np.ndarray) -> np.ndarray:
+    if np.array_equal(times, own_times, equal_nan=True):
+        return values
+    return np.array([read_between_samples(*recording) for recording in zip(own_times, values, times)])
