@@ -22,8 +22,10 @@ def check_limit(what: str, amount: int, remedy: str = "Average, thin or split th
         raise InputError(f"Too many {what}: {amount:,}, where the limit is {LIMITS[what]:,}. {remedy}")
 
 
-def check_size(n_curves: int, n_points: int, n_channels: int = 1) -> None:
+def check_size(n_curves: int, n_points: int, n_channels: int = 1, *, any_length: bool = False) -> None:
+    """A recording that is to be cut may have any length: its cycles are the curves."""
     check_limit("curves", n_curves)
-    check_limit("points a curve", n_points)
+    if not any_length:
+        check_limit("points a curve", n_points, "Average, thin or split the data first, or make cycles with --cut.")
     check_limit("channels", n_channels, "Choose some with --value.")
     check_limit("values", n_curves * n_points * n_channels)

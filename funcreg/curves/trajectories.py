@@ -134,7 +134,7 @@ def as_recorded(dataset: Dataset, channels: list[str] | None = None) -> Trajecto
     for name, own in dataset.series.items():
         if np.isnan(own.values).all():
             raise dataset.error(f"'{name}' holds no values. Choose the others with --value.")
-    check_size(len(dataset), first.values.shape[1], len(series))
+    check_size(len(dataset), first.values.shape[1], len(series), any_length=True)  # the readers judge the length
     return Trajectories(
         stamps=first.t,
         # One channel needs no copy.

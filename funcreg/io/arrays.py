@@ -16,7 +16,7 @@ from funcreg.options.reading import ReadOptions
 
 
 def dataset_from_curves(curves: Curves, source: str, options: ReadOptions, journal: Journal) -> Dataset:
-    values, t, covariates = _converted(curves, source)
+    values, t, covariates = _converted(curves, source, options)
     _refuse_faulty_arrays(values, t, source)
     if options.missing:
         codes = pd.to_numeric(options.missing, errors="coerce")
@@ -25,7 +25,7 @@ def dataset_from_curves(curves: Curves, source: str, options: ReadOptions, journ
     values = values.reshape(n_curves, n_points, -1)
     names = _channel_names(curves.channels, values.shape[2], source)
     units = _units(curves.units, len(names), source)
-    t, grids = _in_order(t, values, names)
+    t, grids = _in_order(t, values, names, options)
     series = {
         name: Series(t=t, values=grids[name], axis_name=curves.axis_name, axis_unit=curves.axis_unit, unit=unit)
         for name, unit in zip(names, units)
@@ -38,7 +38,7 @@ def dataset_from_curves(curves: Curves, source: str, options: ReadOptions, journ
     )
 
 
-def stacked(parts: list[Curves], labels: pd.DataFrame, source: str) -> Curves:
+def stacked(parts: list[Curves], labels: pd.DataFrame, source: str, options: ReadOptions) -> Curves:
     """Sets of curves one under another, each with its own axis and its row of labels."""
     arrays = [np.atleast_3d(part.values) for part in parts]
     if len({array.shape[2] for array in arrays}) > 1:
@@ -47,7 +47,7 @@ def stacked(parts: list[Curves], labels: pd.DataFrame, source: str) -> Curves:
         )
     counts = [len(array) for array in arrays]
     shape = (sum(counts), max(array.shape[1] for array in arrays), arrays[0].shape[2])
-    check_shape(shape)
+    check_shape(shape, options)
     values = np.full(shape, np.nan)
     t = np.full(shape[:2], np.nan)
     for part, array, rows in zip(parts, arrays, np.split(np.arange(shape[0]), np.cumsum(counts))):
@@ -64,16 +64,16 @@ def stacked(parts: list[Curves], labels: pd.DataFrame, source: str) -> Curves:
     return replace(parts[0], values=values, t=t, covariates=covariates)
 
 
-def check_shape(shape: tuple[int, ...]) -> None:
+def check_shape(shape: tuple[int, ...], options: ReadOptions) -> None:
     """Hold curves x points x channels to the limits. An axis that is not there has length one."""
     n_curves, n_points, n_channels, *_ = (*shape, 1, 1, 1)
-    check_size(n_curves, n_points, n_channels)
+    check_size(n_curves, n_points, n_channels, any_length=options.is_to_be_cut)
 
 
-def _converted(curves: Curves, source: str) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
+def _converted(curves: Curves, source: str, options: ReadOptions) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
     """The values, the axis and the covariates, from whatever types the user gave."""
     try:
-        check_shape(np.shape(curves.values))  # before any copy
+        check_shape(np.shape(curves.values), options)  # before any copy
         values: np.ndarray = np.ma.filled(np.ma.asarray(curves.values, dtype=float), np.nan)
         if curves.t is None and values.ndim > 1:
             t = np.arange(values.shape[1], dtype=float)
@@ -107,11 +107,15 @@ def _refuse_faulty_arrays(values: np.ndarray, t: np.ndarray, source: str) -> Non
         raise InputError(f"{source}, curve {row + 1}: the value at {moment:g} is infinite. Correct it, or make it NaN.")
 
 
-def _in_order(t: np.ndarray, values: np.ndarray, names: list[str]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+def _in_order(
+    t: np.ndarray, values: np.ndarray, names: list[str], options: ReadOptions
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """The ascending axis, and curves x points for each channel."""
     if t.ndim == 2:
         curve, point = np.nonzero(~np.isnan(t))
-        return arranged(curve, t[curve, point], dict(zip(names, values[curve, point].T)))
+        return arranged(
+            curve, t[curve, point], dict(zip(names, values[curve, point].T)), any_length=options.is_to_be_cut
+        )
     if (np.diff(t) < 0).any():
         order = np.argsort(t)
         values = values[:, order]

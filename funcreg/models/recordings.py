@@ -29,7 +29,7 @@ def read_recordings(
         names = _not_among(Condition("--cut", options.cut).names, [*TIME, reading.time or ""])
         # A table with no column of curves is one recording, unless its columns are the curves that are all called x.
         signs = names if names == ["x"] else [*TIME, reading.time or ""]
-        reading = replace(reading, signs_of_one_curve=tuple(signs))
+        reading = replace(reading, signs_of_one_curve=tuple(signs), is_to_be_cut=True)
         added = _not_among(names, reading.value) if reading.value else []
         if added and len(names) > 1:
             # Beside a channel, the condition may name a covariate, as in Fz > 0.5 * mass.
@@ -60,7 +60,7 @@ def reading_for(steps: list[Step], channels: Iterable[str], reading: ReadOptions
         reading = replace(reading, expected_values=expected, triggers=triggers)
     if any(isinstance(step, Cut) for step in steps):
         signs = (*(reading.signs_of_one_curve or ()), *channels, *triggers)
-        reading = replace(reading, signs_of_one_curve=signs)
+        reading = replace(reading, signs_of_one_curve=signs, is_to_be_cut=True)
     return replace(reading, may_be_ragged=any(isinstance(step, Normalise | Cut | Between) for step in steps))
 
 

@@ -81,5 +81,7 @@ class ReadOptions(Group):
     signs_of_one_curve: tuple[str, ...] | None = None
     # Nor this: a fit's channels, which are values in a new long table even where they do not change.
     expected_values: tuple[str, ...] = ()
+    # Nor this: a recording that will be cut may have more points than a curve.
+    is_to_be_cut: bool = False
     # Nor this: those among the values that serve only to cut, and so keep their own clock.
     triggers: tuple[str, ...] = ()

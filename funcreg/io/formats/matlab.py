@@ -119,7 +119,7 @@ def _curves_of_structs(
     levels = pd.DataFrame(structs)
     levels = levels.loc[:, levels.nunique(dropna=False) > 1]
     levels.columns = pd.Index(["group", *(f"group{depth + 1}" for depth in range(1, levels.shape[1]))])
-    return stacked(parts, levels, source)
+    return stacked(parts, levels, source, options)
 
 
 def _curves(variables: dict[str, object], source: str, options: ReadOptions, journal: Journal) -> Curves:

@@ -68,7 +68,7 @@ def curves_from_cells(variables: Mapping[str, object], source: str, options: Rea
             channels = labels
             del others[name]
     covariates = _covariates(others, list(cells[0]), positions, has_several=bool(options.layout))
-    return replace(stacked(parts, covariates, source), channels=channels)
+    return replace(stacked(parts, covariates, source, options), channels=channels)
 
 
 def _value_names(variables: Mapping[str, object], axis: str | None, source: str, options: ReadOptions) -> list[str]:

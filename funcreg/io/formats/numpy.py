@@ -18,7 +18,7 @@ class NumpyReader(Reader):
         # Mapped, not loaded, so that too large an array is refused before it fills the memory.
         stored = np.load(file.path, mmap_mode="r", allow_pickle=False)
         if isinstance(stored, np.ndarray):
-            check_shape(stored.shape)
+            check_shape(stored.shape, options)
             return curves_from_variables({"x": stored}, file.source, options, journal)
         with stored:
             unpacked_size = sum(member.file_size for member in stored.zip.infolist())

@@ -33,7 +33,7 @@ def read_columns(table: Table, time: str, options: ReadOptions, journal: Journal
         _refuse_coordinates(table, names)
     units = {name: table.unit(name) or _unit_in_name(name) for name in names}
     refuse_mixed_units("the curves", ((f"column '{name}' of {table.source}", unit) for name, unit in units.items()))
-    check_size(len(names), len(t))
+    check_size(len(names), len(t), any_length=options.is_to_be_cut)
     t, values = merged(t, table.matrix(names))
     series = Series(
         t=t,

@@ -9,7 +9,7 @@ LONGEST_SHARED_AXIS = 2  # in lengths of the median curve: a longer one would be
 
 
 def arranged(
-    curve: np.ndarray, t: np.ndarray, values: dict[str, np.ndarray]
+    curve: np.ndarray, t: np.ndarray, values: dict[str, np.ndarray], *, any_length: bool
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """The axis, and curves x points for each channel. `curve`, `t` and the values have an entry an observation.
 
@@ -20,7 +20,7 @@ def arranged(
     own_point, lengths = _points_within_curves(curve, point, len(axis))
     is_shared = len(axis) <= LONGEST_SHARED_AXIS * np.median(lengths)
     n_points = len(axis) if is_shared else lengths.max()
-    check_size(n_curves, n_points, len(values))
+    check_size(n_curves, n_points, len(values), any_length=any_length)
     shape = (n_curves, n_points)
     if not is_shared:
         axis = _grid(shape, curve, own_point, axis[point])

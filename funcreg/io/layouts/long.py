@@ -91,7 +91,7 @@ def read_long(table: Table, time: str, options: ReadOptions, journal: Journal) -
     covariates = constant.groupby(curve).first().reset_index(drop=True)
     return Dataset(
         source=table.source,
-        series=_series(table, curve, t, values, units, time=time, axis_unit=axis_unit),
+        series=_series(table, curve, t, values, units, time=time, axis_unit=axis_unit, any_length=options.is_to_be_cut),
         covariates=covariates,
         places=np.array([_place(labels) for labels in covariates[roles.keys].to_numpy(object)], object),
         naming=tuple(roles.keys),
@@ -108,8 +108,9 @@ def _series(
     *,
     time: str,
     axis_unit: str,
+    any_length: bool,
 ) -> dict[str, Series]:
-    axis, grids = arranged(curve, t, values)
+    axis, grids = arranged(curve, t, values, any_length=any_length)
     axis_name, _ = split_unit(time)
     spans = pd.Series(t).groupby(curve).agg(["min", "max"]).to_numpy()
     return {

@@ -49,7 +49,7 @@ def dataset_of_trials(
     labels = _labels(trials, options)
     return Dataset(
         source=source,
-        series=_series(trials, names),
+        series=_series(trials, names, any_length=options.is_to_be_cut),
         covariates=labels.assign(**{name: column for name, column in constants.items() if name not in labels}),
         places=np.array([trial.place for trial in trials], object),
         naming=tuple(column for column in ("file", *LABELS_WITHIN_A_FILE) if column in labels),
@@ -64,7 +64,7 @@ def with_trigger_series(dataset: Dataset, triggers: list[Trial], journal: Journa
     if not names:
         return dataset
     _count_gaps(triggers, names, journal)
-    return replace(dataset, series=dataset.series | _series(triggers, names), triggers=tuple(names))
+    return replace(dataset, series=dataset.series | _series(triggers, names, any_length=True), triggers=tuple(names))
 
 
 def table_of_trials(trials: list[Trial], names: list[str], source: str) -> Table:
@@ -108,12 +108,13 @@ def _labels(trials: list[Trial], options: ReadOptions) -> pd.DataFrame:
     return labels.drop(columns="subject") if is_overruled or labels["subject"].isna().any() else labels
 
 
-def _series(trials: list[Trial], names: list[str]) -> dict[str, Series]:
+def _series(trials: list[Trial], names: list[str], *, any_length: bool) -> dict[str, Series]:
     lengths = [len(trial.t) for trial in trials]
-    check_size(len(trials), max(lengths), len(names))
+    check_size(len(trials), max(lengths), len(names), any_length=any_length)
     curve = np.repeat(np.arange(len(trials)), lengths)
     t = np.concatenate([trial.t for trial in trials])
-    axis, grids = arranged(curve, t, {name: np.concatenate([trial.values(name) for trial in trials]) for name in names})
+    values = {name: np.concatenate([trial.values(name) for trial in trials]) for name in names}
+    axis, grids = arranged(curve, t, values, any_length=any_length)
     spans = np.array([trial.t[[0, -1]] for trial in trials])
     first = trials[0]
     return {
