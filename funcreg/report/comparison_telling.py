@@ -107,8 +107,10 @@ class ComparisonTelling(Telling):
     def _sentence(self, judged: Judged) -> str:
         n_trials = len(judged.case.rows)
         subject = f"The mean of {n_trials:,} trials" if n_trials > 1 else "The curve"
-        if not judged.is_outside:
-            return f"{subject} stays within the norm, and goes {judged.reach:.0%} of the way to a limit."
         norm = self.comparison.norm
+        if not judged.is_outside:
+            seen = judged.seen_in_part(norm.trajectories.channels)
+            where = f" where it was seen ({seen})" if seen else ""
+            return f"{subject} stays within the norm{where}, and goes {judged.reach:.0%} of the way to a limit."
         regions = pd.DataFrame(self.comparison.regions_of(judged))
         return f"{subject} is {departure_sentence(regions, norm.axes(norm.reported[0]))}"

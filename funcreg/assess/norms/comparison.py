@@ -11,7 +11,7 @@ from funcreg.assess.norms.cases import Case, cases_of
 from funcreg.assess.norms.limits import Limits, at_times
 from funcreg.assess.norms.new_curves import NewCurves
 from funcreg.curves.holes import UNBROKEN
-from funcreg.errors import InputError
+from funcreg.errors import InputError, listing
 from funcreg.journal import Journal
 from funcreg.models.estimate import Estimate
 from funcreg.numerics.linear import TINY
@@ -21,6 +21,7 @@ from funcreg.results.regions import regions_of
 from funcreg.results.tables import beside_labels
 
 REGION_COLUMNS = ["compared_as", "channel", "start", "end", "kind", "peak_t", "peak", "beyond"]
+NEARLY_WHOLE = 0.9  # of the axis: a channel that has less may well leave the norm unseen
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +43,12 @@ class Judged:
     def is_outside(self) -> bool:
         return self.reach > 1
 
+    def seen_in_part(self, channels: list[str]) -> str:
+        """The channels with long gaps, as in "heel at 20% of the points"; empty if there are none."""
+        shares = (~np.isnan(self.observed)).mean(1)
+        partial = [f"{name} at {share:.0%}" for name, share in zip(channels, shares) if share < NEARLY_WHOLE]
+        return f"{listing(partial)} of the points" if partial else ""
+
     @property
     def is_beyond(self) -> np.ndarray:
         return np.abs(self.observed - self.mean) > self.half_width
@@ -61,6 +68,9 @@ class Comparison(Assessment):
                 "The norm is extrapolated for covariates beyond its own range, in: "
                 f"{new.dataset.labels(np.flatnonzero(is_unfamiliar))}."
             )
+        channels = norm.trajectories.channels
+        if partial := [f"{own.case.name} has {seen}" for own in judged if (seen := own.seen_in_part(channels))]:
+            journal.warn(f"A gap is not judged, and may hide a departure from the norm: {listing(partial)}.")
         provenance = norm.provenance
         figures = {
             "source": new.dataset.source,
