@@ -26,14 +26,19 @@ def groupings_of(
     subject: str | None,
     random: tuple[str, ...],
     reserved: Iterable[str] = (),
+    recordings: Grouping | None = None,
 ) -> list[Grouping]:
-    """The subjects come first. `subject` and `random` are the options; `reserved` columns have another job."""
+    """The subjects come first. `subject` and `random` are the options; `reserved` columns have another job.
+
+    The `recordings` that the rows were cut from are the subjects only where nothing else is.
+    """
     covariates = dataset.covariates
     response = [formula.response] if formula.response and formula.functions else []
     used = set(columns_of([*response, *formula.codes, *formula.offsets], covariates))
     written = [*formula.groupings, *((name,) for name in random if not says_none(name))]
     renumbered = _renumbered_columns(written, dataset)
-    by_themselves = covariates if subject else covariates.drop(columns=list(renumbered))
+    trial_files = {"file"} & set(recordings.columns if recordings else ())
+    by_themselves = covariates if subject else covariates.drop(columns=list(renumbered | trial_files))
     named = subject_column(replace(dataset, covariates=by_themselves), subject, used, journal)
     groupings = [Grouping.by((named,), covariates)] if named else []
     for names in written:
@@ -47,9 +52,12 @@ def groupings_of(
     if says_none(subject) or (others_are_settled and subjects_are_named):
         return groupings
     taken = used | renumbered | {resolve(name, covariates.columns) for name in reserved}
-    candidates = candidates_of(dataset, [column for column in covariates if column not in taken], groupings, evidence)
+    if subjects_are_named or any(recordings and are_the_same(recordings.level, own.level) for own in groupings):
+        recordings = None
+    known = [*groupings, recordings] if recordings else groupings
+    candidates = candidates_of(dataset, [column for column in covariates if column not in taken], known, evidence)
     finder = Finder(evidence=evidence, subjects_are_named=subjects_are_named, journal=journal)
-    found = sorted(finder.groupings(candidates, groupings), key=lambda own: _rank_as_subjects(own.grouping, evidence))
+    found = sorted(finder.groupings(candidates, known), key=lambda own: _rank_as_subjects(own.grouping, evidence))
     for number, own in enumerate(found[:1] if others_are_settled else found):
         is_subject = number == 0 and not subjects_are_named
         instead = "--subject none" if is_subject else "--random none"
@@ -58,6 +66,15 @@ def groupings_of(
             f"{_size_and_place(own.grouping, groupings)}. If it does not, use {instead}."
         )
         groupings.insert(0 if is_subject else len(groupings), own.grouping)
+    if recordings and not found:
+        journal.note(
+            f"The cycles of a recording are trials of one subject, so the {recordings.n_levels:,} recordings are the "
+            "independent units. If a subject has several, name the subjects with --subject."
+        )
+        groupings.insert(0, recordings)
+    elif recordings and not others_are_settled:
+        journal.note(f"'{recordings.name}' groups the cycles: {_size_and_place(recordings, groupings)}.")
+        groupings.append(recordings)
     if formula.groupings and not subjects_are_named:
         # A formula lists the subjects among the other groupings, in any order.
         groupings.sort(key=lambda own: _rank_as_subjects(own, evidence))

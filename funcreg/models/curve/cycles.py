@@ -18,25 +18,23 @@ def no_groupings_among_cycles(columns: CycleColumns, cycles: Dataset) -> list[st
     return [columns.cycle, *too_few_to_judge]
 
 
-def recordings_as_units(column: str, cycles: Dataset, evidence: Evidence, journal: Journal) -> list[Grouping]:
-    """For cycles that nothing else groups. Those of one recording are trials of one subject."""
-    recordings = Grouping.by((column,), cycles.covariates)
-    n_recordings = recordings.n_levels
-    if n_recordings == len(cycles):
-        return []
+def recordings_among(columns: CycleColumns, cycles: Dataset, evidence: Evidence) -> Grouping | None:
+    """None if each has one cycle, or if they are too few to tell how recordings vary."""
+    recordings = Grouping.by((columns.recording,), cycles.covariates)
     factors = [evidence.partitions[variable.name] for variable in evidence.variables if variable.levels]
     n_conditions = len(np.unique(cells_of(factors, len(cycles))))
+    n_recordings = recordings.n_levels
+    return (
+        None if n_recordings < FEWEST_FILES_AS_SUBJECTS or n_recordings in (n_conditions, len(cycles)) else recordings
+    )
+
+
+def say_that_cycles_are_units(columns: CycleColumns, cycles: Dataset, journal: Journal) -> None:
+    n_recordings = cycles.covariates[columns.recording].nunique()
     if n_recordings == 1:
         journal.note("The cycles are the independent units, so the result describes this recording alone.")
-        return []
-    if n_recordings < FEWEST_FILES_AS_SUBJECTS or n_recordings == n_conditions:
+    elif n_recordings < len(cycles):
         journal.warn(
             f"{n_recordings} recordings are too few to tell how recordings vary. Their cycles are taken as the "
             "independent units, so the result describes these recordings alone."
         )
-        return []
-    journal.note(
-        f"The cycles of a recording are trials of one subject, so the {n_recordings:,} recordings are the independent "
-        "units. If a subject has several, name the subjects with --subject."
-    )
-    return [recordings]

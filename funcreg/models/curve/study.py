@@ -21,7 +21,7 @@ from funcreg.formula.variables import columns_of, complete_rows, refuse_codings
 from funcreg.io.reading import Source
 from funcreg.io.screening import screen_labels
 from funcreg.journal import Journal
-from funcreg.models.curve.cycles import no_groupings_among_cycles, recordings_as_units
+from funcreg.models.curve.cycles import no_groupings_among_cycles, recordings_among, say_that_cycles_are_units
 from funcreg.models.curve.grouping_evidence import curve_residuals
 from funcreg.models.curve.recorded import prepared_curves, read_curves
 from funcreg.options.curves import PreparationOptions
@@ -60,11 +60,19 @@ def read_curve_study(
     evidence = Evidence(formula, dataset, partial(curve_residuals, trajectories))
     refuse_codings(evidence.variables)
     reserved = no_groupings_among_cycles(cycles, dataset) if cycles else []
+    recordings = recordings_among(cycles, dataset, evidence) if cycles else None
     groupings = groupings_of(
-        dataset, formula, evidence, journal, subject=reading.subject, random=grouping.random, reserved=reserved
+        dataset,
+        formula,
+        evidence,
+        journal,
+        subject=reading.subject,
+        random=grouping.random,
+        reserved=reserved,
+        recordings=recordings,
     )
     if cycles and not groupings and not says_none(reading.subject):
-        groupings = recordings_as_units(cycles.recording, dataset, evidence, journal)
+        say_that_cycles_are_units(cycles, dataset, journal)
     screen_labels(dataset, [*columns, *columns_in(groupings)], reading)
     refuse_numbered_groups(evidence, groupings)
     if groupings and rows_are_subjects(dataset, reading.subject):
