@@ -22,17 +22,22 @@ _WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
 
 
 def with_columns_from_names(
-    dataset: Dataset, data: object, paths: list[Path], journal: Journal, *, may_split: bool
+    dataset: Dataset, data: object, paths: list[Path], journal: Journal, *, may_split: bool, fitted: dict[str, str]
 ) -> Dataset:
-    """A pattern's {placeholders} name the columns. Without any, names may be split into numbered parts."""
+    """A pattern's {placeholders} name the columns. Without any, names may be split into numbered parts.
+
+    `fitted` holds the labels of a fit's curve, where these are new curves for that fit.
+    """
     patterns = [os.fspath(name) for name in names_in(data) if not Path(name).exists()]
     patterns = [pattern for pattern in patterns if PLACEHOLDER.search(pattern)]
     names = distinct_names(paths)
     if patterns:
         parts = pd.DataFrame([_placeholders(path, patterns) for path in paths])
-    elif len(paths) > 1 and may_split:
-        says_subjects = (dataset.covariates[special(dataset.covariates.columns, SUBJECT)].nunique() > 1).any()
-        parts = _shared_parts(names_with_folders(paths), may_name_subjects=not says_subjects)
+    elif may_split:
+        parts = _parts_as_fitted(names, fitted).drop(columns=dataset.covariates.columns, errors="ignore")
+        if parts.empty and len(paths) > 1:
+            says_subjects = (dataset.covariates[special(dataset.covariates.columns, SUBJECT)].nunique() > 1).any()
+            parts = _shared_parts(names_with_folders(paths), may_name_subjects=not says_subjects)
     else:
         return dataset
     if parts.empty:
@@ -78,6 +83,20 @@ def _as_expression(pattern: str) -> re.Pattern[str]:
         else:
             pieces.append(_WILDCARDS.get(piece, re.escape(piece)))
     return re.compile("".join(pieces), re.IGNORECASE if os.name == "nt" else 0)
+
+
+def _parts_as_fitted(names: list[str], fitted: dict[str, str]) -> pd.DataFrame:
+    """The parts that gave a fit its columns, if the names are built alike. One patient's files all share a part."""
+    example = _BETWEEN_PARTS.split(fitted.get("file", ""))
+    rows = [_BETWEEN_PARTS.split(name) for name in names]
+    if any(len(row) != len(example) for row in rows):
+        return pd.DataFrame()
+    columns = {}
+    for position, part in enumerate(example):
+        for column in (f"name{position + 1}", "subject"):
+            if fitted.get(column) == part:
+                columns[column] = [row[position] for row in rows]
+    return pd.DataFrame(columns, dtype="str")
 
 
 def _shared_parts(names: list[str], *, may_name_subjects: bool) -> pd.DataFrame:

@@ -63,7 +63,9 @@ def _read_source(data: Source, options: ReadOptions, journal: Journal, needs_cur
     dataset = _read_files(paths, options, journal, needs_curves)
     # A second table says what the names mean; and in a regression, a part could pass for the response.
     may_split = needs_curves and options.covariates is None
-    return with_columns_from_names(dataset, data, paths, journal, may_split=may_split)
+    return with_columns_from_names(
+        dataset, data, paths, journal, may_split=may_split, fitted=dict(options.fitted_labels)
+    )
 
 
 def _read_files(paths: list[Path], options: ReadOptions, journal: Journal, needs_curves: bool) -> Dataset:

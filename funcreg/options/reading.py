@@ -83,5 +83,7 @@ class ReadOptions(Group):
     expected_values: tuple[str, ...] = ()
     # Nor this: a recording that will be cut may have more points than a curve.
     is_to_be_cut: bool = False
+    # Nor this: the labels of one of a fit's curves, which show what the parts of a file's name stand for.
+    fitted_labels: tuple[tuple[str, str], ...] = ()
     # Nor this: those among the values that serve only to cut, and so keep their own clock.
     triggers: tuple[str, ...] = ()

@@ -32,7 +32,8 @@ def read_new_curves(norm: CurveFit, data: Source, reading: ReadOptions, journal:
         formula=norm.provenance.formula or "",
         columns=tuple(norm.design.training),
     )
-    new = read_like(earlier, data, reading, journal)
+    labels = tuple((str(column), str(label)) for column, label in norm.labels.iloc[0].items())
+    new = read_like(earlier, data, replace(reading, fitted_labels=labels), journal)
     dataset = new.dataset
     if new.cycles and norm.design.subjects.name:
         # Where no column names the patients, the cycles of a recording are one patient's trials.
