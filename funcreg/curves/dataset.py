@@ -79,6 +79,7 @@ class Dataset:
     rotations: tuple[str, ...] = ()  # the sensors or bodies whose four series the source calls a quaternion
     has_chosen_series: bool = False  # whether --value was applied in reading
     triggers: tuple[str, ...] = ()  # if so, the series that were read only for the cut
+    starts_anywhere: bool = False  # the times count from the start of a capture, and not from an event
     aligned: "Aligned | None" = None  # where the series are the result of `align`
 
     def __len__(self) -> int:

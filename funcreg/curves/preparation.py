@@ -14,6 +14,7 @@ from funcreg.curves.steps.derivative import Derivative
 from funcreg.curves.steps.divide import DivideBy
 from funcreg.curves.steps.fold import Fold
 from funcreg.curves.steps.frame_rate import FrameRate
+from funcreg.curves.steps.from_start import FromStart
 from funcreg.curves.steps.labels import Relabel
 from funcreg.curves.steps.lowpass import LowPass
 from funcreg.curves.steps.msc import ScatterCorrection
@@ -35,6 +36,7 @@ from funcreg.options.preparation import RecordingOptions
 # Chosen by options and by the data, and applied in this order. --where comes before them all, as the rows are read.
 OPTION_STEPS: tuple[type[OptionStep], ...] = (
     FrameRate,
+    FromStart,
     Fold,
     UnitQuaternions,
     Unwrap,
@@ -58,6 +60,7 @@ OPTION_STEPS: tuple[type[OptionStep], ...] = (
 # Those among them that curves take as predictors, which have their own way with gaps, cycles and labels.
 PREDICTOR_STEPS: tuple[type[OptionStep], ...] = (
     FrameRate,
+    FromStart,
     LowPass,
     Derivative,
     DivideBy,

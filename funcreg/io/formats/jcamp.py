@@ -119,7 +119,9 @@ def _spectra(block: _Block, options: ReadOptions) -> list[Recording]:
         else:
             unit = records.get("XUNITS", "").lower()
             axis_name, axis_unit = AXES.get(unit, ("t", unit))
-            spectra.append(Recording(sections=[section], axis_name=axis_name, axis_unit=axis_unit))
+            spectra.append(
+                Recording(sections=[section], axis_name=axis_name, axis_unit=axis_unit, starts_anywhere=False)
+            )
     return spectra
 
 

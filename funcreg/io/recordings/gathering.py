@@ -71,6 +71,7 @@ class Gathering:
             labels={"file": file, **recording.labels},
             axis_name=recording.axis_name,
             axis_unit=recording.axis_unit,
+            starts_anywhere=recording.starts_anywhere,
         )
 
     def _expected(self, recording: Recording) -> tuple[str, ...]:

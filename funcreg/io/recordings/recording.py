@@ -32,6 +32,7 @@ class Recording:
     labels: dict[str, str] = field(default_factory=dict)  # what the file says of it, such as its subject
     axis_name: str = "time"
     axis_unit: str = "s"
+    starts_anywhere: bool = True  # its first frame is wherever it was cropped; not so the first point of a spectrum
 
     @property
     def channels(self) -> list[Channel]:

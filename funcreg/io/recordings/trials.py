@@ -30,6 +30,7 @@ class Trial:
     labels: dict[str, str]
     axis_name: str
     axis_unit: str
+    starts_anywhere: bool
 
     def values(self, name: str) -> np.ndarray:
         """A channel that it lacks is all gaps."""
@@ -55,6 +56,7 @@ def dataset_of_trials(
         naming=tuple(column for column in ("file", *LABELS_WITHIN_A_FILE) if column in labels),
         rotations=_rotations(trials, names),
         has_chosen_series=True,
+        starts_anywhere=trials[0].starts_anywhere,
     )
 
 

@@ -78,7 +78,7 @@ def stated_steps(options: RecordingOptions) -> Iterator[str]:
 def prepared_functions(
     dataset: Dataset, functions: list[str], options: RecordingOptions, journal: Journal
 ) -> tuple[Dataset, list[Prepared]]:
-    if not any(stated_steps(options)):
+    if not (any(stated_steps(options)) or dataset.starts_anywhere):
         return dataset, []
     parts = []
     for together in [functions] if options.cut else [[function] for function in functions]:
