@@ -15,9 +15,13 @@ _SPELLINGS = {
     "deg": ("°", "degree", "degrees"),
     "rad": ("radian", "radians"),
     "m": ("meter", "meters", "metre", "metres"),
+    "cm-1": ("1/cm", "cm^-1", "cm⁻¹"),
 }
 _USUAL_SPELLING = {other: usual for usual, others in _SPELLINGS.items() for other in others}
 _SECONDS = {"us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "days": 86_400.0}
+_ANGLES = ("deg", "rad")
+_LENGTHS = ("um", "mm", "cm", "m", "km", "in", "ft", "px", "pixel", "pixels")
+_QUANTITIES = ("absorbance", "transmittance", "reflectance", "kubelka-munk")  # spectrometers give these as units
 
 Stated = tuple[str, str]  # where a unit is stated, and the unit; which is empty if none is
 
@@ -35,6 +39,20 @@ def two_that_differ(units: Iterable[Stated]) -> tuple[Stated, Stated] | None:
 def seconds_in(unit: str) -> float | None:
     """None if it is no unit of time."""
     return _SECONDS.get(_meaning(unit))
+
+
+def is_angular(unit: str) -> bool:
+    """Whether it is that of an angle, or of an angle's rate of change."""
+    return _meaning(unit.partition("/")[0]) in _ANGLES
+
+
+def is_length(unit: str) -> bool:
+    return _meaning(unit) in _LENGTHS
+
+
+def quantity_of(name: str, unit: str) -> str:
+    """What a function is called in a sentence. A spectrum has no name but x, and its unit says what it is."""
+    return unit if name == "x" and _meaning(unit) in _QUANTITIES else name
 
 
 def refuse_mixed_units(what: str, units: Iterable[Stated]) -> None:

@@ -51,7 +51,11 @@ class ScalarFit(Fit):
             reading = replace(reading, layout="wide")
         journal = Journal()
         dataset = read(new, reading, journal, needs_curves=False, formula=str(self.provenance.formula))
+        for field in self.predictors.fields:
+            field.refuse_other_units(dataset)
         dataset = self.preparation.of_new(dataset, journal)
+        for field in self.predictors.fields:
+            field.note_a_shift(dataset, journal)
         columns = self.predictions(dataset)
         unfamiliar = np.flatnonzero(columns["unfamiliar"])
         if len(unfamiliar):

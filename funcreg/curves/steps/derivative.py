@@ -1,5 +1,6 @@
 """A derivative along the axis, by central differences."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Final, Self
 
@@ -19,6 +20,7 @@ from funcreg.options.curves import PreparationOptions
 NAMES = {1: "derivative", 2: "second derivative", 3: "third derivative", 4: "fourth derivative"}
 POWERS = {1: "", 2: "²", 3: "³", 4: "⁴"}
 ACCURACY: Final = 2  # the order of the differences, at the ends too
+_INVERSE_UNIT = re.compile(r"1/(\w+)|(\w+)(?:\^?-1|⁻¹)")  # as wavenumbers have
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,11 @@ class Derivative(OptionStep):
         per = self.axis_unit.partition(" since")[0]
         if not per:
             return f"{name}, in {unit} per unit of the axis" if unit else name
-        per += POWERS[self.order]
-        return with_unit(name, f"{unit}/{per}") if unit else f"{name} per {per}"
+        power = POWERS[self.order]
+        inverse = _INVERSE_UNIT.fullmatch(per)
+        if unit:
+            return with_unit(name, f"{unit}·{inverse[1] or inverse[2]}{power}" if inverse else f"{unit}/{per}{power}")
+        return f"{name} per ({per}){power}" if inverse and power else f"{name} per {per}{power}"
 
 
 def _holes(t: np.ndarray) -> np.ndarray:

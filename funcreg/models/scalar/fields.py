@@ -22,6 +22,7 @@ class Field(ABC):
     domain: Domain
     axis_label: str
     value_label: str = ""  # in figures, in place of its name
+    unit: str = ""  # of the values, as they were recorded
 
     @property
     def t(self) -> np.ndarray:
@@ -51,6 +52,14 @@ class Field(ABC):
     @abstractmethod
     def warn_of_limits(self, dataset: Dataset, A: np.ndarray, noise_is_known: bool, journal: Journal) -> None:
         """Say what these rows cannot tell."""
+
+    def refuse_other_units(self, recorded: Dataset) -> None:
+        """Of new rows, before any step has changed them."""
+        return
+
+    def note_a_shift(self, dataset: Dataset, journal: Journal) -> None:
+        """Say so if new rows are interpolated at the fitted points."""
+        return
 
     def gap_variance(self, dataset: Dataset, beta: np.ndarray) -> np.ndarray:
         """For each row, the variance that its gaps leave in the integral, given the draws of beta."""

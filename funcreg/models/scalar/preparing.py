@@ -1,20 +1,23 @@
 """The steps that options ask of a scalar regression's curves. A row stays a row: its cycles are averaged."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
 import pandas as pd
 
-from funcreg.curves.dataset import Dataset, Series
+from funcreg.curves.dataset import Dataset, Series, with_unit
 from funcreg.curves.names import split_unit
 from funcreg.curves.preparation import prepare_predictor
 from funcreg.curves.steps.labels import labels_for
 from funcreg.curves.steps.step import Context, Step, replay
 from funcreg.curves.steps.where import chosen_new_rows
 from funcreg.curves.trajectories import Trajectories, as_recorded
+from funcreg.curves.units import is_angular, quantity_of
 from funcreg.journal import Journal
 from funcreg.models.recordings import series_as, with_only, with_triggers
+from funcreg.models.scalar.fields import Field
 from funcreg.models.scalar.predictors import Predictors
 from funcreg.models.scalar.recorded import function_name
 from funcreg.options.declaring import flag_of
@@ -42,14 +45,18 @@ class Preparation:
     def functions(self) -> list[str]:
         return [function for part in self.parts for function in part.functions]
 
-    def label_of(self, function: str) -> str:
-        """Empty where the steps leave it the same quantity."""
-        label = function
+    def label_of(self, field: Field) -> str:
+        """Empty where its name says what it is."""
+        quantity = quantity_of(field.function, field.unit)
+        label = with_unit(quantity, field.unit) if is_angular(field.unit) else quantity
+        recorded = label
         for part in self.parts:
-            if function in part.functions:
+            if field.function in part.functions:
                 for step in part.steps:
                     label = step.relabelled(label)
-        return "" if label == function else label
+        if label != recorded:
+            return label
+        return "" if quantity == field.function else re.sub(r"\bx\b", quantity, field.name)
 
     def of_new(self, dataset: Dataset, journal: Journal) -> Dataset:
         dataset = chosen_new_rows(self.choosing, dataset, journal)
@@ -92,7 +99,7 @@ def prepared_functions(
 
 def labelled(predictors: Predictors, preparation: Preparation, options: RecordingOptions) -> Predictors:
     names = [field.name for field in predictors.fields]
-    labels = labels_for(names, options.value_label) or [preparation.label_of(own.function) for own in predictors.fields]
+    labels = labels_for(names, options.value_label) or [preparation.label_of(own) for own in predictors.fields]
     relabelled = [
         replace(field, axis_label=options.axis_label or field.axis_label, value_label=label)
         for field, label in zip(predictors.fields, labels)
@@ -101,7 +108,7 @@ def labelled(predictors: Predictors, preparation: Preparation, options: Recordin
 
 
 def _with_curves(dataset: Dataset, curves: Trajectories) -> Dataset:
-    """The rows that are left, with these series in place of the recorded ones."""
+    """The rows that are left, with these series in place of the recorded ones, whose units they still name."""
     rows = curves.rows_read
     dataset = dataset.take(np.unique(rows))
     axis_name = split_unit(curves.axis_label)[0] if curves.axis_unit else curves.axis_label
@@ -109,5 +116,7 @@ def _with_curves(dataset: Dataset, curves: Trajectories) -> Dataset:
     for name, values in zip(curves.channels, curves.values.swapaxes(0, 1)):
         if curves.cycles is not None:
             values = pd.DataFrame(values).groupby(rows).mean().to_numpy()
-        series[name] = Series(t=curves.stamps, values=values, axis_name=axis_name, axis_unit=curves.axis_unit)
+        series[name] = Series(
+            t=curves.stamps, values=values, axis_name=axis_name, axis_unit=curves.axis_unit, unit=series[name].unit
+        )
     return replace(dataset, series=series)

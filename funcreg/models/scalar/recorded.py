@@ -11,7 +11,7 @@ from funcreg.curves.resampling import coverage_of, resample
 from funcreg.curves.steps.cycle import check_period
 from funcreg.curves.steps.step import Context, Step, learn_steps, replay
 from funcreg.curves.trajectories import FEWEST_POINTS, Trajectories
-from funcreg.curves.units import two_that_differ
+from funcreg.curves.units import refuse_mixed_units, seconds_in, two_that_differ
 from funcreg.curves.windows import holes_between
 from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal
@@ -20,6 +20,7 @@ from funcreg.models.scalar.fields import Field, domain_on, warn_if_noise_is_unto
 from funcreg.options.scalars import PredictorOptions
 
 SAME_POINT = 0.01  # of the shortest step: headers this near to a fitted point are that point, rounded
+SMALL_SHIFT = 0.25  # of the shortest step: an axis that is no further off, as after a calibration, is interpolated
 IMPUTATION_STRIDE = 10  # a gap is drawn for every so many draws of beta
 # A recording may lose its ends now and then, as a scan does. Beyond these shares, the curves differ in length.
 LONGEST_MISSING_ENDS = 0.25  # of the axis, in any one curve
@@ -55,6 +56,17 @@ class RecordedField(Field):
     def warn_of_limits(self, dataset: Dataset, A: np.ndarray, noise_is_known: bool, journal: Journal) -> None:
         if self.measure == "matrix" and not noise_is_known:
             warn_if_noise_is_untold(A, journal)
+
+    def refuse_other_units(self, recorded: Dataset) -> None:
+        series = recorded.series[function_name(recorded, self.function)]
+        refuse_mixed_units(f"'{self.function}'", [("the fit", self.unit), ("the new curves", series.unit)])
+        if not seconds_in(self.axis_unit):  # a step may yet convert a time
+            refuse_mixed_units("the axis", [("the fit", self.axis_unit), ("the new curves", series.axis_unit)])
+
+    def note_a_shift(self, dataset: Dataset, journal: Journal) -> None:
+        if shift := _small_shift(dataset.series[function_name(dataset, self.function)], self.t):
+            amount = f"{shift:.3g} {self.axis_unit}".strip()
+            journal.note(f"The new curves lie up to {amount} beside the fit's points, and are interpolated at those.")
 
     def gap_variance(self, dataset: Dataset, beta: np.ndarray) -> np.ndarray:
         beta = beta[::IMPUTATION_STRIDE]
@@ -126,6 +138,7 @@ def recorded_field(
         domain=domain,
         axis_label=series.axis_label,
         axis_unit=series.axis_unit,
+        unit=series.unit,
         weights=weights,
         filler=filler,
         steps=steps,
@@ -173,17 +186,18 @@ def _refuse_long_missing_ends(values: np.ndarray, t: np.ndarray, dataset: Datase
 def _values_at(t: np.ndarray, unit: str, dataset: Dataset, function: str) -> np.ndarray:
     """A function's curves x points on a field's axis, matched by value."""
     series = dataset.series[function_name(dataset, function)]
-    has_other_unit = two_that_differ([("the data", series.axis_unit), ("the fit", unit)]) is not None
+    has_other_origin = " since" in unit and series.axis_unit not in ("", unit)
+    if two_that_differ([("the data", series.axis_unit), ("the fit", unit)]):
+        raise dataset.error(f"the axis is in {series.axis_unit}, but the fit was made in {unit}. Convert it.")
     if series.t.ndim == 2:
-        if has_other_unit:
-            raise dataset.error(f"the axis is in {series.axis_unit}, but the fit was made in {unit}. Convert it.")
         step_at_the_ends = np.diff(t)[[0, -1]].max()
         values = resample(series.t, series.t, series.values[:, None], t, reach=step_at_the_ends)[:, 0]
+    elif not has_other_origin and _small_shift(series, t):
+        values = _interpolated(series, t)
     else:
-        nearest = np.searchsorted((series.t[1:] + series.t[:-1]) / 2, t)
+        nearest = _nearest(series.t, t)
         absent = t[np.abs(series.t[nearest] - t) > SAME_POINT * np.diff(t).min()]
-        has_other_origin = " since" in unit and series.axis_unit not in ("", unit)
-        if len(absent) or has_other_unit or has_other_origin:
+        if len(absent) or has_other_origin:
             lacks = f" It lacks {listing(f'{time:g}' for time in absent)}." if len(absent) else ""
             raise dataset.error(
                 f"the axis of '{function}' is {_span(series.t, series.axis_unit)}, "
@@ -194,6 +208,40 @@ def _values_at(t: np.ndarray, unit: str, dataset: Dataset, function: str) -> np.
     if is_empty.any():
         raise dataset.error(f"'{function}' has no values. Remove the row.", is_empty.argmax())
     return values
+
+
+def _nearest(own_t: np.ndarray, t: np.ndarray) -> np.ndarray:
+    return np.searchsorted((own_t[1:] + own_t[:-1]) / 2, t)
+
+
+def _distances(series: Series, row: int, t: np.ndarray) -> np.ndarray:
+    """From each fitted point to a curve's nearest value."""
+    seen = series.t[~np.isnan(series.values[row])]
+    return np.abs(seen[_nearest(seen, t)] - t) if len(seen) else np.full(len(t), np.inf)
+
+
+def _small_shift(series: Series, t: np.ndarray) -> float:
+    """How far curves lie beside the fitted points; or 0 if they lie on them, or too far off to be interpolated."""
+    if series.t.ndim == 2 or np.array_equal(series.t, t):
+        return 0
+    step = np.diff(t).min()
+    nearest = _nearest(series.t, t)
+    shift = np.abs(series.t[nearest] - t).max()
+    if shift > SMALL_SHIFT * step:
+        return 0
+    # Beside curves that lie on the points, a shifted one has no value at any.
+    for row in np.flatnonzero(np.isnan(series.values[:, nearest]).all(1)):
+        distances = _distances(series, row, t)
+        shift = distances[distances <= SMALL_SHIFT * step].max(initial=shift)
+    return float(shift) if shift > SAME_POINT * step else 0
+
+
+def _interpolated(series: Series, t: np.ndarray) -> np.ndarray:
+    """By a cubic spline, which follows a peak. A gap stays one."""
+    reach = SMALL_SHIFT * np.diff(t).min()
+    values = resample(series.t, series.t, series.values[:, None], t, reach, degree=3)[:, 0]
+    is_gap = np.array([_distances(series, row, t) > reach for row in range(len(values))])
+    return np.where(is_gap, np.nan, values)
 
 
 def _common_axis(series: Series, function: str) -> np.ndarray:

@@ -65,6 +65,7 @@ def _field(field: Record) -> Record:
         }
     return field | {
         "kind": "recorded",
+        "unit": "",
         "domain": domain,
         "weights": trapezoid_weights(t, field["period"]) if field["measure"] == "curves" else np.ones(len(t)),
         "steps": [

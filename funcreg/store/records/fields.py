@@ -50,6 +50,7 @@ def _write_recorded(field: RecordedField) -> State:
     return {
         **_write_shared(field),
         "axis_unit": field.axis_unit,
+        "unit": field.unit,
         "weights": field.weights,
         "steps": [to_record(step, STEPS) for step in field.steps],
         "gaps": {
@@ -68,6 +69,7 @@ def _read_recorded(record: Record) -> RecordedField:
     return RecordedField(
         **_read_shared(record),
         axis_unit=record["axis_unit"],
+        unit=record["unit"],
         weights=record["weights"],
         steps=[from_record(step, STEPS) for step in record["steps"]],
         filler=GapFiller(
