@@ -10,8 +10,8 @@ from funcreg.curves.dataset import Dataset, with_unit
 from funcreg.curves.names import resolve, split_unit
 from funcreg.curves.steps.step import Context, OptionStep, refuse_rotations
 from funcreg.curves.trajectories import Trajectories
-from funcreg.curves.units import refuse_mixed_units
-from funcreg.errors import InputError
+from funcreg.curves.units import is_angular, refuse_mixed_units
+from funcreg.errors import InputError, listing
 from funcreg.numerics.stored import State, entry
 from funcreg.options.curves import PreparationOptions
 
@@ -22,6 +22,8 @@ class DivideBy(OptionStep):
     takes_recordings = True
     column: str
     unit: str = ""
+    channel_units: tuple[str, ...] = ()  # before the division
+    angles: tuple[str, ...] = ()  # the channels that it leaves alone
 
     @classmethod
     def asked_for(cls, options: PreparationOptions) -> Self | None:
@@ -29,30 +31,57 @@ class DivideBy(OptionStep):
 
     def learn(self, curves: Trajectories, context: Context) -> Self:
         refuse_rotations(curves, "--divide-by")
-        if curves.least_angles:
-            raise InputError("--divide-by cannot scale an angle that wraps. Choose the other channels with --value.")
         column = self._column_in(context.dataset)
-        context.journal.note(f"Each curve is divided by its '{column}'.")
-        return replace(self, column=column, unit=_unit_of(column, context.dataset))
+        units = [split_unit(label)[1] for label in curves.channel_labels]
+        angles = [
+            name
+            for channel, (name, unit) in enumerate(zip(curves.channels, units))
+            if is_angular(unit) or channel in curves.least_angles
+        ]
+        if len(angles) < len(units):
+            context.journal.note(f"Each curve is divided by its '{column}'.")
+        if angles:
+            context.journal.note(f"Not divided by '{column}', being angles: {listing(angles)}.")
+        unit = _unit_of(column, context.dataset)
+        return replace(self, column=column, unit=unit, channel_units=tuple(units), angles=tuple(angles))
 
     def apply(self, curves: Trajectories, context: Context) -> Trajectories:
+        for fitted, label in zip(self.channel_units, curves.channel_labels):
+            name, unit = split_unit(label)
+            refuse_mixed_units(f"'{name}'", [("the fit", fitted), ("the new curves", unit)])
+        is_angle = np.isin(curves.channels, self.angles)
+        if is_angle.all():
+            return curves
         dataset = context.dataset
         column = self._column_in(dataset)
         refuse_mixed_units(f"'{column}'", [("the fit", self.unit), ("the new rows", _unit_of(column, dataset))])
         divisor = _divisors(column, dataset)
-        labels = [self.relabelled(label) for label in curves.channel_labels]
-        divided = replace(curves, values=curves.values / divisor[:, None, None], channel_labels=labels)
+        labels = [label if stays else self.relabelled(label) for label, stays in zip(curves.channel_labels, is_angle)]
+        values = curves.values / np.where(is_angle[:, None], 1, divisor[:, None, None])
+        divided = replace(curves, values=values, channel_labels=labels)
         return divided.without(np.isnan(divisor), f"with no '{column}' to divide by", dataset, context.journal)
 
     def in_words(self) -> str:
-        return f"Each curve was divided by its {self.column}."
+        if len(self.angles) == len(self.channel_units):
+            return ""
+        return f"Each curve{', but for its angles,' if self.angles else ''} was divided by its {self.column}."
 
     def state(self) -> State:
-        return {"column": self.column, "unit": self.unit}
+        return {
+            "column": self.column,
+            "unit": self.unit,
+            "channel_units": list(self.channel_units),
+            "angles": list(self.angles),
+        }
 
     @classmethod
     def restored(cls, state: State) -> Self:
-        return cls(entry(state, "column", str), entry(state, "unit", str))
+        return cls(
+            column=entry(state, "column", str),
+            unit=entry(state, "unit", str),
+            channel_units=tuple(entry(state, "channel_units", list)),
+            angles=tuple(entry(state, "angles", list)),
+        )
 
     def _column_in(self, dataset: Dataset) -> str:
         try:
@@ -62,6 +91,8 @@ class DivideBy(OptionStep):
 
     def relabelled(self, label: str) -> str:
         name, unit = split_unit(label)
+        if is_angular(unit):
+            return label
         divisor, _ = split_unit(self.column)
         if unit and self.unit:
             return with_unit(f"{name} / {divisor}", f"{unit}/{self.unit}")
