@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.dataset import Curves, Dataset
-from funcreg.curves.names import plain, resolve
+from funcreg.curves.names import plain, resolve, special
 from funcreg.errors import InputError, counted, listing
 from funcreg.io.cells import Table, label_of
 from funcreg.io.files import content_of
@@ -17,7 +17,7 @@ from funcreg.io.tables.frames import table_from_frame
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 
-_FILE_ENDING = r"\.[A-Za-z]{3,7}$"  # from .csv to .parquet
+_FILE_ENDING = r"(?i)\.(?:[a-z]{3,7}|c3d|dx|pq)$"  # from .csv to .parquet
 _LEADING_ZEROS = r"^0+(?=\d+$)"
 
 
@@ -27,15 +27,27 @@ def joined(dataset: Dataset, files: list[Path], options: ReadOptions, journal: J
     own = dataset.covariates
     own_names = {plain(column) for column in own.columns}
     shared = [column for column in table.columns if plain(column) in own_names]
-    if not (options.key or shared):
+    extra = table.covariates(table.columns)
+    stated = [resolve(key, table.columns) for key in options.key]
+    of_files = _columns_of_file_names(own, extra[stated or ([] if shared else table.columns)])
+    if not (stated or shared or len(of_files) == 1):
         raise table.error(f"it shares no column with the curves, whose columns are: {listing(own.columns) or 'none'}.")
     # Each key as the second table spells it, and as the curves do.
-    keys = {resolve(key, table.columns): resolve(key, own.columns) for key in options.key or shared}
-    extra = table.covariates(table.columns)
-    rows = _rows_for(own[list(keys.values())], extra[list(keys)], table)
+    keys = {key: "file" if key in of_files else resolve(key, own.columns) for key in stated or shared or of_files}
+    rows = _rows_for(own[list(keys.values())], extra[list(keys)].rename(columns=dict.fromkeys(of_files, "file")), table)
     added = extra.drop(columns=[*keys, *shared]).iloc[rows].reset_index(drop=True)
     journal.note(f"Joined {counted(added.shape[1], 'covariate')} from {table.source} by {listing(keys)}.")
     return replace(dataset, covariates=pd.concat([own, added], axis=1))
+
+
+def _columns_of_file_names(own: pd.DataFrame, offered: pd.DataFrame) -> list[str]:
+    """Those that the curves lack, and that name most of their files, as a column of samples does."""
+    if "file" not in own:
+        return []
+    files = _key_labels(own[["file"]].drop_duplicates())
+    lacking = [column for column in offered if not special(own.columns, [plain(column)])]
+    named = {column: files.isin(_key_labels(offered[column].to_frame("file"))) for column in lacking}
+    return [column for column in lacking if named[column].mean() > 0.5]
 
 
 def _second_table(files: list[Path], options: ReadOptions, journal: Journal) -> Table:

@@ -25,7 +25,9 @@ EXCERPT_LENGTH = 30
 
 EVEN_ENOUGH = 0.01  # the range of the steps, over their mean
 ONE_STEP = 1.5  # of the usual one: a shorter step is no gap
-NOT_TIMES = ("frame", "frames", "sample", "index", "percent", "wavelength", "wavenumber")
+FRAMES = ("frame", "frames", "sample", "samples", "index", "item")
+NOT_TIMES = (*FRAMES, "percent", "wavelength", "wavenumber")
+_SAVGOL = "Leave it out. To smooth a predictor, such as a spectrum, write A(savgol(x)) in the formula."
 _FRAMES = "If the axis counts frames, give their rate with --frame-rate; if it counts ms, use --frame-rate 1000."
 
 
@@ -83,7 +85,10 @@ class LowPass(OptionStep):
         unit = curves.axis_unit or self.axis_unit
         seconds = seconds_in(unit or "s")
         if seconds is None or (not curves.axis_unit and plain(curves.axis_label) in NOT_TIMES):
-            raise InputError(f"--lowpass is in Hz, and the axis, {curves.axis_label}, is no time. {_FRAMES}")
+            name = plain(curves.axis_label)
+            counts_frames = name in FRAMES or plain(curves.axis_unit) in FRAMES
+            remedy = _FRAMES if counts_frames else _SAVGOL
+            raise InputError(f"--lowpass is in Hz, and the axis, {curves.axis_label}, is no time. {remedy}")
         return seconds
 
     def _refuse_slow_channels(self, curves: Trajectories, context: Context) -> None:
