@@ -1,11 +1,15 @@
 """Paths in space, rotations, and what normalising hides."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
+from funcreg.curves.names import plain, split_unit
+from funcreg.curves.steps.unwrap import Unwrap
+from funcreg.curves.units import is_length, two_that_differ
 from funcreg.numerics.linear import evenly, members
 from funcreg.report.conditions import Condition, name_conditions
 from funcreg.report.drawing import WIDTH, Drawing, label, panels, style_of
@@ -13,17 +17,29 @@ from funcreg.results.curve_fit import CurveFit
 
 MOST_DRAWN_PATHS = 15  # of each condition
 MOST_DRAWN_EXTENTS = 300
+MOST_EXTENT_TICKS = 5  # their labels have many digits where the extents differ little
+COORDINATE = re.compile(r"(p|t|pos|position)?[xyz]")
 
 
 def movement_drawings(fit: CurveFit, conditions: list[Condition]) -> Iterator[Drawing]:
     trajectories = fit.trajectories
     positions = list(range(trajectories.n_rotation_channels, trajectories.n_measured))
-    if len(positions) in (2, 3):
+    if len(positions) in (2, 3) and _are_a_place(fit, positions):
         yield _path(fit, conditions, positions)
     if trajectories.n_rotation_channels:
         yield _rotations(fit, conditions)
     if trajectories.extents:
         yield _extents(fit)
+
+
+def _are_a_place(fit: CurveFit, channels: list[int]) -> bool:
+    """Lengths in one unit; or x, y and z with no unit, unless they are angles."""
+    trajectories = fit.trajectories
+    units = [split_unit(trajectories.channel_labels[channel]) for channel in channels]
+    if any(unit for _, unit in units):
+        return all(is_length(unit) for _, unit in units) and not two_that_differ(units)
+    angles = [name for step in fit.steps if isinstance(step, Unwrap) for name in step.channels]
+    return all(COORDINATE.fullmatch(plain(name)) and name not in angles for name, _ in units)
 
 
 def _path(fit: CurveFit, conditions: list[Condition], channels: list[int]) -> Drawing:
@@ -81,5 +97,7 @@ def _extents(fit: CurveFit) -> Drawing:
             axes.plot(shown, heights, ".", color=style_of(number)["color"], alpha=0.6)
             axes.vlines(values[curves].mean(), number - 0.3, number + 0.3, color="black")
         axes.set_yticks(range(len(names)), names)
+        axes.locator_params(axis="x", nbins=MOST_EXTENT_TICKS)
+        axes.ticklabel_format(axis="x", useOffset=False)
         label(axes, measure, "")
     return Drawing("durations", "What normalising hides: each curve's extent, with the mean of its condition.", figure)

@@ -148,7 +148,7 @@ class CurveFit(Fit):
     def durations(self) -> pd.DataFrame:
         """What normalising hides: the curves' durations and path lengths, by condition."""
         rows = [
-            (measure, condition, len(part), part.mean(), part.std(), part.min(), part.max())
+            (measure, condition, len(part), part.mean(), (part - part.min()).std(), part.min(), part.max())
             for measure, extents in self.trajectories.extents.items()
             for condition, part in pd.Series(extents).groupby(self.conditions(), observed=True)
         ]

@@ -20,6 +20,7 @@ LONGEST_GAP = 0.25
 LONGEST_END_GAP = 0.05
 FEW_POINTS = 8  # with no more than this, a long step is no gap
 END_ROUNDING = 1e-9
+DURATION_DIGITS = 9  # more than any clock gives, and fewer than the difference of two stamps keeps
 
 # The number of points, where it is not stated.
 MOST_OVERSAMPLING = 2  # of the median curve, so that one long curve does not swell all the others
@@ -51,7 +52,7 @@ class Normalise(OptionStep):
     def apply(self, curves: Trajectories, context: Context) -> Trajectories:
         start, end = ends_of(curves, context)
         shares = (curves.stamps - start[:, None]) / (end - start)[:, None]
-        extents = {with_unit("duration", curves.axis_unit): end - start}
+        extents = {with_unit("duration", curves.axis_unit): _without_rounding_error(end - start)}
         if self.by == "distance":
             shares, extents["path length"] = _shares_of_distance(_path(curves), shares, context.dataset)
         grid = np.linspace(0, 1, self.n_points)
@@ -89,6 +90,11 @@ class Normalise(OptionStep):
         probes = replace(self, n_points=recorded).apply(curves.take(some), quietly).values
         enough = (size for size in ROUND_SIZES if size < recorded and _keeps_the_shape(probes, size))
         return next(enough, recorded)
+
+
+def _without_rounding_error(durations: np.ndarray) -> np.ndarray:
+    """Equal durations differ in their last digits where the curves start at different times."""
+    return durations.round(DURATION_DIGITS - int(np.log10(durations.min())))
 
 
 def _keeps_the_shape(values: np.ndarray, n_points: int) -> bool:
