@@ -10,6 +10,7 @@ import pandas as pd
 
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import SUBJECT, special
+from funcreg.curves.subjects import FEWEST_FILES_AS_SUBJECTS
 from funcreg.errors import InputError, listing
 from funcreg.io.cells import Table, label_of
 from funcreg.io.many_files import distinct_names, names_with_folders
@@ -18,6 +19,7 @@ from funcreg.journal import Journal
 
 _BETWEEN_PARTS = re.compile(r"[_/ ]+|(?<!\bsub)(?<!\bses)-")
 _NUMBERED_SUBJECT = re.compile(r"(?i)(sub|subj|subject|participant|patient)-?\d+")
+_SUBJECT_CODE = re.compile(r"(?i)[sp]\d\d+")  # as S01 is, if it starts the names
 _WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
 
 
@@ -107,8 +109,11 @@ def _shared_parts(names: list[str], *, may_name_subjects: bool) -> pd.DataFrame:
     columns: dict[str, tuple[str, ...]] = {}
     for position, labels in enumerate(zip(*rows), 1):
         if 1 < len(set(labels)) < len(labels) and labels not in columns.values():
-            are_subjects = (
-                may_name_subjects and "subject" not in columns and all(map(_NUMBERED_SUBJECT.fullmatch, labels))
-            )
+            are_subjects = may_name_subjects and "subject" not in columns and _name_subjects(labels, not columns)
             columns["subject" if are_subjects else f"name{position}"] = labels
     return pd.DataFrame(columns, dtype="str")
+
+
+def _name_subjects(labels: tuple[str, ...], comes_first: bool) -> bool:
+    are_codes = len(set(labels)) >= FEWEST_FILES_AS_SUBJECTS and all(map(_SUBJECT_CODE.fullmatch, labels))
+    return (comes_first and are_codes) or all(map(_NUMBERED_SUBJECT.fullmatch, labels))
