@@ -52,10 +52,8 @@ class ScalarFit(Fit):
         journal = Journal()
         dataset = read(new, reading, journal, needs_curves=False, formula=str(self.provenance.formula))
         for field in self.predictors.fields:
-            field.refuse_other_units(dataset)
+            dataset = field.received(dataset, self.preparation.recorded_axis(field), journal)
         dataset = self.preparation.of_new(dataset, journal)
-        for field in self.predictors.fields:
-            field.note_a_shift(dataset, journal)
         columns = self.predictions(dataset)
         unfamiliar = np.flatnonzero(columns["unfamiliar"])
         if len(unfamiliar):

@@ -85,8 +85,7 @@ class LowPass(OptionStep):
         unit = curves.axis_unit or self.axis_unit
         seconds = seconds_in(unit or "s")
         if seconds is None or (not curves.axis_unit and plain(curves.axis_label) in NOT_TIMES):
-            name = plain(curves.axis_label)
-            counts_frames = name in FRAMES or plain(curves.axis_unit) in FRAMES
+            counts_frames = plain(curves.axis_label) in FRAMES or plain(curves.axis_unit) in FRAMES
             remedy = _FRAMES if counts_frames else _SAVGOL
             raise InputError(f"--lowpass is in Hz, and the axis, {curves.axis_label}, is no time. {remedy}")
         return seconds

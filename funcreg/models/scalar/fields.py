@@ -53,13 +53,9 @@ class Field(ABC):
     def warn_of_limits(self, dataset: Dataset, A: np.ndarray, noise_is_known: bool, journal: Journal) -> None:
         """Say what these rows cannot tell."""
 
-    def refuse_other_units(self, recorded: Dataset) -> None:
-        """Of new rows, before any step has changed them."""
-        return
-
-    def note_a_shift(self, dataset: Dataset, journal: Journal) -> None:
-        """Say so if new rows are interpolated at the fitted points."""
-        return
+    def received(self, dataset: Dataset, recorded_axis: np.ndarray | None, journal: Journal) -> Dataset:
+        """New rows before any step, held to the units and the points that the training rows were recorded in."""
+        return dataset
 
     def gap_variance(self, dataset: Dataset, beta: np.ndarray) -> np.ndarray:
         """For each row, the variance that its gaps leave in the integral, given the draws of beta."""

@@ -30,6 +30,7 @@ LEAVE_CURVES_AS_THEY_ARE = ("where", "axis_label", "value_label")
 class Prepared:
     functions: list[str]  # one; or all, where they are cut together
     steps: list[Step]
+    recorded_axis: np.ndarray | None  # None where the steps resample, and so take any axis
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,9 @@ class Preparation:
     @property
     def functions(self) -> list[str]:
         return [function for part in self.parts for function in part.functions]
+
+    def recorded_axis(self, field: Field) -> np.ndarray | None:
+        return next((part.recorded_axis for part in self.parts if field.function in part.functions), field.t)
 
     def label_of(self, field: Field) -> str:
         """Empty where its name says what it is."""
@@ -90,8 +94,12 @@ def prepared_functions(
     parts = []
     for together in [functions] if options.cut else [[function] for function in functions]:
         curves, steps = prepare_predictor(with_only(together, dataset, options.cut), together, options, journal)
+        recorded = dataset.series[together[0]].t
+        keeps_its_points = (
+            recorded.ndim == 1 and not (options.cut or options.normalise) and np.isin(curves.stamps, recorded).all()
+        )
         dataset = _with_curves(dataset, curves)
-        parts.append(Prepared(together, steps))
+        parts.append(Prepared(together, steps, recorded if keeps_its_points else None))
     if options.cut:
         journal.note("A recording has one response, so its cycles are averaged into one curve.")
     return with_only(functions, dataset, cut=None), parts

@@ -1,6 +1,6 @@
 """Recorded curves as a predictor."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,10 +17,9 @@ from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal
 from funcreg.models.scalar.curve_space import Familiarity, GapFiller
 from funcreg.models.scalar.fields import Field, domain_on, warn_if_noise_is_untold
+from funcreg.models.scalar.shifts import SAME_POINT, nearest_points, unshifted
 from funcreg.options.scalars import PredictorOptions
 
-SAME_POINT = 0.01  # of the shortest step: headers this near to a fitted point are that point, rounded
-SMALL_SHIFT = 0.25  # of the shortest step: an axis that is no further off, as after a calibration, is interpolated
 IMPUTATION_STRIDE = 10  # a gap is drawn for every so many draws of beta
 # A recording may lose its ends now and then, as a scan does. Beyond these shares, the curves differ in length.
 LONGEST_MISSING_ENDS = 0.25  # of the axis, in any one curve
@@ -57,16 +56,15 @@ class RecordedField(Field):
         if self.measure == "matrix" and not noise_is_known:
             warn_if_noise_is_untold(A, journal)
 
-    def refuse_other_units(self, recorded: Dataset) -> None:
-        series = recorded.series[function_name(recorded, self.function)]
+    def received(self, dataset: Dataset, recorded_axis: np.ndarray | None, journal: Journal) -> Dataset:
+        name = function_name(dataset, self.function)
+        series = dataset.series[name]
         refuse_mixed_units(f"'{self.function}'", [("the fit", self.unit), ("the new curves", series.unit)])
         if not seconds_in(self.axis_unit):  # a step may yet convert a time
             refuse_mixed_units("the axis", [("the fit", self.axis_unit), ("the new curves", series.axis_unit)])
-
-    def note_a_shift(self, dataset: Dataset, journal: Journal) -> None:
-        if shift := _small_shift(dataset.series[function_name(dataset, self.function)], self.t):
-            amount = f"{shift:.3g} {self.axis_unit}".strip()
-            journal.note(f"The new curves lie up to {amount} beside the fit's points, and are interpolated at those.")
+        if recorded_axis is None:
+            return dataset
+        return replace(dataset, series=dataset.series | {name: unshifted(series, recorded_axis, journal)})
 
     def gap_variance(self, dataset: Dataset, beta: np.ndarray) -> np.ndarray:
         beta = beta[::IMPUTATION_STRIDE]
@@ -192,10 +190,8 @@ def _values_at(t: np.ndarray, unit: str, dataset: Dataset, function: str) -> np.
     if series.t.ndim == 2:
         step_at_the_ends = np.diff(t)[[0, -1]].max()
         values = resample(series.t, series.t, series.values[:, None], t, reach=step_at_the_ends)[:, 0]
-    elif not has_other_origin and _small_shift(series, t):
-        values = _interpolated(series, t)
     else:
-        nearest = _nearest(series.t, t)
+        nearest = nearest_points(series.t, t)
         absent = t[np.abs(series.t[nearest] - t) > SAME_POINT * np.diff(t).min()]
         if len(absent) or has_other_origin:
             lacks = f" It lacks {listing(f'{time:g}' for time in absent)}." if len(absent) else ""
@@ -208,40 +204,6 @@ def _values_at(t: np.ndarray, unit: str, dataset: Dataset, function: str) -> np.
     if is_empty.any():
         raise dataset.error(f"'{function}' has no values. Remove the row.", is_empty.argmax())
     return values
-
-
-def _nearest(own_t: np.ndarray, t: np.ndarray) -> np.ndarray:
-    return np.searchsorted((own_t[1:] + own_t[:-1]) / 2, t)
-
-
-def _distances(series: Series, row: int, t: np.ndarray) -> np.ndarray:
-    """From each fitted point to a curve's nearest value."""
-    seen = series.t[~np.isnan(series.values[row])]
-    return np.abs(seen[_nearest(seen, t)] - t) if len(seen) else np.full(len(t), np.inf)
-
-
-def _small_shift(series: Series, t: np.ndarray) -> float:
-    """How far curves lie beside the fitted points; or 0 if they lie on them, or too far off to be interpolated."""
-    if series.t.ndim == 2 or np.array_equal(series.t, t):
-        return 0
-    step = np.diff(t).min()
-    nearest = _nearest(series.t, t)
-    shift = np.abs(series.t[nearest] - t).max()
-    if shift > SMALL_SHIFT * step:
-        return 0
-    # Beside curves that lie on the points, a shifted one has no value at any.
-    for row in np.flatnonzero(np.isnan(series.values[:, nearest]).all(1)):
-        distances = _distances(series, row, t)
-        shift = distances[distances <= SMALL_SHIFT * step].max(initial=shift)
-    return float(shift) if shift > SAME_POINT * step else 0
-
-
-def _interpolated(series: Series, t: np.ndarray) -> np.ndarray:
-    """By a cubic spline, which follows a peak. A gap stays one."""
-    reach = SMALL_SHIFT * np.diff(t).min()
-    values = resample(series.t, series.t, series.values[:, None], t, reach, degree=3)[:, 0]
-    is_gap = np.array([_distances(series, row, t) > reach for row in range(len(values))])
-    return np.where(is_gap, np.nan, values)
 
 
 def _common_axis(series: Series, function: str) -> np.ndarray:

@@ -52,7 +52,11 @@ def _write_preparation(preparation: Preparation) -> State:
     return {
         "choosing": [to_record(step, parts.STEPS) for step in preparation.choosing],
         "parts": [
-            {"functions": part.functions, "steps": [to_record(step, parts.STEPS) for step in part.steps]}
+            {
+                "functions": part.functions,
+                "recorded_axis": part.recorded_axis,
+                "steps": [to_record(step, parts.STEPS) for step in part.steps],
+            }
             for part in preparation.parts
         ],
     }
@@ -61,7 +65,7 @@ def _write_preparation(preparation: Preparation) -> State:
 def _read_preparation(record: Record) -> Preparation:
     choosing = [from_record(step, parts.STEPS) for step in record["choosing"]]
     prepared = [
-        Prepared(part["functions"], [from_record(step, parts.STEPS) for step in part["steps"]])
+        Prepared(part["functions"], [from_record(step, parts.STEPS) for step in part["steps"]], part["recorded_axis"])
         for part in record["parts"]
     ]
     return Preparation(choosing, prepared)
