@@ -49,7 +49,8 @@ def studies():
 
 
 def test_every_step_has_a_study():
-    assert {name for _, _, names in studies() for name in names} == {step.name for step in OPTION_STEPS}
+    needs_files = {"from start"}  # in test_lab_trials.py
+    assert {name for _, _, names in studies() for name in names} | needs_files == {step.name for step in OPTION_STEPS}
 
 
 @pytest.mark.parametrize(("data", "options", "names"), studies())
