@@ -51,6 +51,8 @@ class ScalarFit(Fit):
             reading = replace(reading, layout="wide")
         journal = Journal()
         dataset = read(new, reading, journal, needs_curves=False, formula=str(self.provenance.formula))
+        for field in self.predictors.fields:
+            dataset = field.received(dataset, self.preparation.recorded_axis(field), journal)
         dataset = self.preparation.of_new(dataset, journal)
         columns = self.predictions(dataset)
         unfamiliar = np.flatnonzero(columns["unfamiliar"])

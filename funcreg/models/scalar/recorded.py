@@ -1,6 +1,6 @@
 """Recorded curves as a predictor."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,15 +11,15 @@ from funcreg.curves.resampling import coverage_of, resample
 from funcreg.curves.steps.cycle import check_period
 from funcreg.curves.steps.step import Context, Step, learn_steps, replay
 from funcreg.curves.trajectories import FEWEST_POINTS, Trajectories
-from funcreg.curves.units import two_that_differ
+from funcreg.curves.units import refuse_mixed_units, seconds_in, two_that_differ
 from funcreg.curves.windows import holes_between
 from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal
 from funcreg.models.scalar.curve_space import Familiarity, GapFiller
 from funcreg.models.scalar.fields import Field, domain_on, warn_if_noise_is_untold
+from funcreg.models.scalar.shifts import SAME_POINT, nearest_points, unshifted
 from funcreg.options.scalars import PredictorOptions
 
-SAME_POINT = 0.01  # of the shortest step: headers this near to a fitted point are that point, rounded
 IMPUTATION_STRIDE = 10  # a gap is drawn for every so many draws of beta
 # A recording may lose its ends now and then, as a scan does. Beyond these shares, the curves differ in length.
 LONGEST_MISSING_ENDS = 0.25  # of the axis, in any one curve
@@ -55,6 +55,16 @@ class RecordedField(Field):
     def warn_of_limits(self, dataset: Dataset, A: np.ndarray, noise_is_known: bool, journal: Journal) -> None:
         if self.measure == "matrix" and not noise_is_known:
             warn_if_noise_is_untold(A, journal)
+
+    def received(self, dataset: Dataset, recorded_axis: np.ndarray | None, journal: Journal) -> Dataset:
+        name = function_name(dataset, self.function)
+        series = dataset.series[name]
+        refuse_mixed_units(f"'{self.function}'", [("the fit", self.unit), ("the new curves", series.unit)])
+        if not seconds_in(self.axis_unit):  # a step may yet convert a time
+            refuse_mixed_units("the axis", [("the fit", self.axis_unit), ("the new curves", series.axis_unit)])
+        if recorded_axis is None:
+            return dataset
+        return replace(dataset, series=dataset.series | {name: unshifted(series, recorded_axis, journal)})
 
     def gap_variance(self, dataset: Dataset, beta: np.ndarray) -> np.ndarray:
         beta = beta[::IMPUTATION_STRIDE]
@@ -126,6 +136,7 @@ def recorded_field(
         domain=domain,
         axis_label=series.axis_label,
         axis_unit=series.axis_unit,
+        unit=series.unit,
         weights=weights,
         filler=filler,
         steps=steps,
@@ -173,17 +184,16 @@ def _refuse_long_missing_ends(values: np.ndarray, t: np.ndarray, dataset: Datase
 def _values_at(t: np.ndarray, unit: str, dataset: Dataset, function: str) -> np.ndarray:
     """A function's curves x points on a field's axis, matched by value."""
     series = dataset.series[function_name(dataset, function)]
-    has_other_unit = two_that_differ([("the data", series.axis_unit), ("the fit", unit)]) is not None
+    has_other_origin = " since" in unit and series.axis_unit not in ("", unit)
+    if two_that_differ([("the data", series.axis_unit), ("the fit", unit)]):
+        raise dataset.error(f"the axis is in {series.axis_unit}, but the fit was made in {unit}. Convert it.")
     if series.t.ndim == 2:
-        if has_other_unit:
-            raise dataset.error(f"the axis is in {series.axis_unit}, but the fit was made in {unit}. Convert it.")
         step_at_the_ends = np.diff(t)[[0, -1]].max()
         values = resample(series.t, series.t, series.values[:, None], t, reach=step_at_the_ends)[:, 0]
     else:
-        nearest = np.searchsorted((series.t[1:] + series.t[:-1]) / 2, t)
+        nearest = nearest_points(series.t, t)
         absent = t[np.abs(series.t[nearest] - t) > SAME_POINT * np.diff(t).min()]
-        has_other_origin = " since" in unit and series.axis_unit not in ("", unit)
-        if len(absent) or has_other_unit or has_other_origin:
+        if len(absent) or has_other_origin:
             lacks = f" It lacks {listing(f'{time:g}' for time in absent)}." if len(absent) else ""
             raise dataset.error(
                 f"the axis of '{function}' is {_span(series.t, series.axis_unit)}, "
