@@ -51,6 +51,7 @@ class Series:
     headers: tuple[str, ...] = ()  # in a wide table, the columns that it was made of, if they have a prefix
     baseline: str = ""  # in a wide table, a column such as Baseline that was taken as the first point
     image_shape: tuple[int, int] | None = None  # where the points are the pixels of an image, row after row
+    recorded_rate: float = np.inf  # in Hz, where it was interpolated at the times of a faster series
 
     @property
     def axis_label(self) -> str:
@@ -80,6 +81,8 @@ class Dataset:
     units: dict[str, str] = field(default_factory=dict)  # of covariates, from a row of units
     rotations: tuple[str, ...] = ()  # the sensors or bodies whose four series the source calls a quaternion
     has_chosen_series: bool = False  # whether --value was applied in reading
+    triggers: tuple[str, ...] = ()  # if so, the series that were read only for the cut
+    starts_anywhere: bool = False  # the times count from the start of a capture, and not from an event
     aligned: "Aligned | None" = None  # where the series are the result of `align`
 
     def __len__(self) -> int:

@@ -92,6 +92,8 @@ class ScalarFit(Fit):
             dataset = as_images(dataset)
         elif holds_images(dataset):
             raise dataset.error("the fit was not made on images, so it cannot predict from them.")
+        for field in self.predictors.fields:
+            dataset = field.received(dataset, self.preparation.recorded_axis(field), journal)
         return self.preparation.of_new(lagging.of_new(dataset, reading) if lagging else dataset, journal)
 
     def _gap_variance(self, dataset: Dataset) -> np.ndarray:

@@ -102,7 +102,7 @@ class SurfaceFit(Fit):
         reading = reading_for(self.preparation.steps, self.preparation.functions, ReadOptions.of(options))
         journal = Journal()
         dataset = read(new, reading, journal, formula=str(self.provenance.formula))
-        dataset = prepared_new_rows(self.preparation, dataset, self.response, journal)
+        dataset = prepared_new_rows(self.preparation, self.predictors.fields, dataset, self.response, journal)
         is_unfamiliar = self.is_unfamiliar(dataset)
         if is_unfamiliar.any():
             journal.warn(

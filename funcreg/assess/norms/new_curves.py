@@ -14,6 +14,7 @@ from funcreg.journal import Journal
 from funcreg.models.curve.replayed import Precedent, read_like
 from funcreg.options.reading import ReadOptions
 from funcreg.results.curve_fit import CurveFit
+from funcreg.results.unknown_timing import without_unknown_timing
 
 COARSER = 2  # times fewer samples than the norm has points: interpolation then cuts peaks
 
@@ -32,7 +33,8 @@ def read_new_curves(norm: CurveFit, data: Source, reading: ReadOptions, journal:
         formula=norm.provenance.formula or "",
         columns=tuple(norm.design.training),
     )
-    new = read_like(earlier, data, reading, journal)
+    labels = tuple((str(column), str(label)) for column, label in norm.labels.iloc[0].items())
+    new = read_like(earlier, data, replace(reading, fitted_labels=labels), journal)
     dataset = new.dataset
     if new.cycles and norm.design.subjects.name:
         # Where no column names the patients, the cycles of a recording are one patient's trials.
@@ -41,7 +43,8 @@ def read_new_curves(norm: CurveFit, data: Source, reading: ReadOptions, journal:
         within = _within_the_axis(new.trajectories, earlier.axis_in_words, dataset, journal)
         return NewCurves(dataset=dataset, trajectories=within)
     _warn_of_coarse(new.recorded, new.where_recorded, dataset, journal)
-    return NewCurves(dataset=dataset, trajectories=new.where_recorded)
+    curves = new.where_recorded
+    return NewCurves(dataset=dataset, trajectories=without_unknown_timing(curves) if curves.n_measured else curves)
 
 
 def _with_patients(cycles: Dataset, recording: str, norm: CurveFit) -> pd.DataFrame:

@@ -25,7 +25,9 @@ EXCERPT_LENGTH = 30
 
 EVEN_ENOUGH = 0.01  # the range of the steps, over their mean
 ONE_STEP = 1.5  # of the usual one: a shorter step is no gap
-NOT_TIMES = ("frame", "frames", "sample", "index", "percent", "wavelength", "wavenumber")
+FRAMES = ("frame", "frames", "sample", "samples", "index", "item")
+NOT_TIMES = (*FRAMES, "percent", "wavelength", "wavenumber")
+_SAVGOL = "Leave it out. To smooth a predictor, such as a spectrum, write A(savgol(x)) in the formula."
 _FRAMES = "If the axis counts frames, give their rate with --frame-rate; if it counts ms, use --frame-rate 1000."
 
 
@@ -53,6 +55,7 @@ class LowPass(OptionStep):
 
     def apply(self, curves: Trajectories, context: Context) -> Trajectories:
         seconds = curves.stamps * self._seconds_a_unit(curves)
+        self._refuse_slow_channels(curves, context)
 
         def filtered(channel: np.ndarray) -> np.ndarray:
             self._refuse_slow_sampling(seconds, channel, curves.axis_unit, context)
@@ -61,8 +64,7 @@ class LowPass(OptionStep):
         values = np.stack([filtered(channel) for channel in curves.values.swapaxes(0, 1)], axis=1)
         quaternions = values[:, : curves.n_rotation_channels]
         quaternions /= np.linalg.norm(quaternions, axis=1, keepdims=True)
-        triggers = {name: filtered(channel) for name, channel in curves.triggers.items()}
-        return replace(curves, values=values, triggers=triggers)
+        return replace(curves, values=values)
 
     def in_words(self) -> str:
         return (
@@ -83,8 +85,20 @@ class LowPass(OptionStep):
         unit = curves.axis_unit or self.axis_unit
         seconds = seconds_in(unit or "s")
         if seconds is None or (not curves.axis_unit and plain(curves.axis_label) in NOT_TIMES):
-            raise InputError(f"--lowpass is in Hz, and the axis, {curves.axis_label}, is no time. {_FRAMES}")
+            counts_frames = plain(curves.axis_label) in FRAMES or plain(curves.axis_unit) in FRAMES
+            remedy = _FRAMES if counts_frames else _SAVGOL
+            raise InputError(f"--lowpass is in Hz, and the axis, {curves.axis_label}, is no time. {remedy}")
         return seconds
+
+    def _refuse_slow_channels(self, curves: Trajectories, context: Context) -> None:
+        """One that was interpolated beside a faster one holds no more than before."""
+        for name, series in context.dataset.series.items():
+            rate = series.recorded_rate
+            if name in curves.channels and self.cutoff >= rate / 2 * (1 - EVEN_ENOUGH):
+                raise InputError(
+                    f"'{name}' was sampled at {rate:.4g} Hz and holds nothing above {rate / 2:.4g} Hz, so it cannot "
+                    f"take --lowpass {self.cutoff:g}. Lower the cutoff, or fit the faster channels apart."
+                )
 
     def _refuse_slow_sampling(self, seconds: np.ndarray, channel: np.ndarray, unit: str, context: Context) -> None:
         is_seen = ~np.isnan(channel)

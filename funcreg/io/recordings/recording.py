@@ -16,6 +16,7 @@ class Channel:
     unit: str = ""
     owner: str = ""  # the marker, sensor or device, whose name chooses all of its channels
     is_quaternion: bool = False  # the format says that the owner's four channels are a rotation
+    recorded_rate: float = np.inf  # in Hz, once it is interpolated at the times of a faster one
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +32,7 @@ class Recording:
     labels: dict[str, str] = field(default_factory=dict)  # what the file says of it, such as its subject
     axis_name: str = "time"
     axis_unit: str = "s"
+    starts_anywhere: bool = True  # its first frame is wherever it was cropped; not so the first point of a spectrum
 
     @property
     def channels(self) -> list[Channel]:

@@ -1,6 +1,6 @@
 """Trials side by side, as a Dataset with a curve for each or as a table with a row for each sample."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -30,6 +30,7 @@ class Trial:
     labels: dict[str, str]
     axis_name: str
     axis_unit: str
+    starts_anywhere: bool
 
     def values(self, name: str) -> np.ndarray:
         """A channel that it lacks is all gaps."""
@@ -45,19 +46,27 @@ def dataset_of_trials(
     if constants:
         journal.note(f"Not taken as curves, since they never change within a trial: {listing(constants)}.")
     names = [name for name in names if name not in constants]
-    n_gaps = {name: sum(int(np.isnan(trial.values(name)).sum()) for trial in trials) for name in names}
-    if with_gaps := [name for name in names if n_gaps[name]]:
-        journal.note(f"{counted(sum(n_gaps.values()), 'lost value')} taken as gaps, in {listing(with_gaps)}.")
+    _count_gaps(trials, names, journal)
     labels = _labels(trials, options)
     return Dataset(
         source=source,
-        series=_series(trials, names),
+        series=_series(trials, names, any_length=options.is_to_be_cut),
         covariates=labels.assign(**{name: column for name, column in constants.items() if name not in labels}),
         places=np.array([trial.place for trial in trials], object),
         naming=tuple(column for column in ("file", *LABELS_WITHIN_A_FILE) if column in labels),
         rotations=_rotations(trials, names),
         has_chosen_series=True,
+        starts_anywhere=trials[0].starts_anywhere,
     )
+
+
+def with_trigger_series(dataset: Dataset, triggers: list[Trial], journal: Journal) -> Dataset:
+    """With the channels that only --cut reads, on their own clock."""
+    names = list(dict.fromkeys(name for trial in triggers for name in trial.channels))
+    if not names:
+        return dataset
+    _count_gaps(triggers, names, journal)
+    return replace(dataset, series=dataset.series | _series(triggers, names, any_length=True), triggers=tuple(names))
 
 
 def table_of_trials(trials: list[Trial], names: list[str], source: str) -> Table:
@@ -69,6 +78,12 @@ def table_of_trials(trials: list[Trial], names: list[str], source: str) -> Table
     frame = pd.concat(frames, ignore_index=True)
     units = [(trials[0].axis_name, trials[0].axis_unit), *((name, _unit(trials, name)) for name in names)]
     return Table(source=source, frame=frame.set_axis(frame.index + 1), units=tuple(units))
+
+
+def _count_gaps(trials: list[Trial], names: list[str], journal: Journal) -> None:
+    n_gaps = {name: sum(int(np.isnan(trial.values(name)).sum()) for trial in trials) for name in names}
+    if with_gaps := [name for name in names if n_gaps[name]]:
+        journal.note(f"{counted(sum(n_gaps.values()), 'lost value')} taken as gaps, in {listing(with_gaps)}.")
 
 
 def _constants(trials: list[Trial], names: list[str], options: ReadOptions) -> dict[str, list[float]]:
@@ -95,12 +110,13 @@ def _labels(trials: list[Trial], options: ReadOptions) -> pd.DataFrame:
     return labels.drop(columns="subject") if is_overruled or labels["subject"].isna().any() else labels
 
 
-def _series(trials: list[Trial], names: list[str]) -> dict[str, Series]:
+def _series(trials: list[Trial], names: list[str], *, any_length: bool) -> dict[str, Series]:
     lengths = [len(trial.t) for trial in trials]
-    check_size(len(trials), max(lengths), len(names))
+    check_size(len(trials), max(lengths), len(names), any_length=any_length)
     curve = np.repeat(np.arange(len(trials)), lengths)
     t = np.concatenate([trial.t for trial in trials])
-    axis, grids = arranged(curve, t, {name: np.concatenate([trial.values(name) for trial in trials]) for name in names})
+    values = {name: np.concatenate([trial.values(name) for trial in trials]) for name in names}
+    axis, grids = arranged(curve, t, values, any_length=any_length)
     spans = np.array([trial.t[[0, -1]] for trial in trials])
     first = trials[0]
     return {
@@ -111,6 +127,7 @@ def _series(trials: list[Trial], names: list[str]) -> dict[str, Series]:
             axis_unit=first.axis_unit,
             unit=_unit(trials, name),
             spans=spans,
+            recorded_rate=min(trial.channels[name].recorded_rate for trial in trials if name in trial.channels),
         )
         for name, grid in grids.items()
     }

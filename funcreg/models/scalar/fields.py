@@ -33,6 +33,7 @@ class Field(ABC):
     domain: Domain
     axis_label: str
     value_label: str = ""  # in figures, in place of its name
+    unit: str = ""  # of the values, as they were recorded
     group: Group | None = None
 
     @property
@@ -68,6 +69,10 @@ class Field(ABC):
     @abstractmethod
     def warn_of_limits(self, dataset: Dataset, A: np.ndarray, noise_is_known: bool, journal: Journal) -> None:
         """Say what these rows cannot tell."""
+
+    def received(self, dataset: Dataset, recorded_axis: np.ndarray | None, journal: Journal) -> Dataset:
+        """New rows before any step, held to the units and the points that the training rows were recorded in."""
+        return dataset
 
     def gap_variance(self, dataset: Dataset, beta: np.ndarray) -> np.ndarray:
         """For each row, the variance that its gaps leave in the integral, given the draws of beta."""

@@ -65,13 +65,16 @@ class CurvePredictors:
     whole: list[Predictor]
     same: list[Predictor]
 
+    @property
+    def fields(self) -> list[RecordedField]:
+        return [own.field for own in [*self.whole, *self.same]]
+
     def rows(self, fixed: np.ndarray, dataset: Dataset, t: np.ndarray) -> CurveRows:
         same = np.array([own.centred_at(t, dataset) for own in self.same]).reshape(len(self.same), len(fixed), len(t))
         return CurveRows(fixed=fixed, whole=[own.centred(dataset) for own in self.whole], same=same)
 
     def is_unfamiliar(self, dataset: Dataset) -> np.ndarray:
-        fields = [own.field for own in [*self.whole, *self.same]]
-        return np.any([field.is_unfamiliar(field.rows(dataset)) for field in fields], axis=0)
+        return np.any([field.is_unfamiliar(field.rows(dataset)) for field in self.fields], axis=0)
 
     def gap_variance(self, dataset: Dataset, surfaces: list[np.ndarray]) -> np.ndarray:
         """For each row, the variance that its gaps leave in the integrals, averaged over the response's points."""

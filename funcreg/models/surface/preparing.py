@@ -1,5 +1,6 @@
 """The steps that options ask of the response and of each predictor. Where they cut, each cycle becomes a row."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +16,8 @@ from funcreg.curves.trajectories import Trajectories, as_recorded
 from funcreg.errors import InputError, counted
 from funcreg.journal import Journal
 from funcreg.models.recordings import series_as, with_only, with_triggers
-from funcreg.models.scalar.preparing import Preparation, Prepared
+from funcreg.models.scalar.fields import Field
+from funcreg.models.scalar.preparing import Preparation, Prepared, kept_axis
 from funcreg.models.scalar.recorded import function_name
 from funcreg.options.curves import PreparationOptions
 from funcreg.options.preparation import RecordingOptions
@@ -38,13 +40,21 @@ def prepared_predictors(
     found = [
         prepare_predictor(with_only([name], recordings, options.cut), [name], options, journal) for name in functions
     ]
-    return [curves for curves, _ in found], [Prepared([name], steps) for name, (_, steps) in zip(functions, found)]
+    parts = [
+        Prepared([name], steps, kept_axis(recordings.series[name], curves, options))
+        for name, (curves, steps) in zip(functions, found)
+    ]
+    return [curves for curves, _ in found], parts
 
 
-def prepared_new_rows(preparation: Preparation, recordings: Dataset, response: str, journal: Journal) -> Dataset:
+def prepared_new_rows(
+    preparation: Preparation, fields: Sequence[Field], recordings: Dataset, response: str, journal: Journal
+) -> Dataset:
     recordings = chosen_new_rows(preparation.choosing, recordings, journal)
     # A table's only curves can stand for a predictor, but never if they are the response.
     others = replace(recordings, series={name: own for name, own in recordings.series.items() if name != response})
+    for field in fields:
+        others = field.received(others, preparation.recorded_axis(field), journal)
     prepared = []
     for part in preparation.parts:
         (name,) = part.functions
@@ -81,8 +91,10 @@ def as_rows(prepared: list[Trajectories], recordings: Dataset) -> Dataset:
     series = {}
     for curves in prepared:
         axis_name = split_unit(curves.axis_label)[0] if curves.axis_unit else curves.axis_label
-        series[curves.channels[0]] = Series(
-            t=curves.stamps, values=curves.values[:, 0], axis_name=axis_name, axis_unit=curves.axis_unit
+        name = curves.channels[0]
+        unit = recordings.series[name].unit if name in recordings.series else ""
+        series[name] = Series(
+            t=curves.stamps, values=curves.values[:, 0], axis_name=axis_name, axis_unit=curves.axis_unit, unit=unit
         )
     return replace(rows_of(prepared[0], recordings), series=series)
 

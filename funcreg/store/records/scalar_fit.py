@@ -59,7 +59,11 @@ def write_preparation(preparation: Preparation) -> State:
         "choosing": [to_record(step, parts.STEPS) for step in preparation.choosing],
         "lagging": write_lagging(preparation.lagging),
         "parts": [
-            {"functions": part.functions, "steps": [to_record(step, parts.STEPS) for step in part.steps]}
+            {
+                "functions": part.functions,
+                "recorded_axis": part.recorded_axis,
+                "steps": [to_record(step, parts.STEPS) for step in part.steps],
+            }
             for part in preparation.parts
         ],
     }
@@ -68,7 +72,7 @@ def write_preparation(preparation: Preparation) -> State:
 def read_preparation(record: Record) -> Preparation:
     choosing = [from_record(step, parts.STEPS) for step in record["choosing"]]
     prepared = [
-        Prepared(part["functions"], [from_record(step, parts.STEPS) for step in part["steps"]])
+        Prepared(part["functions"], [from_record(step, parts.STEPS) for step in part["steps"]], part["recorded_axis"])
         for part in record["parts"]
     ]
     return Preparation(choosing, prepared, read_lagging(record["lagging"]))
