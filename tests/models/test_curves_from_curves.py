@@ -161,7 +161,7 @@ def test_the_command_cuts_recordings_and_writes_a_report(tmp_path):
         ("y ~ arm", "no curve as a predictor"),
         ("y ~ x", r"Write A\(x\)"),
         ("y ~ A(y)", "is the response"),
-        ("y ~ A(x) * arm", "interaction"),
+        ("y ~ A(x) * arm", "one surface for all rows"),
         ("y ~ same(pre):arm", "interaction"),
         ("y ~ 0 + A(x)", "intercept"),
         ("y ~ A(flat)", "same curve in every row"),

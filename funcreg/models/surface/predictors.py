@@ -66,7 +66,7 @@ class CurvePredictors:
     same: list[Predictor]
 
     @property
-    def fields(self) -> list[RecordedField]:
+    def fields(self) -> list[Field]:
         return [own.field for own in [*self.whole, *self.same]]
 
     def rows(self, fixed: np.ndarray, dataset: Dataset, t: np.ndarray) -> CurveRows:

@@ -1,6 +1,5 @@
 """The steps that options ask of the response and of each predictor. Where they cut, each cycle becomes a row."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -48,7 +47,7 @@ def prepared_predictors(
 
 
 def prepared_new_rows(
-    preparation: Preparation, fields: Sequence[Field], recordings: Dataset, response: str, journal: Journal
+    preparation: Preparation, fields: list[Field], recordings: Dataset, response: str, journal: Journal
 ) -> Dataset:
     recordings = chosen_new_rows(preparation.choosing, recordings, journal)
     # A table's only curves can stand for a predictor, but never if they are the response.

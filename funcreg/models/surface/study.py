@@ -12,7 +12,7 @@ from funcreg.curves.steps.where import chosen_rows
 from funcreg.curves.trajectories import without_empty_curves
 from funcreg.errors import InputError, listing
 from funcreg.formula.codes import names_in, parse_code
-from funcreg.formula.functions import parse_function
+from funcreg.formula.functions import mentions_lags, parse_function
 from funcreg.formula.parsing import Formula, parse_formula
 from funcreg.formula.same_point import without_same
 from funcreg.formula.variables import columns_of, complete_rows
@@ -59,6 +59,11 @@ def read_surface_study(
     text = chosen.model.formula
     if not text:
         raise InputError(f"Give a formula, {EXAMPLES}.")
+    if mentions_lags(text):
+        raise InputError(
+            "lags(...) is for a table with a row for each time step, in fit-scalar-on-function. With curves on both "
+            "sides, A(...) already lets every earlier point act."
+        )
     options = chosen.preparation
     recordings = _read(data, text, chosen.reading, options, journal)
     journal.note(f"Read {recordings.in_words()}.")
@@ -132,14 +137,17 @@ def _response(formula: Formula, dataset: Dataset) -> str:
 
 def _covariates(formula: Formula) -> Formula:
     """Beside its curves, a formula may hold nothing but covariates and groupings."""
+    if formula.curves_by:
+        function, factor = next(iter(formula.curves_by.items()))
+        raise InputError(
+            f"With curves on both sides, A({function}) has one surface for all rows, and none for each level of "
+            f"'{factor}'. Write A({function}) + {factor}, or fit each level by itself with --where."
+        )
     covariates = Formula(
         response=None, terms=formula.terms, intercept=True, functions=[], offsets=[], groupings=formula.groupings
     )
     if covariates != replace(formula, response=None, functions=[]):
-        raise InputError(
-            "With curves on both sides, the formula keeps its intercept, takes no offset(...), "
-            "and has no curve in an interaction."
-        )
+        raise InputError("With curves on both sides, the formula keeps its intercept, and takes no offset(...).")
     return covariates
 
 
