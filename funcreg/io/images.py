@@ -15,7 +15,6 @@ from funcreg.limits import check_limit
 from funcreg.options.reading import ReadOptions
 
 SOURCE = "The images"
-SMALLEST_SQUARE = 8  # with no formula to tell, a smaller square array may as well be channels of short curves
 
 
 @dataclass(frozen=True)
@@ -48,13 +47,11 @@ def holds_images(dataset: Dataset) -> bool:
 
 
 def are_images_meant(dataset: Dataset, formula: str | None) -> bool:
-    """An array's third axis is channels, unless a formula takes it whole, or there is no formula and it is square."""
-    if not _is_an_array(dataset):
+    """An array's third axis is channels, unless a formula takes it whole."""
+    if not (formula and _is_an_array(dataset)):
         return False
     height = next(iter(dataset.series.values())).values.shape[1]
     width = len(dataset.series)
-    if not formula:
-        return height == width >= SMALLEST_SQUARE
     return min(height, width) >= FEWEST_POINTS and not re.search(r"(?i)\bA\s*\([^~+]*\bx\d+\b", formula)
 
 
