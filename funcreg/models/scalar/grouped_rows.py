@@ -8,6 +8,8 @@ import pandas as pd
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.subjects import level_means, rows_are_subjects, says_none
 from funcreg.errors import counted
+from funcreg.families.bernoulli import Bernoulli
+from funcreg.families.classes import ClassFamily
 from funcreg.formula.groupings.candidates import FEWEST_LEVELS
 from funcreg.formula.groupings.choosing import groupings_of
 from funcreg.formula.groupings.evidence import Evidence
@@ -27,6 +29,7 @@ from funcreg.options.reading import ReadOptions
 
 MOST_SLIPS = 0.1  # of the levels: with more, the response was measured anew for each row
 FEW_CURVES = 200  # a beta can follow so many one by one, and hide from any test that their rows are alike
+FEWEST_SETS_A_CLASS = 3  # of like curves: with fewer, they are the class and no samples of it
 RECURRING = "recurring curve"  # the column that is added to label them
 
 
@@ -58,7 +61,7 @@ def grouped_rows(
     # Replicates share the formula's columns and every grouping too.
     alike = dataset.covariates.groupby(_needed(look), observed=True).ngroup().to_numpy()
     replicates = replicate_sets(look.curves, row_codes(np.column_stack([alike, *(own.level for own in groupings)])))
-    if replicates is not None:
+    if replicates is not None and not _has_classes(look):
         told = (
             f"The {len(dataset):,} rows look like replicate scans of {replicates.max() + 1:,} samples, with one value "
             f"of '{response}' and nearly the same curve, so each sample's curves are averaged into one row. "
@@ -75,6 +78,19 @@ def _has_one_response(level: np.ndarray, look: FirstLook) -> bool:
     varies = varies_within(level, look.y[:, None])[np.bincount(level) > 1]
     is_a_number = look.response.family.takes_known_noise and len(np.unique(look.y)) > len(varies) / 2
     return bool(varies.mean() <= (MOST_SLIPS if is_a_number else 0))
+
+
+def _has_classes(look: FirstLook) -> bool:
+    """Then like curves with one response may be no more than a tight class."""
+    return isinstance(look.response.family, Bernoulli | ClassFamily)
+
+
+def _are_tight_classes(level: np.ndarray, look: FirstLook) -> bool:
+    """Whether these sets of like curves are the response's own classes, whose effect a grouping would take away."""
+    if not _has_classes(look) or varies_within(level, look.y[:, None]).any():
+        return False
+    _, sets_of_each_class = np.unique(look.y[first_of_each(level)], return_counts=True)
+    return bool(sets_of_each_class.min() < FEWEST_SETS_A_CLASS)
 
 
 def _needed(look: FirstLook) -> list[str]:
@@ -107,6 +123,8 @@ def _with_recurring_curves(
     level = recurring_curves(look.curves)
     known = [grouping.level for grouping in groupings]
     if level is None or RECURRING in dataset.covariates or any(is_nested(level, own) for own in known):
+        return dataset, groupings
+    if _are_tight_classes(level, look):
         return dataset, groupings
     n_curves = level.max() + 1
     if not FEWEST_LEVELS <= n_curves <= LIMITS["levels of a grouping in a scalar regression"]:
