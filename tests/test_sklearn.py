@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
-from funcreg.options.scalars import FAMILIES
 from funcreg.sklearn import FunctionalClassifier, FunctionalRegressor
 from tests.helpers import T, curves, noise, quick_regression
 
@@ -16,14 +15,13 @@ QUICK = {"method": "laplace", "options": {"smoothness": "uniform"}}
 EXPECTED_FAILURES = {
     "check_estimators_pickle": "it takes an end from curves of three points, and so much of a curve is not filled in",
 }
-needs_classes = pytest.mark.skipif("categorical" not in FAMILIES, reason="needs the categorical family")
 
 
-def checks_of(estimator, marks=()):
+def checks_of(estimator):
     """Those that run with several kinds of array run with one."""
     by_name = {check.func.__name__: (own, check) for own, check in estimator_checks_generator(estimator)}
     return [
-        pytest.param(*pair, id=f"{type(estimator).__name__}-{name}", marks=marks)
+        pytest.param(*pair, id=f"{type(estimator).__name__}-{name}")
         for name, pair in by_name.items()
         if name not in EXPECTED_FAILURES
     ]
@@ -31,7 +29,7 @@ def checks_of(estimator, marks=()):
 
 @pytest.mark.parametrize(
     ("estimator", "check"),
-    checks_of(FunctionalRegressor(**QUICK)) + checks_of(FunctionalClassifier(**QUICK), needs_classes),
+    checks_of(FunctionalRegressor(**QUICK)) + checks_of(FunctionalClassifier(**QUICK)),
 )
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
@@ -49,7 +47,7 @@ def test_the_regressor_is_the_public_fit_and_can_be_pickled(rng):
     assert regressor.fit_.summary["groupings"] == {"subject": 10}
 
 
-@pytest.mark.parametrize("labels", [["NA", "control"], [7, -1], pytest.param(list("abcdefghijk"), marks=needs_classes)])
+@pytest.mark.parametrize("labels", [["NA", "control"], [7, -1], list("abcdefghijk")])
 def test_probabilities_come_in_the_order_of_the_classes(rng, labels):
     codes = np.arange(12 * len(labels)) % len(labels)
     angle = 2 * np.pi * codes / len(labels)
