@@ -60,7 +60,7 @@ def _holds(curve: pd.DataFrame, truth: np.ndarray | float) -> bool:
 
 
 def _half_width(curve: pd.DataFrame) -> float:
-    return float((curve["band_upper"] - curve["mean"]).mean())
+    return float((curve["band_upper"] - curve["band_lower"]).mean() / 2)
 
 
 def _one_sample_half_width(test: Spm1dTest, sample: np.ndarray) -> float:

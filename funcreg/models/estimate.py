@@ -1,6 +1,6 @@
 """A curve with its uncertainty."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,12 +37,18 @@ class Estimate:
     @property
     def half_width(self) -> np.ndarray:
         """Of the band."""
-        return self.band_upper - self.mean
+        return (self.band_upper - self.band_lower) / 2
 
     @property
     def half_width_towards_zero(self) -> np.ndarray:
-        """The band of a rate or a probability is not symmetric."""
-        return np.where(self.mean > 0, self.mean - self.band_lower, self.half_width)
+        """A band need not be symmetric about the mean."""
+        return np.where(self.mean > 0, self.mean - self.band_lower, self.band_upper - self.mean)
+
+    def slid(self, share: np.ndarray) -> "Estimate":
+        """With the band moved up by this share of its half-width, and still around the interval."""
+        slide = share * self.half_width
+        band_lower = np.minimum(self.band_lower + slide, self.lower)
+        return replace(self, band_lower=band_lower, band_upper=np.maximum(self.band_upper + slide, self.upper))
 
     def less(self, value: float) -> "Estimate":
         return Estimate(

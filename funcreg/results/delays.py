@@ -113,7 +113,7 @@ def _is_a_long_delay(fit: CurveFit, term: Term, say: _Say, warps: Warps) -> bool
         misfit = 1 - max(_likeness_once_moved(pair, family) for family in families)
         if misfit < min((1 - LEAST_EXPLAINED) * (1 - correlations[channel] ** 2), 1 - CLOSE_LIKENESS):
             estimate = fit.estimate(term)
-            if (np.abs(estimate.mean) > estimate.half_width)[channel].any():
+            if (np.abs(estimate.mean) > estimate.half_width_towards_zero)[channel].any():
                 return True
     return False
 

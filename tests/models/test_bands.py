@@ -56,6 +56,17 @@ def test_the_multiplier_is_that_of_a_plain_simulation(rng, is_new_unit, most):
     assert 0.99 < np.mean([multiplier(values[1:]) for values in studies[:10]]) / expected < most
 
 
+def test_the_band_of_a_skewed_mean_slides_by_johnsons_term(rng):
+    values = np.exp(0.5 * noise(rng, 40))
+    curve = quick_mean(curves(values), knots="none").curve()
+    half_width = width(curve) / 2
+    multiplier = half_width / np.sqrt(plainly_steadied(stats.sem(values) ** 2, 39))
+    slide = (curve["band_upper"] - curve["mean"]) / half_width - 1
+    np.testing.assert_allclose(slide, multiplier * stats.skew(values).mean() / np.sqrt(40) / 3, rtol=0.01)
+    mirrored = quick_mean(curves(-values), knots="none").curve()
+    np.testing.assert_allclose(mirrored["band_lower"], -curve["band_upper"], rtol=0.05)
+
+
 def test_one_ordinary_patient_seldom_differs_from_controls(rng):
     spread = 1 + 3 * np.exp(-0.5 * ((T - 0.6) / 0.1) ** 2)
     group = ["control"] * 15 + ["patient"]

@@ -10,6 +10,7 @@ from funcreg.models.curve.adaptive.draws import error_draws
 from funcreg.models.curve.adaptive.shares import Share
 from funcreg.models.curve.adaptive.unit_errors import UnitErrors
 from funcreg.models.curve.bands.multipliers import band_multipliers, largest_errors, multipliers_from, studies_for
+from funcreg.models.curve.bands.skew import slide_of
 from funcreg.models.curve.model import CurvePosterior, generator_for
 from funcreg.models.estimate import Estimate
 from funcreg.numerics.linear import TINY_SD
@@ -31,13 +32,15 @@ class AdaptivePosterior(CurvePosterior):
         errors = [self.contrasts.error(term.weights) for term in family]
         n_studies = studies_for(level, errors[0].spread.size)
         key = (*(term.name for term in family), *(term.weights.tobytes() for term in family), n_studies, seed)
+        samples = [[share.sample for share in error.shares] for error in errors]
         if key not in self._largest:
-            samples = [[share.sample for share in error.shares] for error in errors]
             self._largest[key] = largest_errors(samples, n_studies, generator_for(family[0], seed))
         multipliers = multipliers_from(self._largest[key], level)
         return [
-            _students(self.mean(term.weights), error.spread, error.dof, multiplier, level)
-            for term, error, multiplier in zip(family, errors, multipliers)
+            _students(self.mean(term.weights), error.spread, error.dof, multiplier, level).slid(
+                slide_of(own, multiplier)
+            )
+            for term, error, own, multiplier in zip(family, errors, samples, multipliers)
         ]
 
     def draws(self, term: Term, estimate: Estimate, seed: int) -> np.ndarray:
