@@ -12,7 +12,7 @@ import pandas as pd
 from funcreg.curves.timing import TIMING
 from funcreg.errors import counted, listing
 from funcreg.models.components.modes import Modes
-from funcreg.models.components.reliability import CHANGE_IN_SDS, Reliability, trials_needed
+from funcreg.models.components.reliability import CHANGE_IN_SDS, Reliability
 from funcreg.report.fit_telling import LINE_WIDTH, size_in_words
 from funcreg.report.numbers import number, percent, place
 from funcreg.report.page import rendered
@@ -92,6 +92,8 @@ class ComponentsTelling(Telling):
                 "included. The smallest detectable change is 1.96 sqrt(2) times the standard deviation within "
                 "subjects, and numbers of trials follow from the Spearman-Brown formula."
             )
+            if variation.reliability.session_sd is not None:
+                sentences.append("For trials of one session, it was applied to the variance within sessions alone.")
         versions = ", ".join(f"{name} {version}" for name, version in provenance.versions.items())
         return " ".join([*sentences, f"Software: {versions}; seed {provenance.seed}."])
 
@@ -171,15 +173,33 @@ class ComponentsTelling(Telling):
         icc, lower, upper = reliability.icc[:, channel, is_told]
         t = result.axes.t[is_told]
         change = CHANGE_IN_SDS * reliability.within_sd[0, channel, is_told]
-        needed = np.quantile(trials_needed(icc, result.target_icc), [0.5, MOST_OF_THE_AXIS], method="higher")
-        half, most = (counted(int(n), "trial") if np.isfinite(n) else "no number of trials" for n in needed)
+        target = result.target_icc
+        needed = _needed_in_words(reliability.trials_needed(target)[0, channel, is_told], "trial")
+        if reliability.session_sd is None:
+            reaching = f"An ICC of {target:g} is {needed}."
+        else:
+            sessions = _needed_in_words(reliability.sessions_needed(target)[0, channel, is_told], "session")
+            reaching = (
+                f"Both are from one session to another. With one session, an ICC of {target:g} is {needed}. "
+                f"With one trial a session, it is {sessions}."
+            )
         return (
             f"One trial's ICC is {np.median(icc):.2f} ({np.median(lower):.2f} to {np.median(upper):.2f}) at the median "
             f"point, and runs from {icc.min():.2f} at {place(t[icc.argmin()])} to {icc.max():.2f} at "
             f"{place(t[icc.argmax()])}. The smallest detectable change is {number(np.median(change))} at the median "
-            f"point, and at most {number(change.max())}. An ICC of {result.target_icc:g} is reached on half the axis "
-            f"by the mean of {half}, and on {percent(MOST_OF_THE_AXIS)} of it by {most}."
+            f"point, and at most {number(change.max())}. {reaching}"
         )
+
+
+def _needed_in_words(needed: np.ndarray, noun: str) -> str:
+    half, most = np.quantile(needed, [0.5, MOST_OF_THE_AXIS], method="higher")
+    if np.isinf(half):
+        where = "the whole axis" if np.isinf(needed).all() else "half the axis or more"
+        return f"out of reach on {where}, however many {noun}s are averaged"
+    reached = f"reached on half the axis by the mean of {counted(int(half), noun)}"
+    if np.isinf(most):
+        return f"{reached}, and is out of reach on {np.isinf(needed).mean():.0%} of it"
+    return f"{reached}, and on {percent(MOST_OF_THE_AXIS)} of it by {counted(int(most), noun)}"
 
 
 def _interval_in_words(interval: np.ndarray) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 from funcreg.errors import InputError
 from funcreg.journal import Journal
 from funcreg.models.components.layout import BETWEEN, WITHIN
-from funcreg.models.components.reliability import CHANGE_IN_SDS, trials_needed
+from funcreg.models.components.reliability import CHANGE_IN_SDS
 from funcreg.models.components.variation import Variation, variation_of
 from funcreg.models.curve.study import CurveStudy
 from funcreg.options.components import RELIABILITY, VariationOptions
@@ -118,16 +118,20 @@ class Components(Result):
             )
         target = self.target_icc if target_icc is None else target_icc
         check("target_icc", target, RELIABILITY)
-        lowest_first = [0, 2, 1]  # the highest reliability needs the fewest trials
-        return pd.DataFrame(
+        table = pd.DataFrame(
             {
                 **self._points(),
                 **_interval("icc", found.icc),
                 "between_sd": found.between_sd.ravel(),
                 "within_sd": found.within_sd[0].ravel(),
                 **_interval("detectable_change", CHANGE_IN_SDS * found.within_sd),
-                **_interval("trials_needed", trials_needed(found.icc[lowest_first], target)),
+                **_interval("trials_needed", found.trials_needed(target)),
             }
+        )
+        if found.session_sd is None:
+            return table
+        return table.assign(
+            session_sd=found.session_sd.ravel(), **_interval("sessions_needed", found.sessions_needed(target))
         )
 
     def _points(self) -> dict[str, np.ndarray]:

@@ -4,9 +4,14 @@ With S the covariance of the units' means, W that of the curves about them, N th
 1 / trials:
 
     within = W - N,   between = S - c W;   and with no repeats, between = S - N
+
+With sessions, S and W are those of the sessions' means. With E the covariance of the trials in a session, and h the
+mean of 1 / trials in one, a single trial has
+
+    within = W + (1 - h) E - N
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,7 +21,8 @@ from funcreg.models.components.layout import BETWEEN, WITHIN, Layout, Split
 from funcreg.models.components.metric import Metric, metric_of
 from funcreg.models.components.modes import Decomposition, Level, eigen
 from funcreg.models.components.noise import FEWEST_POINTS, Smoother, noise_variance, smoother_for
-from funcreg.numerics.linear import TINY, column_space, moments_by
+from funcreg.models.components.sessions import Sessions
+from funcreg.numerics.linear import TINY, column_space, means_by, moments_by
 
 MOST_BLOCKS = 60  # of the jackknife: Student's quantile is then within 2% of the normal one
 MOST_DIRECTIONS = 40  # of a level: twice the most modes that can be asked for
@@ -36,9 +42,18 @@ class _Spread:
     def times(self, factor: np.ndarray) -> "_Spread":
         return _Spread(covariance=self.covariance * factor[:, None, None], total=self.total * factor, dof=self.dof)
 
+    def plus(self, other: "_Spread") -> "_Spread":
+        return replace(self, covariance=self.covariance + other.covariance, total=self.total + other.total)
+
 
 def decompose(
-    curves: Trajectories, layout: Layout, split: Split, scored: Split, weighing: str | None, rng: np.random.Generator
+    curves: Trajectories,
+    layout: Layout,
+    sessions: Sessions | None,
+    split: Split,
+    scored: Split,
+    weighing: str | None,
+    rng: np.random.Generator,
 ) -> Decomposition:
     """The covariances are those of `split`, and the scores those of `scored`. They differ only in filled gaps."""
     shape = curves.values.shape[1:]
@@ -66,9 +81,10 @@ def decompose(
             dof=np.inf,
         )
     }
-    if layout.has_repeats:
-        weighted = replicates_of_sum(block[BETWEEN], dof[BETWEEN] / layout.n_trials)
-        chance[BETWEEN] = spreads[WITHIN].times(weighted / replicates_of_sum(block[BETWEEN], dof[BETWEEN]).clip(TINY))
+    if sessions:
+        spreads, chance[BETWEEN] = _across_sessions(rows[BETWEEN][layout.unit] + rows[WITHIN], directions, sessions)
+    elif layout.has_repeats:
+        chance[BETWEEN] = spreads[WITHIN].times(_mean_of(1 / layout.n_trials, block[BETWEEN], dof[BETWEEN]))
     coordinates = {BETWEEN: (scored.between @ readers.T)[layout.unit], WITHIN: scored.within @ readers.T}
     return Decomposition(
         mean=scored.mean.reshape(shape),
@@ -78,6 +94,32 @@ def decompose(
         noise=float((noise * metric.root**2).sum()),
         in_words=_in_words(smoothers, len(curves.t)),
     )
+
+
+def _across_sessions(
+    rows: np.ndarray, directions: np.ndarray, sessions: Sessions
+) -> tuple[dict[str, _Spread], _Spread]:
+    """What is seen at each level, and what sessions and trials add to that between subjects."""
+    trials, means = sessions.split(rows)
+    upper = sessions.of_means
+    lower = sessions.of_trials
+    of_units = (upper.subject_of_unit % MOST_BLOCKS, upper.between_dof)
+    of_sessions = (upper.subject % MOST_BLOCKS, upper.within_dof)
+    S = _spread_of(means.between, directions, *of_units)
+    W = _spread_of(means.within, directions, *of_sessions)
+    E = _spread_of(trials.within, directions, lower.subject % MOST_BLOCKS, lower.within_dof)
+    c = _mean_of(1 / upper.n_trials, *of_units)
+    h = _mean_of(1 / lower.n_trials, *of_sessions)
+    # This is c h, unless subjects with few sessions also have few trials in each, or many.
+    of_trials = _mean_of(means_by(upper.unit, 1 / lower.n_trials) / upper.n_trials, *of_units)
+    noise_dof = 1 / (h[0] ** 2 / W.dof + (1 - h[0]) ** 2 / E.dof)
+    within = replace(W.plus(E.times(1 - h)), dof=noise_dof)
+    return {BETWEEN: S, WITHIN: within}, W.times(c).plus(E.times(of_trials - c * h))
+
+
+def _mean_of(values: np.ndarray, block: np.ndarray, dof: np.ndarray) -> np.ndarray:
+    """Replicates of their mean, weighted by the degrees of freedom."""
+    return replicates_of_sum(block, dof * values) / replicates_of_sum(block, dof).clip(TINY)
 
 
 def joint_directions(samples: list[np.ndarray], most: int, rng: np.random.Generator) -> np.ndarray:

@@ -9,6 +9,7 @@ from funcreg.numerics.linear import RANK_TOLERANCE, TINY, column_space, first_of
 
 BETWEEN = "between"
 WITHIN = "within"
+FEWEST_REPEATING = 3  # subjects with repeats: the jackknife leaves out one, and needs to compare the rest
 FEWEST_IN_A_SUBSET = 60  # subjects, however many curves each has
 MOSTLY = 0.5  # of an effect's variance: with more inside the units, its slope there also adjusts their means
 
@@ -34,6 +35,11 @@ class Layout:
     @property
     def has_repeats(self) -> bool:
         return len(self.n_trials) < len(self.unit)
+
+    @property
+    def has_enough_repeats(self) -> bool:
+        dof = np.bincount(self.subject, self.within_dof)
+        return bool((dof > RANK_TOLERANCE).sum() >= FEWEST_REPEATING and self.between_dof.sum() > 1)
 
     @property
     def n_subjects(self) -> int:

@@ -6,10 +6,12 @@ import numpy as np
 
 from funcreg.models.components.jackknife import positive_interval, share_interval
 from funcreg.models.components.layout import Layout, Split
+from funcreg.models.components.sessions import Sessions
 from funcreg.models.components.sparse import Pointwise
 from funcreg.numerics.linear import RANK_TOLERANCE, TINY, sums_by, tails
 
 CHANGE_IN_SDS = 1.96 * np.sqrt(2)  # two trials of one subject differ by less in 95% of cases
+FEWEST_FIRST = [0, 2, 1]  # of an interval: the highest reliability needs the fewest trials
 LEAST_DOF = 0.5  # with fewer at a point, for all the gaps there, it has no estimate
 
 
@@ -20,54 +22,124 @@ class Reliability:
     icc: np.ndarray  # interval x channels x points
     between_sd: np.ndarray  # channels x points
     within_sd: np.ndarray  # interval x channels x points, with the noise
+    session_sd: np.ndarray | None = None  # channels x points: the part of `within_sd` that a session's trials share
+
+    def trials_needed(self, target: float) -> np.ndarray:
+        """Interval x channels x points: in one session, for their mean to reach the target. Infinite if none do.
+
+        The mean of k has the error variance within (shared + (1 - shared) / k).
+        """
+        if self.session_sd is None:
+            return self.sessions_needed(target)
+        shared = (self.session_sd / self.within_sd[0].clip(TINY)) ** 2
+        icc = self.icc[FEWEST_FIRST]
+        room = (icc * (1 - target) / target - (1 - icc) * shared).clip(0)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            needed = np.ceil((1 - icc) * (1 - shared) / room - RANK_TOLERANCE).clip(1)
+        return np.where(room == 0, np.inf, needed)
+
+    def sessions_needed(self, target: float) -> np.ndarray:
+        """The same, of independent trials, by the Spearman-Brown formula. Infinite where `icc` is 0."""
+        icc = self.icc[FEWEST_FIRST]
+        with np.errstate(divide="ignore"):
+            return np.ceil(target / (1 - target) * (1 - icc) / icc - RANK_TOLERANCE).clip(1)
 
 
-def trials_needed(icc: np.ndarray, target: float) -> np.ndarray:
-    """For their mean to have the target's reliability, by the Spearman-Brown formula. Infinite where `icc` is 0."""
-    with np.errstate(divide="ignore"):
-        return np.ceil(target / (1 - target) * (1 - icc) / icc - RANK_TOLERANCE).clip(1)
+@dataclass(frozen=True, kw_only=True)
+class _Anova:
+    """With unweighted means at each point, of the values that were seen there. The last axis is the points."""
+
+    means: np.ndarray  # units x points
+    n_seen: np.ndarray  # units x points
+    unit_dof: np.ndarray  # units x points
+    among: np.ndarray  # the variance of the units' means
+    within: np.ndarray
+    within_dof: np.ndarray
+
+    @property
+    def per_trial(self) -> np.ndarray:
+        return 1 / self.n_seen.clip(1)
 
 
-def of_dense_curves(split: Split, is_seen: np.ndarray, layout: Layout, level: float) -> Reliability:
-    """An analysis of variance with unweighted means at each point, of the values that were seen there.
-
-    With S the variance of the units' means, W that within them, and c the mean of 1 / trials, S / (c W) is
+def of_dense_curves(
+    split: Split, is_seen: np.ndarray, layout: Layout, sessions: Sessions | None, level: float
+) -> Reliability:
+    """With S the variance of the units' means, W that within them, and c the mean of 1 / trials, S / (c W) is
     1 + between / (c within) times an F variate: exactly so for balanced normal data.
+
+    With sessions, those are of the sessions' means, and a single trial varies by a further part of its own variance.
     """
     from scipy.special import chdtri, fdtri
 
     shape = is_seen.shape[1:]
     is_seen = is_seen.reshape(len(is_seen), -1)
-    n_trials = sums_by(layout.unit, is_seen.astype(float))
-    per_trial = 1 / n_trials.clip(1)
-    shift = sums_by(layout.unit, split.within * is_seen) * per_trial
-    squares = sums_by(layout.subject, (split.within - shift[layout.unit]) ** 2 * is_seen)
-    subject_dof = sums_by(layout.subject, (1 - per_trial[layout.unit] - layout.within_leverage[:, None]) * is_seen)
-    unit_dof = layout.between_dof[:, None] * (n_trials > 0)
-    within_dof = subject_dof.sum(0)
-    between_dof = unit_dof.sum(0)
-    is_told = np.minimum(within_dof, between_dof) > LEAST_DOF
-
     with np.errstate(divide="ignore", invalid="ignore"):
-        W = np.where(is_told, squares.sum(0) / within_dof, np.nan)
-        S = ((split.between + shift) ** 2 * (n_trials > 0)).sum(0) / between_dof
-        c = (unit_dof * per_trial).sum(0) / between_dof
-        between = (S - c * W).clip(0)
-        within_dof = np.fmin(within_dof, _dof_from_spread(squares, subject_dof, W))
-        # Means of unequal precision tell less (Satterthwaite), and a subject's several conditions count as one.
-        of_means = between + W * per_trial
+        if sessions:
+            upper = sessions.of_means
+            trials = _anova(
+                sessions.of_trials.split(split.between[layout.unit] + split.within), is_seen, sessions.of_trials
+            )
+            has_mean = trials.n_seen > 0
+            anova = _anova(upper.split(trials.means), has_mean, upper)
+            session_dof = (1 - anova.per_trial[upper.unit]) * has_mean
+            h = (session_dof * trials.per_trial).sum(0) / session_dof.sum(0)
+            session_variance = anova.within - h * trials.within
+            of_trials = sums_by(upper.unit, trials.per_trial * has_mean) * anova.per_trial**2
+            errors = session_variance * anova.per_trial + trials.within * of_trials
+            further = (1 - h) * trials.within
+            further_error = further**2 / trials.within_dof
+        else:
+            anova = _anova(split, is_seen, layout)
+            errors = anova.within * anova.per_trial
+            further = further_error = np.zeros_like(anova.within)
+        S = anova.among
+        W = anova.within
+        unit_dof = anova.unit_dof
+        chance = (unit_dof * errors).sum(0) / unit_dof.sum(0)
+        between = (S - chance).clip(0)
+        within = W + further
+        # Satterthwaite's degrees of freedom: of the variance within, and of what S is compared with.
+        within_dof = within**2 / (W**2 / anova.within_dof + further_error)
+        ratio = between / within
+        error = (chance + ratio * W) ** 2 / anova.within_dof + ratio**2 * further_error
+        error_dof = np.fmax((chance + between) ** 2 / error, anova.within_dof)
+        # Means of unequal precision tell less, and a subject's several conditions count as one.
+        of_means = between + errors
         between_dof = (unit_dof * of_means).sum(0) ** 2 / (unit_dof * of_means**2).sum(0)
-        between_dof = (between_dof * layout.n_subjects / len(n_trials)).clip(1)
+        between_dof = (between_dof * layout.n_subjects / len(unit_dof)).clip(1)
         low, high = tails(level)
-        ratios = [np.ones_like(S), fdtri(between_dof, within_dof, high), fdtri(between_dof, within_dof, low)]
-        betweens = (S / np.array(ratios) - c * W).clip(0)
-        icc = betweens / (betweens + W)
-        withins = W * np.array([np.ones_like(W), *(within_dof / chdtri(within_dof, tail) for tail in (low, high))])
-    is_constant = np.sqrt(S + W) <= RANK_TOLERANCE * np.abs(split.mean)
+        ratios = [np.ones_like(S), fdtri(between_dof, error_dof, high), fdtri(between_dof, error_dof, low)]
+        betweens = (S / np.array(ratios) - chance).clip(0)
+        icc = betweens / (betweens + within)
+        within_dof = np.fmax(within_dof, anova.within_dof)
+        withins = within * np.array([np.ones_like(W), *(within_dof / chdtri(within_dof, tail) for tail in (low, high))])
+    is_constant = np.sqrt(S + within) <= RANK_TOLERANCE * np.abs(split.mean)
     return Reliability(
         icc=np.where(is_constant, np.nan, icc).reshape(3, *shape),
         between_sd=np.sqrt(between).reshape(shape),
         within_sd=np.sqrt(withins).reshape(3, *shape),
+        session_sd=np.sqrt(session_variance.clip(0)).reshape(shape) if sessions else None,
+    )
+
+
+def _anova(split: Split, is_seen: np.ndarray, layout: Layout) -> _Anova:
+    n_seen = sums_by(layout.unit, is_seen.astype(float))
+    per_trial = 1 / n_seen.clip(1)
+    shift = sums_by(layout.unit, split.within * is_seen) * per_trial
+    squares = sums_by(layout.subject, (split.within - shift[layout.unit]) ** 2 * is_seen)
+    subject_dof = sums_by(layout.subject, (1 - per_trial[layout.unit] - layout.within_leverage[:, None]) * is_seen)
+    unit_dof = layout.between_dof[:, None] * (n_seen > 0)
+    within_dof = subject_dof.sum(0)
+    is_told = np.minimum(within_dof, unit_dof.sum(0)) > LEAST_DOF
+    within = np.where(is_told, squares.sum(0) / within_dof, np.nan)
+    means = split.between + shift
+    return _Anova(
+        means=means,
+        n_seen=n_seen,
+        unit_dof=unit_dof,
+        among=(means**2 * (n_seen > 0)).sum(0) / unit_dof.sum(0),
+        within=within,
+        within_dof=np.fmin(within_dof, _dof_from_spread(squares, subject_dof, within)),
     )
 
 
@@ -84,4 +156,5 @@ def of_sparse_curves(variances: Pointwise, level: float) -> Reliability:
         icc=share_interval(variances.between / (variances.between + within), level),
         between_sd=np.sqrt(variances.between[0]),
         within_sd=positive_interval(np.sqrt(within), level),
+        session_sd=None if variances.sessions is None else np.sqrt(variances.sessions),
     )

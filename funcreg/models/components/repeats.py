@@ -11,11 +11,9 @@ from funcreg.formula.groupings.grouping import cells_of
 from funcreg.formula.units import row_codes
 from funcreg.formula.variables import values_of
 from funcreg.journal import Journal
-from funcreg.models.components.layout import Layout, layout_of
+from funcreg.models.components.layout import FEWEST_REPEATING, Layout, layout_of
 from funcreg.models.curve.study import CurveStudy
-from funcreg.numerics.linear import RANK_TOLERANCE
 
-FEWEST_REPEATING = 3  # subjects with repeats: the jackknife leaves out one, and needs to compare the rest
 MOST_NUMBERED_CONDITIONS = 6  # values of a number, such as three set speeds
 MOST_OF_THEM = 0.5  # of the subjects' degrees of freedom: what must be left within their single conditions
 
@@ -42,7 +40,7 @@ def repeats_in(study: CurveStudy, design: Design, order: np.ndarray, journal: Jo
         )
 
     layout = layout_of(rows, subject, subject)
-    if not _has_enough_repeats(layout):
+    if not layout.has_enough_repeats:
         why_none = "No subjects with several curves were found. If a column names them, give it to --subject."
         if layout.has_repeats:
             why_none = (
@@ -62,7 +60,7 @@ def repeats_in(study: CurveStudy, design: Design, order: np.ndarray, journal: Jo
     # A subject's own response to a condition is no error of measurement. Repeats in a condition tell them apart.
     finer = layout_of(rows, subject, cells_of([subject, *(codes[own] for own in conditions)], len(order)))
     named = " and ".join(conditions)
-    if _has_enough_repeats(finer) and finer.within_dof.sum() >= MOST_OF_THEM * layout.within_dof.sum():
+    if finer.has_enough_repeats and finer.within_dof.sum() >= MOST_OF_THEM * layout.within_dof.sum():
         journal.note(f"Repeats are the curves of one {name} with the same {named}.")
         return Repeats(layout=finer, in_words=f"{split} them, both at the same {named}.")
     journal.note(
@@ -70,8 +68,3 @@ def repeats_in(study: CurveStudy, design: Design, order: np.ndarray, journal: Jo
         "variation within them."
     )
     return Repeats(layout=layout, in_words=f"{split} them, which includes their unequal responses to {named}.")
-
-
-def _has_enough_repeats(layout: Layout) -> bool:
-    dof = np.bincount(layout.subject, layout.within_dof)
-    return bool((dof > RANK_TOLERANCE).sum() >= FEWEST_REPEATING and layout.between_dof.sum() > 1)

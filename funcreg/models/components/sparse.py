@@ -1,17 +1,18 @@
 """The covariances of sparse curves: a factor model in a few splines, refitted for the jackknife."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import InputError, counted
 from funcreg.models.components.choosing import CLOSELY, best_factors, best_functions
-from funcreg.models.components.latent import Seen, fitted, latents_of
+from funcreg.models.components.latent import Seen, fitted, latents_of, times
 from funcreg.models.components.layout import BETWEEN, WITHIN, Layout
 from funcreg.models.components.metric import metric_of
 from funcreg.models.components.modes import Decomposition, Level, eigen
-from funcreg.numerics.linear import RANK_TOLERANCE, TINY, column_space
+from funcreg.models.components.sessions import Sessions
+from funcreg.numerics.linear import RANK_TOLERANCE, TINY, column_space, first_of_each, sums_by
 from funcreg.numerics.splines import SplineBasis
 
 SIZES = (4, 5, 6, 8, 11, 15)  # of the modes' spline
@@ -31,49 +32,65 @@ class Pointwise:
 
     between: np.ndarray
     within: np.ndarray  # with the noise
+    sessions: np.ndarray | None  # channels x points, with no replicates: the part of `within` that a session shares
 
 
-def decompose(curves: Trajectories, layout: Layout, weighing: str | None) -> tuple[Decomposition, Pointwise]:
+@dataclass(frozen=True, kw_only=True)
+class _Part:
+    """One level of a fit, in the coefficients of the functions."""
+
+    covariance: np.ndarray  # replicates x functions x functions
+    coefficients: np.ndarray  # curves x functions: this level's part of each
+    n_real: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Fit:
+    mean: np.ndarray  # functions x columns
+    between: _Part
+    within: _Part
+    noise: np.ndarray  # replicates x channels
+
+
+def decompose(
+    curves: Trajectories, layout: Layout, sessions: Sessions | None, weighing: str | None
+) -> tuple[Decomposition, Pointwise]:
     _check(curves, layout)
     n_channels = len(curves.channels)
     t = curves.on_unit_axis(curves.t)
     mean, residuals = _less_a_mean(curves)
     sd = np.sqrt(np.nanmean(residuals**2, axis=(0, 2)))
     residuals /= sd[:, None]
+    finest = sessions.of_trials if sessions else layout
     is_tried = layout.first_subjects(MOST_REFITTED_CURVES)
-    times = curves.on_unit_axis(curves.times[~np.isnan(curves.times)])
-    splines = [SplineBasis.of_size(size, times, curves.is_cyclic) for size in _sizes(curves, layout)]
-    spline = splines[best_functions((_seen(own, curves, residuals, layout).take(is_tried) for own in splines), layout)]
-    seen = _seen(spline, curves, residuals, layout)
-    some = seen.take(is_tried)
-    factors, n_real = best_factors(some, layout)
-    block = layout.subject[is_tried] % MOST_BLOCKS
-    refits = [fitted(some.take(block != own), factors, CLOSELY) for own in range(block.max() + 1)]
-    factors = fitted(seen, factors, CLOSELY)
-    fits = [factors, *refits]
-    share_tried = is_tried.mean()
+    stamps = curves.on_unit_axis(curves.times[~np.isnan(curves.times)])
+    splines = [SplineBasis.of_size(size, stamps, curves.is_cyclic) for size in _sizes(curves, layout)]
+    spline = splines[best_functions((_seen(own, curves, residuals, finest).take(is_tried) for own in splines), finest)]
+    seen = _seen(spline, curves, residuals, finest)
+    fit = of_trials = _fit(seen, finest, is_tried)
+    if sessions:
+        fit = _across_sessions(of_trials, seen, sessions, is_tried)
 
     functions = np.kron(np.diag(sd), spline.at(t))  # (channels x points) x functions
-    between = _replicates([fit.between @ fit.between.T for fit in fits], share_tried)
-    between *= len(layout.n_trials) / layout.between_dof.sum()  # maximum likelihood forgets what the means took
-    within = _replicates([fit.within @ fit.within.T for fit in fits], share_tried)
-    noise = _replicates([fit.noise * sd**2 for fit in fits], share_tried)[:, :, None]
-    shape = (len(fits), n_channels, len(t))
+    noise = (fit.noise * sd**2)[:, :, None]
+
+    def variances(covariances: np.ndarray) -> np.ndarray:
+        return (functions @ covariances * functions).sum(2).reshape(-1, n_channels, len(t)).clip(0)
+
     pointwise = Pointwise(
-        between=(functions @ between * functions).sum(2).reshape(shape).clip(0),
-        within=(functions @ within * functions).sum(2).reshape(shape) + noise,
+        between=variances(fit.between.covariance),
+        within=variances(fit.within.covariance) + noise,
+        sessions=variances(fit.within.covariance - of_trials.within.covariance)[0] if sessions else None,
     )
     metric = metric_of(curves, pointwise.between[0] + pointwise.within[0], weighing)
     weighted = functions * metric.root.reshape(-1, 1)
     directions = column_space(weighted).T
     onto = directions @ weighted
-    latents = latents_of(seen, factors)
-    of_units = latents.between @ (onto @ factors.between).T
-    levels = [_level(BETWEEN, onto @ between @ onto.T, n_real[0], of_units[layout.unit])]
+    levels = [_level(BETWEEN, fit.between, onto)]
     if layout.has_repeats:
-        levels.append(_level(WITHIN, onto @ within @ onto.T, n_real[1], latents.within @ (onto @ factors.within).T))
+        levels.append(_level(WITHIN, fit.within, onto))
     decomposition = Decomposition(
-        mean=mean + (functions @ factors.mean @ seen.effects.mean(0)).reshape(mean.shape),
+        mean=mean + (functions @ fit.mean @ seen.effects.mean(0)).reshape(mean.shape),
         metric=metric,
         directions=directions,
         levels=levels,
@@ -85,6 +102,54 @@ def decompose(curves: Trajectories, layout: Layout, weighing: str | None) -> tup
         ),
     )
     return decomposition, pointwise
+
+
+def _fit(seen: Seen, layout: Layout, is_tried: np.ndarray) -> _Fit:
+    some = seen.take(is_tried)
+    factors, n_real = best_factors(some, layout)
+    block = layout.subject[is_tried] % MOST_BLOCKS
+    refits = [fitted(some.take(block != own), factors, CLOSELY) for own in range(block.max() + 1)]
+    factors = fitted(seen, factors, CLOSELY)
+    fits = [factors, *refits]
+    share_tried = float(is_tried.mean())
+    between = _replicates([fit.between @ fit.between.T for fit in fits], share_tried)
+    between *= len(layout.n_trials) / layout.between_dof.sum()  # maximum likelihood forgets what the means took
+    within = _replicates([fit.within @ fit.within.T for fit in fits], share_tried)
+    latents = latents_of(seen, factors)
+    return _Fit(
+        mean=factors.mean,
+        between=_Part(
+            covariance=between, coefficients=latents.between[layout.unit] @ factors.between.T, n_real=n_real[0]
+        ),
+        within=_Part(covariance=within, coefficients=latents.within @ factors.within.T, n_real=n_real[1]),
+        noise=_replicates([fit.noise for fit in fits], share_tried),
+    )
+
+
+def _across_sessions(of_trials: _Fit, seen: Seen, sessions: Sessions, is_tried: np.ndarray) -> _Fit:
+    """A second fit takes all points of a session as one curve. What it does not find between subjects is within."""
+    session = sessions.of_trials.unit
+    upper = sessions.of_means
+    mean = seen.effects @ of_trials.mean.T
+    moments = seen.moments - times(seen.grams, mean)
+    pooled = replace(
+        seen,
+        grams=sums_by(session, seen.grams.reshape(len(session), -1)).reshape(-1, *seen.grams.shape[1:]),
+        moments=sums_by(session, moments),
+        squares=sums_by(session, seen.squares - (mean * (seen.moments + moments)) @ seen.in_set),
+        counts=sums_by(session, seen.counts.astype(float)),
+        unit=upper.unit,
+        effects=upper.effects * np.sqrt(len(upper.unit)),
+        unit_effects=upper.between_effects,
+    )
+    of_means = _fit(pooled, upper, is_tried[first_of_each(session)])
+    between = replace(of_means.between, coefficients=of_means.between.coefficients[session])
+    within = _Part(
+        covariance=of_trials.between.covariance + of_trials.within.covariance - between.covariance,
+        coefficients=of_trials.between.coefficients + of_trials.within.coefficients - between.coefficients,
+        n_real=max(of_trials.within.n_real, of_means.within.n_real),
+    )
+    return replace(of_trials, between=between, within=within)
 
 
 def _replicates(estimates: list[np.ndarray], share_tried: float) -> np.ndarray:
@@ -165,13 +230,14 @@ def _seen(spline: SplineBasis, curves: Trajectories, residuals: np.ndarray, layo
     )
 
 
-def _level(name: str, covariances: np.ndarray, n_real: int, coordinates: np.ndarray) -> Level:
-    variances, vectors = eigen(covariances)
+def _level(name: str, part: _Part, onto: np.ndarray) -> Level:
+    variances, vectors = eigen(onto @ part.covariance @ onto.T)
+    variances = variances.clip(0)
     return Level(
         name=name,
         variances=variances,
         vectors=vectors,
         total=variances.sum(1),
-        is_real=np.arange(variances.shape[1]) < n_real,
-        coordinates=coordinates,
+        is_real=np.arange(variances.shape[1]) < part.n_real,
+        coordinates=part.coefficients @ onto.T,
     )

@@ -3,10 +3,13 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import InputError, counted, listing
 from funcreg.formula.design import Design, design_of
+from funcreg.formula.groupings.finding import FEWEST_UNITS
+from funcreg.formula.groupings.grouping import is_nested
 from funcreg.journal import Journal
 from funcreg.models.components import dense, reliability, sparse
 from funcreg.models.components.conditions import conditions_in
@@ -15,6 +18,7 @@ from funcreg.models.components.layout import Layout, order_of
 from funcreg.models.components.modes import Decomposition, Modes, modes_of
 from funcreg.models.components.reliability import Reliability
 from funcreg.models.components.repeats import repeats_in
+from funcreg.models.components.sessions import Sessions, sessions_in
 from funcreg.models.curve.gaps import fill_gaps
 from funcreg.models.curve.study import CurveStudy
 from funcreg.models.curve.wild import wild_curves
@@ -44,19 +48,20 @@ def variation_of(study: CurveStudy, options: VariationOptions, journal: Journal)
     curves = _reordered(study.trajectories, order)
     repeats = repeats_in(study, design, order, journal)
     layout = repeats.layout
+    sessions = sessions_in(study, layout, order, journal)
     if curves.is_sparse:
-        decomposition, variances = sparse.decompose(curves, layout, options.weigh_channels)
+        decomposition, variances = sparse.decompose(curves, layout, sessions, options.weigh_channels)
         found = reliability.of_sparse_curves(variances, options.level) if layout.has_repeats else None
     else:
         decomposition, found = _of_dense_curves(
-            curves, replace(design, rows=design.rows[order]), layout, options, journal
+            curves, replace(design, rows=design.rows[order]), layout, sessions, options, journal
         )
 
     levels = [modes_of(decomposition, level, options.modes, options.level) for level in decomposition.levels]
     conditions = {}
     if layout.has_repeats:
         covariates = study.dataset.covariates.iloc[order].reset_index(drop=True)
-        conditions = conditions_in(covariates, decomposition.levels[-1].coordinates, layout)
+        conditions = _conditions(covariates, decomposition.levels[-1].coordinates, layout, sessions, journal)
     smooth = sum(level.total[0] for level in decomposition.levels)
     variation = Variation(
         mean=decomposition.mean,
@@ -68,16 +73,36 @@ def variation_of(study: CurveStudy, options: VariationOptions, journal: Journal)
         conditions=conditions,
         groupings=design.groupings,
         n_units=layout.n_subjects,
-        in_words=" ".join(filter(None, [repeats.in_words, decomposition.in_words])),
+        in_words=" ".join(filter(None, [repeats.in_words, sessions and sessions.in_words(), decomposition.in_words])),
     )
     _remark_on(variation, curves, options, journal)
     return variation
 
 
+def _conditions(
+    covariates: pd.DataFrame, within: np.ndarray, layout: Layout, sessions: Sessions | None, journal: Journal
+) -> dict[str, float]:
+    if sessions is None:
+        return conditions_in(covariates, within, layout)
+    conditions = sessions.conditions_in(covariates, within)
+    if share := conditions.pop(sessions.name, None):
+        journal.warn(
+            f"The subjects change alike from one level of '{sessions.name}' to another, as with practice or treatment. "
+            f"That is {share:.0%} of the variation within them, and counts as measurement error."
+        )
+    return conditions
+
+
 def _design_of(study: CurveStudy, journal: Journal) -> Design:
     """The fits' own design, with their checks. Its notes are about their random slopes, and so are left out."""
     own = Journal(quiet=True)
-    design = design_of(study.formula, study.dataset, study.groupings, own)
+    # Two sessions that all subjects go through are too few for a fit's stratum, and need none here.
+    groupings = [
+        grouping
+        for grouping in study.groupings
+        if grouping.n_levels >= FEWEST_UNITS or is_nested(study.groupings[0].level, grouping.level)
+    ]
+    design = design_of(study.formula, study.dataset, groupings, own)
     for warning in own.warnings:
         journal.warn(warning)
     wild = wild_curves(study.trajectories, design)
@@ -95,7 +120,12 @@ def _reordered(curves: Trajectories, order: np.ndarray) -> Trajectories:
 
 
 def _of_dense_curves(
-    curves: Trajectories, design: Design, layout: Layout, options: VariationOptions, journal: Journal
+    curves: Trajectories,
+    design: Design,
+    layout: Layout,
+    sessions: Sessions | None,
+    options: VariationOptions,
+    journal: Journal,
 ) -> tuple[Decomposition, Reliability | None]:
     rng = np.random.default_rng(options.seed)
     start, _ = fill_gaps(curves, design, Journal(quiet=True))
@@ -117,11 +147,13 @@ def _of_dense_curves(
     # Rounding error would be scaled up to the size of a real channel.
     for part in (split.between, split.within):
         part[:, is_constant.repeat(len(curves.t))] = 0
-    decomposition = dense.decompose(curves, layout, split, scored, options.weigh_channels, rng)
+    decomposition = dense.decompose(curves, layout, sessions, split, scored, options.weigh_channels, rng)
     if not is_seen.all():
         gaps = "Gaps were filled by a draw from a factor model of the curves, and for the scores by its expectation."
         decomposition = replace(decomposition, in_words=f"{gaps} {decomposition.in_words}")
-    found = reliability.of_dense_curves(scored, is_seen, layout, options.level) if layout.has_repeats else None
+    found = (
+        reliability.of_dense_curves(scored, is_seen, layout, sessions, options.level) if layout.has_repeats else None
+    )
     return decomposition, found
 
 

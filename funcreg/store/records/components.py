@@ -100,11 +100,21 @@ def _read_modes(record: Record) -> Modes:
 
 
 def _write_reliability(reliability: Reliability) -> State:
-    return {"icc": reliability.icc, "between_sd": reliability.between_sd, "within_sd": reliability.within_sd}
+    return {
+        "icc": reliability.icc,
+        "between_sd": reliability.between_sd,
+        "within_sd": reliability.within_sd,
+        "session_sd": reliability.session_sd,
+    }
 
 
 def _read_reliability(record: Record) -> Reliability:
-    return Reliability(icc=record["icc"], between_sd=record["between_sd"], within_sd=record["within_sd"])
+    return Reliability(
+        icc=record["icc"],
+        between_sd=record["between_sd"],
+        within_sd=record["within_sd"],
+        session_sd=record["session_sd"],
+    )
 
 
 COMPONENTS = Kind("components", Components, _write, _read)
