@@ -103,10 +103,11 @@ class Finder:
         if alike.p < CLEAR_SHIFT:
             may_mislead = looks_so or is_called_so or not (known or self.subjects_are_named)
             say = self.journal.warn if may_mislead else self.journal.note
+            as_individuals = f" If they are individuals that stand for others, use --random {candidate.name}."
             say(
                 f"'{candidate.name}' ({listing(candidate.labels)}) makes a difference. Its levels are taken as "
-                "conditions, and the result is for this mix of them; add it to the formula to allow for each. "
-                f"If they are individuals that stand for others, use --random {candidate.name}."
+                "conditions, and the result is for this mix of them; add it to the formula to allow for each."
+                + (as_individuals if len(candidate.labels) >= FEWEST_UNITS else "")
             )
         return []
 
