@@ -85,6 +85,11 @@ def _modes(result: Components, modes: Modes) -> Drawing:
             row[1].axhline(0, color="0.3", lw=0.8)
             _line_with_interval(row[1], along, SDS * shapes[:, position, 0], ORANGE)
             label(row[1], along.axis_label, f"change at +{SDS} sd", "its shape")
+    # One scale down each column, so that a slight mode looks slight.
+    for column in range(n_columns):
+        limits = [axes.get_ylim() for axes in all_axes[column::n_columns]]
+        for axes in all_axes[column::n_columns]:
+            axes.set_ylim(np.min(limits), np.max(limits))
     handles = [Line2D([], [], color="0.3", lw=1), Line2D([], [], color=ORANGE), Line2D([], [], color=BLUE, ls="--")]
     legend(figure, handles, ["mean", f"+{SDS} sd", f"−{SDS} sd"])
     ending, where = _of_level(result, modes)

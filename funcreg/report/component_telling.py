@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 MOST_DESCRIBED = 3  # modes of a level
 MOST_CHANNELS = 12
 SLIGHT = 0.25  # of a mode's peak: a smaller swing the other way is not mentioned
+EVEN = 0.05  # of a mode's peak: with a smaller range, no place is named
 NOTABLE_NOISE = 0.005
 MOST_OF_THE_AXIS = 0.9
 
@@ -63,7 +64,7 @@ class ComponentsTelling(Telling):
         variation = self.result.variation
         facts = [self._level_in_words(modes) for modes in variation.levels]
         if variation.noise_share >= NOTABLE_NOISE and any(map(len, variation.levels)):
-            facts.append(f"White noise is {share_in_words(variation.noise_share)} of all variance, and is in no share.")
+            facts.append(f"Noise is {share_in_words(variation.noise_share)} of all variance, and is in no share.")
         if variation.conditions:
             names = listing(f"'{name}'" for name in variation.conditions)
             facts.append(f"The reliability is across changes in {names}. For that of one condition, use --formula.")
@@ -144,14 +145,16 @@ class ComponentsTelling(Telling):
         furthest_first = sorted((values.argmax(), values.argmin()), key=lambda point: -abs(values[point]))
         peak, opposite = furthest_first
         more, less = ("later", "earlier") if axes.channels[channel] == TIMING else ("higher", "lower")
-        changes = [f"{number(abs(values[peak]))} {more if values[peak] > 0 else less} at {place(axes.t[peak])}"]
+        change = f"{number(abs(values[peak]))} {more if values[peak] > 0 else less}"
+        is_even = np.ptp(values) <= EVEN * abs(values[peak])
+        changes = [f"{change} throughout" if is_even else f"up to {change} at {place(axes.t[peak])}"]
         if values[opposite] / values[peak] < -SLIGHT:
             way = more if values[opposite] > 0 else less
             changes.append(f"{number(abs(values[opposite]))} {way} at {place(axes.t[opposite])}")
         what = axes.channel_labels[channel] if len(axes.channels) > 1 else "the curve"
         return (
             f"{_interval_in_words(modes.share[:, position])} of the smooth variance. "
-            f"At one sd above the mean score, {what} is up to {', and '.join(changes)}."
+            f"At one sd above the mean score, {what} is {', and '.join(changes)}."
         )
 
     def _level_in_words(self, modes: Modes) -> str:
@@ -183,10 +186,14 @@ class ComponentsTelling(Telling):
                 f"Both are from one session to another. With one session, an ICC of {target:g} is {needed}. "
                 f"With one trial a session, it is {sessions}."
             )
+        lowest = f"{icc.min():.2f}"
+        highest = f"{icc.max():.2f}"
+        course = f"runs from {lowest} at {place(t[icc.argmin()])} to {highest} at {place(t[icc.argmax()])}"
+        if lowest == highest:
+            course = "is the same throughout"
         return (
             f"One trial's ICC is {np.median(icc):.2f} ({np.median(lower):.2f} to {np.median(upper):.2f}) at the median "
-            f"point, and runs from {icc.min():.2f} at {place(t[icc.argmin()])} to {icc.max():.2f} at "
-            f"{place(t[icc.argmax()])}. The smallest detectable change is {number(np.median(change))} at the median "
+            f"point, and {course}. The smallest detectable change is {number(np.median(change))} at the median "
             f"point, and at most {number(change.max())}. {reaching}"
         )
 
