@@ -9,6 +9,7 @@ import funcreg
 from benchmarks.components import plain_svd
 from funcreg.cli.main import main
 from funcreg.models.components.latent import Factors, Seen, latents_of
+from funcreg.report.component_figures import component_drawings
 from tests.helpers import DATA, T, curves, noise, warned
 
 SHAPES = np.sqrt(2) * np.array([np.sin(np.pi * T), np.cos(np.pi * T), np.sin(3 * np.pi * T)])
@@ -77,6 +78,37 @@ def test_noise_is_no_mode(rng):
     result = funcreg.components(curves(white + np.outer(rng.standard_normal(200), SHAPES[0])))
     assert result.shares()["share"].tolist() == [pytest.approx(1, abs=0.05)]
     assert result.summary["noise_share"] == pytest.approx(0.5, abs=0.08)
+
+
+@pytest.mark.parametrize("options", [{"points": 200}, {"normalise": "time", "points": 70}, {"lowpass": 6}])
+def test_noise_that_a_step_has_smoothed_is_no_mode(rng, options):
+    sizes = rng.normal(0, 0.5, 60)
+    result = funcreg.components(curves(np.outer(sizes, SHAPES[0]) + rng.standard_normal((60, len(T)))), **options)
+    assert result.shares()["share"].tolist() == [pytest.approx(1, abs=0.1)]
+    assert result.shares()["sd"][0] == pytest.approx(sizes.std(), rel=0.15)
+
+
+def test_a_shift_is_one_mode_and_is_drawn_on_one_scale(rng):
+    t = np.arange(150.0)
+    peaks = np.exp(-(((t - rng.normal(70, 3, (40, 1))) / 12) ** 2))
+    values = 8 * peaks + rng.standard_normal(peaks.shape)
+    result = funcreg.components(funcreg.Curves(values, t), align="shift")
+    assert result.shares()["share"].tolist() == [pytest.approx(1, abs=0.1)]
+    assert "later throughout" in " ".join(repr(result).split())
+
+    result = funcreg.components(
+        funcreg.Curves(values + rng.normal(0, 4, (40, 1)) * peaks.clip(0, 0.3), t), align="shift"
+    )
+    panels = next(component_drawings(result)).figure.axes
+    assert len(panels) == 4
+    assert [axes.get_ylim() for axes in panels[:2]] == [axes.get_ylim() for axes in panels[2:]]
+
+
+def test_two_groups_are_not_offered_as_individuals(rng):
+    group = np.arange(30) % 2
+    result = funcreg.components(curves(noise(rng, 30) + 5 * group[:, None], group=np.array(["a", "b"])[group]))
+    assert warned(result, "add it to the formula")
+    assert not warned(result, "--random")
 
 
 @pytest.mark.parametrize("kind", ["dense", "gappy", "sparse"])

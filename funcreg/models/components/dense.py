@@ -20,8 +20,9 @@ from funcreg.models.components.jackknife import replicates_of_blocks, replicates
 from funcreg.models.components.layout import BETWEEN, WITHIN, Layout, Split
 from funcreg.models.components.metric import Metric, metric_of
 from funcreg.models.components.modes import Decomposition, Level, eigen
-from funcreg.models.components.noise import FEWEST_POINTS, Smoother, noise_variance, smoother_for
+from funcreg.models.components.noise import FEWEST_POINTS, Smoother, smoother_for
 from funcreg.models.components.sessions import Sessions
+from funcreg.models.components.smoothed_noise import NoiseFinder
 from funcreg.numerics.linear import TINY, column_space, means_by, moments_by
 
 MOST_BLOCKS = 60  # of the jackknife: Student's quantile is then within 2% of the normal one
@@ -52,6 +53,7 @@ def decompose(
     sessions: Sessions | None,
     split: Split,
     scored: Split,
+    finder: NoiseFinder,
     weighing: str | None,
     rng: np.random.Generator,
 ) -> Decomposition:
@@ -65,7 +67,7 @@ def decompose(
 
     metric = metric_of(curves, np.sum([(part**2).mean(0) for part in parts.values()], axis=0), weighing)
     channels = range(shape[0])
-    noise = np.array([noise_variance(parts[finest][:, own], dof[finest].sum(), curves.t) for own in channels])
+    noises = [finder.noise_of(own, parts[finest][:, own], dof[finest].sum(), curves.t) for own in channels]
     smoothers = [smoother_for([part[:, own] for part in parts.values()], curves) for own in channels]
     rows = {name: _smoothed(part, smoothers, metric) for name, part in parts.items()}
     directions = joint_directions(list(rows.values()), MOST_DIRECTIONS, rng)
@@ -73,12 +75,13 @@ def decompose(
 
     # A curve's coordinates are its products with these.
     readers = _smoothed_along(directions.reshape(-1, *shape) * metric.root, smoothers)
-    kept_noise = np.array([smoother.noise_kept(own) for smoother, own in zip(smoothers, noise)])
+    kept_noise = np.array([smoother.noise_kept(own) for smoother, own in zip(smoothers, noises)])
+    roots = [noise.root(own) for noise, own in zip(noises, readers.reshape(-1, *shape).swapaxes(0, 1))]
     chance = {
         finest: _Spread(
-            covariance=(readers * noise.ravel() @ readers.T)[None],
+            covariance=np.sum([root @ root.T for root in roots], axis=0)[None],
             total=np.array([(kept_noise * metric.root**2).sum()]),
-            dof=np.inf,
+            dof=finder.dof,
         )
     }
     if sessions:
@@ -91,8 +94,8 @@ def decompose(
         metric=metric,
         directions=directions,
         levels=[_level(name, spreads[name], chance[name], coordinates[name]) for name in parts],
-        noise=float((noise * metric.root**2).sum()),
-        in_words=_in_words(smoothers, len(curves.t)),
+        noise=float(([noise.variance for noise in noises] * metric.root**2).sum()),
+        in_words=_in_words(smoothers, finder, len(curves.t)),
     )
 
 
@@ -180,7 +183,7 @@ def _level(name: str, seen: _Spread, chance: _Spread, coordinates: np.ndarray) -
     )
 
 
-def _in_words(smoothers: list[Smoother], n_points: int) -> str:
+def _in_words(smoothers: list[Smoother], finder: NoiseFinder, n_points: int) -> str:
     sizes = sorted({smoother.basis.shape[1] for smoother in smoothers if smoother.basis is not None})
     words = "Covariances were estimated by moments"
     if sizes:
@@ -188,7 +191,11 @@ def _in_words(smoothers: list[Smoother], n_points: int) -> str:
         words += f", after projecting noisy curves on {count} cubic B-splines"
     if n_points < FEWEST_POINTS:
         return f"{words}. With {n_points} points a curve, noise could not be told from shape, and was left in."
+    noise = "The variance of white noise, estimated from sixth differences,"
+    if finder.simulated:
+        noise = "What their preparation made of white noise, estimated from sixth differences of the recordings,"
+    elif finder.is_smoothed:
+        noise = "Noise, estimated from the flat part of the curves' spectrum or else from sixth differences,"
     return (
-        f"{words}. The variance of white noise, estimated from sixth differences, was subtracted, and a mode was kept "
-        "only if it exceeded the largest that chance would give."
+        f"{words}. {noise} was subtracted, and a mode was kept only if it exceeded the largest that chance would give."
     )

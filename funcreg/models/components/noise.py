@@ -19,17 +19,29 @@ NEGLIGIBLE = 0.01  # of the smooth variance
 
 
 @dataclass(frozen=True)
+class Noise:
+    """That of one channel. It is white, unless a subclass says otherwise."""
+
+    variance: np.ndarray  # points
+
+    def root(self, vectors: np.ndarray) -> np.ndarray:
+        """Times its own transpose, this is the covariance of the noise's products with these vectors x points."""
+        return vectors * np.sqrt(self.variance)
+
+
+@dataclass(frozen=True)
 class Smoother:
     basis: np.ndarray | None  # points x functions, orthonormal; None leaves the curves as they are
 
     def __call__(self, curves: np.ndarray) -> np.ndarray:
         return curves if self.basis is None else curves @ self.basis @ self.basis.T
 
-    def noise_kept(self, noise: np.ndarray) -> np.ndarray:
-        """Points: the variance that white noise of this variance has after smoothing."""
+    def noise_kept(self, noise: Noise) -> np.ndarray:
+        """Points: the variance that it has after smoothing."""
         if self.basis is None:
-            return noise
-        return (self.basis @ (self.basis.T * noise @ self.basis) * self.basis).sum(1)
+            return noise.variance
+        root = noise.root(self.basis.T)
+        return (self.basis @ (root @ root.T) * self.basis).sum(1)
 
 
 def noise_variance(residuals: np.ndarray, dof: float, t: np.ndarray) -> np.ndarray:

@@ -19,6 +19,7 @@ from funcreg.models.components.modes import Decomposition, Modes, modes_of
 from funcreg.models.components.reliability import Reliability
 from funcreg.models.components.repeats import repeats_in
 from funcreg.models.components.sessions import Sessions, sessions_in
+from funcreg.models.components.smoothed_noise import NoiseFinder, noise_finder
 from funcreg.models.curve.gaps import fill_gaps
 from funcreg.models.curve.study import CurveStudy
 from funcreg.models.curve.wild import wild_curves
@@ -53,8 +54,9 @@ def variation_of(study: CurveStudy, options: VariationOptions, journal: Journal)
         decomposition, variances = sparse.decompose(curves, layout, sessions, options.weigh_channels)
         found = reliability.of_sparse_curves(variances, options.level) if layout.has_repeats else None
     else:
+        finder = noise_finder(study, order, np.random.default_rng(options.seed))
         decomposition, found = _of_dense_curves(
-            curves, replace(design, rows=design.rows[order]), layout, sessions, options, journal
+            curves, replace(design, rows=design.rows[order]), layout, sessions, finder, options, journal
         )
 
     levels = [modes_of(decomposition, level, options.modes, options.level) for level in decomposition.levels]
@@ -124,6 +126,7 @@ def _of_dense_curves(
     design: Design,
     layout: Layout,
     sessions: Sessions | None,
+    finder: NoiseFinder,
     options: VariationOptions,
     journal: Journal,
 ) -> tuple[Decomposition, Reliability | None]:
@@ -147,7 +150,7 @@ def _of_dense_curves(
     # Rounding error would be scaled up to the size of a real channel.
     for part in (split.between, split.within):
         part[:, is_constant.repeat(len(curves.t))] = 0
-    decomposition = dense.decompose(curves, layout, sessions, split, scored, options.weigh_channels, rng)
+    decomposition = dense.decompose(curves, layout, sessions, split, scored, finder, options.weigh_channels, rng)
     if not is_seen.all():
         gaps = "Gaps were filled by a draw from a factor model of the curves, and for the scores by its expectation."
         decomposition = replace(decomposition, in_words=f"{gaps} {decomposition.in_words}")
