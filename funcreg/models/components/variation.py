@@ -75,7 +75,9 @@ def variation_of(study: CurveStudy, options: VariationOptions, journal: Journal)
         conditions=conditions,
         groupings=design.groupings,
         n_units=layout.n_subjects,
-        in_words=" ".join(filter(None, [repeats.in_words, sessions and sessions.in_words(), decomposition.in_words])),
+        in_words=" ".join(
+            filter(None, [repeats.in_words, sessions.in_words() if sessions else "", decomposition.in_words])
+        ),
     )
     _remark_on(variation, curves, options, journal)
     return variation
