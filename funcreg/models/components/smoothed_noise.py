@@ -66,13 +66,15 @@ class NoiseFinder:
         return from_spectrum or Noise(noise_variance(residuals, dof, t))
 
 
-def noise_finder(study: CurveStudy, order: np.ndarray, rng: np.random.Generator) -> NoiseFinder:
+def noise_finder(study: CurveStudy, order: np.ndarray, rng: np.random.Generator, journal: Journal) -> NoiseFinder:
     """Cycles and saved alignments have left their recordings behind, and an alignment is too slow to repeat."""
     kinds = {type(step) for step in study.steps if _smooths(step)}
     is_smoothed = bool(kinds)
     has_recordings = study.dataset.series and not study.dataset.aligned and not study.trajectories.n_rotation_channels
     if is_smoothed and has_recordings and (Align not in kinds or not kinds.isdisjoint(FILTERS)):
         return NoiseFinder(is_smoothed=True, simulated=_simulated(study, order[:MOST_RECORDINGS], rng))
+    if LowPass in kinds:
+        journal.note("Noise that the filter has let through may count as variation here, and make small modes.")
     return NoiseFinder(is_smoothed=is_smoothed, simulated={})
 
 

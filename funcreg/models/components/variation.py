@@ -54,7 +54,7 @@ def variation_of(study: CurveStudy, options: VariationOptions, journal: Journal)
         decomposition, variances = sparse.decompose(curves, layout, sessions, options.weigh_channels)
         found = reliability.of_sparse_curves(variances, options.level) if layout.has_repeats else None
     else:
-        finder = noise_finder(study, order, np.random.default_rng(options.seed))
+        finder = noise_finder(study, order, np.random.default_rng(options.seed), journal)
         decomposition, found = _of_dense_curves(
             curves, replace(design, rows=design.rows[order]), layout, sessions, finder, options, journal
         )
