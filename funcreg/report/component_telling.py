@@ -12,7 +12,7 @@ import pandas as pd
 from funcreg.curves.timing import TIMING
 from funcreg.errors import counted, listing
 from funcreg.models.components.modes import Modes
-from funcreg.models.components.reliability import CHANGE_IN_SDS, Reliability, trials_needed
+from funcreg.models.components.reliability import CHANGE_IN_SDS, Reliability
 from funcreg.report.fit_telling import LINE_WIDTH, size_in_words
 from funcreg.report.numbers import number, percent, place
 from funcreg.report.page import rendered
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 MOST_DESCRIBED = 3  # modes of a level
 MOST_CHANNELS = 12
 SLIGHT = 0.25  # of a mode's peak: a smaller swing the other way is not mentioned
+EVEN = 0.05  # of a mode's peak: with a smaller range, no place is named
 NOTABLE_NOISE = 0.005
 MOST_OF_THE_AXIS = 0.9
 
@@ -63,7 +64,7 @@ class ComponentsTelling(Telling):
         variation = self.result.variation
         facts = [self._level_in_words(modes) for modes in variation.levels]
         if variation.noise_share >= NOTABLE_NOISE and any(map(len, variation.levels)):
-            facts.append(f"White noise is {share_in_words(variation.noise_share)} of all variance, and is in no share.")
+            facts.append(f"Noise is {share_in_words(variation.noise_share)} of all variance, and is in no share.")
         if variation.conditions:
             names = listing(f"'{name}'" for name in variation.conditions)
             facts.append(f"The reliability is across changes in {names}. For that of one condition, use --formula.")
@@ -92,6 +93,8 @@ class ComponentsTelling(Telling):
                 "included. The smallest detectable change is 1.96 sqrt(2) times the standard deviation within "
                 "subjects, and numbers of trials follow from the Spearman-Brown formula."
             )
+            if variation.reliability.session_sd is not None:
+                sentences.append("For trials of one session, it was applied to the variance within sessions alone.")
         versions = ", ".join(f"{name} {version}" for name, version in provenance.versions.items())
         return " ".join([*sentences, f"Software: {versions}; seed {provenance.seed}."])
 
@@ -142,14 +145,16 @@ class ComponentsTelling(Telling):
         furthest_first = sorted((values.argmax(), values.argmin()), key=lambda point: -abs(values[point]))
         peak, opposite = furthest_first
         more, less = ("later", "earlier") if axes.channels[channel] == TIMING else ("higher", "lower")
-        changes = [f"{number(abs(values[peak]))} {more if values[peak] > 0 else less} at {place(axes.t[peak])}"]
+        change = f"{number(abs(values[peak]))} {more if values[peak] > 0 else less}"
+        is_even = np.ptp(values) <= EVEN * abs(values[peak])
+        changes = [f"{change} throughout" if is_even else f"up to {change} at {place(axes.t[peak])}"]
         if values[opposite] / values[peak] < -SLIGHT:
             way = more if values[opposite] > 0 else less
             changes.append(f"{number(abs(values[opposite]))} {way} at {place(axes.t[opposite])}")
         what = axes.channel_labels[channel] if len(axes.channels) > 1 else "the curve"
         return (
             f"{_interval_in_words(modes.share[:, position])} of the smooth variance. "
-            f"At one sd above the mean score, {what} is up to {', and '.join(changes)}."
+            f"At one sd above the mean score, {what} is {', and '.join(changes)}."
         )
 
     def _level_in_words(self, modes: Modes) -> str:
@@ -171,15 +176,37 @@ class ComponentsTelling(Telling):
         icc, lower, upper = reliability.icc[:, channel, is_told]
         t = result.axes.t[is_told]
         change = CHANGE_IN_SDS * reliability.within_sd[0, channel, is_told]
-        needed = np.quantile(trials_needed(icc, result.target_icc), [0.5, MOST_OF_THE_AXIS], method="higher")
-        half, most = (counted(int(n), "trial") if np.isfinite(n) else "no number of trials" for n in needed)
+        target = result.target_icc
+        needed = _needed_in_words(reliability.trials_needed(target)[0, channel, is_told], "trial")
+        if reliability.session_sd is None:
+            reaching = f"An ICC of {target:g} is {needed}."
+        else:
+            sessions = _needed_in_words(reliability.sessions_needed(target)[0, channel, is_told], "session")
+            reaching = (
+                f"Both are from one session to another. With one session, an ICC of {target:g} is {needed}. "
+                f"With one trial a session, it is {sessions}."
+            )
+        lowest = f"{icc.min():.2f}"
+        highest = f"{icc.max():.2f}"
+        course = f"runs from {lowest} at {place(t[icc.argmin()])} to {highest} at {place(t[icc.argmax()])}"
+        if lowest == highest:
+            course = "is the same throughout"
         return (
             f"One trial's ICC is {np.median(icc):.2f} ({np.median(lower):.2f} to {np.median(upper):.2f}) at the median "
-            f"point, and runs from {icc.min():.2f} at {place(t[icc.argmin()])} to {icc.max():.2f} at "
-            f"{place(t[icc.argmax()])}. The smallest detectable change is {number(np.median(change))} at the median "
-            f"point, and at most {number(change.max())}. An ICC of {result.target_icc:g} is reached on half the axis "
-            f"by the mean of {half}, and on {percent(MOST_OF_THE_AXIS)} of it by {most}."
+            f"point, and {course}. The smallest detectable change is {number(np.median(change))} at the median "
+            f"point, and at most {number(change.max())}. {reaching}"
         )
+
+
+def _needed_in_words(needed: np.ndarray, noun: str) -> str:
+    half, most = np.quantile(needed, [0.5, MOST_OF_THE_AXIS], method="higher")
+    if np.isinf(half):
+        where = "the whole axis" if np.isinf(needed).all() else "half the axis or more"
+        return f"out of reach on {where}, however many {noun}s are averaged"
+    reached = f"reached on half the axis by the mean of {counted(int(half), noun)}"
+    if np.isinf(most):
+        return f"{reached}, and is out of reach on {np.isinf(needed).mean():.0%} of it"
+    return f"{reached}, and on {percent(MOST_OF_THE_AXIS)} of it by {counted(int(most), noun)}"
 
 
 def _interval_in_words(interval: np.ndarray) -> str:
