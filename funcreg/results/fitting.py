@@ -12,7 +12,7 @@ from funcreg.formula.design import design_of
 from funcreg.formula.reported import terms_of
 from funcreg.formula.terms import Term
 from funcreg.journal import Journal
-from funcreg.models.curve.counts.choosing import choose_link, unfit_values
+from funcreg.models.curve.counts.choosing import choose_link, refuse_impossible_reference, unfit_values
 from funcreg.models.curve.counts.model import fit_counts
 from funcreg.models.curve.model import CurveProblem, choose_model
 from funcreg.models.curve.study import CurveStudy
@@ -60,6 +60,7 @@ def fit_curves(
     if link is None:
         posterior = choose_model(trajectories, options, journal).fit(problem, options, run, journal)
     else:
+        refuse_impossible_reference(against, link, options)
         posterior = fit_counts(problem, link, options, run, journal)
     if trajectories.values.size > MOST_FITTED_ROWS:
         journal.note(

@@ -33,6 +33,16 @@ def choose_link(dataset: Dataset, problem: CurveProblem, options: CurveModelOpti
     return link
 
 
+def refuse_impossible_reference(against: float | None, link: Link, options: CurveModelOptions) -> None:
+    if against is None or options.scale == "link" or 0 <= against <= link.largest:
+        return
+    possible = "is never negative" if against < 0 else f"is at most {link.largest:g}"
+    raise InputError(
+        f"--against {against:g} cannot be a {link.quantity}, which {possible}. "
+        f"With --scale link it would be read as the {link.linked_quantity}."
+    )
+
+
 def unfit_values(family: str, dataset: Dataset, trajectories: Trajectories) -> str | None:
     """Why these are not the family's values, if they are not. Interpolation may make fractions of recorded ones."""
     largest = LINKS[family].largest
@@ -52,7 +62,14 @@ def unfit_values(family: str, dataset: Dataset, trajectories: Trajectories) -> s
 
 def _default_link(dataset: Dataset, problem: CurveProblem, options: CurveModelOptions, journal: Journal) -> Link | None:
     values = problem.trajectories.values
-    if unfit_values("bernoulli", dataset, problem.trajectories) or np.nanmin(values) == np.nanmax(values):
+    if unfit_values("bernoulli", dataset, problem.trajectories):
+        return None
+    if np.nanmax(values) == 0 and not options.prior_only:
+        raise InputError(
+            "Every value is 0, so the curves hold no events. Check that these are the right columns; "
+            "if so, --family bernoulli or poisson gives an upper limit of their probability or rate."
+        )
+    if np.nanmin(values) == np.nanmax(values):
         return None
     obstacle = _obstacle(problem, options)
     if obstacle:
