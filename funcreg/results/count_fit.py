@@ -40,9 +40,17 @@ class CountFit(CurveFit):
         )
 
     def _peaks_as_recorded(self, regions: pd.DataFrame, channel: np.ndarray, point: np.ndarray) -> np.ndarray:
+        """Missing where no curves of one condition differ: their scatter about the fit is then the prior's doing."""
+        peaks = self._response_peaks(regions, channel, point)
+        if self.trajectories.is_sparse:
+            return peaks
+        n_values = pd.DataFrame(self.trajectories.values[:, channel, point]).groupby(self.design.cell).nunique()
+        return np.where(n_values.max() > 1, peaks, np.nan)
+
+    def _response_peaks(self, regions: pd.DataFrame, channel: np.ndarray, point: np.ndarray) -> np.ndarray:
         posterior = self.posterior
         if not posterior.on_link_scale:
-            return super()._peaks_as_recorded(regions, channel, point)
+            return regions["peak"].to_numpy()
         against = self.provenance.against
         reference = 0 if against is None else posterior.link.mean(np.array(against))
         curves = {term.name: posterior.on_response_scale(term) - reference for term in self.effects}
