@@ -60,6 +60,8 @@ def _write_channel(channel: Channel) -> State:
         "spread": channel.spread,
         "root": errors.root,
         "known": errors.known,
+        "pooled": errors.pooled,
+        "pooled_dof": errors.pooled_dof,
         "leverages": [{"whitener": own.whitener, "grams": own.grams} for own in errors.leverages],
     }
 
@@ -70,7 +72,13 @@ def _read_channel(record: Record) -> Channel:
         coefficients=record["coefficients"],
         unseen=Unseen(has_events=record["has_events"], has_non_events=record["has_non_events"], bout=record["bout"]),
         spread=record["spread"],
-        errors=Errors(root=record["root"], known=record["known"], leverages=leverages),
+        errors=Errors(
+            root=record["root"],
+            known=record["known"],
+            pooled=record["pooled"],
+            pooled_dof=record["pooled_dof"],
+            leverages=leverages,
+        ),
     )
 
 

@@ -1,10 +1,11 @@
 """The error of the coefficients, without trusting that values are independent.
 
-With P the prior's precision and H the posterior's, and J the covariance of the score,
+With P the prior's precision and H the posterior's, smoothing takes S = H^-1 P of the coefficients, and the estimate
+has that added back once. With J the covariance of the score,
 
-    covariance = H^-1 P H^-1  +  H^-1 J H^-1
+    covariance = S^2 P^-1 S^2'  +  A J A',    A = (I + S) H^-1
 
-The first part is what smoothing may have missed. For the second, J comes from the residuals' dependence along the
+The first part is what may still be missing. For the second, J comes from the residuals' dependence along the
 curve, pooled over all curves, so it is known even where nothing happened. Wherever the scatter of a grouping's
 independent units shows more than that, the excess is added.
 """
@@ -83,16 +84,13 @@ class Residuals:
         What a subject's trials share is left out, since it cancels in a comparison within subjects.
         """
         unit = design.subjects.unit
-        n_curves, n_columns = design.rows.shape
-        n_free = n_curves - design.subjects.n_units - (n_columns - design.subjects.n_between)
         own = self.raw
-        if n_free >= design.subjects.n_units / 2:
+        if _has_trials(design):
             variance = self.sd**2
             own = own - variance * (means_by(unit, own) / means_by(unit, variance).clip(TINY))[unit]
-        else:
-            n_free = max(n_curves - n_columns, 1)
         expected = _sums_by_lag(self.sd)
-        return _sums_by_lag(own) / (expected + FEW_PAIRS * expected[0]) * (1 + FEW_PAIRS) * n_curves / n_free
+        found = _sums_by_lag(own) * len(own) / _n_free(design)
+        return found / (expected + FEW_PAIRS * expected[0]) * (1 + FEW_PAIRS)
 
     def dispersion(self, design: Design) -> float:
         """The part of the variance that neighbouring bins do not share, and at least 1."""
@@ -104,6 +102,8 @@ class Residuals:
 class Errors:
     root: np.ndarray  # rank x bins x columns: of the covariance
     known: np.ndarray  # bins x columns x columns: the covariance if values were independent, which needs no estimate
+    pooled: np.ndarray  # the same with the pooled dependence, and without the units' excess
+    pooled_dof: float  # of that dependence
     leverages: list[Leverages]  # of each independent grouping
 
 
@@ -111,21 +111,29 @@ def errors_of(likelihood: Likelihood, mode: Mode, design: Design) -> Errors:
     tallies = likelihood.tallies
     shape = mode.coefficients.shape
     residuals = Residuals.of(likelihood, mode.coefficients)
-    posterior = mode.posterior_covariance
     weighted_rows = tallies.rows[tallies.row] * tallies.weight[:, None] / likelihood.dispersion
+    dependence = _dependence(residuals, design)
+    from_score = mode.posterior_covariance + mode.shrinkage @ mode.posterior_covariance
 
-    of_score = _score_covariance(residuals, weighted_rows, design)
-    pooled = _diagonal_blocks(posterior, posterior @ of_score, shape)
-    total = mode.prior_precision + of_score
-    roots = [(np.linalg.cholesky(total + ROUNDING * np.diag(total.diagonal())).T @ posterior).reshape(-1, *shape)]
+    of_sampling = from_score @ _score_covariance(residuals, weighted_rows, dependence) @ from_score
+    missed = mode.shrinkage @ mode.shrinkage @ mode.posterior_covariance @ mode.shrinkage.T
+    total = of_sampling + missed
+    roots = [np.linalg.cholesky(total + ROUNDING * np.diag(total.diagonal())).T.reshape(-1, *shape)]
     leverages = [_leverages(stratum.unit, tallies) for stratum in design.independent_strata]
     for stratum, own in zip(design.independent_strata, leverages):
         scores = own.restored(moments_by(stratum.unit, residuals.raw, weighted_rows))
-        influences = scatter_root(scores.reshape(len(scores), -1)) @ posterior
-        roots.append(_excess(influences.reshape(-1, *shape), pooled))
+        influences = scatter_root(scores.reshape(len(scores), -1)) @ from_score
+        roots.append(_excess(influences.reshape(-1, *shape), _diagonal_blocks(of_sampling, shape)))
+    information = likelihood.score_and_information(mode.coefficients)[1]
+    by_bin = from_score.reshape(*shape, *shape).transpose(0, 2, 1, 3)
+    if_independent = (by_bin @ information @ by_bin.mT).sum(1)
+    # Each curve holds about this many independent stretches.
+    n_stretches = dependence.trace() ** 2 / (dependence**2).sum()
     return Errors(
         root=np.concatenate(roots),
-        known=np.einsum("kikj->kij", posterior.reshape(*shape, *shape)).copy(),
+        known=if_independent + _diagonal_blocks(missed, shape),
+        pooled=_diagonal_blocks(total, shape),
+        pooled_dof=float(_n_free(design) * n_stretches),
         leverages=leverages,
     )
 
@@ -135,12 +143,32 @@ def _leverages(unit: np.ndarray, tallies: Tallies) -> Leverages:
     return Leverages.of(unit, tallies.rows[tallies.row], tallies.weight * tallies.exposure.sum(1))
 
 
-def _score_covariance(residuals: Residuals, weighted_rows: np.ndarray, design: Design) -> np.ndarray:
-    """For independent curves that all have the pooled dependence. It is never less than for independent values."""
+def _n_free_within_subjects(design: Design) -> int:
+    n_curves, n_columns = design.rows.shape
+    return n_curves - design.subjects.n_units - (n_columns - design.subjects.n_between)
+
+
+def _has_trials(design: Design) -> bool:
+    """Enough of them to learn the dependence along the curve from differences within subjects."""
+    return _n_free_within_subjects(design) >= design.subjects.n_units / 2
+
+
+def _n_free(design: Design) -> int:
+    """The curves that the dependence is learned from, less what was fitted to them."""
+    n_curves, n_columns = design.rows.shape
+    return _n_free_within_subjects(design) if _has_trials(design) else max(n_curves - n_columns, 1)
+
+
+def _dependence(residuals: Residuals, design: Design) -> np.ndarray:
+    """Bins x bins: the covariance of a curve's standardised values. It is never less than for independent ones."""
     from scipy.linalg import toeplitz
 
     multiples, patterns = np.linalg.eigh(toeplitz(residuals.by_lag(design)))
-    dependence = patterns * multiples.clip(1) @ patterns.T
+    return patterns * multiples.clip(1) @ patterns.T
+
+
+def _score_covariance(residuals: Residuals, weighted_rows: np.ndarray, dependence: np.ndarray) -> np.ndarray:
+    """For independent curves that all have this dependence."""
     n_curves, n_columns = weighted_rows.shape
     size = len(dependence) * n_columns
     products = np.zeros((size, size))
@@ -159,9 +187,8 @@ def _excess(influences: np.ndarray, pooled: np.ndarray) -> np.ndarray:
     return (whitened @ (directions * kept[:, None]) @ directions.mT @ whitener @ pooled).transpose(1, 0, 2)
 
 
-def _diagonal_blocks(left: np.ndarray, right: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Of left right'."""
-    return left.reshape(*shape, -1) @ right.reshape(*shape, -1).mT
+def _diagonal_blocks(covariance: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return np.einsum("kikj->kij", covariance.reshape(*shape, *shape)).copy()
 
 
 def _sums_by_lag(curves: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ usual, the step's variance is multiplied by 1 plus the excess, and the walk is f
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,6 +22,15 @@ class Mode:
     coefficients: np.ndarray  # bins x columns
     prior_precision: np.ndarray
     posterior_covariance: np.ndarray
+
+    @cached_property
+    def shrinkage(self) -> np.ndarray:
+        """What smoothing takes from the true coefficients is this times their deviation from the prior's mean."""
+        return self.posterior_covariance @ self.prior_precision
+
+    def restored(self, centre: np.ndarray) -> np.ndarray:
+        """The coefficients, with what smoothing would take from them added back, so that a peak keeps its height."""
+        return self.coefficients + (self.shrinkage @ (self.coefficients - centre).ravel()).reshape(centre.shape)
 
 
 def mode_with_jumps(likelihood: Likelihood, covariance: np.ndarray, start: np.ndarray) -> Mode:

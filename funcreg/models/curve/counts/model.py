@@ -8,6 +8,7 @@ from funcreg.engine.priors import Prior, parse_priors, with_defaults
 from funcreg.engine.sampling import Run, Sample, sample
 from funcreg.formula.design import Design
 from funcreg.journal import Journal
+from funcreg.models.curve.counts.blanks import blank_conditions, warn_of_blanks
 from funcreg.models.curve.counts.blends import blends_of
 from funcreg.models.curve.counts.errors import Residuals, errors_of
 from funcreg.models.curve.counts.jumps import mode_with_jumps
@@ -57,6 +58,8 @@ def fit_counts(
     pooling = _pooling_in_words(bin_of_point)
     if pooling:
         journal.note(pooling)
+
+    warn_of_blanks(problem, link, options.scale == "link", journal)
 
     pilots = []
     for channel in range(len(trajectories.channels)):
@@ -133,11 +136,14 @@ def _channel(problem: CurveProblem, channel: int, pilot: _Pilot, variances: np.n
     """`variances` are the posterior means of the squared taus: the conditions' own, and any that they share."""
     likelihood = pilot.likelihood
     constant = likelihood.constant
-    covariance = variances[0] * np.eye(len(constant)) + variances[1:].sum() * np.outer(constant, constant)
+    # A shared walk would draw the others' response in a condition that has no events to contradict it.
+    has_a_blank = blank_conditions(problem.trajectories.values[:, channel], problem.design, likelihood.link)
+    shared = 0 if has_a_blank else variances[1:].sum()
+    covariance = variances[0] * np.eye(len(constant)) + shared * np.outer(constant, constant)
     mode = mode_with_jumps(likelihood, covariance, pilot.coefficients)
     return Channel(
         unseen=Unseen.of(likelihood, mode.coefficients, problem.design, problem.trajectories, channel),
-        coefficients=mode.coefficients,
+        coefficients=mode.restored(likelihood.centre),
         errors=errors_of(likelihood, mode, problem.design),
         spread=_spread(likelihood, mode.coefficients),
     )
@@ -174,6 +180,7 @@ def _pooling_in_words(bin_of_point: np.ndarray) -> str:
 def _description(link: Link, design: Design) -> list[str]:
     smoothing = (
         f"The {link.linked_quantity} had a first-order random walk as its prior, which was integrated out by Laplace's "
-        "method; the walk's variance was averaged over its posterior, and raised at sudden changes."
+        "method; the walk's variance was averaged over its posterior, and raised at sudden changes. "
+        "What smoothing took from the estimate was added back once."
     )
     return [smoothing, *design_sentences(design, has_random_effects=False)]
