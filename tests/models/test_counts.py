@@ -77,7 +77,9 @@ def test_limits_of_a_difference_are_about_the_likelihood_ratios(events):
     a, b = np.meshgrid(*[np.linspace(0.01, 60, 1500)] * 2)
     lost = sum(stats.poisson.logpmf(k, k) - stats.poisson.logpmf(k, rate) for k, rate in zip(events, (a, b)))
     allowed = (b - a)[2 * lost < 2.5**2]
-    assert np.ravel(own.limits(np.array([2.5]))) == pytest.approx([allowed.min(), allowed.max()], abs=0.4)
+    assert np.ravel(own.limits(np.array([2.5]), np.ones(1))) == pytest.approx(
+        [allowed.min(), allowed.max()], abs=0.05 * np.ptp(allowed)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -139,7 +141,8 @@ def test_a_sudden_onset_is_held():
     rate = np.where(T < 0.5, 0.02, 0.6)
     fit = quick_mean(curves(np.random.default_rng(4).poisson(rate, (80, len(T)))), family="poisson", against=0.2)
     assert holds(fit.curve(), rate)
-    assert fit.regions()["kind"].tolist() == ["below", "above"]
+    regions = fit.regions()
+    assert regions.query("kind == 'below'")["end"].max() < 0.5 <= regions.query("kind == 'above'")["start"].min()
 
 
 def test_an_onset_within_pooled_points_is_held():

@@ -35,6 +35,12 @@ class Link(ABC):
         none bounds a rate from above, and not at all from below.
         """
 
+    def moved_together(self, means: np.ndarray, error: np.ndarray) -> np.ndarray:
+        """After an error that they share, on whichever scale moves them less, so that they never meet at a bound."""
+        by_root = self.moved(means, error)
+        by_link = self.mean(self.of(means.clip(*self.mean(np.array([-np.inf, np.inf])))) + error)
+        return np.where(np.abs(by_root - means) < np.abs(by_link - means), by_root, by_link)
+
     @abstractmethod
     def quantile(self, share: float, mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
         """Of one value."""

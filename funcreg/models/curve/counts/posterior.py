@@ -11,16 +11,14 @@ from funcreg.formula.terms import Term
 from funcreg.models.curve.counts.blends import Blend
 from funcreg.models.curve.counts.errors import Errors
 from funcreg.models.curve.counts.links import Link
-from funcreg.models.curve.counts.ranges import Range
-from funcreg.models.curve.counts.unseen import Unseen
+from funcreg.models.curve.counts.ranges import Range, variance_along
+from funcreg.models.curve.counts.term_curve import TermCurve
+from funcreg.models.curve.counts.unseen import Unseen, UnseenUnits
 from funcreg.models.curve.model import CurvePosterior, generator_for
 from funcreg.models.estimate import Estimate
 from funcreg.numerics.linear import chunks, means_by, tails
 
 N_SIMULATIONS = 2000
-FEWEST_DOF = 1.0
-MOST_DOF = 1e6  # Student's t is normal long before
-USUAL_DEVIATE = 1.96  # draws are widened so that Student's t and the normal agree this far out
 WEIGHT_ROUNDING = 1e-6
 
 Rejects = Callable[[float], bool]  # whether a hypothesis is rejected at some risk
@@ -37,18 +35,6 @@ class Channel:
     def covariance(self) -> np.ndarray:
         root = self.errors.root.transpose(1, 0, 2)
         return root.mT @ root
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Curve:
-    """A term in one channel, with what its standard error rests on."""
-
-    range: Range
-    dof: np.ndarray  # bins
-    units_dof: float
-
-    def limits(self, deviate: float) -> tuple[np.ndarray, np.ndarray]:
-        return self.range.limits(_students(deviate, self.dof))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,8 +71,10 @@ class CountPosterior(CurvePosterior):
         estimates = []
         for term, own in zip(family, curves):
             mean = self._at_points(np.array([curve.range.estimate for curve in own]))
-            lower, upper = self._at_points(np.stack([curve.limits(pointwise) for curve in own], axis=1))
-            bands = [self._band(term, curve, channel, multiplier) for curve, channel in zip(own, self.channels)]
+            lower, upper = self._at_points(np.stack([curve.limits(pointwise, 1 - level) for curve in own], axis=1))
+            bands = [
+                self._band(term, curve, channel, multiplier, 1 - level) for curve, channel in zip(own, self.channels)
+            ]
             band_lower, band_upper = np.stack(bands, axis=1)
             estimates.append(
                 Estimate(
@@ -106,16 +94,15 @@ class CountPosterior(CurvePosterior):
         for channel, curve in enumerate(self._curves(term)):
             root = curve.range.root
             errors = np.tensordot(rng.standard_normal((N_DRAWS, len(root))), root, 1)
-            errors *= _students(USUAL_DEVIATE, curve.dof)[:, None] / USUAL_DEVIATE
             for some in chunks(N_DRAWS, curve.range.eta.size):
-                draws[some, channel] = curve.range.after(errors[some])
+                draws[some, channel] = curve.after(errors[some])
         return self._at_points(draws)
 
     def new_unit(self, mean: Term, within_row: np.ndarray, group: int, level: float, seed: int) -> Estimate:
         """The values of one further curve. Its band shares the risk equally among them."""
         centre = self.mean(mean.weights)
         ranges = [self._range(Blend.of_one(mean.weights), channel, self.link) for channel in self.channels]
-        of_centre = self._at_points(np.array([own.variance_under(own.covariance) for own in ranges]))
+        of_centre = self._at_points(np.array([variance_along(own.gradient, own.covariance) for own in ranges]))
         linear, quadratic = np.array([channel.spread for channel in self.channels]).T[..., None]
         variance = linear * self.link.variance(centre) + quadratic * centre**2 + of_centre
         lower, upper = (self.link.quantile(share, centre, variance) for share in tails(level))
@@ -133,24 +120,21 @@ class CountPosterior(CurvePosterior):
         curves = [self._curves(term) for term in family]
         largest = _largest_errors(curves, generator_for(family[0], seed))
         every = [curve for own in curves for curve in own]
-        averages = [
-            _Curve(range=own.range.averaged(self._widths), dof=np.array([own.units_dof]), units_dof=own.units_dof)
-            for own in every
-        ]
+        averages = [own.averaged(self._widths) for own in every]
 
         def by_band(risk: float) -> bool:
-            return _leave_zero(every, np.quantile(largest, 1 - risk))
+            return _leave_zero(every, np.quantile(largest, 1 - risk), risk)
 
         def by_average(risk: float) -> bool:
-            return _leave_zero(averages, ndtri(1 - risk / (2 * len(averages))))
+            return _leave_zero(averages, ndtri(1 - risk / (2 * len(averages))), risk)
 
         return by_band, by_average
 
     def _is_linear(self, term: Term) -> bool:
         return self.on_link_scale and term.family != "prediction"
 
-    def _band(self, term: Term, curve: _Curve, channel: Channel, multiplier: float) -> np.ndarray:
-        lower, upper = curve.limits(multiplier)
+    def _band(self, term: Term, curve: TermCurve, channel: Channel, multiplier: float, risk: float) -> np.ndarray:
+        lower, upper = curve.limits(multiplier, risk)
         # A change may lie anywhere in a bin of pooled points, so the band there holds the neighbouring bins' too.
         is_pooled = self._widths[self.bin_of_point] > 1
         neighbours = (self.bin_of_point + np.outer([-1, 0, 1], is_pooled)).clip(0, len(lower) - 1)
@@ -178,21 +162,31 @@ class CountPosterior(CurvePosterior):
             covariance=channel.covariance,
         )
 
-    def _curves(self, term: Term) -> list[_Curve]:
+    def _curves(self, term: Term) -> list[TermCurve]:
         is_linear = self._is_linear(term)
         blend = Blend.of_one(term.weights) if is_linear else self._blend(term)
         contrast = term.weights @ self.to_columns
-        curves = []
-        for channel in self.channels:
-            own = self._range(blend, channel, None if is_linear else self.link)
-            units_dof = max(min(leverages.dof(contrast) for leverages in channel.errors.leverages), FEWEST_DOF)
-            # Satterthwaite's rule: only what exceeds the variance of independent values is estimated from the units.
-            variance = own.variance_under(own.covariance)
-            estimated = (1 - own.variance_under(channel.errors.known) / variance).clip(0)
-            estimated = np.maximum(estimated, np.average(estimated, weights=variance))
-            dof = units_dof / (estimated**2).clip(units_dof / MOST_DOF)
-            curves.append(_Curve(range=own, dof=dof, units_dof=units_dof))
-        return curves
+        return [
+            TermCurve.of(
+                self._range(blend, channel, None if is_linear else self.link),
+                channel.errors,
+                contrast,
+                is_a_mean=term.kind == "mean",
+                unseen=self._unseen_units(term, channel),
+            )
+            for channel in self.channels
+        ]
+
+    def _unseen_units(self, term: Term, channel: Channel) -> UnseenUnits | None:
+        if term.kind != "difference":
+            return None
+        weights = self.rows @ term.weights
+        high, low = (
+            channel.unseen.room(side * weights > WEIGHT_ROUNDING, self.bin_of_point, self.link.largest)
+            for side in (1, -1)
+        )
+        difference = self._range(self._blend(term), channel, self.link).estimate
+        return UnseenUnits(difference=difference, room=high + low[::-1])
 
     @cached_property
     def _widths(self) -> np.ndarray:
@@ -208,7 +202,7 @@ class CountPosterior(CurvePosterior):
         return binned[..., before] + (position - before) * (binned[..., before + 1] - binned[..., before])
 
 
-def _largest_errors(family: list[list[_Curve]], rng: np.random.Generator) -> np.ndarray:
+def _largest_errors(family: list[list[TermCurve]], rng: np.random.Generator) -> np.ndarray:
     """Simulations of the largest standardised error. Channels are taken as independent, which errs on the wide side."""
     largest = np.zeros(N_SIMULATIONS)
     for of_channel in zip(*family):
@@ -219,13 +213,6 @@ def _largest_errors(family: list[list[_Curve]], rng: np.random.Generator) -> np.
     return largest
 
 
-def _students(deviate: float, dof: np.ndarray) -> np.ndarray:
-    """What is as far out in Student's t as this is in the normal."""
-    from scipy.special import ndtr, stdtrit
-
-    return -stdtrit(dof, ndtr(-deviate))
-
-
-def _leave_zero(curves: list[_Curve], deviate: float) -> bool:
-    limits = (curve.limits(deviate) for curve in curves)
+def _leave_zero(curves: list[TermCurve], deviate: float, risk: float) -> bool:
+    limits = (curve.limits(deviate, risk) for curve in curves)
     return any((lower > 0).any() or (upper < 0).any() for lower, upper in limits)

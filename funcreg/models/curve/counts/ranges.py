@@ -2,6 +2,9 @@
 
 Its limits are its least and its greatest value while the coefficients stay within so many standard errors of theirs.
 They keep to what is possible, and for few events they are about the likelihood ratio's.
+
+An error that all parts of a difference share, such as a subject's gain, changes its size and never its sign. So it is
+applied last, and a difference of two rates is zero just where their ratio is 1.
 """
 
 from dataclasses import dataclass
@@ -40,21 +43,23 @@ class Range:
         """Bins x columns."""
         return self._slopes * self.blend.shares @ self.blend.rows
 
-    def variance_under(self, covariance: np.ndarray) -> np.ndarray:
-        """Bins, to first order."""
-        return np.einsum("ki,kij,kj->k", self.gradient, covariance, self.gradient).clip(TINY)
+    @cached_property
+    def gradient_of_sign(self) -> np.ndarray:
+        """Bins x columns: the gradient without the shared error. For two parts it is along their log ratio."""
+        return self._chained(self._slopes, np.zeros_like(self.eta)) @ self.blend.rows
 
     def standardised_root(self) -> np.ndarray:
-        """Rank x bins: of the correlation of its errors."""
-        return np.einsum("rki,ki->rk", self.root, self.gradient) / np.sqrt(self.variance_under(self.covariance))
+        """Rank x bins: of the correlation of the errors that can change its sign."""
+        gradient = self.gradient_of_sign
+        return np.einsum("rki,ki->rk", self.root, gradient) / np.sqrt(variance_along(gradient, self.covariance))
 
-    def after(self, errors: np.ndarray) -> np.ndarray:
+    def after(self, errors: np.ndarray, stretch: np.ndarray) -> np.ndarray:
         """Its value after errors of the coefficients, which are anything x bins x columns."""
-        return self._moved(errors @ self.blend.rows.T) @ self.blend.shares
+        return self._moved(*self._split(errors @ self.blend.rows.T, stretch)) @ self.blend.shares
 
-    def limits(self, radius: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The lower and the upper, for a number of standard errors in each bin."""
-        return self._limit(radius, side=-1), self._limit(radius, side=1)
+    def limits(self, radius: np.ndarray, stretch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The lower and the upper, for a number of standard errors in each bin. `stretch` multiplies the shared one."""
+        return self._limit(radius, stretch, side=-1), self._limit(radius, stretch, side=1)
 
     def averaged(self, widths: np.ndarray) -> "Range":
         """Over the axis, as a curve of one bin. Each part becomes a column of its own."""
@@ -75,23 +80,54 @@ class Range:
     def _slopes(self) -> np.ndarray:
         return np.ones(self.eta.shape) if self.link is None else self.link.variance(self.parts)
 
-    def _moved(self, errors: np.ndarray) -> np.ndarray:
-        return self.parts + errors if self.link is None else self.link.moved(self.parts, errors)
+    @cached_property
+    def _sharing(self) -> np.ndarray:
+        """Bins x parts: the weights that average the parts' errors to the shared one. Only a difference has one."""
+        if self.link is None or (self.blend.shares >= 0).all():
+            return np.zeros_like(self.eta)
+        weights = self._slopes * np.abs(self.blend.shares)
+        return weights / weights.sum(1, keepdims=True).clip(TINY)
 
-    def _limit(self, radius: np.ndarray, side: int) -> np.ndarray:
+    def _split(self, errors: np.ndarray, stretch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The parts' own errors, and the shared one."""
+        shared = (errors * self._sharing).sum(-1, keepdims=True)
+        return errors - shared, shared * stretch[:, None]
+
+    def _chained(self, in_own: np.ndarray, in_shared: np.ndarray) -> np.ndarray:
+        """The blend's slope in each part's whole error, from the parts' slopes in their own and in the shared one."""
+        shares = self.blend.shares
+        return in_own * shares + self._sharing * ((in_shared - in_own) @ shares)[..., None]
+
+    def _moved(self, own: np.ndarray, shared: np.ndarray) -> np.ndarray:
+        if self.link is None:
+            return self.parts + own
+        apart = self.link.moved(self.parts, own)
+        return self.link.moved_together(apart, shared) if self._sharing.any() else apart
+
+    def _limit(self, radius: np.ndarray, stretch: np.ndarray, side: int) -> np.ndarray:
         """Go as far as is allowed where the blend changes fastest, and turn to where it does so from there."""
         rows = self.blend.rows
-        shares = side * self.blend.shares
+        shares = self.blend.shares
         # A rate near zero has no slope, yet can rise far. So a second search starts from each part's own reach.
+        # A third heads for a change of sign.
         own_sd = np.sqrt(((rows @ self.covariance) * rows).sum(2).clip(TINY))
-        own_error = np.where(shares < 0, -1, 1) * radius[:, None].clip(SMALL_ERROR) * own_sd
-        slopes = np.array([self._slopes, (self._moved(own_error) - self.parts) / own_error])
-        furthest = self.parts @ shares
+        reach = np.where(side * shares < 0, -1, 1) * radius[:, None].clip(SMALL_ERROR) * own_sd
+        over_reach = (self._moved(reach, np.zeros(1)) - self.parts) / reach
+        slopes = np.array([self._slopes * shares, over_reach * shares, self._chained(self._slopes, np.zeros(1))])
+        furthest = side * self.estimate
         for _ in range(N_TURNS if len(shares) > 1 else 1):
-            gradient = slopes * shares @ rows
+            gradient = side * slopes @ rows
             direction = np.einsum("kij,skj->ski", self.covariance, gradient)
             length = np.sqrt((gradient * direction).sum(2).clip(TINY))
-            errors = (direction * (radius / length)[..., None]) @ rows.T
-            furthest = np.maximum(furthest, (self._moved(errors) @ shares).max(0))
-            slopes = (self._moved(errors + SMALL_ERROR) - self._moved(errors - SMALL_ERROR)) / (2 * SMALL_ERROR)
+            own, shared = self._split((direction * (radius / length)[..., None]) @ rows.T, stretch)
+            reached = self._moved(own, shared)
+            furthest = np.maximum(furthest, (side * reached @ shares).max(0))
+            in_own = (self._moved(own + SMALL_ERROR, shared) - reached) / SMALL_ERROR
+            in_shared = (self._moved(own, shared + SMALL_ERROR) - reached) / SMALL_ERROR
+            slopes = self._chained(in_own, in_shared * stretch[:, None])
         return side * furthest + 0.0  # which is never a negative zero
+
+
+def variance_along(gradient: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """Bins, to first order."""
+    return np.einsum("ki,kij,kj->k", gradient, covariance, gradient).clip(TINY)
