@@ -3,7 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -49,6 +49,27 @@ def bouts(rng: np.random.Generator, n_a: int, n_b: int) -> Study:
 
     values = smooth_curves(rng, n_a + n_b, len(T), 0.1) < DEVIATE
     return sham(values.astype(int), ndtr(DEVIATE), groups(n_a, n_b), "bernoulli")
+
+
+def more_bouts(rng: np.random.Generator, n_subjects: int, n_trials: int, rise: float) -> Study:
+    """Bouts that become likelier for a while in one condition. With one subject, the curves are the units."""
+    from scipy.special import ndtr
+
+    cell = np.arange(2 * n_subjects).repeat(n_trials)
+    latent = smooth_curves(rng, len(cell), len(T), 0.15)
+    covariates = {"group": groups(1, 1)[cell % 2]}
+    if n_subjects > 1:
+        latent = np.sqrt(0.8) * latent + np.sqrt(0.2) * smooth_curves(rng, n_subjects, len(T), 0.15)[cell // 2]
+        covariates["subject"] = cell // 2
+    usual = np.full(len(T), -0.7)
+    raised = usual + rise * np.exp(-0.5 * ((T - 0.5) / 0.08) ** 2)
+    values = latent < np.array([usual, raised])[cell % 2]
+    truths = {"group=a": ndtr(usual), DIFFERENCE: ndtr(raised) - ndtr(usual)}
+    return Study(values.astype(int), truths, "group", covariates, {})
+
+
+def as_gaussian(study: Study) -> Study:
+    return replace(study, options={"family": "gaussian"})
 
 
 def night_owls(rng: np.random.Generator) -> Study:
@@ -113,6 +134,11 @@ STUDIES: dict[str, Callable[[np.random.Generator], Study]] = {
     "unequal": lambda rng: sham(rng.poisson(RATE * gains(rng, 46, 0.5)), RATE, groups(6, 40)),
     "bouts": lambda rng: bouts(rng, 25, 25),
     "bouts-unequal": lambda rng: bouts(rng, 8, 40),
+    "bouts-paired": lambda rng: more_bouts(rng, 6, 15, 0),
+    "more-bouts": lambda rng: more_bouts(rng, 1, 20, 1.3),
+    "more-bouts-gaussian": lambda rng: as_gaussian(more_bouts(rng, 1, 20, 1.3)),
+    "more-bouts-paired": lambda rng: more_bouts(rng, 6, 15, 0.65),
+    "more-bouts-paired-gaussian": lambda rng: as_gaussian(more_bouts(rng, 6, 15, 0.65)),
     "night-owls": night_owls,
     "subjects-4": lambda rng: subjects(rng, 4),
     "subjects-10": lambda rng: subjects(rng, 10),
