@@ -153,6 +153,13 @@ def test_an_onset_within_pooled_points_is_held():
     assert any("pooled 3 at a time" in note for note in fit.summary["notes"])
 
 
+def test_detail_within_pooled_points_is_held():
+    rng = np.random.default_rng(9)
+    t = np.arange(600)
+    rate = 4 + 0.8 * (-1) ** t
+    assert holds(quick_mean(funcreg.Curves(rng.poisson(rate, (60, len(t))), t), family="poisson").curve(), rate)
+
+
 def test_subjects_and_not_their_trials_set_the_width():
     rng = np.random.default_rng(5)
     subject = np.arange(8).repeat(40)

@@ -57,6 +57,7 @@ def _write_channel(channel: Channel) -> State:
         "has_events": channel.unseen.has_events,
         "has_non_events": channel.unseen.has_non_events,
         "bout": channel.unseen.bout,
+        "detail": channel.detail,
         "spread": channel.spread,
         "root": errors.root,
         "known": errors.known,
@@ -71,6 +72,7 @@ def _read_channel(record: Record) -> Channel:
     return Channel(
         coefficients=record["coefficients"],
         unseen=Unseen(has_events=record["has_events"], has_non_events=record["has_non_events"], bout=record["bout"]),
+        detail=record["detail"],
         spread=record["spread"],
         errors=Errors(
             root=record["root"],

@@ -10,6 +10,7 @@ from funcreg.formula.design import Design
 from funcreg.journal import Journal
 from funcreg.models.curve.counts.blanks import blank_conditions, warn_of_blanks
 from funcreg.models.curve.counts.blends import blends_of
+from funcreg.models.curve.counts.detail import hidden_detail
 from funcreg.models.curve.counts.errors import Residuals, errors_of
 from funcreg.models.curve.counts.jumps import mode_with_jumps
 from funcreg.models.curve.counts.links import Link, Logit
@@ -89,7 +90,10 @@ def fit_counts(
         bin_of_point=bin_of_point,
         to_columns=to_columns,
         rows=distinct,
-        channels=[_channel(problem, number, own[0], (taus[number] ** 2).mean(1)) for number, own in enumerate(pilots)],
+        channels=[
+            _channel(problem, number, own[0], (taus[number] ** 2).mean(1), bin_of_point)
+            for number, own in enumerate(pilots)
+        ],
         blends=blends_of(problem.terms, design),
     )
 
@@ -132,7 +136,9 @@ def _sample_taus(evidence: list[Evidence], prior: Prior, run: Run) -> Sample:
     return sample("counts", data, {"log_tau": np.log([own.likeliest_tau for own in evidence])}, run)
 
 
-def _channel(problem: CurveProblem, channel: int, pilot: _Pilot, variances: np.ndarray) -> Channel:
+def _channel(
+    problem: CurveProblem, channel: int, pilot: _Pilot, variances: np.ndarray, bin_of_point: np.ndarray
+) -> Channel:
     """`variances` are the posterior means of the squared taus: the conditions' own, and any that they share."""
     likelihood = pilot.likelihood
     constant = likelihood.constant
@@ -141,7 +147,13 @@ def _channel(problem: CurveProblem, channel: int, pilot: _Pilot, variances: np.n
     shared = 0 if has_a_blank else variances[1:].sum()
     covariance = variances[0] * np.eye(len(constant)) + shared * np.outer(constant, constant)
     mode = mode_with_jumps(likelihood, covariance, pilot.coefficients)
+    trajectories = problem.trajectories
+    detail = 0.0
+    # Sparse curves have no points in common.
+    if likelihood.walk.n_bins < len(bin_of_point) and not trajectories.is_sparse:
+        detail = hidden_detail(trajectories.values[:, channel], bin_of_point, problem.design, likelihood.link)
     return Channel(
+        detail=detail,
         unseen=Unseen.of(likelihood, mode.coefficients, problem.design, problem.trajectories, channel),
         coefficients=mode.restored(likelihood.centre),
         errors=errors_of(likelihood, mode, problem.design),

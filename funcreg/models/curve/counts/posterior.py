@@ -29,6 +29,7 @@ class Channel:
     coefficients: np.ndarray  # bins x columns, on the link's scale
     errors: Errors
     unseen: Unseen
+    detail: float  # the variance of a point's mean about its bin's, as a share of a single value's
     spread: np.ndarray  # 2: a single value's variance is these times the link's variance and the squared mean
 
     @cached_property
@@ -145,6 +146,8 @@ class CountPosterior(CurvePosterior):
         own_rows = weights >= min(WEIGHT_ROUNDING, weights.max())
         missed_share = -np.expm1(-(multiplier**2) / (2 * (curve.units_dof + 1)))
         mean = self._at_points(curve.range.estimate)
+        hidden = multiplier * np.sqrt(channel.detail * self.link.variance(mean))
+        band = mean + np.array([[-1], [1]]) * np.hypot(band - mean, hidden)
         return channel.unseen.widened(band, mean, own_rows, missed_share, self.link.largest)
 
     def _blend(self, term: Term) -> Blend:
