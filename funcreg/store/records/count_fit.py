@@ -60,6 +60,7 @@ def _write_channel(channel: Channel) -> State:
         "detail": channel.detail,
         "spread": channel.spread,
         "root": errors.root,
+        "scatter": errors.scatter,
         "known": errors.known,
         "pooled": errors.pooled,
         "pooled_dof": errors.pooled_dof,
@@ -76,6 +77,7 @@ def _read_channel(record: Record) -> Channel:
         spread=record["spread"],
         errors=Errors(
             root=record["root"],
+            scatter=record["scatter"],
             known=record["known"],
             pooled=record["pooled"],
             pooled_dof=record["pooled_dof"],

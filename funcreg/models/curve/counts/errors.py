@@ -101,6 +101,7 @@ class Residuals:
 @dataclass(frozen=True, kw_only=True)
 class Errors:
     root: np.ndarray  # rank x bins x columns: of the covariance
+    scatter: np.ndarray  # the same, from the units' scatter alone
     known: np.ndarray  # bins x columns x columns: the covariance if values were independent, which needs no estimate
     pooled: np.ndarray  # the same with the pooled dependence, and without the units' excess
     pooled_dof: float  # of that dependence
@@ -120,10 +121,12 @@ def errors_of(likelihood: Likelihood, mode: Mode, design: Design) -> Errors:
     total = of_sampling + missed
     roots = [np.linalg.cholesky(total + ROUNDING * np.diag(total.diagonal())).T.reshape(-1, *shape)]
     leverages = [_leverages(stratum.unit, tallies) for stratum in design.independent_strata]
+    scatters = []
     for stratum, own in zip(design.independent_strata, leverages):
         scores = own.restored(moments_by(stratum.unit, residuals.raw, weighted_rows))
         influences = scatter_root(scores.reshape(len(scores), -1)) @ from_score
-        roots.append(_excess(influences.reshape(-1, *shape), _diagonal_blocks(of_sampling, shape)))
+        scatters.append(influences.reshape(-1, *shape))
+        roots.append(_excess(scatters[-1], _diagonal_blocks(of_sampling, shape)))
     information = likelihood.score_and_information(mode.coefficients)[1]
     by_bin = from_score.reshape(*shape, *shape).transpose(0, 2, 1, 3)
     if_independent = (by_bin @ information @ by_bin.mT).sum(1)
@@ -131,6 +134,7 @@ def errors_of(likelihood: Likelihood, mode: Mode, design: Design) -> Errors:
     n_stretches = dependence.trace() ** 2 / (dependence**2).sum()
     return Errors(
         root=np.concatenate(roots),
+        scatter=np.concatenate(scatters),
         known=if_independent + _diagonal_blocks(missed, shape),
         pooled=_diagonal_blocks(total, shape),
         pooled_dof=float(_n_free(design) * n_stretches),

@@ -121,7 +121,9 @@ class CountPosterior(CurvePosterior):
         curves = [self._curves(term) for term in family]
         largest = _largest_errors(curves, generator_for(family[0], seed))
         every = [curve for own in curves for curve in own]
-        averages = [own.averaged(self._widths) for own in every]
+        averages = [
+            curve.averaged(self._widths, channel.errors) for own in curves for curve, channel in zip(own, self.channels)
+        ]
 
         def by_band(risk: float) -> bool:
             return _leave_zero(every, np.quantile(largest, 1 - risk), risk)

@@ -69,11 +69,12 @@ class TermCurve:
         """Its value after normal errors of the coefficients, which are anything x bins x columns."""
         return self.range.after(errors * self._radius(USUAL_DEVIATE)[:, None] / USUAL_DEVIATE, self.stretch)
 
-    def averaged(self, widths: np.ndarray) -> "TermCurve":
-        """Over the axis, as a curve of one bin."""
+    def averaged(self, widths: np.ndarray, errors: Errors) -> "TermCurve":
+        """Over the axis, as a curve of one bin. The units' scatter may be slight in each bin, yet add up over them."""
+        candidates = [replace(self.range, root=root).averaged(widths) for root in (errors.root, errors.scatter)]
         return replace(
             self,
-            range=self.range.averaged(widths),
+            range=max(candidates, key=lambda own: variance_along(own.gradient_of_sign, own.covariance).item()),
             dof=np.array([self.units_dof]),
             evening=np.ones(1),
             stretch=np.ones(1),
