@@ -7,7 +7,7 @@ from funcreg.errors import counted
 from funcreg.formula.design import design_of
 from funcreg.formula.reported import terms_of
 from funcreg.journal import Journal
-from funcreg.models.curve.counts.choosing import choose_link, unfit_values
+from funcreg.models.curve.counts.choosing import choose_link, refuse_impossible_reference, unfit_values
 from funcreg.models.curve.model import CurveProblem, choose_model
 from funcreg.models.curve.study import CurveStudy
 from funcreg.models.curve.wild import wild_curves
@@ -50,6 +50,7 @@ def fit_curves(
         from funcreg.results.count_fit import CountFit
 
         kind = CountFit
+        refuse_impossible_reference(against, link, options)
         posterior = fit_counts(problem, link, options, run, journal)
     if trajectories.values.size > MOST_FITTED_ROWS:
         journal.note(

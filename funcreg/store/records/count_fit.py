@@ -57,9 +57,13 @@ def _write_channel(channel: Channel) -> State:
         "has_events": channel.unseen.has_events,
         "has_non_events": channel.unseen.has_non_events,
         "bout": channel.unseen.bout,
+        "detail": channel.detail,
         "spread": channel.spread,
         "root": errors.root,
+        "scatter": errors.scatter,
         "known": errors.known,
+        "pooled": errors.pooled,
+        "pooled_dof": errors.pooled_dof,
         "leverages": [{"whitener": own.whitener, "grams": own.grams} for own in errors.leverages],
     }
 
@@ -69,8 +73,16 @@ def _read_channel(record: Record) -> Channel:
     return Channel(
         coefficients=record["coefficients"],
         unseen=Unseen(has_events=record["has_events"], has_non_events=record["has_non_events"], bout=record["bout"]),
+        detail=record["detail"],
         spread=record["spread"],
-        errors=Errors(root=record["root"], known=record["known"], leverages=leverages),
+        errors=Errors(
+            root=record["root"],
+            scatter=record["scatter"],
+            known=record["known"],
+            pooled=record["pooled"],
+            pooled_dof=record["pooled_dof"],
+            leverages=leverages,
+        ),
     )
 
 

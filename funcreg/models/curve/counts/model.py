@@ -8,7 +8,9 @@ from funcreg.engine.priors import Prior, parse_priors, with_defaults
 from funcreg.engine.sampling import Run, Sample, sample
 from funcreg.formula.design import Design
 from funcreg.journal import Journal
+from funcreg.models.curve.counts.blanks import blank_conditions, warn_of_blanks
 from funcreg.models.curve.counts.blends import blends_of
+from funcreg.models.curve.counts.detail import hidden_detail
 from funcreg.models.curve.counts.errors import Residuals, errors_of
 from funcreg.models.curve.counts.jumps import mode_with_jumps
 from funcreg.models.curve.counts.links import Link, Logit
@@ -58,6 +60,8 @@ def fit_counts(
     if pooling:
         journal.note(pooling)
 
+    warn_of_blanks(problem, link, options.scale == "link", journal)
+
     pilots = []
     for channel in range(len(trajectories.channels)):
         events, exposure = binned(trajectories, channel, bin_of_point)
@@ -86,7 +90,10 @@ def fit_counts(
         bin_of_point=bin_of_point,
         to_columns=to_columns,
         rows=distinct,
-        channels=[_channel(problem, number, own[0], (taus[number] ** 2).mean(1)) for number, own in enumerate(pilots)],
+        channels=[
+            _channel(problem, number, own[0], (taus[number] ** 2).mean(1), bin_of_point)
+            for number, own in enumerate(pilots)
+        ],
         blends=blends_of(problem.terms, design),
     )
 
@@ -129,15 +136,26 @@ def _sample_taus(evidence: list[Evidence], prior: Prior, run: Run) -> Sample:
     return sample("counts", data, {"log_tau": np.log([own.likeliest_tau for own in evidence])}, run)
 
 
-def _channel(problem: CurveProblem, channel: int, pilot: _Pilot, variances: np.ndarray) -> Channel:
+def _channel(
+    problem: CurveProblem, channel: int, pilot: _Pilot, variances: np.ndarray, bin_of_point: np.ndarray
+) -> Channel:
     """`variances` are the posterior means of the squared taus: the conditions' own, and any that they share."""
     likelihood = pilot.likelihood
     constant = likelihood.constant
-    covariance = variances[0] * np.eye(len(constant)) + variances[1:].sum() * np.outer(constant, constant)
+    # A shared walk would draw the others' response in a condition that has no events to contradict it.
+    has_a_blank = blank_conditions(problem.trajectories.values[:, channel], problem.design, likelihood.link)
+    shared = 0 if has_a_blank else variances[1:].sum()
+    covariance = variances[0] * np.eye(len(constant)) + shared * np.outer(constant, constant)
     mode = mode_with_jumps(likelihood, covariance, pilot.coefficients)
+    trajectories = problem.trajectories
+    detail = 0.0
+    # Sparse curves have no points in common.
+    if likelihood.walk.n_bins < len(bin_of_point) and not trajectories.is_sparse:
+        detail = hidden_detail(trajectories.values[:, channel], bin_of_point, problem.design, likelihood.link)
     return Channel(
+        detail=detail,
         unseen=Unseen.of(likelihood, mode.coefficients, problem.design, problem.trajectories, channel),
-        coefficients=mode.coefficients,
+        coefficients=mode.restored(likelihood.centre),
         errors=errors_of(likelihood, mode, problem.design),
         spread=_spread(likelihood, mode.coefficients),
     )
@@ -174,6 +192,7 @@ def _pooling_in_words(bin_of_point: np.ndarray) -> str:
 def _description(link: Link, design: Design) -> list[str]:
     smoothing = (
         f"The {link.linked_quantity} had a first-order random walk as its prior, which was integrated out by Laplace's "
-        "method; the walk's variance was averaged over its posterior, and raised at sudden changes."
+        "method; the walk's variance was averaged over its posterior, and raised at sudden changes. "
+        "What smoothing took from the estimate was added back once."
     )
     return [smoothing, *design_sentences(design, has_random_effects=False)]
