@@ -65,7 +65,8 @@ def test_calibration_counts_the_shuffles_that_have_a_region(study):
         shuffled = curves(study.values, subject=study.covariates["subject"], visit=visit)
         fit = quick_comparison(shuffled, "visit", level=0.5, seed=int(rng.integers(2**31)))
         differences = fit.curves().query("term.str.startswith('visit:')")
-        reach = (differences["mean"].abs() / (differences["band_upper"] - differences["mean"])).max()
+        near_edge = differences["band_lower"].where(differences["mean"] > 0, differences["band_upper"])
+        reach = (differences["mean"] / (differences["mean"] - near_edge)).max()
         assert row["reach"] == pytest.approx(reach, rel=1e-3)
         assert row["claimed"] == (not fit.regions().empty)
 
