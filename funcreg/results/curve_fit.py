@@ -219,15 +219,7 @@ class CurveFit(Fit):
         return beside_labels(dataset.covariates.iloc[rows], results | {"unfamiliar": self.lies_outside(dataset)[rows]})
 
     def axes(self, term: Term) -> TermAxes:
-        own = self.trajectories
-        return TermAxes(
-            t=own.t,
-            axis_label=own.axis_label,
-            channels=own.channels,
-            channel_labels=own.channel_labels,
-            continuity=own.continuity,
-            can_show=can_show_an_effect(own, self.steps),
-        )
+        return TermAxes.along(self.trajectories, can_show_an_effect(self.trajectories, self.steps))
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = super().tables()

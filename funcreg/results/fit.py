@@ -10,6 +10,7 @@ import pandas as pd
 
 from funcreg.curves.holes import Continuity
 from funcreg.curves.names import resolve
+from funcreg.curves.trajectories import Trajectories
 from funcreg.engine.diagnostics import effective_size, rhat
 from funcreg.errors import InputError, listing
 from funcreg.formula.terms import Term, find_term
@@ -53,6 +54,17 @@ class TermAxes:
     channel_labels: list[str]
     continuity: Continuity
     can_show: np.ndarray | None = None  # channels x points: where an effect may be claimed, if not everywhere
+
+    @staticmethod
+    def along(curves: Trajectories, can_show: np.ndarray | None = None) -> "TermAxes":
+        return TermAxes(
+            t=curves.t,
+            axis_label=curves.axis_label,
+            channels=curves.channels,
+            channel_labels=curves.channel_labels,
+            continuity=curves.continuity,
+            can_show=can_show,
+        )
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

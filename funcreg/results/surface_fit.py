@@ -29,6 +29,7 @@ from funcreg.results.regions import Region
 from funcreg.results.surface_regions import PLACES, patches_of
 from funcreg.results.surfaces import surface_table
 from funcreg.results.tables import beside_labels
+from funcreg.results.unknown_timing import can_show_an_effect
 
 ROUNDING = 1e-9  # in a standardised column of the design
 
@@ -141,14 +142,7 @@ class SurfaceFit(Fit):
         return is_far.any(1) | self.predictors.is_unfamiliar(dataset)
 
     def axes(self, term: Term) -> TermAxes:
-        own = self.trajectories
-        return TermAxes(
-            t=own.t,
-            axis_label=own.axis_label,
-            channels=own.channels,
-            channel_labels=own.channel_labels,
-            continuity=own.continuity,
-        )
+        return TermAxes.along(self.trajectories, can_show_an_effect(self.trajectories, self.steps))
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = super().tables()
