@@ -61,7 +61,7 @@ class Share:
         squares, sandwich = self.scatter
         # Where the units leave no freedom at all, the kernel stands in.
         lacking = max(1 - self.nu, 0)
-        classical = (self._growth * squares + lacking * self._kernel_variance) / (self.nu + lacking)
+        classical = (self.sample.excess * squares + lacking * self._kernel_variance) / (self.nu + lacking)
         return np.array([classical, sandwich])
 
     @property
@@ -99,19 +99,6 @@ class Share:
             steadying=self.errors.steadying,
             widening=self.widening,
         )
-
-    @property
-    def _growth(self) -> float:
-        """How much more the units that weigh most vary, by a line through each one's size against its weight."""
-        sample = self.sample
-        shown = ~sample.is_lone
-        if sample.weighs_units_alike:
-            return 1.0
-        sizes = np.sqrt(((sample.residuals[shown] / sample.size) ** 2).mean((1, 2)))
-        weights = sample.weights[shown]
-        line = np.c_[np.ones(len(weights)), weights]
-        variances = (line @ np.linalg.lstsq(line, sizes)[0]).clip(0) ** 2
-        return max(weights**2 @ variances / max(weights @ weights * variances.mean(), TINY), 1)
 
     @cached_property
     def _squares_and_absorbed(self) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from funcreg.models.curve.bands.steadying import Steadying
 from funcreg.numerics.kernels import Kernel
-from funcreg.numerics.linear import RANK_TOLERANCE, TINY_SD
+from funcreg.numerics.linear import RANK_TOLERANCE, TINY, TINY_SD
 
 SAME_DOF = 0.01
 
@@ -46,6 +46,17 @@ class Sample:
     def size(self) -> np.ndarray:
         """Channels x 1. They may differ by more than single precision spans."""
         return np.sqrt(self.variance.mean(1, keepdims=True)).clip(TINY_SD)
+
+    @cached_property
+    def excess(self) -> float:
+        """How many times more the units that weigh most vary, by a line through each one's size against its weight."""
+        if self.weighs_units_alike:
+            return 1.0
+        sizes = np.sqrt(((self.residuals[~self.is_lone] / self.size) ** 2).mean((1, 2)))
+        weights = self.weights[~self.is_lone]
+        line = np.c_[np.ones(len(weights)), weights]
+        variances = (line @ np.linalg.lstsq(line, sizes)[0]).clip(0) ** 2
+        return float(max(weights**2 @ variances / max(weights @ weights * variances.mean(), TINY), 1))
 
     def with_a_new_unit(self) -> "Sample":
         """The error is one further unit's deviation, and these units only tell how large that may be."""

@@ -62,7 +62,8 @@ class Population:
         studies = []
         for number, (sample, weights) in enumerate(zip(self.samples, self.weights)):
             error = sum(loading * field[:, number] for loading, field in zip(loadings[number], fields))
-            classical = _times(of_classical, squares[:, number] * (weights @ weights))
+            # An excess is itself known poorly, so no study counts on it to keep its standard error up.
+            classical = _times(of_classical, squares[:, number] * (weights @ weights / sample.excess))
             sandwich = None
             if not sample.weighs_units_alike:
                 shown = weights[~self.is_lone]
