@@ -1,9 +1,8 @@
-"""Cubic B-spline bases from patsy, on an open or a cyclic axis."""
+"""Cubic B-spline bases, on an open or a cyclic axis."""
 
 from dataclasses import dataclass
 
 import numpy as np
-import patsy
 
 LADDER = (6, 8, 11, 15, 20, 27, 36, 48, 64, 85, 113, 150, 200)
 ORDER = 4  # of a cubic spline: its size on a window with no interior knots
@@ -61,7 +60,7 @@ class SplineBasis:
         # Lay the knots out over the neighbouring cycles, and add up the functions that are shifts of each other.
         laid_out = np.concatenate([self.knots[:-1] + shift for shift in range(-4, 6)])
         knots = laid_out[4 * self.size - 4 : 5 * self.size + 5]
-        pieces = patsy.bs(t, knots=knots[1:-1], lower_bound=knots[0], upper_bound=knots[-1], include_intercept=True)
+        pieces = _open_basis(t, knots)
         return pieces @ np.eye(self.size)[np.arange(pieces.shape[1]) % self.size]
 
     def smooth_and_rough(self) -> tuple[np.ndarray, np.ndarray]:
@@ -82,6 +81,17 @@ class SplineBasis:
 
 
 def _open_basis(t: np.ndarray, knots: np.ndarray) -> np.ndarray:
-    low = knots[0]
-    high = knots[-1]
-    return patsy.bs(t.clip(low, high), knots=knots[1:-1], lower_bound=low, upper_bound=high, include_intercept=True)
+    """Cox and de Boor's recursion, for the four functions that are not zero in the piece that holds each time."""
+    t = t.clip(knots[0], knots[-1])[:, None]
+    piece = np.searchsorted(knots[1:-1], t, side="right")
+    padded = np.pad(knots, ORDER - 1, mode="edge")
+    values = np.ones(t.shape)
+    for degree in range(1, ORDER):
+        ends = piece + ORDER + np.arange(degree)
+        high = padded[ends]
+        low = padded[ends - degree]
+        rising = values * (t - low) / (high - low)
+        values = np.c_[values - rising, np.zeros(len(t))] + np.c_[np.zeros(len(t)), rising]
+    basis = np.zeros((len(t), len(knots) + ORDER - 2))
+    np.put_along_axis(basis, piece + np.arange(ORDER), values, axis=1)
+    return basis

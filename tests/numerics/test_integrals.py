@@ -64,9 +64,10 @@ def test_the_walk_has_unit_variance_on_a_fine_grid(period):
         np.testing.assert_allclose(np.roll(Z @ Z.T, (90, 90), (0, 1)), Z @ Z.T, atol=1e-8)
 
 
-def test_splines_match_scipy():
-    t = np.linspace(0, 1, 50)
-    basis = SplineBasis.with_knots(5, t, cyclic=False)
+@given(grids, st.integers(0, 12))
+def test_splines_match_scipy(grid, n_interior):
+    t = (grid - grid[0]) / np.ptp(grid)
+    basis = SplineBasis.with_knots(n_interior, t, cyclic=False)
     np.testing.assert_allclose(
         basis.at(t), BSpline.design_matrix(t, np.r_[0, 0, 0, basis.knots, 1, 1, 1], 3).toarray(), atol=1e-12
     )
