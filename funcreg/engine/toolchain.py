@@ -1,6 +1,5 @@
 """Finding the user's CmdStan, or installing one from conda-forge into their cache."""
 
-import asyncio
 import os
 import re
 import shutil
@@ -35,6 +34,8 @@ class Toolchain:
 
     def install(self) -> None:
         """Make sure that the toolchain is whole. A marker written last tells a finished install."""
+        import asyncio
+
         if self.prefix is None:
             return
         marker = self.prefix / "funcreg-installed"

@@ -9,7 +9,10 @@ from funcreg.io.cells import is_in_thousands, is_number
 
 def decimal_mark(cells: Iterable[object], separator: str, source: str) -> str:
     """The mark that a sample of cells uses. Semicolons between cells speak for a decimal comma."""
-    numbers = [cell.strip().replace("−", "-") for cell in cells if isinstance(cell, str) and is_number(cell)]
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    if separator != ";" and not any("," in text for text in texts):
+        return "."
+    numbers = [text.strip().replace("−", "-") for text in texts if is_number(text)]
     with_comma = [number for number in numbers if "," in number]
     with_point = [number for number in numbers if "." in number]
 

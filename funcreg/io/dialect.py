@@ -73,9 +73,14 @@ def _encoding(path: Path) -> str:
 
 
 def _separator(lines: list[str]) -> str:
-    from clevercsv import Detector
+    sample = _sample(lines)
+    candidates = [mark for mark in SEPARATORS if mark in sample]
+    if candidates in ([","], [";"], ["\t"]):
+        return candidates[0]
 
-    found = Detector().detect(_sample(lines), delimiters=SEPARATORS, method="consistency")
+    from clevercsv import Detector  # which takes as long to load as a small fit to sample
+
+    found = Detector().detect(sample, delimiters=SEPARATORS, method="consistency")
     return found.delimiter if found and found.delimiter else ","
 
 
