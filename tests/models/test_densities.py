@@ -8,7 +8,7 @@ import funcreg
 from funcreg.engine import sampling
 from funcreg.engine.compiling import program
 from funcreg.models.curve.adaptive import model as adaptive
-from funcreg.models.curve.kernel import channel as kernel
+from funcreg.models.curve.kernel import scales as kernel
 from funcreg.models.scalar.gaussian import model as gaussian
 from funcreg.models.scalar.gaussian import stan_data as gaussian_data
 from funcreg.models.scalar.glm import model as glm

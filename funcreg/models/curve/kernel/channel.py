@@ -6,11 +6,12 @@ import numpy as np
 
 from funcreg.curves.trajectories import Trajectories
 from funcreg.engine.priors import Prior, parse_priors, with_defaults
-from funcreg.engine.sampling import Run, StanStart, sample
+from funcreg.engine.sampling import Run
 from funcreg.engine.verdict import N_DRAWS, Verdict
 from funcreg.errors import InputError
 from funcreg.models.curve.kernel.coefficients import draw_coefficients, influences_of
-from funcreg.models.curve.kernel.series import Observations, stan_data
+from funcreg.models.curve.kernel.scales import ScaleSampler
+from funcreg.models.curve.kernel.series import Observations, share_for_scales
 from funcreg.models.curve.kernel_scales import default_priors, kernel_scales, rho_floor
 from funcreg.models.curve.model import CurveProblem
 from funcreg.numerics.splines import SplineBasis
@@ -20,8 +21,6 @@ SCALES = ("alpha", "rho", "sigma")
 A_PRIOR_WIDTH = 10  # standard deviations of the values
 TAU_LOG_SD = 2
 ROUNDING = 1e-12  # of the largest value
-COSTLY_TABLE = 10_000  # values, from which each of Stan's draws is used twice
-ACCEPTANCE = 0.7  # the posterior is nearly normal, and takes long steps
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +43,8 @@ class _CoefficientPrior:
     tau_of: np.ndarray  # weights of all columns: the tau that multiplies its sd, counted from 1, or 0 for none
     n_tau: int
 
-    def sd_given(self, taus: np.ndarray) -> np.ndarray:
+    def sd_given(self, scales: np.ndarray) -> np.ndarray:
+        taus = scales[:, len(SCALES) :]
         return self.sd * np.c_[np.ones(N_DRAWS), taus][:, self.tau_of]
 
     def as_splines(self, weights: np.ndarray) -> np.ndarray:
@@ -74,18 +74,25 @@ def fit_channel(problem: CurveProblem, channel: int, basis: SplineBasis, options
     steps = np.abs(np.diff(times))
     floor = rho_floor(steps[~np.isnan(steps)], "rho" in chosen)
     units = {"alpha": unit, "rho": trajectories.span, "sigma": unit, "tau": unit}
-    data, n_values = stan_data(batches, rng)
-    data["rho_floor"] = floor
-    data["n_tau"] = prior.n_tau
-    data["coefficient_sd"] = prior.sd
-    data["tau_of"] = prior.tau_of
-    # Without a penalty Stan has no tau, and any prior fills its row.
-    data["prior"] = [priors.get(name, priors["alpha"]).for_stan(size) for name, size in units.items()]
-    data["prior_only"] = options.prior_only
-    start: StanStart = {"log_total": 0.0, "log_excess": -2.0, "log_ratio": -1.0, "log_tau": np.zeros(prior.n_tau)}
-    drawn = sample("kernel", data, start, run, effort=0.5 if n_values > COSTLY_TABLE else 1, acceptance=ACCEPTANCE)
+    stan_priors: dict[str, object] = {
+        "rho_floor": floor,
+        "n_tau": prior.n_tau,
+        "coefficient_sd": prior.sd,
+        "tau_of": prior.tau_of,
+        # Without a penalty Stan has no tau, and any prior fills its row.
+        "prior": [priors.get(name, priors["alpha"]).for_stan(size) for name, size in units.items()],
+        "prior_only": options.prior_only,
+    }
+    sampler = ScaleSampler(
+        batches=share_for_scales(batches, rng),
+        priors=stan_priors,
+        start={"log_total": 0.0, "log_excess": -2.0, "log_ratio": -1.0, "log_tau": np.zeros(prior.n_tau)},
+        rho_floor=floor,
+        prior_sd=prior.sd_given,
+    )
+    drawn = sampler.sample(run, options.prior_only)
     scales = kernel_scales(drawn.draws, floor)
-    prior_sd = prior.sd_given(scales[:, len(SCALES) :])
+    prior_sd = prior.sd_given(scales)
 
     weights = draw_coefficients([] if options.prior_only else batches, scales, prior_sd, rng)
     influences = []

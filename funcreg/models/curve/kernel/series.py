@@ -31,15 +31,34 @@ class Batch:
         self.place = np.array([own.place for own in series])
         self.table = np.array([own.table for own in series])
         self.curves = np.array([own.curve for own in series])
+        self.n_curves = np.array([own.n_curves for own in series])
         self.n_points = self.place.shape[1]
         self.n_rows = len(series) * self.n_points
 
     def whitened(self, scales: np.ndarray) -> np.ndarray:
         """L^-1 table, for each row alpha, rho, sigma of `scales`: draws x series x points x columns."""
+        return self._whiteners(scales) @ self.table
+
+    def sums(self, scales: np.ndarray) -> tuple[np.ndarray, float]:
+        """Of table' S^-1 table and of log|S| / 2, over the curves that the series stand for, at one row of scales."""
+        (whiteners,) = self._whiteners(scales[None])
+        white = (whiteners @ self.table).reshape(self.n_rows, -1)
+        products = white.T @ white
+        for whitener, own in zip(whiteners, self.series):
+            if len(own.spare):
+                products[-1, -1] += ((own.spare @ whitener.T) ** 2).sum()
+        return products, -self.n_curves @ np.log(np.diagonal(whiteners, axis1=1, axis2=2)).sum(1)
+
+    @cached_property
+    def _squared_distances(self) -> np.ndarray:
+        return squared_distances(self.place)
+
+    def _whiteners(self, scales: np.ndarray) -> np.ndarray:
+        """L^-1: draws x series x points x points."""
         alpha, rho, sigma = scales.T[:3, :, None, None, None]
-        covariance = alpha**2 * np.exp(-0.5 * squared_distances(self.place) / rho**2)
+        covariance = alpha**2 * np.exp(-0.5 * self._squared_distances / rho**2)
         covariance += (sigma**2 + JITTER * alpha**2) * np.eye(self.n_points)
-        return np.linalg.inv(np.linalg.cholesky(covariance)) @ self.table
+        return np.linalg.inv(np.linalg.cholesky(covariance))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,11 +87,7 @@ class Observations:
         return self._batches(members(np.unique(seen_times, axis=0, return_inverse=True)[1].ravel()))
 
     def _batches(self, sets_of_curves: Iterable[np.ndarray]) -> list[Batch]:
-        by_length = defaultdict(list)
-        for curves in sets_of_curves:
-            for series in self._series(curves):
-                by_length[len(series.place)].append(series)
-        return [Batch(series) for series in by_length.values()]
+        return _by_length(series for curves in sets_of_curves for series in self._series(curves))
 
     def _series(self, curves: np.ndarray) -> Iterator[Series]:
         """Of curves that share their times."""
@@ -101,24 +116,35 @@ class Observations:
             )
 
 
-def stan_data(batches: list[Batch], rng: np.random.Generator) -> tuple[dict[str, object], int]:
-    """The series for stan/kernel.stan, or a random share where there are very many; and the size of their table."""
+def share_for_scales(batches: list[Batch], rng: np.random.Generator) -> list[Batch]:
+    """All series, or a random share where there are very many."""
     series = [own for batch in batches for own in batch.series]
     n_rows = sum(batch.n_rows for batch in batches)
     n_kept = max(MOST_SEEN_ROWS * len(series) // n_rows, FEWEST_SEEN_SERIES)
-    if n_kept < len(series):
-        series = [series[position] for position in np.sort(rng.choice(len(series), n_kept, replace=False))]
-    table = np.vstack([own.table for own in series])
-    spare = np.concatenate([own.spare.ravel() for own in series])
-    data = {
+    if n_kept >= len(series):
+        return batches
+    return _by_length(series[position] for position in np.sort(rng.choice(len(series), n_kept, replace=False)))
+
+
+def stan_data(batches: list[Batch], n_columns: int) -> dict[str, object]:
+    """The series for stan/kernel.stan. There may be none."""
+    series = [own for batch in batches for own in batch.series]
+    spare = np.concatenate([[], *(own.spare.ravel() for own in series)])
+    return {
         "n_series": len(series),
-        "n_coefficients": table.shape[1] - 1,
+        "n_coefficients": n_columns - 1,
         "n_points": [len(own.place) for own in series],
         "n_curves": [own.n_curves for own in series],
         "n_spare": [len(own.spare) for own in series],
-        "place": np.vstack([own.place for own in series]),
-        "table": table,
+        "place": np.vstack([np.empty((0, 2)), *(own.place for own in series)]),
+        "table": np.vstack([np.empty((0, n_columns)), *(own.table for own in series)]),
         "n_spare_values": len(spare),
         "spare": spare,
     }
-    return data, table.size
+
+
+def _by_length(series: Iterable[Series]) -> list[Batch]:
+    by_length = defaultdict(list)
+    for own in series:
+        by_length[len(own.place)].append(own)
+    return [Batch(same_length) for same_length in by_length.values()]
