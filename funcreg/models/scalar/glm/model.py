@@ -20,6 +20,7 @@ from funcreg.options.fitting import PriorOptions
 
 PINNED_LOG_SD = 0.25  # of tau about the working fit's, where the likelihood sets no upper limit on it
 FIELD_JITTER = 1e-9  # the variance that stan/glm.stan adds to each direction of a coupled field
+COSTLY_DESIGN = 100_000  # values. So many rows make the posterior nearly normal, and each draw can be used twice
 # Leaving one out moves a fit to many rows little, so that fewer draws serve.
 MANY_ROWS = 2000
 HELD_OUT_DRAWS = 1000
@@ -52,7 +53,8 @@ def fit_glm(regression: Regression, options: PriorOptions, run: Run, journal: Jo
     data["eta_offset"] = offset
     data["prior_only"] = options.prior_only
     data["tau_prior"] = [priors[name].for_stan(unit) for name, unit in units.items()]
-    drawn = sample("glm", data, start, run, derived=("field",))
+    effort = 0.5 if coordinates.design.size > COSTLY_DESIGN else 1
+    drawn = sample("glm", data, start, run, derived=("field",), effort=effort)
 
     draws = drawn.draws
     jitter = np.full(N_DRAWS, FIELD_JITTER**0.5)
