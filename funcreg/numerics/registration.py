@@ -166,6 +166,8 @@ def _mean_shape(values: np.ndarray, is_seen: np.ndarray) -> np.ndarray:
 
 def _mean_of(values: np.ndarray, is_seen: np.ndarray) -> np.ndarray:
     """Where no curve was seen, their bridges and end values stand in."""
+    if is_seen.all():
+        return values.mean(0)
     n_seen = is_seen.sum(0)
     return np.where(n_seen, (values * is_seen).sum(0) / n_seen.clip(1), values.mean(0))
 
@@ -189,7 +191,10 @@ def _best_start(shapes: np.ndarray, warps: Warps) -> Found:
             is_upright = ~found.is_upside_down
             weights = _centred_weights(found.weights[is_upright], warps)
             mean = _mean_of(*Interpolant(warps.axis, shapes[is_upright]).at(warps.times(weights)))
+            earlier = found
             found = upright(mean)
+            if np.array_equal(found.weights, earlier.weights):
+                break
         return found
 
     from_mean = settled(_mean_of(curves.values, ~curves.is_missing))

@@ -6,7 +6,7 @@ import numpy as np
 
 from funcreg.numerics.linear import TINY
 from funcreg.numerics.shapes import dot
-from funcreg.numerics.warps import Interpolant, Warps, way_back
+from funcreg.numerics.warps import Warps, way_back
 
 N_STEPS = 30  # each way, to the usual reach
 USUAL_REACH = 0.25  # of the axis: as far as a warp with fixed ends can go
@@ -34,7 +34,8 @@ class Search:
         self.costs = COST_OF_DISTANCE * np.minimum(reach**2, 1)
         self.candidates = np.zeros((len(reach), len(warps.functions)))
         self.candidates[:, 0] = reach * usual * axis.span
-        self.undone = np.array([axis.t + way_back(delay, axis) for delay in warps.delays(self.candidates)])
+        undone = np.array([axis.t + way_back(delay, axis) for delay in warps.delays(self.candidates)])
+        self.step, self.share = axis.located(undone)  # candidates x points
 
     def best(self, shapes: np.ndarray, template: np.ndarray) -> Found:
         correlations = self._correlations(shapes, template)
@@ -54,8 +55,7 @@ class Search:
 
     def _correlations(self, shapes: np.ndarray, template: np.ndarray) -> np.ndarray:
         """Curves x candidates, with the template as a curve with that delay would have recorded it."""
-        copies = np.broadcast_to(template, (len(self.candidates), *template.shape))
-        moved, _ = Interpolant(self.axis, copies).at(self.undone)
+        rises = np.roll(template, -1, axis=1) - template
         is_seen = (~np.isnan(shapes)).astype(float)
         seen = np.nan_to_num(shapes)
         correlations = np.zeros((len(shapes), len(self.candidates)))
@@ -63,7 +63,7 @@ class Search:
         for channel, weight in enumerate(importance):
             own = seen[:, channel]
             mask = is_seen[:, channel]
-            trial = moved[:, channel].T
+            trial = (template[channel, self.step] + self.share * rises[channel, self.step]).T
             scatter = mask @ trial**2 - (mask @ trial) ** 2 / mask.sum(1, keepdims=True).clip(1)
             correlations += weight * (own @ trial) / np.sqrt((dot(own, own) * scatter).clip(TINY))
         return correlations

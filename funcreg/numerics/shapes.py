@@ -12,6 +12,8 @@ KERNEL_REACH = 3  # standard deviations
 
 def centred(values: np.ndarray, is_seen: np.ndarray) -> np.ndarray:
     """Less each curve's mean over the points that were seen, and zero at the others."""
+    if is_seen.all():
+        return values - values.mean(-1, keepdims=True)
     level = dot(values, is_seen) / is_seen.sum(-1, keepdims=True).clip(1)
     return (values - level) * is_seen
 
