@@ -93,6 +93,8 @@ def settle(likelihood: Likelihood, equations: Equations, scales: list[Scale]) ->
     spread = np.zeros((1, 1, 1))
     pace = np.full(len(scales), USUAL_PACE)
     last_steps = np.zeros(len(scales))
+    spread_pace = SPREAD_PACE
+    last_widening = 0.0
     for _ in range(MOST_ROUNDS):
         eta = point.eta(equations)
         sites = likelihood.sites(eta + spread, point.shared[: equations.n_shape])
@@ -117,10 +119,14 @@ def settle(likelihood: Likelihood, equations: Equations, scales: list[Scale]) ->
         if np.abs(steps).max() < SETTLED_LOG_SD and settled.last_step < SETTLED_ETA:
             break
         point = _uphill(likelihood, equations, sds, spread, point, newton)
-        pace = (pace * np.where(steps * last_steps < 0, PACE_AFTER_TURNING, PACE_AFTER_KEEPING_ON)).clip(None, 1)
+        pace = (pace * _change_of_pace(steps, last_steps)).clip(None, 1)
         last_steps = steps
         sds = sds * np.exp(pace * steps)
-        spread = spread + SPREAD_PACE * (new_spread - spread)
+        # Where classes are separated, a fixed pace would swing between a wide spread and a narrow one for ever.
+        widening = new_spread.std() - spread.std()
+        spread_pace = min(spread_pace * float(_change_of_pace(widening, last_widening)), SPREAD_PACE)
+        last_widening = widening
+        spread = spread + spread_pace * (new_spread - spread)
     return settled
 
 
@@ -140,6 +146,10 @@ def stretched(settled: Settled) -> Settled:
     equations = replace(equations, layout=replace(layout, groupings=groupings))
     products = equations.products(settled.sites)
     return replace(settled, equations=equations, products=products, solution=equations.solve(products, settled.sds))
+
+
+def _change_of_pace(step: np.ndarray | float, last_step: np.ndarray | float) -> np.ndarray:
+    return np.where(step * last_step < 0, PACE_AFTER_TURNING, PACE_AFTER_KEEPING_ON)
 
 
 def _spread(equations: Equations, solution: Solution, mean: _Point) -> np.ndarray:
