@@ -28,6 +28,7 @@ class Outcomes:
     dataset: Dataset
     status: Variable | None = None  # of censored times
     from_curves: bool = True  # or else they are measurements of one signal
+    offsets: tuple[str, ...] = ()  # the code of each in the formula
 
 
 @dataclass(frozen=True, kw_only=True)

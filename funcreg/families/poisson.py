@@ -19,7 +19,7 @@ from funcreg.families.family import (
     error_scores,
     surprise_of,
 )
-from funcreg.families.skewed_counts import LARGEST_COUNT
+from funcreg.families.skewed_counts import LARGEST_COUNT, have_an_exposure
 from funcreg.journal import Journal
 from funcreg.numerics.linear import TINY_SD, tails
 
@@ -34,6 +34,15 @@ class Poisson(LinkFamily):
     name = "poisson"
     stan_code = 2
     scale_of_effects = "the log rate of "
+
+    def is_default_for(self, outcomes: Outcomes, noise_is_known: bool) -> bool:
+        return not noise_is_known and have_an_exposure(outcomes)
+
+    def note_default(self, outcomes: Outcomes, journal: Journal) -> None:
+        journal.note(
+            f"'{outcomes.variable.name}' holds whole numbers and its offset is a logarithm, so the family is poisson "
+            "and effects are on the log rate. If it is a measurement, use --family gaussian."
+        )
 
     def checked_event(self, outcomes: Outcomes, stated: str | None, journal: Journal) -> None:
         super().checked_event(outcomes, stated, journal)

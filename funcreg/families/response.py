@@ -10,7 +10,7 @@ from funcreg.families import event_times, family_named
 from funcreg.families.classes import ClassFamily, labels_in
 from funcreg.families.family import Family, Outcomes
 from funcreg.families.survival import Survival
-from funcreg.formula.parsing import response_codes
+from funcreg.formula.parsing import Formula
 from funcreg.formula.variables import Variable, learn_variable
 from funcreg.io.cells import label_of
 from funcreg.journal import Journal
@@ -47,9 +47,9 @@ class Response:
 
 
 def learn_response(
-    code: str, dataset: Dataset, options: ResponseOptions, journal: Journal, from_curves: bool = True
+    formula: Formula, dataset: Dataset, options: ResponseOptions, journal: Journal, from_curves: bool = True
 ) -> Response:
-    outcomes = _outcomes(code, dataset, from_curves)
+    outcomes = _outcomes(formula, dataset, from_curves)
     noise_is_known = options.noise_sd is not None
     if options.family:
         family = family_named(options.family)
@@ -72,8 +72,8 @@ def learn_response(
     return Response(outcomes.variable, family, event, outcomes.status)
 
 
-def _outcomes(code: str, dataset: Dataset, from_curves: bool) -> Outcomes:
-    first, *others = response_codes(code)
+def _outcomes(formula: Formula, dataset: Dataset, from_curves: bool) -> Outcomes:
+    first, *others = formula.response_codes
     variable = learn_variable(first, dataset)
     values = variable.values(dataset.covariates, dataset)
     if not variable.levels and values.shape[1] > 1:
@@ -85,6 +85,7 @@ def _outcomes(code: str, dataset: Dataset, from_curves: bool) -> Outcomes:
         dataset=dataset,
         status=event_times.status_variable(others[0], dataset) if others else None,
         from_curves=from_curves,
+        offsets=tuple(formula.offsets),
     )
 
 

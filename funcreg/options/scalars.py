@@ -8,7 +8,7 @@ from funcreg.options.preparation import RecordingOptions, Window
 from funcreg.options.reading import ReadOptions
 
 # Each is a file of funcreg/families. The first that suits a response is its default.
-FAMILIES = ("survival", "bernoulli", "categorical", "negative-binomial", "gaussian", "poisson", "ordinal")
+FAMILIES = ("survival", "bernoulli", "categorical", "negative-binomial", "poisson", "gaussian", "ordinal")
 
 _NOT_NEGATIVE = Rule("zero or a positive number", lambda value: is_finite(value) and value >= 0)
 _ENDS = Rule(

@@ -221,3 +221,19 @@ def test_every_way_to_write_the_event_gives_one_fit(rng):
         (DIED + 1, {"formula": "Surv(time=y, event=died == 2) ~ A(x)"}),
     ]:
         pd.testing.assert_frame_equal(quick_regression(curves(values, y=TIMES, died=died), **options).curve(), plain)
+
+
+def test_counts_with_an_exposure_are_fitted_as_rates(rng):
+    values = noise(rng, 200, 0.08)
+    seconds = rng.uniform(10, 20, 200)
+    counts = rng.poisson(seconds * np.exp(np.trapezoid(values * BETA / 8, T)))
+    data = curves(values, y=counts, seconds=seconds)
+    fit = quick_regression(data, "y ~ A(x) + offset(log(seconds))")
+    assert fit.summary["family"] == "poisson"
+    assert holds(fit.curve(), BETA / 8)
+    assert quick_regression(data, "y ~ A(x) + offset(seconds)").summary["family"] == "gaussian"
+
+
+def test_counts_in_a_recording_get_the_same_default(rng):
+    recording = pd.DataFrame({"sound": rng.standard_normal(300), "y": rng.negative_binomial(1, 0.15, 300)})
+    assert quick_regression(recording, "y ~ lags(sound, 0, 5)").summary["family"] == "negative-binomial"

@@ -102,7 +102,7 @@ def read_scalar_study(
     dataset = complete_rows(dataset, columns, journal)
     dataset, parts = _prepared(dataset, formula, measure, recording, journal)
 
-    response = learn_response(str(formula.response), dataset, options, journal, from_curves=measure == "curves")
+    response = learn_response(formula, dataset, options, journal, from_curves=measure in OBSERVED)
     _refuse_classes_and_times(response, measure)
     predictor_options = _on_the_prepared_axis(replace(predictor_options, measure=measure), recording)
     look = FirstLook(dataset, formula, response, predictor_options)
@@ -146,7 +146,7 @@ def _refuse_classes_and_times(response: Response, measure: str) -> None:
     if measure in ("lags", "images") and isinstance(response.family, OutcomeFamily):
         raise InputError(
             f"With {measure}, the response must be a number, a yes or no, or a count; "
-            f"'{response.name}' is {response.family.name}."
+            f"the family of '{response.name}' is {response.family.name}."
         )
 
 
