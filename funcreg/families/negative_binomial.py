@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from funcreg.families.family import Family, Outcomes, Shape
+from funcreg.families.family import Family, HeldOutRows, Outcomes, Scores, Shape
 from funcreg.families.poisson import Poisson, negative_binomial_log_density, negative_binomial_tails
 from funcreg.families.shaped import Derivatives, Shaped, ShapePrior
 from funcreg.families.skewed_counts import need_negative_binomial
@@ -10,6 +10,7 @@ from funcreg.journal import Journal
 
 USUAL_RATE_SD = 0.4
 RATE_LOG_SD = 1.5  # so that anything from 0.02 to 8 is plausible
+BASELINE_RATE_SDS = np.geomspace(0.02, 8, 60)  # a tenth apart, which the log loss hardly feels
 DIFFERENCE = 0.02  # in the shape, for its slope and curvature
 
 
@@ -60,6 +61,12 @@ class NegativeBinomial(Shaped, Poisson):
             shape_slope=np.array([slopes.sum()]),
             shape_information=np.array([[max(curvature, abs(slopes.sum()))]]),
         )
+
+    def log_losses(self, held_out: HeldOutRows) -> Scores:
+        """The baseline has the spread that suits it best. As a Poisson's, it would lose even to a fit of noise."""
+        rates = self.mean(held_out.baseline)
+        best = max(negative_binomial_log_density(held_out.y, rates, sd**-2).mean() for sd in BASELINE_RATE_SDS)
+        return super().log_losses(held_out) | {"baseline_log_loss": -best}
 
     def outcome_data(self, y: np.ndarray) -> dict[str, np.ndarray]:
         return {"y": y.astype(int)}

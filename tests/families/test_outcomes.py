@@ -237,3 +237,11 @@ def test_counts_with_an_exposure_are_fitted_as_rates(rng):
 def test_counts_in_a_recording_get_the_same_default(rng):
     recording = pd.DataFrame({"sound": rng.standard_normal(300), "y": rng.negative_binomial(1, 0.15, 300)})
     assert quick_regression(recording, "y ~ lags(sound, 0, 5)").summary["family"] == "negative-binomial"
+
+
+def test_noise_does_not_beat_the_baseline_of_overdispersed_counts(rng):
+    counts = rng.negative_binomial(1, 0.1, 200)
+    data = curves(noise(rng, 200), y=counts)
+    result = funcreg.cross_validate(data, folds=2, method="laplace", smoothness="uniform").summary
+    assert result["baseline_log_loss"] == pytest.approx(-stats.nbinom.logpmf(counts, 1, 0.1).mean(), rel=0.02)
+    assert result["baseline_log_loss"] == pytest.approx(result["log_loss"], rel=0.03)
