@@ -3,6 +3,8 @@
 y is the time of an event, or minus the time at which a row was censored.
 """
 
+import re
+
 import numpy as np
 
 from funcreg.curves.dataset import Dataset
@@ -17,6 +19,9 @@ from funcreg.numerics.linear import chunks
 # In lower case: the ways to say that a time ended in the event, and that it was censored.
 HAPPENED = ("1", "true", "yes", "y", "event", "dead", "died", "death", "deceased")
 CENSORED = ("0", "false", "no", "n", "censored", "alive")
+YES_OR_NO = ("1", "0", "true", "false", "yes", "no", "y", "n")
+# Data sets code such a column both ways.
+_NAMES_CENSORING = re.compile(r"(?i)(is[_. ]?)?(cens|censor|censored|censoring|cnsr|alive|survived)")
 FEWEST_EVENTS = 3
 
 
@@ -99,6 +104,11 @@ def _after_zero(times: np.ndarray) -> np.ndarray:
 
 
 def _usual_event(name: str, distinct: list[str]) -> str:
+    if _NAMES_CENSORING.fullmatch(name) and len(distinct) == 2 and set(map(str.lower, distinct)) <= set(YES_OR_NO):
+        raise InputError(
+            f"Surv(time, event) takes a 1 or a yes for the event, but the name '{name}' suggests that it marks the "
+            f"censored times. Say which of {listing(distinct)} is the event with --event VALUE."
+        )
     happened = [value for value in distinct if value.lower() in HAPPENED]
     censored = [value for value in distinct if value.lower() in CENSORED]
     if len(happened) > 1 or len(happened) + len(censored) < len(distinct):

@@ -25,8 +25,8 @@ SCALES = [
         "0, i, ii, iii, iv, v, vi, vii, viii, ix, x",
     )
 ]
-# Such as "grade 2" and "stage IV".
-_NUMBERED = re.compile(r"(?P<stem>.*?)(?:(?P<number>(?:^-)?\d+(?:\.\d+)?)|\b(?P<roman>[ivx]+))")
+# Such as "grade 2", "stage IV" and "2+".
+_NUMBERED = re.compile(r"(?P<stem>.*?)(?:(?P<number>(?:^-)?\d+(?:\.\d+)?)|\b(?P<roman>[ivx]+))\+?")
 
 
 def natural_order(words: list[str]) -> list[str] | None:
@@ -51,7 +51,7 @@ def grades_in_order(outcomes: Outcomes, classes: list[str]) -> list[str]:
     if order is None:
         raise InputError(
             f"The order of the classes of '{variable.name}' ({listing(classes)}) cannot be told from their names. "
-            f"State it from low to high in the formula, as in C({variable.name}, levels={classes}) ~ A(x)."
+            f"State it from low to high in the formula, as in C({variable.name}, levels=['LOWEST', ..., 'HIGHEST']) ~ A(x)."
         )
     return order
 

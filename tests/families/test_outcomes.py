@@ -200,6 +200,8 @@ SURV = {"formula": "Surv(y, died) ~ A(x)"}
         ({"y": TIMES, "died": 0 * DIED}, SURV, "All times are censored"),
         ({"y": TIMES - 3, "died": DIED}, SURV, "-2, and a time cannot be negative"),
         ({"y": TIMES, "died": DIED + 1}, SURV, "'died' must be 1 for an event and 0"),
+        ({"y": TIMES, "censored": DIED}, {"formula": "Surv(y, censored) ~ A(x)"}, "marks the censored times"),
+        ({"y": ["<10", "10-20", ">20", "<10"] * 10}, {"family": "ordinal"}, r"levels=\['LOWEST'"),
         ({"y": DIED, "died": TIMES}, SURV, "the time comes first"),
         ({"y": TIMES, "died": DIED}, {"formula": "Surv(y) ~ A(x)"}, r"must be Surv\(time, event\)"),
         ({"y": TIMES, "died": DIED}, SURV | {"family": "poisson"}, "poisson cannot take"),
