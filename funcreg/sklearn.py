@@ -8,7 +8,8 @@ import pandas as pd
 from funcreg.api.scalars import fit_scalar_on_function
 from funcreg.curves.dataset import Curves
 from funcreg.curves.trajectories import FEWEST_POINTS
-from funcreg.errors import InputError
+from funcreg.errors import InputError, listing, not_found
+from funcreg.families.grades import natural_order
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -54,14 +55,21 @@ class _FunctionalEstimator(BaseEstimator):
             **checks,
         )
 
-    def _fit(self, X: np.ndarray, y: np.ndarray, groups: Any, **defaults: Any) -> None:
+    def _options(self, **defaults: Any) -> dict[str, Any]:
+        # A resample holds rows twice on purpose.
+        return {"method": self.method, "seed": self.seed, "copies": "keep", **defaults, **(self.options or {})}
+
+    def _fit(self, X: np.ndarray, y: Any, groups: Any, options: dict[str, Any]) -> None:
+        if (self.formula or "").rpartition("~")[0].strip() not in ("", "y"):
+            raise InputError(
+                f"The response of '{self.formula}' must be y itself, which is what an estimator predicts. To "
+                "transform it, use scikit-learn's TransformedTargetRegressor."
+            )
         covariates = {"y": y}
         if groups is None:
-            defaults["subject"] = "none"
+            options = {"subject": "none", **options}
         else:
             covariates["subject"] = np.asarray(groups)
-        # A resample holds rows twice on purpose.
-        options = {"method": self.method, "seed": self.seed, "copies": "keep", **defaults, **(self.options or {})}
         self.fit_ = fit_scalar_on_function(self._curves(X, covariates), self.formula, **options)
 
     def _predictions(self, X: Any) -> pd.DataFrame:
@@ -88,7 +96,7 @@ class FunctionalRegressor(RegressorMixin, _FunctionalEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """`groups` gives each row's subject, where a subject has several. Without it, the rows are independent."""
         X, y = self._checked(X, y, y_numeric=True)
-        self._fit(X, y.astype(float), groups, family="gaussian")
+        self._fit(X, y.astype(float), groups, self._options(family="gaussian"))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -107,6 +115,7 @@ class FunctionalClassifier(ClassifierMixin, _FunctionalEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """`groups` gives each row's subject, where a subject has several. Without it, the rows are independent."""
+        dtype = getattr(y, "dtype", None)
         X, y = self._checked(X, y)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
@@ -114,17 +123,21 @@ class FunctionalClassifier(ClassifierMixin, _FunctionalEstimator):
             raise InputError(f"y holds one class ({self.classes_[0]}), and a classifier needs at least two.")
         # Labels such as 1 and "NA" would be read as a number and as missing.
         names = self._class_names()
-        if len(names) == 2:
-            self._fit(X, names[codes], groups, family="bernoulli", event=names[1], labels="exact")
-        else:
-            self._fit(X, names[codes], groups, family="categorical", labels="exact")
+        options = self._options(family="bernoulli" if len(names) == 2 else "categorical", labels="exact")
+        named: Any = names[codes]
+        if options["family"] == "ordinal":
+            named = pd.Categorical(named, names[self._low_to_high(dtype)], ordered=True)
+        if options["family"] == "bernoulli":
+            options["event"] = names[self._place_of(options.get("event", self.classes_[1]))]
+        self._fit(X, named, groups, options)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Rows x classes."""
         table = self._predictions(X)
-        if len(self.classes_) == 2:
-            return np.c_[1 - table["mean"], table["mean"]]
+        event = self.fit_.response.event
+        if event is not None:
+            return np.where(self._class_names() == event, table[["mean"]], 1 - table[["mean"]])
         return table[[f"p({name})" for name in self._class_names()]].to_numpy(copy=True)
 
     def predict(self, X: Any) -> np.ndarray:
@@ -133,6 +146,25 @@ class FunctionalClassifier(ClassifierMixin, _FunctionalEstimator):
 
     def _class_names(self) -> np.ndarray:
         return np.array([f"class{number}" for number in range(len(self.classes_))])
+
+    def _place_of(self, label: Any) -> int:
+        labels = self.classes_.tolist()
+        if label not in labels:
+            raise not_found("class called", str(label), [str(own) for own in labels])
+        return labels.index(label)
+
+    def _low_to_high(self, dtype: Any) -> list[int]:
+        """Places in `classes_`, where words stand in the alphabet's order. `dtype` is that of y as it was given."""
+        labels = self.classes_.tolist()
+        if isinstance(dtype, pd.CategoricalDtype) and dtype.ordered:
+            return [labels.index(label) for label in dtype.categories if label in labels]
+        order = natural_order(labels) if isinstance(labels[0], str) else labels
+        if order is None:
+            raise InputError(
+                f"The order of the classes ({listing(labels)}) cannot be told from their names. Give y as numbers, "
+                "or as a pandas categorical with an order."
+            )
+        return [labels.index(label) for label in order]
 
 
 def _with_midpoints(values: np.ndarray) -> np.ndarray:

@@ -5,9 +5,11 @@ import pickle
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
+from funcreg.errors import InputError
 from funcreg.sklearn import FunctionalClassifier, FunctionalRegressor
 from tests.helpers import T, curves, noise, quick_regression
 
@@ -64,3 +66,31 @@ def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.delitem(sys.modules, "funcreg.sklearn")
     with pytest.raises(ImportError, match="extra sklearn"):
         importlib.import_module("funcreg.sklearn")
+
+
+def graded(rng, labels):
+    X = noise(rng, 90)
+    score = X.mean(1) + 0.15 * rng.standard_normal(90)
+    return X, pd.Series(pd.qcut(score, len(labels), labels=labels))
+
+
+def test_grades_are_ordered_by_their_meaning_or_as_stated(rng):
+    X, y = graded(rng, ["low", "medium", "high"])
+    classifier = FunctionalClassifier(method="laplace", options={"family": "ordinal"})
+    by_number = classifier.fit(X, y.cat.codes).predict_proba(X)
+    np.testing.assert_allclose(classifier.fit(X, y.astype(str)).predict_proba(X)[:, [1, 2, 0]], by_number)
+    medals = y.cat.rename_categories(["bronze", "silver", "gold"])
+    np.testing.assert_allclose(classifier.fit(X, medals).predict_proba(X)[:, [0, 2, 1]], by_number)
+    with pytest.raises(InputError, match="cannot be told"):
+        classifier.fit(X, medals.astype(str))
+
+
+@pytest.mark.parametrize("options", [{"event": "ill"}, {"event": "well"}, {"family": "ordinal"}])
+def test_options_do_not_swap_two_classes(rng, options):
+    X, y = graded(rng, ["well", "ill"])
+    assert FunctionalClassifier(method="laplace", options=options).fit(X, y).score(X, y) > 0.8
+
+
+def test_a_transformed_response_is_refused(rng):
+    with pytest.raises(InputError, match="must be y itself"):
+        FunctionalRegressor(formula="log(y) ~ A(x)").fit(noise(rng, 20), rng.uniform(1, 2, 20))
