@@ -129,11 +129,12 @@ def test_tight_classes_are_no_replicates(rng, family, n_classes):
     assert (len(study.dataset), study.groupings) == (len(y), [])
 
 
-def test_scans_of_many_samples_in_two_classes_form_a_grouping(rng):
+def test_scans_of_many_samples_in_two_classes_are_averaged(rng):
     sample = np.arange(90) // 3
     values = noise(rng, 30, 0.05)[sample] + 0.01 * noise(rng, 90)
     fit = quick_regression(curves(values, y=sample % 2), family="bernoulli")
-    assert (fit.summary["n_curves"], fit.summary["groupings"]) == (90, {"recurring curve": 30})
+    assert (fit.summary["n_curves"], fit.summary["groupings"]) == (30, {})
+    assert not any("separate" in warning for warning in fit.summary["warnings"])
     assert fit.regions().empty
 
 

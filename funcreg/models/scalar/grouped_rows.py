@@ -60,8 +60,8 @@ def grouped_rows(
 
     # Replicates share the formula's columns and every grouping too.
     alike = dataset.covariates.groupby(_needed(look), observed=True).ngroup().to_numpy()
-    replicates = replicate_sets(look.curves, row_codes(np.column_stack([alike, *(own.level for own in groupings)])))
-    if replicates is not None and not _has_classes(look):
+    replicates = _replicates(look, row_codes(np.column_stack([alike, *(own.level for own in groupings)])))
+    if replicates is not None:
         told = (
             f"The {len(dataset):,} rows look like replicate scans of {replicates.max() + 1:,} samples, with one value "
             f"of '{response}' and nearly the same curve, so each sample's curves are averaged into one row. "
@@ -71,6 +71,16 @@ def grouped_rows(
     if random or formula.groupings:
         return dataset, groupings
     return _with_recurring_curves(look, evidence, groupings, journal)
+
+
+def _replicates(look: FirstLook, outcome: np.ndarray) -> np.ndarray | None:
+    """Rows often share a class by chance, so its replicates are found without it, and must all agree."""
+    if not _has_classes(look):
+        return replicate_sets(look.curves, outcome)
+    level = recurring_curves(look.curves)
+    if level is None or varies_within(level, outcome[:, None]).any() or _are_tight_classes(level, look):
+        return None
+    return level
 
 
 def _has_one_response(level: np.ndarray, look: FirstLook) -> bool:

@@ -11,6 +11,7 @@ N_PROBES = 200  # rows that are tried before all are
 # Twins are at most this share as far from a row as the next row is. The widest gap that holds is taken.
 GAPS = (0.7, 0.3, 0.05)
 GAPS_WHERE_TIES_ARE_COMMON = (0.2, 0.05)
+AS_NEAR = 1.25  # times the usual distance of twins: a row so near is one too, even with no gap behind it
 COMMON_TIES = 0.1  # the chance that two rows share their response
 LEAST_SHARE = 0.15  # of the rows that have twins: fewer may be chance
 LEAST_AGREEMENT = 0.9  # of those rows with their twins: a stimulus that is shown again gets other answers too
@@ -82,7 +83,9 @@ def _linked(places: np.ndarray, outcome: np.ndarray, gap: float) -> np.ndarray:
 
     n_rows = len(outcome)
     neighbours, distances = _nearest(places, np.arange(n_rows))
-    row, rank = np.nonzero(_are_twins(distances, gap) & (outcome[neighbours] == outcome[:, None]))
+    agrees = outcome[neighbours] == outcome[:, None]
+    usual_distance = np.median(distances[_are_twins(distances, gap) & agrees])
+    row, rank = np.nonzero((_are_twins(distances, gap) | (distances < AS_NEAR * usual_distance)) & agrees)
     links = coo_array((np.ones(len(row)), (row, neighbours[row, rank])), shape=(n_rows, n_rows))
     component = connected_components(links, directed=False)[1]
     return np.unique(first_of_each(component)[component], return_inverse=True)[1]
