@@ -51,7 +51,7 @@ def grades_in_order(outcomes: Outcomes, classes: list[str]) -> list[str]:
     if order is None:
         raise InputError(
             f"The order of the classes of '{variable.name}' ({listing(classes)}) cannot be told from their names. "
-            f"State it from low to high in the formula, as in C({variable.name}, levels=['LOWEST', ..., 'HIGHEST']) ~ A(x)."
+            f"State it in the formula, as in C({variable.name}, levels=['LOWEST', ..., 'HIGHEST']) ~ A(x)."
         )
     return order
 

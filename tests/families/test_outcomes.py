@@ -104,6 +104,15 @@ def test_separated_classes_stay_finite_and_are_named(rng):
     fit = quick_regression(curves(values, y=np.array([*"abc"])[np.digitize(values.mean(1), [-0.25, 0.25])]))
     assert warned(fit, "separate the classes")
     assert np.isfinite(fit.curves()["sd"]).all()
+    assert fit.posterior.account.verdict.method == "nuts"
+
+
+def test_the_approximation_settles_on_separated_classes(rng):
+    kind = np.arange(60) % 3
+    values = 3 * noise(rng, 3)[kind] + 0.3 * noise(rng, 60)
+    fit = quick_regression(curves(values, y=np.array([*"abc"])[kind], subject=np.arange(60) // 6))
+    assert fit.summary["groupings"] == {"subject": 10}
+    assert not warned(fit, "did not settle")
 
 
 def test_a_pair_of_classes_has_the_log_odds_of_one_against_the_other(rng):

@@ -59,11 +59,16 @@ def fit_shaped(regression: Regression, options: PriorOptions, run: Run, journal:
     likelihood = Likelihood(family=family, y=regression.y, offset=offset, prior=prior)
     scales = _scales(regression, layout, options)
     settled = settle(likelihood, equations, scales)
+    is_separated = not options.prior_only and _separates(likelihood, settled)
+    if is_separated and run.method == "laplace" and not layout.groupings:
+        # The posterior is then the prior cut to a cone, and a normal's bands are a quarter too narrow.
+        journal.note("No normal approximation suits classes that are separated, so NUTS samples the exact posterior.")
+        run = replace(run, method="nuts")
     is_exact = run.method == "nuts" and not layout.groupings and not options.prior_only
     if not options.prior_only:
         if settled.last_step > UNSETTLED and not is_exact:
             journal.warn("The approximation did not settle: do not trust it. A simpler model usually helps.")
-        if _separates(likelihood, settled):
+        if is_separated:
             scales = _scales(regression, layout, options, pinned_taus=settled.sds)
         settled = stretched(settled)
 
