@@ -176,3 +176,10 @@ def test_bad_input_names_its_cause(rng, formula, message):
     more = table(flat=np.tile(T, (7, 1)), twice=2 * data.filter(like="pre_").to_numpy(), short=noise(rng, 7))
     with pytest.raises(funcreg.InputError, match=message):
         quick(pd.concat([data, more.iloc[:, :-10]], axis=1), formula)
+
+
+def test_a_baseline_in_per_cent_beside_a_share_is_refused(rng):
+    data = study(rng, 20)
+    in_per_cent = data.rename(columns={f"pre_{t:.6f}": f"pre_{100 * t:.4f}" for t in T})
+    with pytest.raises(funcreg.InputError, match="another unit on its axis"):
+        quick(in_per_cent, "y ~ same(pre)")

@@ -18,6 +18,7 @@ from funcreg.numerics.linear import RANK_TOLERANCE, evenly
 from funcreg.options.scalars import PredictorOptions
 
 FARTHEST_OVERHANG = 0.5  # steps: how far the response's axis may reach beyond that of a curve in same(...)
+LEAST_SHARED = 0.05  # of that curve's axis: less suggests another unit, as a share beside per cent
 N_IMPUTATIONS = 200
 THIN_THEM = "Use fewer with --points, or a window with --between."
 
@@ -113,10 +114,12 @@ def _refuse_another_axis(field: RecordedField, study: SurfaceStudy) -> None:
     first_step, last_step = FARTHEST_OVERHANG * np.diff(field.t)[[0, -1]]
     is_covered = field.t[0] - first_step <= response.t[0] and response.t[-1] <= field.t[-1] + last_step
     has_other_unit = two_that_differ([("the predictor", field.axis_unit), ("the response", response.axis_unit)])
+    own = f"{field.t[0]:g} to {field.t[-1]:g} {field.axis_unit}".strip()
+    wanted = f"{response.t[0]:g} to {response.t[-1]:g} {response.axis_unit}".strip()
+    ranges = f"runs from {own}, and the response from {wanted}. Use A({field.function}), --between or --normalise time."
     if has_other_unit or not is_covered:
-        own = f"{field.t[0]:g} to {field.t[-1]:g} {field.axis_unit}".strip()
-        wanted = f"{response.t[0]:g} to {response.t[-1]:g} {response.axis_unit}".strip()
         raise InputError(
-            f"same({field.function}) needs a value at every point of '{response.channels[0]}', but runs from {own}, "
-            f"and the response from {wanted}. Use A({field.function}), --between or --normalise time."
+            f"same({field.function}) needs a value at every point of '{response.channels[0]}', but {ranges}"
         )
+    if np.ptp(response.t) < LEAST_SHARED * np.ptp(field.t):
+        raise InputError(f"same({field.function}) seems to have another unit on its axis: it {ranges}")
