@@ -23,6 +23,7 @@ from funcreg.options.power import Power
 from funcreg.options.reading import ReadOptions
 from funcreg.options.scalars import CrossValidate, FitScalarOnFunction
 from funcreg.options.surfaces import FitFunctionOnFunction
+from funcreg.spelling import on_the_command_line
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,6 +39,7 @@ INTERRUPTED = 130
 @click.version_option(package_name="funcreg")
 def commands() -> None:
     """Bayesian regression for data that are curves."""
+    click.get_current_context().with_resource(on_the_command_line())
 
 
 @commands.command("fit-mean")

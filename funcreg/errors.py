@@ -1,24 +1,32 @@
 """The two errors that users see, and the phrases their messages share."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+from funcreg.spelling import for_the_caller
 
 ITEMS_LISTED = 6  # enough to recognise a list, in a message of a line or two
 CHOICES_LISTED = 12  # more, since the user has to pick one
 
 
-class InputError(ValueError):
+class _Worded(Exception):
+    def __init__(self, message: str) -> None:
+        super().__init__(for_the_caller(message))
+
+
+class InputError(_Worded, ValueError):
     """The data or the call is wrong. The message names the cause and the remedy."""
 
 
-class ToolchainError(RuntimeError):
+class ToolchainError(_Worded, RuntimeError):
     """Stan could not be installed, compiled or run, or the results could not be written."""
 
 
 def listing(items: Iterable[object], most: int = ITEMS_LISTED) -> str:
-    """The first few items, and how many more there are."""
+    """The first few items, and how many more there are. One that would be taken for an option is put in quotes."""
     words = [str(item) for item in items]
-    shown = words[:most]
+    shown = [f"'{word}'" if re.search(r"(?<![^\s(])--[a-z]", word) else word for word in words[:most]]
     separator = "; " if any("," in word for word in shown) else ", "
     more = f" and {len(words) - most:,} more" if len(words) > most else ""
     return separator.join(shown) + more

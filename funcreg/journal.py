@@ -3,11 +3,15 @@
 import logging
 from dataclasses import dataclass, field
 
+from funcreg.spelling import for_the_caller
+
 LOGGER = logging.getLogger("funcreg")
 
 
 @dataclass
 class Journal:
+    """What is kept has the command line's spelling, so that a results folder is the same whoever made it."""
+
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     quiet: bool = False
@@ -22,4 +26,4 @@ class Journal:
         if sentence not in sentences:
             sentences.append(sentence)
             if not self.quiet:
-                LOGGER.log(level, sentence)
+                LOGGER.log(level, for_the_caller(sentence))

@@ -3,10 +3,18 @@ import pytest
 from hypothesis import settings
 
 import funcreg
+from funcreg.spelling import on_the_command_line
 from tests.helpers import DATA
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def messages_as_written():
+    """Tests match a message as its source has it. test_spelling.py sees what a caller in Python is told."""
+    with on_the_command_line():
+        yield
 
 
 @pytest.fixture

@@ -1,28 +1,10 @@
 """Writes the manual's table of options from their declarations: uv run python -m tests.options_page"""
 
-from funcreg.options.alignment import AlignCommand
-from funcreg.options.components import FindComponents
-from funcreg.options.curves import Calibrate, FitFunctionOnScalar, FitMean
+from funcreg.options.commands import COMMANDS, GROUPS
 from funcreg.options.declaring import default_of, flag_of
-from funcreg.options.norms import Compare
-from funcreg.options.reading import ReadOptions
-from funcreg.options.scalars import CrossValidate, FitScalarOnFunction
-from funcreg.options.surfaces import FitFunctionOnFunction
 from tests.helpers import ROOT
 
 PAGE = ROOT / "docs" / "options.md"
-COMMANDS = {
-    "fit-mean": FitMean.groups().values(),
-    "fit-function-on-scalar": FitFunctionOnScalar.groups().values(),
-    "calibrate": Calibrate.groups().values(),
-    "align": AlignCommand.groups().values(),
-    "components": FindComponents.groups().values(),
-    "fit-scalar-on-function": FitScalarOnFunction.groups().values(),
-    "fit-function-on-function": FitFunctionOnFunction.groups().values(),
-    "cross-validate": CrossValidate.groups().values(),
-    "predict": [ReadOptions],
-    "compare": Compare.groups().values(),
-}
 
 
 def row_of(group, name, option):
@@ -38,7 +20,7 @@ def page_text():
         "",
         "In Python, each option is a keyword with `_` for `-`, and one that repeats takes a list.",
     ]
-    for group in dict.fromkeys(group for groups in COMMANDS.values() for group in groups):
+    for group in GROUPS:
         commands = ", ".join(f"`{command}`" for command, groups in COMMANDS.items() if group in groups)
         lines += [
             "",

@@ -26,7 +26,7 @@ def fit_scalar_on_function(data: Source, formula: str | None = None, **options: 
     journal = Journal()
     study = read_scalar_study(opened(data), chosen, journal)
     if study.dataset.aligned:
-        journal.warn("These curves are aligned. Before predicting from others, align them with `align --like`.")
+        journal.warn("These curves are aligned. Before predicting from others, give those to align, with --like.")
     fit = fit_scalars(study, chosen.model, chosen.inference, journal)
     destination.save(fit)
     return fit

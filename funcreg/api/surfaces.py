@@ -5,7 +5,7 @@ from typing import Any
 
 from funcreg.api.running import Destination, opened
 from funcreg.assess.curve_validation import CurveValidation, curve_validation_of
-from funcreg.errors import InputError, listing
+from funcreg.errors import InputError
 from funcreg.io.reading import Source
 from funcreg.journal import Journal
 from funcreg.models.surface.study import read_surface_study
@@ -38,7 +38,7 @@ def cross_validate_curves(
     others = options.keys() - own.keys() - FoldOptions.declared().keys()
     stated = [flag_of(name) for name in sorted(others) if _is_stated(options[name])]
     if stated:
-        raise InputError(f"The response is a curve, which does not take {listing(stated)}.")
+        raise InputError(f"The response is a curve, which does not take {', '.join(stated)}.")
     chosen = FitFunctionOnFunction.of(own)
     destination = Destination(CurveValidation.folder_kind, chosen.output, data, chosen.reading)
     journal = Journal()

@@ -29,7 +29,7 @@ class ComparisonOptions(Group):
 
 @dataclass(frozen=True, kw_only=True)
 class ReferenceOptions(Group):
-    """The comparison"""
+    """A mean against a value"""
 
     against: float | None = Option(
         "Report where the mean lies above or below this value.", "VALUE", kind=float, rule=Rule("a number", is_finite)

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
+from funcreg.spelling import for_the_caller, page_for_the_caller
+
 if TYPE_CHECKING:
     from funcreg.report.figures import Figures
     from funcreg.report.telling import Telling
@@ -47,10 +49,11 @@ class Result(ABC):
         save(self, Path(folder), figure_format=None if no_plots else figure_format, inputs=inputs)
 
     def __repr__(self) -> str:
-        return self._telling().text()
+        return for_the_caller(self._telling().text())
 
     def _repr_html_(self) -> str | None:
-        return self._telling().html()
+        page = self._telling().html()
+        return page and page_for_the_caller(page)
 
     def _telling(self) -> "Telling":
         from funcreg.report.tellings import telling_of

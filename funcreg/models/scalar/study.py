@@ -155,7 +155,7 @@ def _prepared(
 ) -> tuple[Dataset, list[Prepared]]:
     if measure in WORDS:
         if stated := list(stated_steps(options)):
-            raise InputError(f"The rows are {WORDS[measure]}, which are no curves to take {listing(stated)}.")
+            raise InputError(f"The rows are {WORDS[measure]}, which are no curves to take {', '.join(stated)}.")
         return dataset, []
     functions = list(dict.fromkeys(function_name(dataset, parse_function(code)[0]) for code in formula.functions))
     for function in functions:
