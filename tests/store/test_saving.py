@@ -10,10 +10,12 @@ import pytest
 import funcreg
 from funcreg.models.curve.bands import multipliers
 from funcreg.results.result import FORMAT
+from funcreg.store.records import SAVED_RESULTS
 from tests.helpers import ROOT
-from tests.saved_fits import SAVED, examples
+from tests.saved_fits import SAVED, answer_for_new_data, examples
 
-RELEASED = sorted(SAVED.glob("*/*"))
+OF_FORMAT_1 = sorted(SAVED.glob("format-1/*"))
+OF_LATER_FORMATS = sorted(set(SAVED.glob("*/*")) - set(OF_FORMAT_1))
 # These come from a seeded simulation in single precision, whose last digits depend on the processor.
 SIMULATED = ["band_lower", "band_upper", "mean_band_lower", "mean_band_upper"]
 LIMITS = ["lower", "upper", *SIMULATED]
@@ -44,8 +46,31 @@ def assert_predicts_as_before(fit, folder):
     assert_matches(predicted, folder / "predicted.csv", SIMULATED)
 
 
-@pytest.mark.parametrize("folder", RELEASED, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
-def test_every_released_fit_opens_whole(folder, tmp_path):
+def name_of(folder):
+    return f"{folder.parent.name}-{folder.name}"
+
+
+@pytest.mark.parametrize("folder", OF_LATER_FORMATS, ids=name_of)
+def test_every_later_result_opens_with_the_same_answers(folder, tmp_path):
+    funcreg.load(folder).save(tmp_path, no_plots=True)
+    result = funcreg.load(tmp_path)
+    tables = result.tables()
+    for name in {file.stem for file in folder.glob("*.csv")} - {"new", "predicted"}:
+        assert_matches(tables[name], folder / f"{name}.csv")
+    stored = json.loads((folder / "summary.json").read_text()) | {"format": FORMAT}
+    assert stored.items() <= (result.summary | {"format": FORMAT}).items()
+    if not isinstance(result, funcreg.Components):
+        simulated = LIMITS if isinstance(result, funcreg.CurveFit | funcreg.SurfaceFit) else ()
+        assert_matches(answer_for_new_data(result, folder), folder / "predicted.csv", simulated)
+
+
+def test_every_kind_of_result_has_a_saved_example():
+    kinds = {json.loads(file.read_text())["fit"]["kind"] for file in SAVED.glob(f"format-{FORMAT}/*/fit.json")}
+    assert kinds == {kind for kind, _ in SAVED_RESULTS.values()}
+
+
+@pytest.mark.parametrize("folder", OF_FORMAT_1, ids=name_of)
+def test_every_fit_of_format_1_opens_whole(folder, tmp_path):
     opened = funcreg.load(folder)
     opened.save(tmp_path)
     for fit in (opened, funcreg.load(tmp_path)):
