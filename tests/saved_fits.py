@@ -192,7 +192,8 @@ def main():
     if FORMAT > RELEASED_FORMAT and home.exists():
         shutil.rmtree(home)
     kinds = examples() | curve_examples() | scalar_examples()
-    del kinds["points"]  # its draws take 3 MB, and "matrix" has the same record
+    if FORMAT > RELEASED_FORMAT:
+        del kinds["points"]  # its draws take 3 MB, so it is added only once, at the release
     for kind, example in kinds.items():
         if not (home / kind).exists():
             save(home / kind, *example)

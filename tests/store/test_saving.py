@@ -64,9 +64,10 @@ def test_every_later_result_opens_with_the_same_answers(folder, tmp_path):
         assert_matches(answer_for_new_data(result, folder), folder / "predicted.csv", simulated)
 
 
-def test_every_kind_of_result_has_a_saved_example():
-    kinds = {json.loads(file.read_text())["fit"]["kind"] for file in SAVED.glob(f"format-{FORMAT}/*/fit.json")}
-    assert kinds == {kind for kind, _ in SAVED_RESULTS.values()}
+def test_every_kind_of_result_has_a_saved_example_whose_keys_are_documented():
+    records = [json.loads(file.read_text()) for file in SAVED.glob(f"format-{FORMAT}/*/fit.json")]
+    assert {record["fit"]["kind"] for record in records} == {kind for kind, _ in SAVED_RESULTS.values()}
+    assert undocumented_keys(records) == []
 
 
 @pytest.mark.parametrize("folder", OF_FORMAT_1, ids=name_of)
@@ -99,9 +100,12 @@ def test_a_new_fit_is_the_same_once_it_is_opened(kind, tmp_path):
     pd.testing.assert_frame_equal(opened.predict(new), fit.predict(new), rtol=1e-3)
     np.testing.assert_allclose(opened.draws(fit.terms[-1]), fit.draws(fit.terms[-1]), atol=1e-9)
 
+    assert undocumented_keys(json.loads((tmp_path / "fit.json").read_text())) == []
+
+
+def undocumented_keys(record):
     page = (ROOT / "docs" / "saved-fits.md").read_text()
-    keys = keys_of(json.loads((tmp_path / "fit.json").read_text()))
-    assert [key for key in keys if f"`{key}`" not in page] == []
+    return [key for key in keys_of(record) if f"`{key}`" not in page]
 
 
 def keys_of(value):
