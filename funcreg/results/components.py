@@ -17,7 +17,7 @@ from funcreg.options.components import RELIABILITY, VariationOptions
 from funcreg.options.declaring import check
 from funcreg.results.fit import Provenance, TermAxes
 from funcreg.results.result import FORMAT, Result
-from funcreg.results.tables import beside_labels
+from funcreg.results.tables import beside_labels, labels_of
 
 SCORE_PREFIXES = {BETWEEN: "score", WITHIN: "within_score"}
 
@@ -165,7 +165,7 @@ def components_of(study: CurveStudy, options: VariationOptions, journal: Journal
         ),
         variation=variation,
         axes=TermAxes.along(curves),
-        labels=beside_labels(dataset.covariates, {"source": pd.array(np.asarray(dataset.places), "str")}),
+        labels=labels_of(dataset),
         preparation=[step.in_words() for step in study.steps if step.in_words()],
         target_icc=options.target_icc,
     )

@@ -1,10 +1,11 @@
 """From a study of curves to its fit."""
 
 import numpy as np
-import pandas as pd
 
+from funcreg.curves.dataset import Dataset
+from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import counted
-from funcreg.formula.design import design_of
+from funcreg.formula.design import Design, design_of
 from funcreg.formula.reported import terms_of
 from funcreg.journal import Journal
 from funcreg.models.curve.counts.choosing import choose_link, refuse_impossible_reference, unfit_values
@@ -15,7 +16,7 @@ from funcreg.options.curves import CurveModelOptions
 from funcreg.options.fitting import InferenceOptions
 from funcreg.results.curve_fit import MOST_FITTED_ROWS, CurveFit
 from funcreg.results.provenance import provenance_of, run_of
-from funcreg.results.tables import beside_labels
+from funcreg.results.tables import labels_of
 from funcreg.results.unknown_timing import with_gaps_for_unknown_timing
 
 
@@ -33,12 +34,7 @@ def fit_curves(
     design = design_of(study.formula, dataset, study.groupings, journal)
     trajectories = with_gaps_for_unknown_timing(study.trajectories, design, journal)
     terms = terms_of(design)
-    wild = wild_curves(trajectories, design)
-    if len(wild):
-        journal.warn(
-            f"{counted(len(wild), 'wild curve')}, far from the typical one, may hide real effects: "
-            f"{dataset.labels(wild)}."
-        )
+    _warn_of_wild_curves(trajectories, design, dataset, journal)
     problem = CurveProblem(trajectories=trajectories, design=design, terms=terms)
     run = run_of(inference, one_of_many)
     link = choose_link(dataset, problem, options, journal)
@@ -73,12 +69,21 @@ def fit_curves(
         reported=terms,
         trajectories=trajectories,
         steps=study.steps,
-        labels=beside_labels(dataset.covariates, {"source": pd.array(np.asarray(dataset.places), "str")}),
+        labels=labels_of(dataset),
         design=design,
     )
     if link is None and options.family is None and not (one_of_many or options.prior_only):
         _warn_of_negative_counts(fit, study, journal)
     return fit
+
+
+def _warn_of_wild_curves(curves: Trajectories, design: Design, dataset: Dataset, journal: Journal) -> None:
+    wild = wild_curves(curves, design)
+    if len(wild):
+        journal.warn(
+            f"{counted(len(wild), 'wild curve')}, far from the typical one, may hide real effects: "
+            f"{dataset.labels(wild)}."
+        )
 
 
 def _warn_of_negative_counts(fit: CurveFit, study: CurveStudy, journal: Journal) -> None:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from funcreg.formula.design import design_of
 from funcreg.formula.reported import terms_of
@@ -16,7 +15,7 @@ from funcreg.models.surface.study import SurfaceStudy
 from funcreg.options.surfaces import FitFunctionOnFunction
 from funcreg.results.provenance import provenance_of, run_of
 from funcreg.results.surface_fit import SurfaceFit
-from funcreg.results.tables import beside_labels
+from funcreg.results.tables import labels_of
 
 
 def fit_surfaces(
@@ -53,7 +52,7 @@ def fit_surfaces(
         reported=terms,
         trajectories=response,
         steps=study.steps,
-        labels=beside_labels(dataset.covariates, {"source": pd.array(np.asarray(dataset.places), "str")}),
+        labels=labels_of(dataset),
         design=design,
         preparation=study.preparation,
         predictors=predictors,

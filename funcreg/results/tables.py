@@ -4,13 +4,21 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+
+from funcreg.curves.dataset import Dataset
 
 
 def beside_labels(labels: pd.DataFrame, results: Mapping[str, object]) -> pd.DataFrame:
     """The user's columns, then ours. One of theirs that has the name of one of ours is renamed."""
     renamed = labels.rename(columns={name: f"{name} (input)" for name in results}).reset_index(drop=True)
     return pd.concat([renamed, pd.DataFrame(dict(results))], axis=1)
+
+
+def labels_of(dataset: Dataset) -> pd.DataFrame:
+    """A row for each curve: the user's columns, and where it stood in the input."""
+    return beside_labels(dataset.covariates, {"source": pd.array(np.asarray(dataset.places), "str")})
 
 
 def write_json(content: Mapping[str, object], target: Path) -> None:

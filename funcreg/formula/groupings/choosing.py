@@ -9,7 +9,7 @@ from funcreg.curves.subjects import refuse_case_twins, rows_are_subjects, says_n
 from funcreg.errors import InputError, counted
 from funcreg.formula.groupings.candidates import candidates_of
 from funcreg.formula.groupings.evidence import Evidence
-from funcreg.formula.groupings.finding import Finder
+from funcreg.formula.groupings.finding import Finder, Found
 from funcreg.formula.groupings.grouping import Grouping, are_the_same, is_nested
 from funcreg.formula.groupings.hints import names_individuals, names_occasions
 from funcreg.formula.parsing import Formula
@@ -40,12 +40,7 @@ def groupings_of(
     trial_files = {"file"} & set(recordings.columns if recordings else ())
     by_themselves = covariates if subject else covariates.drop(columns=list(renumbered | trial_files))
     named = subject_column(replace(dataset, covariates=by_themselves), subject, used, journal)
-    groupings = [Grouping.by((named,), covariates)] if named else []
-    for names in written:
-        stated = _stated(names, dataset, used, journal)
-        if stated and not any(are_the_same(stated.level, other.level) for other in groupings):
-            journal.note(f"'{stated.name}' groups the rows, as stated: {_size_and_place(stated, groupings)}.")
-            groupings.append(stated)
+    groupings = _stated_groupings(named, written, dataset, used, journal)
 
     others_are_settled = bool(written or random)
     subjects_are_named = bool(named) or rows_are_subjects(dataset, subject)
@@ -58,20 +53,11 @@ def groupings_of(
     candidates = candidates_of(dataset, [column for column in covariates if column not in taken], known, evidence)
     finder = Finder(evidence=evidence, subjects_are_named=subjects_are_named, journal=journal)
     found = sorted(finder.groupings(candidates, known), key=lambda own: _rank_as_subjects(own.grouping, evidence))
-    for number, own in enumerate(found[:1] if others_are_settled else found):
-        is_subject = number == 0 and not subjects_are_named
-        instead = "--subject none" if is_subject else "--random none"
-        journal.note(
-            f"'{own.grouping.name}' is taken to group the rows, since {own.reason}: "
-            f"{_size_and_place(own.grouping, groupings)}. If it does not, use {instead}."
-        )
-        groupings.insert(0 if is_subject else len(groupings), own.grouping)
+    if others_are_settled:
+        found = found[:1]
+    groupings = _with_found(groupings, found, subjects_are_named, journal)
     if recordings and not found:
-        journal.note(
-            f"The cycles of a recording are trials of one subject, so the {recordings.n_levels:,} recordings are the "
-            "independent units. If a subject has several, name the subjects with --subject."
-        )
-        groupings.insert(0, recordings)
+        groupings.insert(0, _recordings_as_subjects(recordings, journal))
     elif recordings and not others_are_settled:
         journal.note(f"'{recordings.name}' groups the cycles: {_size_and_place(recordings, groupings)}.")
         groupings.append(recordings)
@@ -79,6 +65,43 @@ def groupings_of(
         # A formula lists the subjects among the other groupings, in any order.
         groupings.sort(key=lambda own: _rank_as_subjects(own, evidence))
     return groupings
+
+
+def _stated_groupings(
+    subjects: str | None, written: list[tuple[str, ...]], dataset: Dataset, used: set[str], journal: Journal
+) -> list[Grouping]:
+    """That of the column of `subjects`, and then those `written` in the formula or an option, each once."""
+    groupings = [Grouping.by((subjects,), dataset.covariates)] if subjects else []
+    for names in written:
+        stated = _stated(names, dataset, used, journal)
+        if stated and not any(are_the_same(stated.level, other.level) for other in groupings):
+            journal.note(f"'{stated.name}' groups the rows, as stated: {_size_and_place(stated, groupings)}.")
+            groupings.append(stated)
+    return groupings
+
+
+def _with_found(
+    stated: list[Grouping], found: list[Found], subjects_are_named: bool, journal: Journal
+) -> list[Grouping]:
+    """Where no subjects are named, the first that was found stands for them."""
+    groupings = list(stated)
+    for number, own in enumerate(found):
+        is_subject = number == 0 and not subjects_are_named
+        instead = "--subject none" if is_subject else "--random none"
+        journal.note(
+            f"'{own.grouping.name}' is taken to group the rows, since {own.reason}: "
+            f"{_size_and_place(own.grouping, groupings)}. If it does not, use {instead}."
+        )
+        groupings.insert(0 if is_subject else len(groupings), own.grouping)
+    return groupings
+
+
+def _recordings_as_subjects(recordings: Grouping, journal: Journal) -> Grouping:
+    journal.note(
+        f"The cycles of a recording are trials of one subject, so the {recordings.n_levels:,} recordings are the "
+        "independent units. If a subject has several, name the subjects with --subject."
+    )
+    return recordings
 
 
 def _renumbered_columns(written: list[tuple[str, ...]], dataset: Dataset) -> set[str]:

@@ -48,7 +48,9 @@ class C3dReader(RecordingReader):
         if file.first_bytes[1:2] != SIGNATURE:
             raise ValueError("it is no C3D file")
         stored = ezc3d.c3d(file.source)
-        header, parameters, data = stored["header"], stored["parameters"], stored["data"]
+        header = stored["header"]
+        parameters = stored["parameters"]
+        data = stored["data"]
         _warn_if_cut_short(file, data["points"].shape[2], journal)
         if data["rotations"].size:
             journal.warn("The rotation matrices of C3D files are not read.")

@@ -46,15 +46,7 @@ class Roles:
 
 def read_long(table: Table, time: str, options: ReadOptions, journal: Journal) -> Dataset:
     t, axis_unit = column_axis(table, time, options.dates)
-    keys = curve_columns(table, options)
-    if not keys:
-        raise table.error("no column tells the curves apart. Name one with --curve.")
-    if time in keys:
-        raise table.error(f"'{time}' is the axis, so it cannot tell the curves apart. Name another with --curve.")
-    cells = table.covariates(column for column in table.columns if column != time)
-    _refuse_gaps(table, time, np.isnan(t))
-    for key in keys:
-        _refuse_gaps(table, key, cells[key].isna().to_numpy())
+    cells, keys = _cells_and_keys(table, time, t, options)
     roles = _roles(cells, time, t, keys, options)
     series = group_numbers(cells, roles.keys_and_channel)
     is_repeat = pd.DataFrame({"series": series, "t": t}).duplicated().to_numpy()
@@ -76,10 +68,7 @@ def read_long(table: Table, time: str, options: ReadOptions, journal: Journal) -
     expected = list(options.expected_values) if set(options.expected_values) <= set(cells) else []
     names = roles.chosen or expected or _value_columns(table, cells, roles.without_role(varying))
     if unused := [column for column in varying if column not in (*names, *roles.counters, roles.channel)]:
-        if options.labels != "exact":
-            for column in unused:
-                _refuse_stray_label(table, cells[column], curve)
-        journal.note(f"Not used, since they change within a curve: {listing(unused)}.")
+        _pass_over(table, cells[unused], curve, options, journal)
     values = {name: table.numbers(name) for name in names}
     if are_merged:
         means = pd.DataFrame(values).groupby([series, t]).transform("mean")
@@ -97,6 +86,28 @@ def read_long(table: Table, time: str, options: ReadOptions, journal: Journal) -
         naming=tuple(roles.keys),
         units={column: table.unit(column) for column in constant},
     )
+
+
+def _cells_and_keys(table: Table, time: str, t: np.ndarray, options: ReadOptions) -> tuple[pd.DataFrame, list[str]]:
+    """Every column but the axis, and those that tell the curves apart. Each row must have its time and its keys."""
+    keys = curve_columns(table, options)
+    if not keys:
+        raise table.error("no column tells the curves apart. Name one with --curve.")
+    if time in keys:
+        raise table.error(f"'{time}' is the axis, so it cannot tell the curves apart. Name another with --curve.")
+    cells = table.covariates(column for column in table.columns if column != time)
+    _refuse_gaps(table, time, np.isnan(t))
+    for key in keys:
+        _refuse_gaps(table, key, cells[key].isna().to_numpy())
+    return cells, keys
+
+
+def _pass_over(table: Table, unused: pd.DataFrame, curve: np.ndarray, options: ReadOptions, journal: Journal) -> None:
+    """Columns that change within a curve and are no values. One that does so only by a slip is refused."""
+    if options.labels != "exact":
+        for column in unused:
+            _refuse_stray_label(table, unused[column], curve)
+    journal.note(f"Not used, since they change within a curve: {listing(unused.columns)}.")
 
 
 def _series(

@@ -61,6 +61,17 @@ class _Anova:
         return 1 / self.n_seen.clip(1)
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Parts:
+    """The variances that a reliability is made of, at each point."""
+
+    anova: _Anova
+    errors: np.ndarray  # units x points: the error variance of each unit's mean
+    further: np.ndarray  # what a single trial varies by beyond `anova.within`
+    further_error: np.ndarray  # its square over its degrees of freedom
+    session_variance: np.ndarray | None = None
+
+
 def of_dense_curves(
     split: Split, is_seen: np.ndarray, layout: Layout, sessions: Sessions | None, level: float
 ) -> Reliability:
@@ -74,37 +85,22 @@ def of_dense_curves(
     shape = is_seen.shape[1:]
     is_seen = is_seen.reshape(len(is_seen), -1)
     with np.errstate(divide="ignore", invalid="ignore"):
-        if sessions:
-            upper = sessions.of_means
-            trials = _anova(
-                sessions.of_trials.split(split.between[layout.unit] + split.within), is_seen, sessions.of_trials
-            )
-            has_mean = trials.n_seen > 0
-            anova = _anova(upper.split(trials.means), has_mean, upper)
-            session_dof = (1 - anova.per_trial[upper.unit]) * has_mean
-            h = (session_dof * trials.per_trial).sum(0) / session_dof.sum(0)
-            session_variance = anova.within - h * trials.within
-            of_trials = sums_by(upper.unit, trials.per_trial * has_mean) * anova.per_trial**2
-            errors = session_variance * anova.per_trial + trials.within * of_trials
-            further = (1 - h) * trials.within
-            further_error = further**2 / trials.within_dof
-        else:
-            anova = _anova(split, is_seen, layout)
-            errors = anova.within * anova.per_trial
-            further = further_error = np.zeros_like(anova.within)
+        parts = _across_sessions(split, is_seen, layout, sessions) if sessions else _of_trials(split, is_seen, layout)
+        anova = parts.anova
+        further_error = parts.further_error
         S = anova.among
         W = anova.within
         unit_dof = anova.unit_dof
-        chance = (unit_dof * errors).sum(0) / unit_dof.sum(0)
+        chance = (unit_dof * parts.errors).sum(0) / unit_dof.sum(0)
         between = (S - chance).clip(0)
-        within = W + further
+        within = W + parts.further
         # Satterthwaite's degrees of freedom: of the variance within, and of what S is compared with.
         within_dof = within**2 / (W**2 / anova.within_dof + further_error)
         ratio = between / within
         error = (chance + ratio * W) ** 2 / anova.within_dof + ratio**2 * further_error
         error_dof = np.fmax((chance + between) ** 2 / error, anova.within_dof)
         # Means of unequal precision tell less, and a subject's several conditions count as one.
-        of_means = between + errors
+        of_means = between + parts.errors
         between_dof = (unit_dof * of_means).sum(0) ** 2 / (unit_dof * of_means**2).sum(0)
         between_dof = (between_dof * layout.n_subjects / len(unit_dof)).clip(1)
         low, high = tails(level)
@@ -118,7 +114,34 @@ def of_dense_curves(
         icc=np.where(is_constant, np.nan, icc).reshape(3, *shape),
         between_sd=np.sqrt(between).reshape(shape),
         within_sd=np.sqrt(withins).reshape(3, *shape),
-        session_sd=np.sqrt(session_variance.clip(0)).reshape(shape) if sessions else None,
+        session_sd=None if parts.session_variance is None else np.sqrt(parts.session_variance.clip(0)).reshape(shape),
+    )
+
+
+def _of_trials(split: Split, is_seen: np.ndarray, layout: Layout) -> _Parts:
+    anova = _anova(split, is_seen, layout)
+    nothing = np.zeros_like(anova.within)
+    return _Parts(anova=anova, errors=anova.within * anova.per_trial, further=nothing, further_error=nothing)
+
+
+def _across_sessions(split: Split, is_seen: np.ndarray, layout: Layout, sessions: Sessions) -> _Parts:
+    """The analysis is of the sessions' means. Each holds a share of the trials' variance: the mean of 1 / trials."""
+    upper = sessions.of_means
+    curves = split.between[layout.unit] + split.within
+    trials = _anova(sessions.of_trials.split(curves), is_seen, sessions.of_trials)
+    has_mean = trials.n_seen > 0
+    anova = _anova(upper.split(trials.means), has_mean, upper)
+    session_dof = (1 - anova.per_trial[upper.unit]) * has_mean
+    share = (session_dof * trials.per_trial).sum(0) / session_dof.sum(0)
+    session_variance = anova.within - share * trials.within
+    of_trials = sums_by(upper.unit, trials.per_trial * has_mean) * anova.per_trial**2
+    further = (1 - share) * trials.within
+    return _Parts(
+        anova=anova,
+        errors=session_variance * anova.per_trial + trials.within * of_trials,
+        further=further,
+        further_error=further**2 / trials.within_dof,
+        session_variance=session_variance,
     )
 
 
