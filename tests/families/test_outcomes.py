@@ -104,6 +104,15 @@ def test_separated_classes_stay_finite_and_are_named(rng):
     fit = quick_regression(curves(values, y=np.array([*"abc"])[np.digitize(values.mean(1), [-0.25, 0.25])]))
     assert warned(fit, "separate the classes")
     assert np.isfinite(fit.curves()["sd"]).all()
+    assert fit.posterior.account.verdict.method == "nuts"
+
+
+def test_the_approximation_settles_on_separated_classes(rng):
+    kind = np.arange(60) % 3
+    values = 3 * noise(rng, 3)[kind] + 0.3 * noise(rng, 60)
+    fit = quick_regression(curves(values, y=np.array([*"abc"])[kind], subject=np.arange(60) // 6))
+    assert fit.summary["groupings"] == {"subject": 10}
+    assert not warned(fit, "did not settle")
 
 
 def test_a_pair_of_classes_has_the_log_odds_of_one_against_the_other(rng):
@@ -200,6 +209,8 @@ SURV = {"formula": "Surv(y, died) ~ A(x)"}
         ({"y": TIMES, "died": 0 * DIED}, SURV, "All times are censored"),
         ({"y": TIMES - 3, "died": DIED}, SURV, "-2, and a time cannot be negative"),
         ({"y": TIMES, "died": DIED + 1}, SURV, "'died' must be 1 for an event and 0"),
+        ({"y": TIMES, "censored": DIED}, {"formula": "Surv(y, censored) ~ A(x)"}, "marks the censored times"),
+        ({"y": ["<10", "10-20", ">20", "<10"] * 10}, {"family": "ordinal"}, r"levels=\['LOWEST'"),
         ({"y": DIED, "died": TIMES}, SURV, "the time comes first"),
         ({"y": TIMES, "died": DIED}, {"formula": "Surv(y) ~ A(x)"}, r"must be Surv\(time, event\)"),
         ({"y": TIMES, "died": DIED}, SURV | {"family": "poisson"}, "poisson cannot take"),
@@ -221,3 +232,27 @@ def test_every_way_to_write_the_event_gives_one_fit(rng):
         (DIED + 1, {"formula": "Surv(time=y, event=died == 2) ~ A(x)"}),
     ]:
         pd.testing.assert_frame_equal(quick_regression(curves(values, y=TIMES, died=died), **options).curve(), plain)
+
+
+def test_counts_with_an_exposure_are_fitted_as_rates(rng):
+    values = noise(rng, 200, 0.08)
+    seconds = rng.uniform(10, 20, 200)
+    counts = rng.poisson(seconds * np.exp(np.trapezoid(values * BETA / 8, T)))
+    data = curves(values, y=counts, seconds=seconds)
+    fit = quick_regression(data, "y ~ A(x) + offset(log(seconds))")
+    assert fit.summary["family"] == "poisson"
+    assert holds(fit.curve(), BETA / 8)
+    assert quick_regression(data, "y ~ A(x) + offset(seconds)").summary["family"] == "gaussian"
+
+
+def test_counts_in_a_recording_get_the_same_default(rng):
+    recording = pd.DataFrame({"sound": rng.standard_normal(300), "y": rng.negative_binomial(1, 0.15, 300)})
+    assert quick_regression(recording, "y ~ lags(sound, 0, 5)").summary["family"] == "negative-binomial"
+
+
+def test_noise_does_not_beat_the_baseline_of_overdispersed_counts(rng):
+    counts = rng.negative_binomial(1, 0.1, 200)
+    data = curves(noise(rng, 200), y=counts)
+    result = funcreg.cross_validate(data, folds=2, method="laplace", smoothness="uniform").summary
+    assert result["baseline_log_loss"] == pytest.approx(-stats.nbinom.logpmf(counts, 1, 0.1).mean(), rel=0.02)
+    assert result["baseline_log_loss"] == pytest.approx(result["log_loss"], rel=0.03)
