@@ -2,6 +2,8 @@
 
 import numpy as np
 
+POINT_WIDTH = 1e-7  # in steps of the grid: the average over a narrower interval would be mostly rounding error
+
 
 def trapezoid_weights(t: np.ndarray, period: float | None = None) -> np.ndarray:
     """Weights that sum to the length of an ascending axis, or to its period."""
@@ -25,7 +27,7 @@ def interval_rows(grid: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.nd
         to_the_right = steps * covered**2 / 2
         return np.pad(steps * covered - to_the_right, ((0, 0), (0, 1))) + np.pad(to_the_right, ((0, 0), (1, 0)))
 
-    is_point = end - start < 1e-7 * steps.min()
+    is_point = end - start < POINT_WIDTH * steps.min()
     averages = (area_below(end) - area_below(start)) / np.where(is_point, 1, end - start)[:, None]
     return np.where(is_point[:, None], point_rows(grid, start), averages)
 

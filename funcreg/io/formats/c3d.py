@@ -22,6 +22,8 @@ from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 
 SIGNATURE = b"\x50"  # the second byte of every C3D file
+BLOCK_SIZE = 512
+MIPS = b"\x56"  # the fourth byte of the parameters, where whole numbers are big-endian
 # A model's outputs are stored as points too. Each list of their names, with the parameter that holds their unit.
 OUTPUTS = {
     "ANGLES": "ANGLE_UNITS",
@@ -69,7 +71,8 @@ class C3dReader(RecordingReader):
 
 def _warn_if_cut_short(file: File, n_frames: int, journal: Journal) -> None:
     """ezc3d gives the frames that are there, and corrects the header to match."""
-    is_mips = file.first_bytes[512 * (file.first_bytes[0] - 1) + 3 :][:1] == b"\x56"
+    parameters = file.first_bytes[BLOCK_SIZE * (file.first_bytes[0] - 1) :]  # the first byte numbers their block
+    is_mips = parameters[3:4] == MIPS
     first, last = np.frombuffer(file.first_bytes[6:10], ">u2" if is_mips else "<u2").tolist()
     if n_frames < last - max(first, 1) + 1 and last != np.iinfo(np.uint16).max:
         journal.warn(f"{file.source} has {n_frames:,} frames, where its header says {last - first + 1:,}.")

@@ -105,7 +105,8 @@ def _with_time_first(
             f"{source}: say what the rows and columns of elements such as the {matrices[0][0].shape} one are: "
             "--axes curve,channel,time or curve,time,channel; or --layout wide, if each row is a curve."
         )
-    return [array.reshape(-1, 1) if array.ndim < 2 else array if has_time_first else array.T for array in arrays]
+    turned = arrays if has_time_first else [array.T for array in arrays]
+    return [array.reshape(-1, 1) if array.ndim < 2 else array for array in turned]
 
 
 def _covariates(

@@ -114,9 +114,14 @@ def _tracked_channels(table: Table, columns: dict[str, str], journal: Journal) -
         if position.size:
             values[np.isnan(lost_as_gaps(position)).all(axis=1)] = np.nan
         for part, own in zip(parts.values(), values.T):
-            unit = "mm" if part.upper() in COORDINATES else "deg" if part.lower() in ANGLES else ""
-            channels.append(Channel(name=f"{owner}_{part}".lstrip("_"), values=own, unit=unit, owner=owner))
+            channels.append(Channel(name=f"{owner}_{part}".lstrip("_"), values=own, unit=_unit(part), owner=owner))
     return channels
+
+
+def _unit(part: str) -> str:
+    if part.upper() in COORDINATES:
+        return "mm"
+    return "deg" if part.lower() in ANGLES else ""
 
 
 def _signal(name: str, values: np.ndarray) -> Channel:
