@@ -72,7 +72,7 @@ class AlignmentTelling(Telling):
             answers=[],
             facts=self.facts(),
             warnings=alignment.warnings,
-            figures=[(figures.captions[name], address) for name, address in addresses.items()],
+            figures=figures.pictures(addresses),
             notes=[note.replace(source, file_name) for note in alignment.notes],
             methods=" ".join(filter(None, (step.in_words() for step in alignment.aligned.steps))),
         )

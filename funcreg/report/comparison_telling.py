@@ -97,7 +97,7 @@ class ComparisonTelling(Telling):
             answers=self.sentences().items(),
             facts=self.facts(),
             warnings=comparison["warnings"],
-            figures=[(figures.captions[name], address) for name, address in addresses.items()],
+            figures=figures.pictures(addresses),
             regions=readable(regions.assign(beyond=regions["beyond"].map(number))),
             notes=[note.replace(comparison["source"], file_name) for note in comparison["notes"]],
             methods=self.methods(),

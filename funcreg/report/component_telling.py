@@ -124,7 +124,7 @@ class ComponentsTelling(Telling):
             answers=self.sentences().items(),
             facts=self.facts(),
             warnings=provenance.warnings,
-            figures=[(figures.captions[name], address) for name, address in addresses.items()],
+            figures=figures.pictures(addresses),
             shares=self._readable_shares(),
             notes=[note.replace(provenance.source, file_name) for note in provenance.notes],
             methods=self.methods(),

@@ -1,20 +1,26 @@
-"""The look that all figures share."""
+"""What all figures are made of: panels, lines, bands, and the key that says what each shading means."""
 
 import math
 import textwrap
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
-from typing import NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
 
-import matplotlib
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.typing import LineStyleType
 
 from funcreg.curves.holes import UNBROKEN, Continuity
 from funcreg.models.estimate import Estimate
+from funcreg.report.axis_words import axis_words, channel_words
+from funcreg.report.house_style import COLUMN, LABEL_SIZE, WIDTH, HouseFigure
+from funcreg.report.margins import text_width
+from funcreg.report.numbers import percent
 from funcreg.results.regions import stretches_of
 
 # Okabe and Ito's colours, which stay distinct with any common colour blindness.
@@ -23,58 +29,64 @@ BLUE = COLOURS[0]
 ORANGE = COLOURS[1]
 GREEN = COLOURS[2]
 AMBER = COLOURS[4]
-DASHES = ("-", "--", ":", "-.")
+MARKED = "#FCEBC5"  # a region: in grey it is lighter than any band
+# In grey, these tell apart what the colours did.
+DASHES: tuple[LineStyleType, ...] = ("-", "--", ":", "-.", (0, (8, 2)), (0, (4, 1.2, 1, 1.2, 1, 1.2)))
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+BAND_OPACITY = 0.25
+INTERVAL_OPACITY = 0.25  # on top of the band's
 
 # In inches.
-WIDTH = 7.0
-PANEL_HEIGHT = 2.3
+PANEL_HEIGHT = 1.7
 MARGIN_HEIGHT = 0.4
-LEAST_HEIGHT = 3.8
-# In characters.
-Y_LABEL_WIDTH = 28
-TITLE_WIDTH = 80
-LEGEND_WIDTH = 75
-LEGEND_HANDLE_WIDTH = 7
+LEAST_HEIGHT = 2.5
+ROOM_BESIDE_A_PANEL = 0.55  # that its numbers and labels take
+KEY_HANDLE_WIDTH = 0.42  # with the spaces about it
 
 MOST_PANELS_IN_ONE_COLUMN = 3
 MOST_PANELS_IN_TWO_COLUMNS = 8
-MOST_DRAWN_POINTS = 2000
+MOST_TICK_STEPS = 5
+ROUND_STEPS = (1, 2, 2.5, 5, 10)
+MOST_DRAWN_POINTS = 1000  # of a thin line: more than a panel has pixels
 WIDEST_DRAWN_MARGIN = 4  # times the band; a wider one would flatten the curve
+
+Key = dict[str, Artist]  # a sample of each line or shading, by what it means
 
 
 class Drawing(NamedTuple):
+    """A report shows its drawings in their order, the first beside the answer, and the folded ones on request."""
+
     name: str  # of its file
     caption: str
     figure: Figure
+    is_folded: bool = False
 
 
 class LineStyle(TypedDict):
     color: str
-    linestyle: str
+    linestyle: LineStyleType
 
 
-def house_style() -> AbstractContextManager[None]:
-    return matplotlib.rc_context(
-        {
-            "text.parse_math": False,  # a label with dollar signs is text
-            "text.usetex": False,
-            "font.size": 10,
-            "axes.titlesize": 10,
-            "axes.spines.top": False,
-            "axes.spines.right": False,
-            "legend.frameon": False,
-            "pdf.fonttype": 42,
-            "svg.fonttype": "none",
-            "svg.hashsalt": "funcreg",
-        }
-    )
+def panels(
+    count: int,
+    n_columns: int | None = None,
+    height: float = PANEL_HEIGHT,
+    width: float | None = None,
+    layout: Literal["constrained"] | None = None,
+) -> tuple[Figure, list[Axes]]:
+    """One column of panels is a journal's column wide, and more are two.
 
-
-def panels(count: int, n_columns: int | None = None, height: float = PANEL_HEIGHT) -> tuple[Figure, list[Axes]]:
+    `Figures` sets the margins. Only a colour bar, slanted ticks or a legend beside a panel need the slower `layout`.
+    """
     n_columns = n_columns or _n_columns(count)
     n_rows = math.ceil(count / n_columns)
-    figure = Figure(figsize=(WIDTH, max(LEAST_HEIGHT, height * n_rows + MARGIN_HEIGHT)), layout="constrained")
-    return figure, [figure.add_subplot(n_rows, n_columns, number + 1) for number in range(count)]
+    width = width or (COLUMN if n_columns == 1 else WIDTH)
+    figure = HouseFigure(figsize=(width, max(LEAST_HEIGHT, height * n_rows + MARGIN_HEIGHT)), layout=layout)
+    places = figure.add_gridspec(n_rows, n_columns)
+    grid = [figure.add_subplot(places[number]) for number in range(count)]
+    for axes in grid:
+        axes.locator_params(nbins=MOST_TICK_STEPS, steps=ROUND_STEPS)
+    return figure, grid
 
 
 def _n_columns(n_panels: int) -> int:
@@ -84,21 +96,84 @@ def _n_columns(n_panels: int) -> int:
 
 
 def label(axes: Axes, x: str, y: str, title: str = "") -> None:
-    grid = axes.get_gridspec()
-    assert grid is not None
-    axes.set(xlabel=x, ylabel=textwrap.fill(y, Y_LABEL_WIDTH), title=textwrap.fill(title, TITLE_WIDTH // grid.ncols))
+    """Each is broken into lines that fit the panel. A bare t or x is put into words."""
+    box = axes.get_position()
+    width, height = np.divide(axes.figure.bbox.size, axes.figure.dpi)
+    if isinstance(axes.figure, HouseFigure) and (grid := axes.get_gridspec()):
+        # Its margins are not set yet.
+        width = width / grid.ncols - ROOM_BESIDE_A_PANEL
+        height = (height - MARGIN_HEIGHT) / grid.nrows - MARGIN_HEIGHT
+    else:
+        width *= box.width
+        height *= box.height
+    axes.set_xlabel(wrapped(axis_words(x), width), parse_math=False)
+    axes.set_ylabel(wrapped(channel_words([y])[0], height), parse_math=False)
+    axes.set_title(wrapped(title, width), parse_math=False)
+
+
+def wrapped(text: str, inches: float, size: float = LABEL_SIZE) -> str:
+    lines = []
+    for line in text.splitlines():
+        needed = text_width(line, size)
+        lines.append(line if needed <= inches else textwrap.fill(line, max(int(len(line) * inches / needed), 12)))
+    return "\n".join(lines)
 
 
 def style_of(number: int) -> LineStyle:
-    lap, colour = divmod(number, len(COLOURS))
-    return {"color": COLOURS[colour], "linestyle": DASHES[lap % len(DASHES)]}
+    return {"color": COLOURS[number % len(COLOURS)], "linestyle": DASHES[number % len(DASHES)]}
+
+
+def marker_of(number: int) -> str:
+    return MARKERS[number % len(MARKERS)]
 
 
 def legend(figure: Figure, handles: Iterable[Artist], names: Iterable[str]) -> None:
+    """Above the panels, in as few rows as fit. A figure has one."""
+    room = figure.get_figwidth()
     # The space is there because matplotlib hides a label that starts with an underscore.
-    words = [f" {name}" for name in names]
-    n_fitting = LEGEND_WIDTH // (max(map(len, words)) + LEGEND_HANDLE_WIDTH)
-    figure.legend(list(handles), words, loc="outside upper center", ncols=int(np.clip(n_fitting, 1, len(words))))
+    words = [" " + wrapped(name, room - 2 * KEY_HANDLE_WIDTH) for name in names]
+    widths = np.array([KEY_HANDLE_WIDTH + text_width(own) for own in words])
+    fitting = [n for n in range(2, len(words) + 1) if sum(own.max() for own in np.array_split(widths, n)) <= room]
+    n_rows = math.ceil(len(words) / max(fitting, default=1))
+    n_columns = min((n for n in fitting if n * n_rows >= len(words)), default=1)
+    place: Any = "upper center" if figure.get_layout_engine() is None else "outside upper center"
+    figure.legend(list(handles), words, loc=place, ncols=n_columns, borderaxespad=0.2)
+
+
+def explain(figure: Figure, key: Key) -> None:
+    """Say in the figure what its lines and shadings mean, as in `explain(figure, lines | effect_key(level))`."""
+    if key:
+        legend(figure, key.values(), key)
+
+
+def line_key(names: Iterable[str]) -> Key:
+    return {name: Line2D([], [], **style_of(number)) for number, name in enumerate(names)}
+
+
+def shading(colour: str, opacity: float = BAND_OPACITY) -> Patch:
+    return Patch(facecolor=to_rgba(colour, opacity), lw=0)
+
+
+def band_key(level: float, interval: bool = True, colour: str = BLUE) -> Key:
+    """For `draw_band`."""
+    key: Key = {f"{percent(level)} band, whole curve": shading(colour)}
+    if interval:
+        both = 1 - (1 - BAND_OPACITY) * (1 - INTERVAL_OPACITY)
+        key[f"{percent(level)} interval, each point"] = shading(colour, both)
+    return key
+
+
+def region_key(margin: float | None = None, reference: str = "zero") -> Key:
+    """For `mark_regions`."""
+    key: Key = {f"band excludes {reference}": shading(MARKED, 1)}
+    if margin:
+        key[f"band within ±{margin:g}"] = Patch(facecolor="none", edgecolor=GREEN, hatch="////", lw=0)
+    return key
+
+
+def effect_key(level: float, margin: float | None = None) -> Key:
+    """For `draw_effect`."""
+    return band_key(level) | region_key(margin)
 
 
 def thin_lines(
@@ -108,15 +183,41 @@ def thin_lines(
     colour: str,
     opacity: float | None = None,
     continuity: Continuity = UNBROKEN,
+    dashes: LineStyleType = "-",
 ) -> None:
     """The more curves there are, the fainter each is, unless `opacity` says otherwise."""
     step = max(1, curves.shape[1] // MOST_DRAWN_POINTS)
-    lines = list(np.stack([np.broadcast_to(t, curves.shape), curves], axis=2)[:, ::step])
+    lines = list(np.stack([np.broadcast_to(t, curves.shape)[:, ::step], curves[:, ::step]], axis=2))
     if continuity.holes:
         lines = [line[piece] for line in lines for piece in continuity.pieces(line[:, 0])]
     opacity = opacity or float(np.clip(2.5 / np.sqrt(max(len(curves), 1)), 0.2, 0.6))
-    axes.add_collection(LineCollection(lines, colors=colour, linewidths=0.6, alpha=opacity))
+    axes.add_collection(LineCollection(lines, colors=colour, linewidths=0.4, alpha=opacity, linestyles=[dashes]))
     axes.autoscale_view()
+
+
+def shade_between(
+    axes: Axes,
+    t: np.ndarray,
+    lower: np.ndarray,
+    upper: np.ndarray,
+    colour: str,
+    opacity: float = BAND_OPACITY,
+    continuity: Continuity = UNBROKEN,
+) -> None:
+    for piece in continuity.pieces(t):
+        # A point that stands alone has no area, so its edge is drawn.
+        edge = 3 if len(t[piece]) == 1 else 0
+        axes.fill_between(t[piece], lower[piece], upper[piece], color=colour, alpha=opacity, lw=edge)
+
+
+def draw_line(
+    axes: Axes, t: np.ndarray, values: np.ndarray, style: LineStyle, continuity: Continuity = UNBROKEN
+) -> Artist:
+    lines = []
+    for piece in continuity.pieces(t):
+        marker = "o" if len(t[piece]) == 1 else ""
+        lines += axes.plot(t[piece], values[piece], lw=1.3, zorder=4, marker=marker, **style)
+    return lines[0]
 
 
 def draw_band(
@@ -127,18 +228,53 @@ def draw_band(
     number: int = 0,
     interval: bool = True,
     continuity: Continuity = UNBROKEN,
+    style: LineStyle | None = None,
 ) -> Artist:
-    style = style_of(number)
+    style = style or style_of(number)
     colour = style["color"]
-    lines = []
+    shade_between(axes, t, estimate.band_lower[channel], estimate.band_upper[channel], colour, BAND_OPACITY, continuity)
+    if interval:
+        shade_between(axes, t, estimate.lower[channel], estimate.upper[channel], colour, INTERVAL_OPACITY, continuity)
+    return draw_line(axes, t, estimate.mean[channel], style, continuity)
+
+
+def region_ends(
+    t: np.ndarray,
+    estimate: Estimate,
+    channel: int,
+    margin: float | None = None,
+    continuity: Continuity = UNBROKEN,
+    can_show: np.ndarray | None = None,
+) -> list[tuple[float, float, str]]:
+    """Each region's ends and kind. It reaches half a step beyond its points, so that one of a single point shows."""
+    regions = []
     for piece in continuity.pieces(t):
-        part = (channel, piece)
-        axes.fill_between(t[piece], estimate.band_lower[part], estimate.band_upper[part], color=colour, alpha=0.2, lw=0)
-        if interval:
-            axes.fill_between(t[piece], estimate.lower[part], estimate.upper[part], color=colour, alpha=0.22, lw=0)
-        marker = "o" if len(t[piece]) == 1 else ""
-        lines += axes.plot(t[piece], estimate.mean[part], lw=1.7, zorder=4, marker=marker, **style)
-    return lines[0]
+        own = t[piece]
+        edges = np.r_[own[0], (own[1:] + own[:-1]) / 2, own[-1]]
+        for start, stop, kind in stretches_of(estimate, channel, margin, [piece], can_show):
+            regions.append((edges[start - piece.start], edges[stop - piece.start], kind))
+    return regions
+
+
+def mark_regions(axes: Axes, regions: list[tuple[float, float, str]], margin: float | None = None) -> None:
+    """Shaded where a band excludes zero, and hatched where it lies within the margin, if that is given."""
+    for start, end, kind in regions:
+        if kind != "equivalent":
+            axes.axvspan(start, end, color=MARKED, lw=0.5, zorder=0)
+        elif margin:
+            axes.fill_between([start, end], -margin, margin, facecolor="none", edgecolor=GREEN, hatch="////", lw=0)
+    if margin:
+        axes.axhline(-margin, color=GREEN, lw=0.6, ls="--")
+        axes.axhline(margin, color=GREEN, lw=0.6, ls="--")
+
+
+def drawn_margin(estimate: Estimate, channel: int, margin: float | None) -> float | None:
+    reach = np.abs([estimate.band_lower[channel], estimate.band_upper[channel]]).max()
+    return margin if margin and margin < WIDEST_DRAWN_MARGIN * reach else None
+
+
+def draw_zero(axes: Axes) -> None:
+    axes.axhline(0, color="0.3", lw=0.6)
 
 
 def draw_effect(
@@ -150,23 +286,10 @@ def draw_effect(
     continuity: Continuity = UNBROKEN,
     can_show: np.ndarray | None = None,
 ) -> None:
-    """A band about zero, shaded where it excludes zero and hatched where it lies within the margin."""
-    reach = np.abs([estimate.band_lower[channel], estimate.band_upper[channel]]).max()
-    if margin and margin >= WIDEST_DRAWN_MARGIN * reach:
-        margin = None
-    for piece in continuity.pieces(t):
-        own = t[piece]
-        edges = np.r_[own[0], (own[1:] + own[:-1]) / 2, own[-1]]
-        for start, stop, kind in stretches_of(estimate, channel, margin, [piece], can_show):
-            ends = edges[[start - piece.start, stop - piece.start]]
-            if margin and kind == "equivalent":
-                axes.fill_between(ends, -margin, margin, facecolor="none", edgecolor=GREEN, hatch="//", lw=0, alpha=0.5)
-            else:
-                axes.axvspan(*ends, color=AMBER, alpha=0.2, lw=0)
-    if margin:
-        axes.axhline(-margin, color=GREEN, lw=0.8, ls="--")
-        axes.axhline(margin, color=GREEN, lw=0.8, ls="--")
-    axes.axhline(0, color="0.3", lw=0.8)
+    """A band about zero, with its regions."""
+    margin = drawn_margin(estimate, channel, margin)
+    mark_regions(axes, region_ends(t, estimate, channel, margin, continuity, can_show), margin)
+    draw_zero(axes)
     draw_band(axes, t, estimate, channel, continuity=continuity)
 
 

@@ -10,9 +10,13 @@ from matplotlib.figure import Figure
 
 from funcreg.errors import not_found
 from funcreg.options.fitting import FIGURE_FORMATS
-from funcreg.report.drawing import Drawing, house_style
+from funcreg.report.drawing import Drawing
+from funcreg.report.house_style import house_style
+from funcreg.report.margins import set_margins
+from funcreg.report.page import Picture
 
-DOTS_AN_INCH = 150
+DOTS_AN_INCH = 200
+PAGE_PIXELS_AN_INCH = 140  # on a screen, type of 8 points is then as large as the page's own
 
 
 class Figures(dict[str, Figure]):
@@ -22,10 +26,14 @@ class Figures(dict[str, Figure]):
         """The drawings are made here, as they are asked for, so that they take the house style."""
         super().__init__()
         self.captions: dict[str, str] = {}
+        self.folded: set[str] = set()
         with house_style():
             for drawing in drawings:
+                set_margins(drawing.figure)
                 self[drawing.name] = drawing.figure
                 self.captions[drawing.name] = drawing.caption
+                if drawing.is_folded:
+                    self.folded.add(drawing.name)
 
     def save(self, folder: str | Path, figure_format: str = "png") -> dict[str, str]:
         """Write a file for each figure. Returns each as a PNG data address, for a page."""
@@ -40,8 +48,22 @@ class Figures(dict[str, Figure]):
             addresses[name] = _address(png)
         return addresses
 
+    def pictures(self, addresses: dict[str, str]) -> list[Picture]:
+        """For a page, from what `save` returns."""
+        return [
+            Picture(name, self.captions[name], address, _page_width(self[name]), name in self.folded)
+            for name, address in addresses.items()
+        ]
+
     def _repr_html_(self) -> str:
-        return "".join(f'<img width="700" src="{_address(_rendered(figure, "png"))}">' for figure in self.values())
+        return "".join(
+            f'<img width="{_page_width(figure)}" src="{_address(_rendered(figure, "png"))}">'
+            for figure in self.values()
+        )
+
+
+def _page_width(figure: Figure) -> int:
+    return round(PAGE_PIXELS_AN_INCH * figure.get_figwidth())
 
 
 def _rendered(figure: Figure, figure_format: str) -> bytes:

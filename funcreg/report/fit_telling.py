@@ -105,7 +105,7 @@ class FitTelling(Telling):
     def write(self, folder: Path, figure_format: str) -> None:
         figures = self.figures()
         addresses = figures.save(folder / "figures", figure_format)
-        pictures = [(figures.captions[name], address) for name, address in addresses.items()]
+        pictures = figures.pictures(addresses)
         page = report_page(self.fit, self._answer(), pictures, model=self.model_in_words(), methods=self.methods())
         (folder / "report.html").write_text(page, encoding="utf-8")
 

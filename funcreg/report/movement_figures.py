@@ -12,7 +12,8 @@ from funcreg.curves.steps.unwrap import Unwrap
 from funcreg.curves.units import is_length, two_that_differ
 from funcreg.numerics.linear import evenly, members
 from funcreg.report.conditions import Condition, name_conditions
-from funcreg.report.drawing import WIDTH, Drawing, label, panels, style_of
+from funcreg.report.drawing import Drawing, label, panels, style_of
+from funcreg.report.house_style import WIDTH
 from funcreg.results.curve_fit import CurveFit
 
 MOST_DRAWN_PATHS = 15  # of each condition

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -31,8 +32,15 @@ class Answer:
     sections: list[Section]
 
 
-def report_page(fit: Fit, answer: Answer, pictures: list[tuple[str, str]], *, model: str, methods: str) -> str:
-    """`pictures` are captions with their data addresses."""
+class Picture(NamedTuple):
+    name: str
+    caption: str
+    address: str  # holds its data
+    width: int  # in pixels
+    is_folded: bool
+
+
+def report_page(fit: Fit, answer: Answer, pictures: list[Picture], *, model: str, methods: str) -> str:
     provenance = fit.provenance
     account = fit.posterior.account
     # A report gets shared, and the path of its input should not be.

@@ -1,0 +1,105 @@
+"""Room for the words about a grid of panels, found from their sizes. matplotlib's own layouts draw everything twice."""
+
+from functools import cache
+
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+
+from funcreg.report.house_style import LABEL_SIZE, POINTS_AN_INCH, SMALL_SIZE
+
+# In inches.
+EDGE = 0.05
+GAP = 0.08
+TICK = 0.07  # with the space between it and its number
+LABEL_PAD = 0.05
+LEAST_PANEL = 0.4
+
+LINE_SPACING = 1.3  # in sizes of the font
+HINTING = 1.04  # fitting letters to pixels can widen a text by so much
+
+
+def set_margins(figure: Figure) -> None:
+    """A figure with a layout engine is left to it."""
+    if figure.get_layout_engine() is not None:
+        return
+    places = [(axes, spec) for axes in figure.axes if (spec := axes.get_subplotspec())]
+    n_rows, n_columns = places[0][1].get_geometry()[:2]
+    left = [0.0] * n_columns
+    right = [0.0] * n_columns
+    above = [0.0] * n_rows
+    below = [0.0] * n_rows
+    for axes, spec in places:
+        rows = spec.rowspan
+        columns = spec.colspan
+        x_numbers = _tick_labels(axes.xaxis, "labelbottom")
+        overhang = max(map(text_width, x_numbers), default=0) / 2
+        left[columns[0]] = max(left[columns[0]], _room_on_the_left(axes), overhang)
+        right[columns[-1]] = max(right[columns[-1]], overhang)
+        above[rows[0]] = max(above[rows[0]], _room_above(axes))
+        below[rows[-1]] = max(below[rows[-1]], _room_below(axes, x_numbers))
+    above[0] += sum(legend.get_window_extent().height for legend in figure.legends) / figure.dpi
+    width, height = figure.get_size_inches()
+    start, end, wspace = _shares(width, left, right)
+    top, bottom, hspace = _shares(height, above, below)
+    figure.subplots_adjust(left=start, right=1 - end, top=1 - top, bottom=bottom, wspace=wspace, hspace=hspace)
+
+
+def text_width(text: str, size: float = SMALL_SIZE) -> float:
+    """In inches, of its longest line, in the house style."""
+    return HINTING * size * max(sum(map(_letter_width, line)) for line in text.split("\n")) / POINTS_AN_INCH
+
+
+def text_height(text: str, size: float = LABEL_SIZE) -> float:
+    return len(text.splitlines()) * LINE_SPACING * size / POINTS_AN_INCH
+
+
+@cache
+def _letter_width(letter: str) -> float:
+    """In sizes of the font. One that the font lacks is taken to be square."""
+    if not letter.isascii() and letter not in "−±":
+        return 1.0
+    font = FontProperties(size=1)
+    between, without = (
+        text_to_path.get_text_width_height_descent(own, font, False)[0] for own in (f"|{letter}|", "||")
+    )
+    return float(between - without)
+
+
+def _shares(length: float, before: list[float], after: list[float]) -> tuple[float, float, float]:
+    """The two margins as shares of the figure, and the space between panels as a share of one panel."""
+    count = len(before)
+    first = EDGE + before[0]
+    last = EDGE + after[-1]
+    between = GAP + max((one + other for one, other in zip(after, before[1:])), default=0)
+    panel = max((length - first - last - (count - 1) * between) / count, LEAST_PANEL)
+    needed = first + last + count * panel + (count - 1) * between
+    return first / needed, last / needed, between / panel
+
+
+def _tick_labels(axis: Axis, side: str) -> list[str]:
+    if not axis.get_tick_params().get(side, True):
+        return []
+    return axis.get_major_formatter().format_ticks(list(axis.get_majorticklocs()))
+
+
+def _room_on_the_left(axes: Axes) -> float:
+    numbers = max(map(text_width, _tick_labels(axes.yaxis, "labelleft")), default=0)
+    return TICK + numbers + _room_for(axes.get_ylabel())
+
+
+def _room_below(axes: Axes, numbers: list[str]) -> float:
+    height = max((text_height(number, SMALL_SIZE) for number in numbers), default=0)
+    return TICK + height + _room_for(axes.get_xlabel() or axes.xaxis.get_major_formatter().get_offset())
+
+
+def _room_above(axes: Axes) -> float:
+    """A power of ten stands there too, and half of the highest number."""
+    words = axes.get_title() or axes.yaxis.get_major_formatter().get_offset()
+    return max(_room_for(words), LABEL_PAD)
+
+
+def _room_for(label: str) -> float:
+    return LABEL_PAD + text_height(label) if label else 0.0
