@@ -3,16 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.figure import Figure
 
 from funcreg.formula.terms import Term
 from funcreg.numerics.linear import evenly
-from funcreg.report.drawing import legend
+from funcreg.report.drawing import Key, line_key
 from funcreg.results.curve_fit import CurveFit
 
 MOST_CONDITIONS = 12
-MOST_DRAWN_CURVES = 150
+MOST_DRAWN_CURVES = 120
 
 
 @dataclass(frozen=True)
@@ -27,15 +25,17 @@ def conditions_of(fit: CurveFit) -> list[Condition]:
     means = [term for term in fit.reported if term.kind == "mean"]
     finest = max(means, key=lambda term: len(term.given))
     chosen = [term for term in means if list(term.given) == list(finest.given)][:MOST_CONDITIONS]
-    cells = fit.levels_of_cells()
     conditions = []
     for term in chosen:
-        is_matching = np.array([term.given.items() <= levels.items() for levels in cells])
-        curves = np.flatnonzero(is_matching[fit.design.cell])
+        curves = members_of(fit, term)
         conditions.append(Condition(term, curves[evenly(len(curves), MOST_DRAWN_CURVES // len(chosen))], curves))
     return conditions
 
 
-def name_conditions(figure: Figure, lines: list[Artist], conditions: list[Condition]) -> None:
-    if len(conditions) > 1:
-        legend(figure, lines, [condition.mean.name for condition in conditions])
+def members_of(fit: CurveFit, mean: Term) -> np.ndarray:
+    is_matching = np.array([mean.given.items() <= levels.items() for levels in fit.levels_of_cells()])
+    return np.flatnonzero(is_matching[fit.design.cell])
+
+
+def condition_key(conditions: list[Condition]) -> Key:
+    return line_key(condition.mean.name for condition in conditions)

@@ -1,23 +1,35 @@
 """The figures of a fit with curves as the response."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby, product
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from funcreg.curves.holes import Continuity
 from funcreg.formula.terms import Term
 from funcreg.numerics.splines import SplineBasis
 from funcreg.report.alignment_figures import alignment_drawings
-from funcreg.report.conditions import Condition, conditions_of, name_conditions
+from funcreg.report.axis_words import channel_words, effect_words
+from funcreg.report.conditions import Condition, condition_key, conditions_of
 from funcreg.report.drawing import (
     BLUE,
     Drawing,
+    band_key,
     band_words,
     draw_band,
     draw_effect,
+    draw_line,
+    draw_zero,
+    effect_key,
+    explain,
     label,
+    label_lowest_only,
+    line_key,
+    marker_of,
     panels,
     style_of,
     thin_lines,
@@ -25,6 +37,8 @@ from funcreg.report.drawing import (
 from funcreg.report.movement_figures import movement_drawings
 from funcreg.report.per_curve_figures import per_curve_drawings
 from funcreg.report.sentences import reference_in_words
+from funcreg.report.spread import sd_of_curves
+from funcreg.report.standard_figure import standard_drawings
 from funcreg.report.step_figures import step_drawings
 from funcreg.results.curve_fit import CurveFit
 from funcreg.results.unknown_timing import can_show_an_effect
@@ -34,18 +48,19 @@ MOST_PANELS = 12
 MOST_EFFECT_FIGURES = 12
 N_DRAWN_DRAWS = 20
 N_BASIS_POINTS = 600
+MOST_SIDE_BY_SIDE = 3
+BASIS_HEIGHT = 1.5  # inches
 
 
 def curve_drawings(fit: CurveFit) -> Iterator[Drawing]:
     conditions = conditions_of(fit)
-    if fit.provenance.kind == "mean":
-        yield mean_drawing(fit)
-    yield from effect_drawings(fit)
+    yield from standard_drawings(fit)
     yield _curves(fit, conditions)
+    yield from per_curve_drawings(fit, conditions)
     if fit.trajectories.has_timing:
         yield from alignment_drawings(fit.trajectories, [(own.mean.name, own.curves) for own in conditions])
-    yield from per_curve_drawings(fit, conditions)
     yield from movement_drawings(fit, conditions)
+    yield from estimate_drawings(fit)
     yield from step_drawings(fit.steps)
     yield _residuals(fit, conditions)
     if fit.posterior.basis is not None:
@@ -62,56 +77,56 @@ def cut_short(fit: CurveFit) -> str:
     )
 
 
-def mean_drawing(fit: CurveFit) -> Drawing:
+def estimate_drawings(fit: CurveFit) -> Iterator[Drawing]:
+    """Each estimate by itself, in more detail than the standard figure has."""
+    if fit.provenance.kind == "mean":
+        yield _draws(fit)
+    yield from _effects(fit)
+
+
+def _draws(fit: CurveFit) -> Drawing:
     trajectories = fit.trajectories
-    labels = fit.axes(fit.reported[0]).channel_labels
     mean = fit.reported[0]
+    words = channel_words(fit.axes(mean).channel_labels)
     draws = fit.posterior.few_draws(mean, fit.estimate(mean), fit.provenance.seed, N_DRAWN_DRAWS)
-    figure, grid = panels(len(_channels(fit)))
+    figure, grid = _channel_panels(fit)
     for channel, axes in enumerate(grid):
-        thin_lines(
-            axes,
-            trajectories.t,
-            draws[:, channel],
-            "0.25",
-            opacity=0.35,
-            continuity=trajectories.continuity,
-        )
-        draw_band(axes, trajectories.t, fit.estimate(mean), channel, continuity=trajectories.continuity)
-        label(axes, trajectories.axis_label, labels[channel])
+        thin_lines(axes, trajectories.t, draws[:, channel], "0.25", opacity=0.5, continuity=trajectories.continuity)
+        line = draw_band(axes, trajectories.t, fit.estimate(mean), channel, continuity=trajectories.continuity)
+        label(axes, trajectories.axis_label, words[channel])
+    label_lowest_only(grid)
+    explain(figure, {"mean": line, "a draw of it": _thin_line("0.25")} | band_key(fit.provenance.level))
     caption = f"The mean, with {N_DRAWN_DRAWS} of its draws. {band_words(fit.provenance.level)}{cut_short(fit)}"
-    return Drawing("mean", caption, figure)
+    return Drawing("draws", caption, figure, is_folded=not fit.provenance.prior_only)
 
 
-def effect_drawings(fit: CurveFit) -> Iterator[Drawing]:
+def _effects(fit: CurveFit) -> Iterator[Drawing]:
     trajectories = fit.trajectories
-    labels = fit.axes(fit.reported[0]).channel_labels
+    words = channel_words(fit.axes(fit.reported[0]).channel_labels)
     channels = _channels(fit)
     margin = fit.provenance.equivalent_within
+    reference = reference_in_words(fit)
     can_show = can_show_an_effect(trajectories, fit.steps)
     pages = _pages(fit)
     for number, terms in enumerate(pages[:MOST_EFFECT_FIGURES], 1):
-        side_by_side = len(terms) > 1 and len(channels) in (2, 3)
+        side_by_side = 1 < len(channels) <= MOST_SIDE_BY_SIDE
         figure, grid = panels(len(terms) * len(channels), len(channels) if side_by_side else None)
         for axes, (term, channel) in zip(grid, product(terms, channels)):
             draw_effect(axes, trajectories.t, fit.departure(term), channel, margin, trajectories.continuity, can_show)
-            per_unit = f" per unit {term.effects[0].variable}" if term.kind == "slope" else ""
-            change = f"change in {labels[channel]}{per_unit}"
-            if term.kind == "mean":
-                change = f"{labels[channel]} less {reference_in_words(fit)}"
-            label(axes, trajectories.axis_label, change, term.name)
+            label(axes, trajectories.axis_label, effect_words(term, words[channel], reference), term.name)
+        label_lowest_only(grid)
+        explain(figure, effect_key(fit.provenance.level, margin))
         shown = f"{terms[0].kind.capitalize()} for {terms[0].family}"
         if terms[0].kind == "mean":
-            shown = f"The mean less {reference_in_words(fit)}"
-        caption = f"{shown}. {band_words(fit.provenance.level)}"
-        caption += " Orange marks where it excludes zero."
+            shown = f"The mean less {reference}"
+        caption = f"{shown}. {band_words(fit.provenance.level)} Shading marks where the light one excludes zero."
         if not can_show.all():
             caption += " Timing is not marked where the mean shape is too flat to show it."
         if margin:
             caption += " Hatching marks where it lies within the margin of equivalence."
         if number == MOST_EFFECT_FIGURES and len(pages) > number:
             caption += " Further terms are in curves.csv."
-        yield Drawing(f"effect-{number}", caption + cut_short(fit), figure)
+        yield Drawing(f"effect-{number}", caption + cut_short(fit), figure, is_folded=True)
 
 
 def _pages(fit: CurveFit) -> list[list[Term]]:
@@ -126,66 +141,67 @@ def _pages(fit: CurveFit) -> list[list[Term]]:
 
 def _curves(fit: CurveFit, conditions: list[Condition]) -> Drawing:
     trajectories = fit.trajectories
-    figure, grid = panels(len(_channels(fit)))
-    for channel, axes in enumerate(grid):
-        lines = []
+    figure, grid = _channel_panels(fit)
+    for channel, (axes, words) in enumerate(zip(grid, channel_words(trajectories.channel_labels))):
         for number, condition in enumerate(conditions):
             colour = style_of(number)["color"] if len(conditions) > 1 else "0.5"
-            _draw_recorded(axes, fit, condition.curves, trajectories.values[condition.curves, channel], colour)
-            lines.append(
-                draw_band(
-                    axes,
-                    trajectories.t,
-                    fit.estimate(condition.mean),
-                    channel,
-                    number,
-                    interval=False,
-                    continuity=trajectories.continuity,
-                )
-            )
-        label(axes, trajectories.axis_label, trajectories.channel_labels[channel])
-    name_conditions(figure, lines, conditions)
+            _draw_recorded(axes, fit, condition.curves, trajectories.values[condition.curves, channel], colour, number)
+            mean = fit.estimate(condition.mean).mean[channel]
+            draw_line(axes, trajectories.t, mean, style_of(number), trajectories.continuity, is_bold=True)
+        label(axes, trajectories.axis_label, words)
+    label_lowest_only(grid)
+    explain(figure, condition_key(conditions) | {"a recorded curve": _thin_line("0.5")})
     n_drawn = sum(len(condition.curves) for condition in conditions)
     n_curves = fit.provenance.n_curves
     which = "The curves" if n_drawn == n_curves else f"{n_drawn} of the {n_curves:,} curves"
-    means = "the means and their bands" if len(conditions) > 1 else "the mean and its band"
-    return Drawing("curves", f"{which}, under {means}.", figure)
+    means = "the means" if len(conditions) > 1 else "the mean"
+    return Drawing("curves", f"{which}, under {means}.{cut_short(fit)}", figure)
 
 
-def _draw_recorded(axes: Axes, fit: CurveFit, curves: np.ndarray, values: np.ndarray, colour: str) -> None:
+def _channel_panels(fit: CurveFit) -> tuple[Figure, list[Axes]]:
+    """A few lie side by side, as in the standard figure."""
+    n_channels = len(_channels(fit))
+    return panels(n_channels, n_channels if n_channels <= MOST_SIDE_BY_SIDE else None)
+
+
+def _thin_line(colour: str) -> Line2D:
+    return Line2D([], [], color=colour, lw=0.5)
+
+
+def _draw_recorded(axes: Axes, fit: CurveFit, curves: np.ndarray, values: np.ndarray, colour: str, number: int) -> None:
     times = fit.trajectories.times[curves]
     thin_lines(axes, times, values, colour, continuity=fit.trajectories.continuity)
     if fit.trajectories.is_sparse:
-        axes.plot(times.ravel(), values.ravel(), ".", color=colour, ms=2.5, alpha=0.5)
+        axes.plot(times.ravel(), values.ravel(), marker_of(number), color=colour, ms=1.5, mew=0, alpha=0.6)
 
 
 def _residuals(fit: CurveFit, conditions: list[Condition]) -> Drawing:
-    """A panel for each condition where there is one channel, and else for each channel."""
     trajectories = fit.trajectories
-    by_condition = len(trajectories.channels) == 1
-    figure, grid = panels(len(conditions) if by_condition else len(_channels(fit)))
+    figure, grid = _channel_panels(fit)
     for number, condition in enumerate(conditions):
-        residuals = trajectories.values[condition.curves]
-        if len(condition.curves):
-            residuals = residuals - fit.fitted_values(condition.curves)
-        title = condition.mean.name if by_condition and len(conditions) > 1 else ""
-        for channel in _channels(fit):
-            axes = grid[number if by_condition else channel]
-            _draw_recorded(axes, fit, condition.curves, residuals[:, channel], style_of(number)["color"])
-            axes.axhline(0, color="0.3", lw=0.8)
-            label(axes, trajectories.axis_label, f"residual of {trajectories.channel_labels[channel]}", title)
-    if by_condition:
-        for axes in grid[1:]:
-            axes.sharey(grid[0])
-        grid[0].autoscale()
-    caption = "Each curve less its fitted mean. Look for wild curves, and for spread that differs."
-    return Drawing("residuals", caption, figure)
+        if not len(condition.curves):
+            continue
+        style = style_of(number)
+        residuals = trajectories.values[condition.curves] - fit.fitted_values(condition.curves)
+        about_zero = replace(trajectories.take(condition.curves), values=residuals)
+        for channel, axes in enumerate(grid):
+            _draw_recorded(axes, fit, condition.curves, residuals[:, channel], style["color"], number)
+            sd = sd_of_curves(about_zero, np.arange(len(residuals)), channel, np.zeros(len(trajectories.t)))
+            draw_line(axes, trajectories.t, sd, style, trajectories.continuity, is_bold=True)
+    for axes, words in zip(grid, channel_words(trajectories.channel_labels)):
+        draw_zero(axes)
+        label(axes, trajectories.axis_label, f"residual of {words}")
+    label_lowest_only(grid)
+    names = [f"sd for {own.mean.name}" for own in conditions] if len(conditions) > 1 else ["sd"]
+    explain(figure, line_key(names) | {"a curve's residual": _thin_line("0.5")})
+    caption = "Each drawn curve less its fitted mean. Look for wild curves, and for spread that differs."
+    return Drawing("residuals", caption, figure, is_folded=True)
 
 
 def _basis(fit: CurveFit, basis: SplineBasis) -> Drawing:
     trajectories = fit.trajectories
     figure, (axes,) = panels(1)
-    figure.set_figheight(2.2)
+    figure.set_figheight(BASIS_HEIGHT)
     fine = trajectories.t[0] + trajectories.span * np.linspace(0, 1, N_BASIS_POINTS)
     thin_lines(
         axes,
@@ -196,4 +212,4 @@ def _basis(fit: CurveFit, basis: SplineBasis) -> Drawing:
         continuity=Continuity(trajectories.omitted),
     )
     label(axes, trajectories.axis_label, "basis function")
-    return Drawing("basis", f"The {basis.size} cubic B-splines that the estimates are made of.", figure)
+    return Drawing("basis", f"The {basis.size} cubic B-splines that the estimates are made of.", figure, is_folded=True)

@@ -1,7 +1,9 @@
 """The words for a fit with curves as the response."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from funcreg.errors import counted
 from funcreg.formula.terms import Term
@@ -118,3 +120,8 @@ class CurveTelling(FitTelling):
         from funcreg.report.curve_figures import curve_drawings
 
         return curve_drawings(self.fit)
+
+    def plot_comparison(self, term: str | None, channel: str | Sequence[str] | None, axes: Any) -> np.ndarray:
+        from funcreg.report.standard_figure import plot_comparison
+
+        return plot_comparison(self.fit, term, channel, axes)

@@ -18,7 +18,7 @@ from matplotlib.typing import LineStyleType
 from funcreg.curves.holes import UNBROKEN, Continuity
 from funcreg.models.estimate import Estimate
 from funcreg.report.axis_words import axis_words, channel_words
-from funcreg.report.house_style import COLUMN, LABEL_SIZE, WIDTH, HouseFigure
+from funcreg.report.house_style import COLUMN, LABEL_SIZE, SMALL_SIZE, WIDTH, HouseFigure
 from funcreg.report.margins import text_width
 from funcreg.report.numbers import percent
 from funcreg.results.regions import stretches_of
@@ -40,7 +40,6 @@ INTERVAL_OPACITY = 0.25  # on top of the band's
 PANEL_HEIGHT = 1.7
 MARGIN_HEIGHT = 0.4
 LEAST_HEIGHT = 2.5
-ROOM_BESIDE_A_PANEL = 0.55  # that its numbers and labels take
 KEY_HANDLE_WIDTH = 0.42  # with the spaces about it
 
 MOST_PANELS_IN_ONE_COLUMN = 3
@@ -85,8 +84,22 @@ def panels(
     places = figure.add_gridspec(n_rows, n_columns)
     grid = [figure.add_subplot(places[number]) for number in range(count)]
     for axes in grid:
-        axes.locator_params(nbins=MOST_TICK_STEPS, steps=ROUND_STEPS)
+        few_ticks(axes)
     return figure, grid
+
+
+def few_ticks(axes: Axes) -> None:
+    axes.locator_params(nbins=MOST_TICK_STEPS, steps=ROUND_STEPS)
+
+
+def label_lowest_only(grid: list[Axes]) -> None:
+    """For labelled panels along one axis: only the lowest of each column names and numbers it."""
+    places = grid[0].get_gridspec()
+    assert places is not None
+    for axes, beneath in zip(grid, grid[places.ncols :]):
+        beneath.sharex(axes)
+        axes.set_xlabel("")
+        axes.tick_params(labelbottom=False)
 
 
 def _n_columns(n_panels: int) -> int:
@@ -97,18 +110,14 @@ def _n_columns(n_panels: int) -> int:
 
 def label(axes: Axes, x: str, y: str, title: str = "") -> None:
     """Each is broken into lines that fit the panel. A bare t or x is put into words."""
-    box = axes.get_position()
     width, height = np.divide(axes.figure.bbox.size, axes.figure.dpi)
-    if isinstance(axes.figure, HouseFigure) and (grid := axes.get_gridspec()):
-        # Its margins are not set yet.
-        width = width / grid.ncols - ROOM_BESIDE_A_PANEL
-        height = (height - MARGIN_HEIGHT) / grid.nrows - MARGIN_HEIGHT
-    else:
-        width *= box.width
-        height *= box.height
-    axes.set_xlabel(wrapped(axis_words(x), width), parse_math=False)
-    axes.set_ylabel(wrapped(channel_words([y])[0], height), parse_math=False)
-    axes.set_title(wrapped(title, width), parse_math=False)
+    # The panel's first place is near enough to the one that it will have among its words.
+    box = axes.get_position()
+    size = axes.xaxis.label.get_fontproperties().get_size_in_points()
+    axes.set_xlabel(wrapped(axis_words(x), width * box.width, size))
+    axes.set_ylabel(wrapped(channel_words([y])[0], height * box.height, size))
+    if title:
+        axes.set_title(wrapped(title, width * box.width, size), fontsize=size)
 
 
 def wrapped(text: str, inches: float, size: float = LABEL_SIZE) -> str:
@@ -130,14 +139,18 @@ def marker_of(number: int) -> str:
 def legend(figure: Figure, handles: Iterable[Artist], names: Iterable[str]) -> None:
     """Above the panels, in as few rows as fit. A figure has one."""
     room = figure.get_figwidth()
-    # The space is there because matplotlib hides a label that starts with an underscore.
-    words = [" " + wrapped(name, room - 2 * KEY_HANDLE_WIDTH) for name in names]
+    words = [visible(wrapped(name, room - 2 * KEY_HANDLE_WIDTH, SMALL_SIZE)) for name in names]
     widths = np.array([KEY_HANDLE_WIDTH + text_width(own) for own in words])
     fitting = [n for n in range(2, len(words) + 1) if sum(own.max() for own in np.array_split(widths, n)) <= room]
     n_rows = math.ceil(len(words) / max(fitting, default=1))
     n_columns = min((n for n in fitting if n * n_rows >= len(words)), default=1)
     place: Any = "upper center" if figure.get_layout_engine() is None else "outside upper center"
     figure.legend(list(handles), words, loc=place, ncols=n_columns, borderaxespad=0.2)
+
+
+def visible(name: str) -> str:
+    """A legend hides a name that starts with an underscore."""
+    return f" {name}"
 
 
 def explain(figure: Figure, key: Key) -> None:
@@ -211,12 +224,20 @@ def shade_between(
 
 
 def draw_line(
-    axes: Axes, t: np.ndarray, values: np.ndarray, style: LineStyle, continuity: Continuity = UNBROKEN
+    axes: Axes,
+    t: np.ndarray,
+    values: np.ndarray,
+    style: LineStyle,
+    continuity: Continuity = UNBROKEN,
+    is_bold: bool = False,
 ) -> Artist:
+    """A bold line has a white edge, to stand out from thin ones of its colour."""
     lines = []
     for piece in continuity.pieces(t):
         marker = "o" if len(t[piece]) == 1 else ""
-        lines += axes.plot(t[piece], values[piece], lw=1.3, zorder=4, marker=marker, **style)
+        if is_bold:
+            axes.plot(t[piece], values[piece], color="white", lw=3, alpha=0.8, zorder=3)
+        lines += axes.plot(t[piece], values[piece], lw=1.7 if is_bold else 1.3, zorder=4, marker=marker, **style)
     return lines[0]
 
 

@@ -34,7 +34,7 @@ def house_style() -> AbstractContextManager[None]:
         {
             "text.parse_math": False,  # a label with dollar signs is text
             "text.usetex": False,
-            "font.family": _fonts(),
+            "font.family": fonts(),
             "font.size": LABEL_SIZE,
             "axes.labelsize": LABEL_SIZE,
             "axes.titlesize": LABEL_SIZE,
@@ -75,7 +75,7 @@ def house_style() -> AbstractContextManager[None]:
 
 
 @cache
-def _fonts() -> list[str]:
+def fonts() -> list[str]:
     """Only those that are installed, since matplotlib logs a warning for any other."""
     installed = fontManager.get_font_names()
     return [*[name for name in JOURNAL_FONTS if name in installed][:1], *FALLBACK_FONTS]

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from funcreg.report.house_style import LABEL_SIZE, POINTS_AN_INCH, SMALL_SIZE
+from funcreg.report.house_style import LABEL_SIZE, POINTS_AN_INCH, SMALL_SIZE, fonts
 
 # In inches.
 EDGE = 0.05
@@ -61,7 +61,7 @@ def _letter_width(letter: str) -> float:
     """In sizes of the font. One that the font lacks is taken to be square."""
     if not letter.isascii() and letter not in "−±":
         return 1.0
-    font = FontProperties(size=1)
+    font = FontProperties(fonts(), size=1)
     between, without = (
         text_to_path.get_text_width_height_descent(own, font, False)[0] for own in (f"|{letter}|", "||")
     )

@@ -4,22 +4,36 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from funcreg.curves.names import plain, split_unit
+from funcreg.curves.steps.normalise import Normalise
 from funcreg.curves.steps.unwrap import Unwrap
 from funcreg.curves.units import is_length, two_that_differ
 from funcreg.numerics.linear import evenly, members
-from funcreg.report.conditions import Condition, name_conditions
-from funcreg.report.drawing import Drawing, label, panels, style_of
-from funcreg.report.house_style import WIDTH
+from funcreg.report.axis_words import channel_words
+from funcreg.report.conditions import Condition, condition_key
+from funcreg.report.drawing import (
+    MARGIN_HEIGHT,
+    Drawing,
+    explain,
+    label,
+    label_lowest_only,
+    marker_of,
+    panels,
+    style_of,
+    wrapped,
+)
+from funcreg.report.house_style import COLUMN, SMALL_SIZE, HouseFigure
 from funcreg.results.curve_fit import CurveFit
 
 MOST_DRAWN_PATHS = 15  # of each condition
 MOST_DRAWN_EXTENTS = 300
-MOST_EXTENT_TICKS = 5  # their labels have many digits where the extents differ little
+MOST_EXTENT_TICKS = 4  # their labels have many digits where the extents differ little
 COORDINATE = re.compile(r"(p|t|pos|position)?[xyz]")
+POSITION = re.compile(r"(p|t|pos|position)[xyz]")
+PATH_HEIGHT = 3.2  # inches
+NAME_WIDTH = 1.0  # inches
 
 
 def movement_drawings(fit: CurveFit, conditions: list[Condition]) -> Iterator[Drawing]:
@@ -34,33 +48,46 @@ def movement_drawings(fit: CurveFit, conditions: list[Condition]) -> Iterator[Dr
 
 
 def _are_a_place(fit: CurveFit, channels: list[int]) -> bool:
-    """Lengths in one unit; or x, y and z with no unit, unless they are angles."""
+    """Lengths in one unit. Joint angles are named x, y and z as often as places are, so with no unit it takes more."""
     trajectories = fit.trajectories
     units = [split_unit(trajectories.channel_labels[channel]) for channel in channels]
     if any(unit for _, unit in units):
         return all(is_length(unit) for _, unit in units) and not two_that_differ(units)
     angles = [name for step in fit.steps if isinstance(step, Unwrap) for name in step.channels]
-    return all(COORDINATE.fullmatch(plain(name)) and name not in angles for name, _ in units)
+    if any(name in angles for name, _ in units):
+        return False
+    names = [plain(name) for name, _ in units]
+    is_part_of_a_pose = trajectories.n_rotation_channels > 0
+    has_a_length = any(isinstance(step, Normalise) and step.by == "distance" for step in fit.steps)
+    is_a_plane = names == ["x", "y"]  # a joint has three angles
+    pattern = COORDINATE if is_part_of_a_pose or has_a_length or is_a_plane else POSITION
+    return all(pattern.fullmatch(name) for name in names)
 
 
 def _path(fit: CurveFit, conditions: list[Condition], channels: list[int]) -> Drawing:
     trajectories = fit.trajectories
-    figure = Figure(figsize=(WIDTH, 5.2), layout="constrained")
     if len(channels) == 3:
+        # Labels in three dimensions lie where no layout looks for them, so the box leaves them room.
+        figure: Figure = HouseFigure(figsize=(COLUMN, PATH_HEIGHT))
         axes = figure.add_subplot(projection="3d")
-        axes.set_box_aspect(None, zoom=0.9)
+        axes.set_box_aspect(None, zoom=0.85)
+        axes.locator_params(nbins=4)
+        axes.tick_params(pad=-1)
     else:
-        axes = figure.add_subplot()
-    lines: list[Artist] = []
+        figure, (axes,) = panels(1, height=PATH_HEIGHT - MARGIN_HEIGHT)
     for number, condition in enumerate(conditions):
         style = style_of(number)
-        for curve in condition.curves[evenly(len(condition.curves), MOST_DRAWN_PATHS)]:
-            axes.plot(*_parted(trajectories.values[curve, channels], fit), color=style["color"], lw=0.5, alpha=0.3)
+        recorded = trajectories.values[condition.curves[evenly(len(condition.curves), MOST_DRAWN_PATHS)]][:, channels]
+        if len(recorded):
+            # One line for all, with a gap after each.
+            gapped = [np.pad(_parted(own, fit), ((0, 0), (0, 1)), constant_values=np.nan) for own in recorded]
+            axes.plot(*np.hstack(gapped), color=style["color"], lw=0.4, alpha=0.35)
         mean = _parted(fit.estimate(condition.mean).mean[channels], fit)
-        lines += axes.plot(*mean, lw=2.4, marker="o", markevery=[0], **style)
-    axes.set(**{f"{name}label": trajectories.channel_labels[channel] for name, channel in zip("xyz", channels)})
-    name_conditions(figure, lines, conditions)
-    caption = "The mean path in space, from the dot onwards, among some recorded paths. Each axis has its own scale."
+        axes.plot(*mean, lw=1.8, marker="o", markevery=[0], zorder=4, **style)
+    words = channel_words(trajectories.channel_labels)
+    axes.set(**{f"{name}label": words[channel] for name, channel in zip("xyz", channels)})
+    explain(figure, condition_key(conditions))
+    caption = "The mean path, from the dot onwards, among some recorded paths. Each axis has its own scale."
     return Drawing("path", caption, figure)
 
 
@@ -71,18 +98,18 @@ def _parted(values: np.ndarray, fit: CurveFit) -> np.ndarray:
 
 def _rotations(fit: CurveFit, conditions: list[Condition]) -> Drawing:
     figure, (upper, lower) = panels(2)
-    lines: list[Artist] = []
     for number, condition in enumerate(conditions):
         table = fit.rotations(condition.mean.name)
         quaternions = table[["w", "x", "y", "z"]].to_numpy()
         turned = np.degrees(2 * np.arccos(np.abs(quaternions @ quaternions[0]).clip(0, 1)))
         t, turned, radius = _parted(np.array([table["t"], turned, table["band_angle"]]), fit)
-        lines += upper.plot(t, turned, **style_of(number))
+        upper.plot(t, turned, **style_of(number))
         lower.plot(t, radius, **style_of(number))
     label(upper, fit.trajectories.axis_label, "angle from the start (degrees)")
     label(lower, fit.trajectories.axis_label, "radius of the band (degrees)")
     lower.set_ylim(0)
-    name_conditions(figure, lines, conditions)
+    label_lowest_only([upper, lower])
+    explain(figure, condition_key(conditions))
     caption = "How far the mean rotation lies from its first pose, and the radius of its band."
     return Drawing("rotation", caption, figure)
 
@@ -95,10 +122,15 @@ def _extents(fit: CurveFit) -> Drawing:
         for number, curves in enumerate(members(fit.design.cell)):
             shown = values[curves[evenly(len(curves), MOST_DRAWN_EXTENTS)]]
             heights = number + np.linspace(-0.2, 0.2, len(shown))
-            axes.plot(shown, heights, ".", color=style_of(number)["color"], alpha=0.6)
+            axes.plot(shown, heights, marker_of(number), color=style_of(number)["color"], alpha=0.6, ms=3, mew=0)
             axes.vlines(values[curves].mean(), number - 0.3, number + 0.3, color="black")
-        axes.set_yticks(range(len(names)), names)
+        axes.set_yticks(range(len(names)), [wrapped(name, NAME_WIDTH, SMALL_SIZE) for name in names])
         axes.locator_params(axis="x", nbins=MOST_EXTENT_TICKS)
         axes.ticklabel_format(axis="x", useOffset=False)
         label(axes, measure, "")
-    return Drawing("durations", "What normalising hides: each curve's extent, with the mean of its condition.", figure)
+    return Drawing(
+        "durations",
+        "What normalising hides: each curve's extent, with the mean of its condition.",
+        figure,
+        is_folded=True,
+    )

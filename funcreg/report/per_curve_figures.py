@@ -6,11 +6,13 @@ from itertools import groupby
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from funcreg.curves.steps.unwrap import nearest
 from funcreg.formula.terms import Term
+from funcreg.report.axis_words import axis_words, channel_words
 from funcreg.report.conditions import Condition
-from funcreg.report.drawing import BLUE, ORANGE, Drawing, label, panels
+from funcreg.report.drawing import BLUE, MARGIN_HEIGHT, ORANGE, Drawing, Key, explain, label, panels
 from funcreg.report.numbers import percent
 from funcreg.results.curve_fit import CurveFit
 from funcreg.results.features import TIMES
@@ -19,7 +21,7 @@ from funcreg.results.per_curve.analysis import PerCurve
 MOST_CHANNELS = 6
 MOST_ROWS = 12  # of a panel
 NAME_WIDTH = 24  # characters
-ROW_HEIGHT = 0.45  # inches
+ROW_HEIGHT = 0.35  # inches
 AXIS_HEIGHT = 1.0  # inches
 DOT_OFFSETS = (0.12, 0.38)  # rows: the single curves lie below their interval
 
@@ -37,17 +39,25 @@ def _drawing(fit: CurveFit, feature: str, channels: list[PerCurve], conditions: 
     n_rows = min(max(len(conditions), len(effects)), MOST_ROWS)
     height = AXIS_HEIGHT + ROW_HEIGHT * n_rows
     figure, grid = panels(n_columns * len(drawn), n_columns)
-    figure.set_figheight(height * len(drawn))
+    figure.set_figheight(height * len(drawn) + MARGIN_HEIGHT)
     for row, own in enumerate(drawn):
         _draw_conditions(grid[n_columns * row], fit, own, conditions[:MOST_ROWS])
         if effects:
             _draw_effects(grid[n_columns * row + 1], fit, own, effects[:MOST_ROWS])
+    key: Key = {
+        "a single curve": Line2D([], [], color="0.45", marker=".", ms=3, ls=""),
+        f"mean, with its {percent(fit.provenance.level)} interval": Line2D([], [], color=BLUE, marker="o"),
+    }
+    if effects:
+        key["effect that excludes zero"] = Line2D([], [], color=ORANGE, marker="o")
+        key["effect that does not"] = Line2D([], [], color=BLUE, marker="o", mfc="white")
+    explain(figure, key)
     caption = (
         f"The {feature.replace('_', ' ')} of single curves (grey dots), and its mean with a "
         f"{percent(fit.provenance.level)} interval."
     )
     if effects:
-        caption += " On the right are the effects on it, in orange where the interval excludes zero."
+        caption += " On the right are the effects on it, with a filled dot where the interval excludes zero."
     if len(channels) > MOST_CHANNELS or max(len(conditions), len(effects)) > MOST_ROWS:
         caption += " The rest are in per_curve.csv."
     return Drawing(f"per-curve-{feature}", caption, figure)
@@ -70,26 +80,26 @@ def _draw_effects(axes: Axes, fit: CurveFit, own: PerCurve, effects: list[Term])
     for row, term in enumerate(effects):
         interval = own.intervals[fit.terms.index(term.name)]
         _, lower, upper = interval
-        _draw_interval(axes, row, interval, BLUE if lower <= 0 <= upper else ORANGE)
+        _draw_interval(axes, row, interval, BLUE if lower <= 0 <= upper else ORANGE, is_open=lower <= 0 <= upper)
     axes.axvline(0, color="0.3", lw=0.8)
     _name_rows(axes, [f"{term.name} (per unit)" if term.kind == "slope" else term.name for term in effects])
     label(axes, _quantity(fit, own, "change in "), "", "effects")
 
 
-def _draw_interval(axes: Axes, row: int, interval: np.ndarray, colour: str) -> None:
+def _draw_interval(axes: Axes, row: int, interval: np.ndarray, colour: str, is_open: bool = False) -> None:
     mean, lower, upper = interval
-    axes.plot([lower, upper], [row, row], color=colour, lw=2)
-    axes.plot(mean, row, "o", color=colour, ms=5)
+    axes.plot([lower, upper], [row, row], color=colour, lw=1.5)
+    axes.plot(mean, row, "o", color=colour, ms=4.5, mfc="white" if is_open else colour)
 
 
 def _name_rows(axes: Axes, names: list[str]) -> None:
-    axes.set_yticks(range(len(names)), [textwrap.fill(name, NAME_WIDTH) for name in names], fontsize=9)
+    axes.set_yticks(range(len(names)), [textwrap.fill(name, NAME_WIDTH) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.locator_params(axis="x", nbins=4)
 
 
 def _quantity(fit: CurveFit, own: PerCurve, prefix: str = "") -> str:
     curves = fit.trajectories
-    channel = curves.channel_labels[curves.channels.index(own.channel)]
-    words = textwrap.fill(f"{prefix}{own.feature.replace('_', ' ')} of {channel}", NAME_WIDTH)
-    return f"{words}\n[{curves.axis_label}]" if own.feature in TIMES else words
+    channel = channel_words(curves.channel_labels)[curves.channels.index(own.channel)]
+    words = f"{prefix}{own.feature.replace('_', ' ')} of {channel}"
+    return f"{words}\n[{axis_words(curves.axis_label)}]" if own.feature in TIMES else words

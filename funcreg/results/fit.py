@@ -1,7 +1,7 @@
 """What every fit offers: its curves, regions, parameters and draws."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
@@ -146,6 +146,16 @@ class Fit(Result):
             raise InputError(f"Say which channel the feature is of: {listing(axes.channels)}.")
         position = axes.channels.index(resolve(channel, axes.channels, "channel")) if channel else 0
         return feature_values(feature, axes.t, self.draws(term)[:, position], between, axes.continuity.omitted)
+
+    def plot_comparison(
+        self, term: str | None = None, channel: str | Sequence[str] | None = None, axes: Any = None
+    ) -> np.ndarray:
+        """Each condition's mean with its spread, and beneath it the difference with its band and regions.
+
+        `term` is a term of the formula, or one of `terms`. It draws on `axes`, or on a new pyplot figure, and returns
+        them as `plt.subplots(2, n_channels)` would. A mean alone has one row.
+        """
+        return self._telling().plot_comparison(term, channel, axes)
 
     def to_arviz(self, terms: Iterable[str] | None = None, log_likelihood: bool | None = None) -> Any:
         """For ArviZ: the parameters, the curves of `terms` (all by default) and the sampler's statistics.
