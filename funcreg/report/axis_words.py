@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from funcreg.curves.names import split_unit
+from funcreg.curves.timing import TIMING
 from funcreg.formula.terms import Term
 
 UNNAMED_AXIS = "t"
@@ -14,14 +16,16 @@ def axis_words(label: str) -> str:
 
 
 def channel_words(labels: Sequence[str]) -> list[str]:
-    if list(labels) == [UNNAMED_CHANNEL]:
-        return ["value"]
+    if [label for label in labels if split_unit(label)[0] != TIMING] == [UNNAMED_CHANNEL]:
+        return ["value" if label == UNNAMED_CHANNEL else label for label in labels]
     return [f"{label} value" if len(label) == 1 else label for label in labels]
 
 
 def effect_words(term: Term, channel: str, reference: str) -> str:
     if term.kind == "mean":
         return f"{channel} less {reference}"
-    if term.kind == "slope":
-        return f"change in {channel} per unit {' and '.join(own.variable for own in term.effects if own.is_slope)}"
-    return f"difference in {channel}"
+    slopes = [effect.variable for effect in term.effects if effect.is_slope]
+    n_factors = len(term.effects) - len(slopes)
+    if not slopes:
+        return f"{'difference' if n_factors == 1 else 'difference of differences'} in {channel}"
+    return f"{'difference in ' if n_factors else ''}change in {channel} per unit {' and '.join(slopes)}"

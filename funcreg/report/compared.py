@@ -84,7 +84,7 @@ def _few_of(family: list[Term]) -> list[Term]:
 
 def _means_behind(fit: CurveFit, terms: list[Term]) -> list[Mean]:
     """One for each combination of the levels that the terms name."""
-    named = {pair for term in terms for pair in term.given.items()}
+    named: set[tuple[str, str | None]] = {pair for term in terms for pair in term.given.items()}
     named |= {(own.variable, level) for term in terms for own in term.effects for level in (own.low, own.high)}
     choices = {}
     for variable in fit.design.variables:

@@ -34,10 +34,9 @@ NAME_WIDTH = 0.8  # inches
 
 def count_drawings(fit: CountFit) -> Iterator[Drawing]:
     conditions = conditions_of(fit)
-    yield from standard_drawings(fit)
-    yield _fitted(fit, conditions)
+    first, *others = standard_drawings(fit)
+    yield from (first, _raster(fit, conditions), *others, _fitted(fit, conditions))
     yield from per_curve_drawings(fit, conditions)
-    yield _raster(fit, conditions)
     yield from estimate_drawings(fit)
 
 
@@ -67,7 +66,8 @@ def _fitted(fit: CountFit, conditions: list[Condition]) -> Drawing:
     caption = f"The fitted {posterior.link.quantity}, and the averages of the recorded values."
     if len(pairs) > len(grid):
         caption += " The rest are in fitted.csv."
-    return Drawing("curves", caption, figure, is_folded=not posterior.on_link_scale)
+    has_dots_already = not posterior.on_link_scale and (len(conditions) > 1 or not fit.effects)
+    return Drawing("curves", caption, figure, is_folded=has_dots_already)
 
 
 def _raster(fit: CountFit, conditions: list[Condition]) -> Drawing:

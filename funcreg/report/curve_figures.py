@@ -54,8 +54,8 @@ BASIS_HEIGHT = 1.5  # inches
 
 def curve_drawings(fit: CurveFit) -> Iterator[Drawing]:
     conditions = conditions_of(fit)
-    yield from standard_drawings(fit)
-    yield _curves(fit, conditions)
+    first, *others = standard_drawings(fit)
+    yield from (first, _curves(fit, conditions), *others)
     yield from per_curve_drawings(fit, conditions)
     if fit.trajectories.has_timing:
         yield from alignment_drawings(fit.trajectories, [(own.mean.name, own.curves) for own in conditions])

@@ -29,7 +29,10 @@ BLUE = COLOURS[0]
 ORANGE = COLOURS[1]
 GREEN = COLOURS[2]
 AMBER = COLOURS[4]
-MARKED = "#FCEBC5"  # a region: in grey it is lighter than any band
+# The look of regions. In grey the first is lighter than any band, and its edge shows it.
+MARKED: dict[str, Any] = {"facecolor": "#FDF1D6", "edgecolor": "#DDB45C", "lw": 0.5}
+EQUIVALENT: dict[str, Any] = {"facecolor": "none", "edgecolor": GREEN, "hatch": "////", "lw": 0}
+STRIP_HEIGHT = 0.06  # of a panel
 # In grey, these tell apart what the colours did.
 DASHES: tuple[LineStyleType, ...] = ("-", "--", ":", "-.", (0, (8, 2)), (0, (4, 1.2, 1, 1.2, 1, 1.2)))
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
@@ -40,11 +43,14 @@ INTERVAL_OPACITY = 0.25  # on top of the band's
 PANEL_HEIGHT = 1.7
 MARGIN_HEIGHT = 0.4
 LEAST_HEIGHT = 2.5
+KEY_ROW_HEIGHT = 0.13
 KEY_HANDLE_WIDTH = 0.42  # with the spaces about it
 
 MOST_PANELS_IN_ONE_COLUMN = 3
 MOST_PANELS_IN_TWO_COLUMNS = 8
 MOST_TICK_STEPS = 5
+FEWEST_LETTERS_A_LINE = 12
+FEWEST_TICKS = 3
 ROUND_STEPS = (1, 2, 2.5, 5, 10)
 MOST_DRAWN_POINTS = 1000  # of a thin line: more than a panel has pixels
 WIDEST_DRAWN_MARGIN = 4  # times the band; a wider one would flatten the curve
@@ -89,7 +95,7 @@ def panels(
 
 
 def few_ticks(axes: Axes) -> None:
-    axes.locator_params(nbins=MOST_TICK_STEPS, steps=ROUND_STEPS)
+    axes.locator_params(nbins=MOST_TICK_STEPS, steps=ROUND_STEPS, min_n_ticks=FEWEST_TICKS)
 
 
 def label_lowest_only(grid: list[Axes]) -> None:
@@ -121,11 +127,18 @@ def label(axes: Axes, x: str, y: str, title: str = "") -> None:
 
 
 def wrapped(text: str, inches: float, size: float = LABEL_SIZE) -> str:
-    lines = []
-    for line in text.splitlines():
-        needed = text_width(line, size)
-        lines.append(line if needed <= inches else textwrap.fill(line, max(int(len(line) * inches / needed), 12)))
-    return "\n".join(lines)
+    return "\n".join(_wrapped_line(line, inches, size) for line in text.splitlines())
+
+
+def _wrapped_line(line: str, inches: float, size: float) -> str:
+    """In as few lines as fit, of about equal lengths."""
+    needed = text_width(line, size)
+    if needed <= inches:
+        return line
+    longest = max(int(len(line) * inches / needed), FEWEST_LETTERS_A_LINE)
+    n_lines = len(textwrap.wrap(line, longest))
+    lengths = range(min(max(map(len, line.split()), default=1), longest), longest + 1)
+    return textwrap.fill(line, next(own for own in lengths if len(textwrap.wrap(line, own)) <= n_lines))
 
 
 def style_of(number: int) -> LineStyle:
@@ -137,13 +150,14 @@ def marker_of(number: int) -> str:
 
 
 def legend(figure: Figure, handles: Iterable[Artist], names: Iterable[str]) -> None:
-    """Above the panels, in as few rows as fit. A figure has one."""
+    """Above the panels, in as few rows as fit; the figure grows by all but the first. A figure has one."""
     room = figure.get_figwidth()
     words = [visible(wrapped(name, room - 2 * KEY_HANDLE_WIDTH, SMALL_SIZE)) for name in names]
     widths = np.array([KEY_HANDLE_WIDTH + text_width(own) for own in words])
     fitting = [n for n in range(2, len(words) + 1) if sum(own.max() for own in np.array_split(widths, n)) <= room]
     n_rows = math.ceil(len(words) / max(fitting, default=1))
     n_columns = min((n for n in fitting if n * n_rows >= len(words)), default=1)
+    figure.set_figheight(figure.get_figheight() + (n_rows - 1) * KEY_ROW_HEIGHT)
     place: Any = "upper center" if figure.get_layout_engine() is None else "outside upper center"
     figure.legend(list(handles), words, loc=place, ncols=n_columns, borderaxespad=0.2)
 
@@ -178,9 +192,9 @@ def band_key(level: float, interval: bool = True, colour: str = BLUE) -> Key:
 
 def region_key(margin: float | None = None, reference: str = "zero") -> Key:
     """For `mark_regions`."""
-    key: Key = {f"band excludes {reference}": shading(MARKED, 1)}
+    key: Key = {f"band excludes {reference}": Patch(**MARKED)}
     if margin:
-        key[f"band within ±{margin:g}"] = Patch(facecolor="none", edgecolor=GREEN, hatch="////", lw=0)
+        key[f"band within ±{margin:g}"] = Patch(**EQUIVALENT)
     return key
 
 
@@ -278,12 +292,14 @@ def region_ends(
 
 
 def mark_regions(axes: Axes, regions: list[tuple[float, float, str]], margin: float | None = None) -> None:
-    """Shaded where a band excludes zero, and hatched where it lies within the margin, if that is given."""
+    """Shaded where a band excludes zero, and hatched where it lies within the margin: up to that, or in a strip."""
     for start, end, kind in regions:
         if kind != "equivalent":
-            axes.axvspan(start, end, color=MARKED, lw=0.5, zorder=0)
+            axes.axvspan(start, end, zorder=0, **MARKED)
         elif margin:
-            axes.fill_between([start, end], -margin, margin, facecolor="none", edgecolor=GREEN, hatch="////", lw=0)
+            axes.fill_between([start, end], -margin, margin, **EQUIVALENT)
+        else:
+            axes.axvspan(start, end, 0, STRIP_HEIGHT, **EQUIVALENT)
     if margin:
         axes.axhline(-margin, color=GREEN, lw=0.6, ls="--")
         axes.axhline(margin, color=GREEN, lw=0.6, ls="--")
@@ -308,8 +324,8 @@ def draw_effect(
     can_show: np.ndarray | None = None,
 ) -> None:
     """A band about zero, with its regions."""
-    margin = drawn_margin(estimate, channel, margin)
-    mark_regions(axes, region_ends(t, estimate, channel, margin, continuity, can_show), margin)
+    regions = region_ends(t, estimate, channel, margin, continuity, can_show)
+    mark_regions(axes, regions, drawn_margin(estimate, channel, margin))
     draw_zero(axes)
     draw_band(axes, t, estimate, channel, continuity=continuity)
 

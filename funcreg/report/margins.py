@@ -27,7 +27,8 @@ def set_margins(figure: Figure) -> None:
         return
     places = [(axes, spec) for axes in figure.axes if (spec := axes.get_subplotspec())]
     n_rows, n_columns = places[0][1].get_geometry()[:2]
-    left = [0.0] * n_columns
+    numbers = [0.0] * n_columns
+    names = [0.0] * n_columns  # apart from the numbers, since a column's may be aligned
     right = [0.0] * n_columns
     above = [0.0] * n_rows
     below = [0.0] * n_rows
@@ -36,13 +37,15 @@ def set_margins(figure: Figure) -> None:
         columns = spec.colspan
         x_numbers = _tick_labels(axes.xaxis, "labelbottom")
         overhang = max(map(text_width, x_numbers), default=0) / 2
-        left[columns[0]] = max(left[columns[0]], _room_on_the_left(axes), overhang)
+        y_numbers = [TICK + text_width(number) for number in _tick_labels(axes.yaxis, "labelleft")]
+        numbers[columns[0]] = max([numbers[columns[0]], overhang, *y_numbers])
+        names[columns[0]] = max(names[columns[0]], _room_for(axes.get_ylabel()))
         right[columns[-1]] = max(right[columns[-1]], overhang)
         above[rows[0]] = max(above[rows[0]], _room_above(axes))
         below[rows[-1]] = max(below[rows[-1]], _room_below(axes, x_numbers))
     above[0] += sum(legend.get_window_extent().height for legend in figure.legends) / figure.dpi
     width, height = figure.get_size_inches()
-    start, end, wspace = _shares(width, left, right)
+    start, end, wspace = _shares(width, [sum(own) for own in zip(numbers, names)], right)
     top, bottom, hspace = _shares(height, above, below)
     figure.subplots_adjust(left=start, right=1 - end, top=1 - top, bottom=bottom, wspace=wspace, hspace=hspace)
 
@@ -85,20 +88,18 @@ def _tick_labels(axis: Axis, side: str) -> list[str]:
     return axis.get_major_formatter().format_ticks(list(axis.get_majorticklocs()))
 
 
-def _room_on_the_left(axes: Axes) -> float:
-    numbers = max(map(text_width, _tick_labels(axes.yaxis, "labelleft")), default=0)
-    return TICK + numbers + _room_for(axes.get_ylabel())
-
-
 def _room_below(axes: Axes, numbers: list[str]) -> float:
     height = max((text_height(number, SMALL_SIZE) for number in numbers), default=0)
     return TICK + height + _room_for(axes.get_xlabel() or axes.xaxis.get_major_formatter().get_offset())
 
 
 def _room_above(axes: Axes) -> float:
-    """A power of ten stands there too, and half of the highest number."""
-    words = axes.get_title() or axes.yaxis.get_major_formatter().get_offset()
-    return max(_room_for(words), LABEL_PAD)
+    """The title is raised above any power of ten. With neither, half of the highest number stands there."""
+    title = axes.get_title()
+    power = axes.yaxis.get_major_formatter().get_offset()
+    if title and power:
+        axes.set_title(title, pad=POINTS_AN_INCH * _room_for(power))
+    return max(_room_for(title) + _room_for(power), LABEL_PAD)
 
 
 def _room_for(label: str) -> float:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import matplotlib
@@ -10,6 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
 
 from funcreg.curves.names import resolve
 from funcreg.errors import InputError, counted, listing
@@ -18,11 +20,10 @@ from funcreg.report.compared import Compared, Mean, comparable_terms, compared_i
 from funcreg.report.drawing import (
     BAND_OPACITY,
     COLOURS,
-    GREEN,
+    EQUIVALENT,
     Drawing,
     Key,
     LineStyle,
-    band_key,
     draw_line,
     draw_zero,
     drawn_margin,
@@ -38,12 +39,14 @@ from funcreg.report.drawing import (
     shading,
     style_of,
     visible,
+    wrapped,
 )
 from funcreg.report.house_style import COLUMN, SMALL_SIZE, WIDTH, HouseFigure, house_style
-from funcreg.report.margins import set_margins
+from funcreg.report.margins import set_margins, text_height
 from funcreg.report.numbers import percent
 from funcreg.report.sentences import reference_in_words
 from funcreg.report.spread import averages, sd_of_curves
+from funcreg.results.count_fit import CountFit
 from funcreg.results.curve_fit import CurveFit
 
 MOST_FIGURES = 4  # of a report
@@ -52,19 +55,23 @@ MOST_COLUMNS = 3
 # In inches.
 MEANS_HEIGHT = 1.75
 EFFECTS_HEIGHT = 1.3
-ROW_HEIGHT = 0.2  # for the regions of one effect among several
-WORDS_HEIGHT = 0.85  # of the key and the axis
-# In rows.
-BAR = (0.12, 0.34)
-NAME_HEIGHT = 0.64
+BAR_HEIGHT = 0.045  # for the regions of one effect among several
+BAR_GAP = 0.05  # beneath it, so that it is seen to belong to the name above
+ROOM_BESIDE_A_NAME = 0.95  # of such a bar
+WORDS_HEIGHT = 0.75  # of the key and the axis
+# In shares of a panel's width.
+SAMPLE_ENDS = (0.02, 0.11)
+NAME_START = 0.13
 
 GREY = "0.25"  # of a sample in the key that stands for every colour
+TRACK = "0.94"  # that a bar lies on
 SPREAD_OPACITY = 0.18
 ALL_OPACITY = 0.6  # of all the shadings of a panel together, so that many do not hide the lines
 EFFECT_COLOURS = ("#000000", "#AA4499", "#997700", "#332288")  # dark, and none is that of the first three conditions
 
 
 def standard_drawings(fit: CurveFit) -> Iterator[Drawing]:
+    """One for each term of the formula."""
     names = list(comparable_terms(fit))[:MOST_FIGURES] or [fit.reported[0].name]
     for number, name in enumerate(names, 1):
         plot = _Plot(fit, compared_in(fit, name), _channels_named(fit, None))
@@ -139,7 +146,7 @@ class _Plot:
 
     @property
     def shows_averages(self) -> bool:
-        return self.has_curves and not self.fit.has_normal_curves and not self.fit.posterior.on_link_scale
+        return self.has_curves and isinstance(self.fit, CountFit) and not self.fit.posterior.on_link_scale
 
     @property
     def shows_bands_of_means(self) -> bool:
@@ -150,19 +157,38 @@ class _Plot:
         """The regions of one effect are shaded, and those of several each have a bar."""
         return len(self.compared.effects) if len(self.compared.effects) > 1 else 0
 
+    @property
+    def n_columns(self) -> int:
+        return math.ceil(len(self.channels) / math.ceil(len(self.channels) / MOST_COLUMNS))
+
+    @property
+    def width(self) -> float:
+        return COLUMN if self.n_columns == 1 else WIDTH
+
+    @cached_property
+    def bar_names(self) -> list[str]:
+        room = self.width / self.n_columns - ROOM_BESIDE_A_NAME
+        return [wrapped(effect.name, room, SMALL_SIZE) for effect in self.compared.effects[: self.n_bars]]
+
+    @property
+    def row_heights(self) -> list[float]:
+        return [text_height(name, SMALL_SIZE) + BAR_HEIGHT + BAR_GAP for name in self.bar_names]
+
     def fill(self, figure: Figure) -> np.ndarray:
         """Size the figure and draw on it. Returns rows x channels of axes."""
-        n_blocks = math.ceil(len(self.channels) / MOST_COLUMNS)
-        n_columns = math.ceil(len(self.channels) / n_blocks)
-        heights = [MEANS_HEIGHT, EFFECTS_HEIGHT + ROW_HEIGHT * self.n_bars][: self.n_rows] * n_blocks
-        figure.set_size_inches(COLUMN if n_columns == 1 else WIDTH, sum(heights) + WORDS_HEIGHT * n_blocks)
+        n_columns = self.n_columns
+        n_blocks = math.ceil(len(self.channels) / n_columns)
+        heights = [MEANS_HEIGHT, EFFECTS_HEIGHT + sum(self.row_heights)][: self.n_rows] * n_blocks
+        figure.set_size_inches(self.width, sum(heights) + WORDS_HEIGHT * n_blocks)
         places = figure.add_gridspec(len(heights), n_columns, height_ratios=heights)
         grid = np.empty((self.n_rows, len(self.channels)), object)
         for row, number in np.ndindex(grid.shape):
             block, column = divmod(number, n_columns)
-            grid[row, number] = figure.add_subplot(places[block * self.n_rows + row, column], sharex=grid[0, number])
-            few_ticks(grid[row, number])
+            axes = figure.add_subplot(places[block * self.n_rows + row, column], sharex=grid[0, number])
+            few_ticks(axes)
+            grid[row, number] = axes
         self.draw(grid)
+        figure.align_ylabels()
         explain(figure, {name: sample for key in self.keys() for name, sample in key.items()})
         return grid
 
@@ -220,24 +246,25 @@ class _Plot:
         if self.n_bars:
             self._draw_bars(lower, regions)
         else:
-            mark_regions(upper, regions[0])
+            mark_regions(upper, [region for region in regions[0] if region[2] != "equivalent"])
             mark_regions(lower, regions[0], drawn_margin(effects[0].estimate, channel, margin))
 
     def _draw_bars(self, axes: Axes, regions: list[list[tuple[float, float, str]]]) -> None:
         """Beneath the curves, a row for each effect: a sample of its line, its name, and its regions."""
-        row = ROW_HEIGHT / (EFFECTS_HEIGHT + ROW_HEIGHT * self.n_bars)
+        inch = 1 / (EFFECTS_HEIGHT + sum(self.row_heights))  # as a share of the panel
         low, high = axes.get_ylim()
         axes.set_yticks([tick for tick in axes.get_yticks() if low <= tick <= high])
-        axes.set_ylim(high - (high - low) / (1 - row * self.n_bars), high)
-        for number, (effect, style) in enumerate(zip(self.compared.effects, self._effect_styles())):
-            floor = row * (self.n_bars - 1 - number)
-            level = floor + row * NAME_HEIGHT
-            axes.add_artist(Line2D([0.02, 0.11], [level, level], transform=axes.transAxes, lw=1.3, **style))
-            axes.text(0.13, level, effect.name, transform=axes.transAxes, size=SMALL_SIZE, va="center", clip_on=True)
-            bottom, top = floor + row * np.array(BAR)
+        axes.set_ylim(high - (high - low) / (EFFECTS_HEIGHT * inch), high)
+        for number, (name, style) in enumerate(zip(self.bar_names, self._effect_styles())):
+            bottom = inch * (sum(self.row_heights[number + 1 :]) + BAR_GAP)
+            top = bottom + inch * BAR_HEIGHT
+            middle = top + inch * text_height(name, SMALL_SIZE) / 2
+            axes.add_artist(Line2D(SAMPLE_ENDS, [middle, middle], transform=axes.transAxes, lw=1.3, **style))
+            axes.text(NAME_START, middle, name, transform=axes.transAxes, size=SMALL_SIZE, va="center")
+            axes.add_artist(Rectangle((0, bottom), 1, top - bottom, transform=axes.transAxes, color=TRACK, lw=0))
             for start, end, kind in regions[number]:
                 if kind == "equivalent":
-                    axes.axvspan(start, end, bottom, top, facecolor="none", edgecolor=GREEN, hatch="////", lw=0)
+                    axes.axvspan(start, end, bottom, top, **EQUIVALENT)
                 else:
                     axes.axvspan(start, end, bottom, top, color=style["color"], lw=0.3)
 
@@ -256,19 +283,21 @@ class _Plot:
         provenance = self.fit.provenance
         means = self.compared.means
         colour = GREY if len(means) > 1 else style_of(0)["color"]
+        band = f"{percent(provenance.level)} band"
         upper = line_key(mean.name for mean in means)
         if self.shows_sd:
             upper["±1 sd of the curves"] = shading(*self._spread_shading(colour))
         if self.shows_averages:
             upper["recorded average"] = Line2D([], [], color=colour, marker="o", ls="", ms=2, mew=0)
         if self.shows_bands_of_means:
-            upper |= band_key(provenance.level, interval=False, colour=colour)
+            upper[f"{band} of the mean"] = shading(colour, _opacity(len(means)))
         if not self.compared.effects:
             return [upper]
-        regions = region_key(provenance.equivalent_within, reference_in_words(self.fit))
+        regions = region_key(provenance.equivalent_within)
         if self.n_bars:
             regions[next(iter(regions))] = Line2D([], [], color=GREY, lw=3, solid_capstyle="butt")
-        return [upper, band_key(provenance.level, interval=False, colour=EFFECT_COLOURS[0]) | regions]
+        kind = "slope" if self.compared.effects[0].term.kind == "slope" else "difference"
+        return [upper, {f"{band} of the {kind}": shading(EFFECT_COLOURS[0]), **regions}]
 
     def caption(self) -> str:
         fit = self.fit
@@ -284,11 +313,10 @@ class _Plot:
         sentences = [f"{'Above: ' + which if effects else which.capitalize()}, with {listing(beside)}."]
         if effects:
             kind = effects[0].term.kind
-            reference = reference_in_words(fit)
-            what = f"mean less {reference}" if kind == "mean" else kind
+            what = f"mean less {reference_in_words(fit)}" if kind == "mean" else kind
             marks = "The bars mark" if self.n_bars else "Shading marks"
             sentences.append(f"Beneath: {'each' if self.n_bars else 'the'} {what}, with its {level} band.")
-            sentences.append(f"{marks} where the band excludes {'zero' if kind == 'mean' else reference}.")
+            sentences.append(f"{marks} where the band excludes zero.")
         sentences.append("A band holds the whole curve at once.")
         if fit.trajectories.has_timing:
             sentences.append("The curves are aligned, and a positive timing is later.")
