@@ -50,6 +50,7 @@ MOST_PANELS_IN_ONE_COLUMN = 3
 MOST_PANELS_IN_TWO_COLUMNS = 8
 MOST_TICK_STEPS = 5
 FEWEST_LETTERS_A_LINE = 12
+SHORTENING = 0.95  # of a line that is still too long
 FEWEST_TICKS = 3
 ROUND_STEPS = (1, 2, 2.5, 5, 10)
 MOST_DRAWN_POINTS = 1000  # of a thin line: more than a panel has pixels
@@ -132,10 +133,11 @@ def wrapped(text: str, inches: float, size: float = LABEL_SIZE) -> str:
 
 def _wrapped_line(line: str, inches: float, size: float) -> str:
     """In as few lines as fit, of about equal lengths."""
-    needed = text_width(line, size)
-    if needed <= inches:
+    if text_width(line, size) <= inches:
         return line
-    longest = max(int(len(line) * inches / needed), FEWEST_LETTERS_A_LINE)
+    longest = len(line)
+    while longest > FEWEST_LETTERS_A_LINE and text_width(textwrap.fill(line, longest), size) > inches:
+        longest = int(longest * SHORTENING)
     n_lines = len(textwrap.wrap(line, longest))
     lengths = range(min(max(map(len, line.split()), default=1), longest), longest + 1)
     return textwrap.fill(line, next(own for own in lengths if len(textwrap.wrap(line, own)) <= n_lines))

@@ -64,7 +64,7 @@ def _letter_width(letter: str) -> float:
     """In sizes of the font. One that the font lacks is taken to be square."""
     if not letter.isascii() and letter not in "−±":
         return 1.0
-    font = FontProperties(fonts(), size=1)
+    font = FontProperties(family=fonts(), size=1)
     between, without = (
         text_to_path.get_text_width_height_descent(own, font, False)[0] for own in (f"|{letter}|", "||")
     )

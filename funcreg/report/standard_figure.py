@@ -57,7 +57,7 @@ MEANS_HEIGHT = 1.75
 EFFECTS_HEIGHT = 1.3
 BAR_HEIGHT = 0.045  # for the regions of one effect among several
 BAR_GAP = 0.05  # beneath it, so that it is seen to belong to the name above
-ROOM_BESIDE_A_NAME = 0.95  # of such a bar
+ROOM_BESIDE_A_NAME = 1.2  # of such a bar: the margins, and the sample of its line
 WORDS_HEIGHT = 0.75  # of the key and the axis
 # In shares of a panel's width.
 SAMPLE_ENDS = (0.02, 0.11)
@@ -94,8 +94,9 @@ def plot_comparison(fit: CurveFit, term: str | None, channel: str | Sequence[str
         grid = _checked(axes, plot)
         with matplotlib.rc_context({"text.parse_math": False}):
             plot.draw(grid)
-            for own, key in zip(grid[:, 0], plot.keys()):
-                own.legend(key.values(), map(visible, key), frameon=False, fontsize="x-small")
+            key = plot.key()
+            above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0}
+            grid[0, 0].legend(key.values(), map(visible, key), ncols=2, frameon=False, fontsize=SMALL_SIZE, **above)
     return grid[:, 0] if len(plot.channels) == 1 else grid
 
 
@@ -189,7 +190,7 @@ class _Plot:
             grid[row, number] = axes
         self.draw(grid)
         figure.align_ylabels()
-        explain(figure, {name: sample for key in self.keys() for name, sample in key.items()})
+        explain(figure, self.key())
         return grid
 
     def draw(self, grid: np.ndarray) -> None:
@@ -278,8 +279,7 @@ class _Plot:
         colours = (*EFFECT_COLOURS, *COLOURS)
         return [{"color": colours[number], "linestyle": style_of(number)["linestyle"]} for number in range(n_effects)]
 
-    def keys(self) -> list[Key]:
-        """One for each row."""
+    def key(self) -> Key:
         provenance = self.fit.provenance
         means = self.compared.means
         colour = GREY if len(means) > 1 else style_of(0)["color"]
@@ -292,12 +292,12 @@ class _Plot:
         if self.shows_bands_of_means:
             upper[f"{band} of the mean"] = shading(colour, _opacity(len(means)))
         if not self.compared.effects:
-            return [upper]
+            return upper
         regions = region_key(provenance.equivalent_within)
         if self.n_bars:
             regions[next(iter(regions))] = Line2D([], [], color=GREY, lw=3, solid_capstyle="butt")
         kind = "slope" if self.compared.effects[0].term.kind == "slope" else "difference"
-        return [upper, {f"{band} of the {kind}": shading(EFFECT_COLOURS[0]), **regions}]
+        return upper | {f"{band} of the {kind}": shading(EFFECT_COLOURS[0])} | regions
 
     def caption(self) -> str:
         fit = self.fit

@@ -1,0 +1,155 @@
+import re
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.text import Text
+
+import funcreg
+from funcreg.errors import InputError
+from tests.helpers import ROOT, T, curves, long_table, noise, quick_comparison, quick_mean
+
+SAVED = ROOT / "tests" / "saved" / "format-1"
+GROUP = np.tile(["controls", "patients with a long name"], 18)
+VISIT = np.repeat(["a", "b", "c"], 12)
+AGE = np.random.default_rng(0).permutation(np.linspace(20, 55, 36))
+BUMP = np.exp(-(((T - 0.5) / 0.15) ** 2))
+VALUES = 1e-6 * (noise(np.random.default_rng(1), 36) + 4 * np.outer((GROUP != "controls") + (VISIT == "c") * 1, BUMP))
+
+
+@pytest.fixture(scope="module")
+def fit():
+    return quick_comparison(curves(VALUES, group=GROUP, visit=VISIT, age=AGE), "age + group*visit")
+
+
+@pytest.fixture(scope="module")
+def angles():
+    rng = np.random.default_rng(2)
+    return long_table([(T, noise(rng, 3).T) for _ in range(8)], ["x", "y", "z"])
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")
+
+
+def outline(shading):
+    return pd.DataFrame(shading.get_paths()[0].vertices).groupby(0)[1].agg(["min", "max"]).to_numpy()
+
+
+def key_of(figure):
+    return [text.get_text().strip() for text in figure.legends[0].get_texts()]
+
+
+def test_means_with_their_sd_lie_above_the_difference_with_its_band_and_regions(fit):
+    upper, lower = fit.plot_comparison()
+    for level, line, shading in zip(GROUP[:2], upper.lines, upper.collections, strict=True):
+        np.testing.assert_allclose(line.get_ydata(), fit.curve(f"group={level}")["mean"])
+        np.testing.assert_allclose(np.ptp(outline(shading), axis=1), 2 * VALUES[level == GROUP].std(0, ddof=1))
+    assert upper.lines[0].get_linestyle() != upper.lines[1].get_linestyle()
+    name = lower.get_title()
+    np.testing.assert_allclose(outline(lower.collections[0]), fit.curve(name)[["band_lower", "band_upper"]])
+    regions = fit.regions().query("term == @name")[["start", "end"]].to_numpy()
+    half_step = (T[1] - T[0]) / 2
+    assert len(regions) == 1
+    for axes in (upper, lower):
+        np.testing.assert_allclose(
+            [own.get_bbox().intervalx for own in axes.patches], regions + [-half_step, half_step]
+        )
+    assert upper.get_shared_x_axes().joined(upper, lower)
+    assert key_of(upper.figure)[2:] == ["±1 sd of the curves", "95% band of the difference", "band excludes zero"]
+    assert (lower.get_xlabel(), upper.get_ylabel()) == ("position along the curve", "value")
+
+
+def test_each_pair_of_three_levels_has_a_named_bar(fit):
+    _, lower = fit.plot_comparison("visit")
+    names = [text.get_text() for text in lower.texts]
+    assert names == ["visit: b - a", "visit: c - a", "visit: c - b"]
+    bars = [own for own in lower.patches if own.get_width() < 1]
+    assert len(bars) == fit.regions()["term"].isin(names).sum() > 0
+
+
+def test_a_slope_is_what_parts_the_means_above_it(fit):
+    upper, lower = fit.plot_comparison("age")
+    assert key_of(upper.figure)[:2] == ["age=24", "age=52"]
+    young, old = (line.get_ydata() for line in upper.lines)
+    np.testing.assert_allclose((old - young) / (52 - 24), lower.lines[-1].get_ydata(), atol=1e-12)
+
+
+def test_it_draws_on_the_axes_given_and_returns_them(fit):
+    figure, axes = plt.subplots(2, 2)
+    returned = fit.plot_comparison("visit: a - c", axes=axes[:, 1])
+    assert list(returned) == list(axes[:, 1])
+    assert plt.get_fignums() == [figure.number] and not axes[0, 0].lines
+    np.testing.assert_allclose(axes[1, 1].lines[-1].get_ydata(), -fit.curve("visit: c - a")["mean"])
+    assert len(fit.plot_comparison("visit:group")[0].lines) == 6
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [({"term": "visits"}, "visit"), ({"channel": "y"}, "channel"), ({"axes": [1, 2]}, "matplotlib axes")],
+)
+def test_a_wrong_argument_is_named(fit, options, words):
+    with pytest.raises(InputError, match=words):
+        fit.plot_comparison(**options)
+
+
+def test_too_few_axes_and_a_fit_of_scalars_are_refused(fit, spectra_fit):
+    with pytest.raises(InputError, match=re.escape("plt.subplots(2, 1)")):
+        fit.plot_comparison(axes=plt.gca())
+    with pytest.raises(InputError, match=re.escape("plot()")):
+        spectra_fit.plot_comparison()
+
+
+def test_figures_fit_a_journal_and_lose_no_word(fit):
+    for name, figure in fit.plot().items():
+        width, height = figure.get_size_inches()
+        words = figure.get_tightbbox()
+        assert width in (3.4, 7) and height < 9.5, name
+        assert 0 <= words.x0 < words.x1 <= width and 0 <= words.y0 < words.y1 <= height, name
+        assert {text.get_fontsize() for text in figure.findobj(Text) if text.get_text()} <= {7, 8}, name
+        assert figure.legends or name == "basis"
+
+
+def test_text_stays_editable_when_the_user_saves(fit, tmp_path):
+    figure = fit.plot_comparison()[0].figure
+    figure.savefig(tmp_path / "a.svg")
+    figure.savefig(tmp_path / "a.pdf")
+    assert ">position along the curve</text>" in (tmp_path / "a.svg").read_text()
+    pdf = (tmp_path / "a.pdf").read_bytes()
+    assert b"/FontFile2" in pdf and b"/Type3" not in pdf
+
+
+def test_the_page_shows_the_comparison_and_the_data_and_folds_the_rest(tmp_path):
+    funcreg.load(SAVED / "comparison").save(tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    shown, folded = page.split("<details>", 1)
+    assert re.findall(r"figures/([\w-]+)<", shown) == ["comparison", "curves", "comparison-2"]
+    assert re.findall(r"figures/([\w-]+)<", folded) == ["effect-1", "effect-2", "residuals", "basis"]
+    assert shown.index("<h2>Answer") < shown.index("<img")
+
+
+def test_x_y_and_z_are_a_path_only_with_a_unit_of_length(angles):
+    unknown = quick_mean(angles)
+    assert "path" not in unknown.plot()
+    assert [axes.get_ylabel() for axes in unknown.plot_comparison()[0]] == ["x value", "y value", "z value"]
+    assert unknown.plot_comparison(channel="y").shape == (1,)
+    assert "path" in quick_mean(angles, value_label=["x (cm)", "y (cm)", "z (cm)"]).plot()
+
+
+def test_the_sd_of_sparse_curves_follows_the_truth(rng):
+    times = np.sort(rng.uniform(0, 1, (200, 4)))
+    table = long_table([(t, ((1 + 2 * t) * rng.normal(size=4))[:, None]) for t in times], ["x"])
+    (axes,) = quick_mean(table).plot_comparison()
+    truth = 1 + 2 * axes.lines[0].get_xdata()
+    assert np.abs(np.ptp(outline(axes.collections[0]), axis=1) / 2 / truth - 1).mean() < 0.15
+
+
+def test_curves_of_0_and_1_show_their_recorded_shares(rng):
+    values = 1.0 * (rng.uniform(size=(36, len(T))) < 0.2 + 0.6 * BUMP)
+    fit = quick_comparison(curves(values, group=GROUP), "group", family="bernoulli", axis_label="time (s)")
+    upper, lower = fit.plot_comparison()
+    np.testing.assert_allclose(upper.lines[0].get_ydata(), values[::2].mean(0))
+    assert (lower.get_xlabel(), upper.get_ylabel()) == ("time (s)", "probability")
