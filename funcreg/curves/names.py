@@ -15,6 +15,7 @@ CHANNEL = ("channel", "variable", "coordinate", "axis", "component")
 _UNIT_IN_BRACKETS = re.compile(r"(?P<name>.+?)\s*[(\[](?P<unit>[^()\[\]]*)[)\]]")  # mass (kg), force [N]
 _UNIT_AFTER_TIME = re.compile(r"(?P<name>(?i:time|t))[ _/.](?P<unit>m?s|sec|min|h)")  # time_ms, t/s
 _SEPARATORS = re.compile(r"[\s_.#-]")
+UNNAMED_CHANNEL = "x"
 
 
 def split_unit(column: str) -> tuple[str, str]:

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from funcreg.curves.names import split_unit
+from funcreg.curves.names import UNNAMED_CHANNEL, split_unit
 from funcreg.curves.timing import TIMING
 from funcreg.formula.terms import Term
 
 UNNAMED_AXIS = "t"
-UNNAMED_CHANNEL = "x"
 
 
 def axis_words(label: str) -> str:

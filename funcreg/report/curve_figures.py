@@ -46,6 +46,7 @@ from funcreg.results.unknown_timing import can_show_an_effect
 MOST_CHANNELS = 12
 MOST_PANELS = 12
 MOST_EFFECT_FIGURES = 12
+MOST_EFFECT_PANELS = 36  # in all of them: each takes time to draw, and nobody reads a hundred
 N_DRAWN_DRAWS = 20
 N_BASIS_POINTS = 600
 MOST_SIDE_BY_SIDE = 3
@@ -108,7 +109,9 @@ def _effects(fit: CurveFit) -> Iterator[Drawing]:
     reference = reference_in_words(fit)
     can_show = can_show_an_effect(trajectories, fit.steps)
     pages = _pages(fit)
-    for number, terms in enumerate(pages[:MOST_EFFECT_FIGURES], 1):
+    n_panels = np.cumsum([len(terms) * len(channels) for terms in pages])
+    n_figures = min(int((n_panels <= MOST_EFFECT_PANELS).sum()), MOST_EFFECT_FIGURES)
+    for number, terms in enumerate(pages[:n_figures], 1):
         side_by_side = 1 < len(channels) <= MOST_SIDE_BY_SIDE
         figure, grid = panels(len(terms) * len(channels), len(channels) if side_by_side else None)
         for axes, (term, channel) in zip(grid, product(terms, channels)):
@@ -124,7 +127,7 @@ def _effects(fit: CurveFit) -> Iterator[Drawing]:
             caption += " Timing is not marked where the mean shape is too flat to show it."
         if margin:
             caption += " Hatching marks where it lies within the margin of equivalence."
-        if number == MOST_EFFECT_FIGURES and len(pages) > number:
+        if number == n_figures and len(pages) > number:
             caption += " Further terms are in curves.csv."
         yield Drawing(f"effect-{number}", caption + cut_short(fit), figure, is_folded=True)
 

@@ -192,9 +192,9 @@ def band_key(level: float, interval: bool = True, colour: str = BLUE) -> Key:
     return key
 
 
-def region_key(margin: float | None = None, reference: str = "zero") -> Key:
+def region_key(margin: float | None = None) -> Key:
     """For `mark_regions`."""
-    key: Key = {f"band excludes {reference}": Patch(**MARKED)}
+    key: Key = {"band excludes zero": Patch(**MARKED)}
     if margin:
         key[f"band within ±{margin:g}"] = Patch(**EQUIVALENT)
     return key
@@ -265,9 +265,8 @@ def draw_band(
     number: int = 0,
     interval: bool = True,
     continuity: Continuity = UNBROKEN,
-    style: LineStyle | None = None,
 ) -> Artist:
-    style = style or style_of(number)
+    style = style_of(number)
     colour = style["color"]
     shade_between(axes, t, estimate.band_lower[channel], estimate.band_upper[channel], colour, BAND_OPACITY, continuity)
     if interval:

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -68,8 +67,7 @@ def _page_width(figure: Figure) -> int:
 
 def _rendered(figure: Figure, figure_format: str) -> bytes:
     buffer = io.BytesIO()
-    with house_style(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+    with house_style():
         figure.savefig(buffer, format=figure_format, dpi=DOTS_AN_INCH)
     return buffer.getvalue()
 

@@ -1,6 +1,8 @@
 """Sizes and type that go into a journal as they are."""
 
-from contextlib import AbstractContextManager
+import warnings
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any
 
@@ -29,7 +31,14 @@ class HouseFigure(Figure):
             super().savefig(*arguments, **options)
 
 
-def house_style() -> AbstractContextManager[None]:
+@contextmanager
+def house_style() -> Iterator[None]:
+    with _settings(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def _settings() -> AbstractContextManager[None]:
     return matplotlib.rc_context(
         {
             "text.parse_math": False,  # a label with dollar signs is text

@@ -86,8 +86,9 @@ def plot_comparison(fit: CurveFit, term: str | None, channel: str | Sequence[str
     if axes is None:
         from matplotlib import pyplot
 
+        # Made outside the style, whose end would undo what a notebook sets with its first figure.
+        figure = pyplot.figure(FigureClass=HouseFigure, layout="none")
         with house_style():
-            figure = pyplot.figure(FigureClass=HouseFigure)
             grid = plot.fill(figure)
             set_margins(figure)
     else:
@@ -297,7 +298,8 @@ class _Plot:
         if self.n_bars:
             regions[next(iter(regions))] = Line2D([], [], color=GREY, lw=3, solid_capstyle="butt")
         kind = "slope" if self.compared.effects[0].term.kind == "slope" else "difference"
-        return upper | {f"{band} of the {kind}": shading(EFFECT_COLOURS[0])} | regions
+        sample = shading(EFFECT_COLOURS[0], _opacity(len(self.compared.effects)))
+        return upper | {f"{band} of the {kind}": sample} | regions
 
     def caption(self) -> str:
         fit = self.fit
@@ -310,7 +312,7 @@ class _Plot:
         beside = ["±1 sd of its curves"] if self.shows_sd else []
         beside += [f"its {level} band"] if self.shows_bands_of_means else []
         beside += ["the averages of the recorded values (dots)"] if self.shows_averages else []
-        sentences = [f"{'Above: ' + which if effects else which.capitalize()}, with {listing(beside)}."]
+        sentences = [f"{'Above: ' + which if effects else which.capitalize()}, with {' and '.join(beside)}."]
         if effects:
             kind = effects[0].term.kind
             what = f"mean less {reference_in_words(fit)}" if kind == "mean" else kind
@@ -318,10 +320,13 @@ class _Plot:
             sentences.append(f"Beneath: {'each' if self.n_bars else 'the'} {what}, with its {level} band.")
             sentences.append(f"{marks} where the band excludes zero.")
         sentences.append("A band holds the whole curve at once.")
+        if fit.provenance.prior_only:
+            sentences.append("All of this is the prior's.")
         if fit.trajectories.has_timing:
             sentences.append("The curves are aligned, and a positive timing is later.")
         if self.compared.n_left_out:
-            sentences.append(f"Not drawn here: {counted(self.compared.n_left_out, 'further pair')}.")
+            more = counted(self.compared.n_left_out, "more pair")
+            sentences.append(f"These are set against the first level; curves.csv has {more}.")
         if len(self.channels) < len(fit.trajectories.channels):
             sentences.append(f"These are {len(self.channels)} of the {len(fit.trajectories.channels)} channels.")
         return " ".join(sentences)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from funcreg.curves.names import split_unit
+from funcreg.curves.names import UNNAMED_CHANNEL, split_unit
 from funcreg.formula.terms import Term
 from funcreg.models.curve.counts.posterior import CountPosterior
 from funcreg.results.curve_fit import CurveFit
@@ -14,7 +14,6 @@ from funcreg.results.fit import TermAxes
 
 # Of a test's risk. The rest goes to the average over the axis, which finds a slight change of the whole curve.
 RISK_FOR_THE_BAND = 0.75
-UNNAMED_CHANNEL = "x"
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

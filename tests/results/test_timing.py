@@ -55,7 +55,7 @@ def test_an_unaligned_fit_names_the_option(change, is_named):
 
 
 def test_timing_is_no_path(fit):
-    assert set(fit.plot()) - {"basis"} == {"effect-1", "curves", "alignment", "warps", "residuals"}
+    assert set(fit.plot()) - {"basis"} == {"comparison", "effect-1", "curves", "alignment", "warps", "residuals"}
 
 
 @pytest.mark.parametrize(("feature", "tolerance"), [("peak_time", 0.3), ("area", 0.02), ("peak", 0.005)])
