@@ -49,6 +49,8 @@ def curve_validation_of(
     figures = {
         "formula": study.formula_text,
         "response": study.trajectories.channels[0],
+        "axis_label": study.trajectories.axis_label,
+        "value_label": study.trajectories.channel_labels[0],
         "family": "gaussian",
         "level": chosen.inference.level,
         "seed": chosen.inference.seed,

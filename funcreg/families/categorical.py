@@ -87,6 +87,9 @@ class Categorical(ClassFamily):
             "between two is on the log odds of one against the other."
         ]
 
+    def effect_in_words(self, response: str) -> str:
+        return "the log odds"
+
     def outcome_in_words(self, response: str, event: str | None) -> str:
         return "chance"
 

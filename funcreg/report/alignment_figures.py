@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from funcreg.curves.timing import axis_of
 from funcreg.curves.trajectories import Trajectories
-from funcreg.report.drawing import Drawing, label, legend, panels, style_of, thin_lines
+from funcreg.report.axis_words import UNNAMED_AXIS, channel_words
+from funcreg.report.drawing import Drawing, Key, LineStyle, explain, label, line_key, panels, style_of, thin_lines
+from funcreg.report.grids import drop_repeated_labels
 
 MOST_CHANNELS = 6
 
@@ -31,20 +31,24 @@ def _before_and_after(curves: Trajectories, groups: Sequence[Group], channels: r
     figure, grid = panels(2 * len(channels), n_columns=2)
     for channel, before, after in zip(channels, grid[::2], grid[1::2]):
         for number, (_, rows) in enumerate(groups):
-            colour = style_of(number)["color"]
-            _draw_as_recorded(before, curves, rows, channel, colour)
-            thin_lines(after, curves.t, curves.values[rows, channel], colour, continuity=curves.continuity)
+            _draw_as_recorded(before, curves, rows, channel, style_of(number))
+            _draw_group(after, curves, curves.t, curves.values[rows, channel], style_of(number))
         after.sharex(before)
         after.sharey(before)
         is_first = channel == channels[0]
-        label(before, curves.axis_label, curves.channel_labels[channel], "before" if is_first else "")
-        label(after, curves.axis_label, "", "after" if is_first else "")
-    if len(groups) > 1:
-        legend(figure, _keys(groups), [name for name, _ in groups])
+        label(
+            before,
+            curves.axis_label,
+            channel_words(curves.channel_labels[: curves.n_measured])[channel],
+            "as recorded" if is_first else "",
+        )
+        label(after, curves.axis_label, "", "aligned" if is_first else "")
+    drop_repeated_labels(grid)
+    explain(figure, _key(groups))
     return Drawing("alignment", f"{which}, before and after aligning.", figure)
 
 
-def _draw_as_recorded(axes: Axes, curves: Trajectories, rows: np.ndarray, channel: int, colour: str) -> None:
+def _draw_as_recorded(axes: Axes, curves: Trajectories, rows: np.ndarray, channel: int, style: LineStyle) -> None:
     """Each aligned value was recorded at its point plus its timing."""
     axis = axis_of(curves)
     values = curves.values[rows, channel]
@@ -53,25 +57,28 @@ def _draw_as_recorded(axes: Axes, curves: Trajectories, rows: np.ndarray, channe
     times = axis.wrapped(times)
     order = np.argsort(times, axis=1)
     in_order = [np.take_along_axis(array, order, axis=1) for array in (times, values)]
-    thin_lines(axes, in_order[0], in_order[1], colour, continuity=curves.continuity)
+    _draw_group(axes, curves, in_order[0], in_order[1], style)
 
 
 def _warps(curves: Trajectories, groups: Sequence[Group]) -> Drawing:
     figure, (warps, delays) = panels(2, n_columns=2)
     for number, (_, rows) in enumerate(groups):
-        colour = style_of(number)["color"]
         timing = curves.values[rows, -1]
-        thin_lines(warps, curves.t, curves.t + timing, colour, continuity=curves.continuity)
-        thin_lines(delays, curves.t, timing, colour, continuity=curves.continuity)
-    warps.plot(curves.t, curves.t, color="0.2", lw=0.8)
-    delays.axhline(0, color="0.2", lw=0.8)
-    label(warps, f"aligned {curves.axis_label}", f"recorded {curves.axis_label}", "warps")
-    label(delays, f"aligned {curves.axis_label}", curves.channel_labels[-1], "how much later")
-    if len(groups) > 1:
-        legend(figure, _keys(groups), [name for name, _ in groups])
+        _draw_group(warps, curves, curves.t, curves.t + timing, style_of(number))
+        _draw_group(delays, curves, curves.t, timing, style_of(number))
+    warps.plot(curves.t, curves.t, color="black", lw=0.8)
+    unmoved = delays.axhline(0, color="black", lw=0.8)
+    axis = "position" if curves.axis_label == UNNAMED_AXIS else curves.axis_label
+    label(warps, f"aligned {axis}", f"recorded {axis}")
+    label(delays, f"aligned {axis}", f"{curves.channel_labels[-1]}: later than on average")
+    explain(figure, _key(groups) | {"a curve that was not moved": unmoved})
     caption = "Where each aligned point was recorded, and how much later than on average that is: the timing."
-    return Drawing("warps", caption, figure)
+    return Drawing("warps", caption, figure, is_folded=True)
 
 
-def _keys(groups: Sequence[Group]) -> list[Artist]:
-    return [Line2D([], [], color=style_of(number)["color"]) for number in range(len(groups))]
+def _draw_group(axes: Axes, curves: Trajectories, t: np.ndarray, values: np.ndarray, style: LineStyle) -> None:
+    thin_lines(axes, t, values, style["color"], continuity=curves.continuity, dashes=style["linestyle"])
+
+
+def _key(groups: Sequence[Group]) -> Key:
+    return line_key(name for name, _ in groups) if len(groups) > 1 else {}

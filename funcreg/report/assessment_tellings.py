@@ -65,7 +65,7 @@ class CrossValidationTelling(Telling):
         return f"{heading}\nHeld-out {score}, against {number(summary['baseline'])} for predicting {baseline}.\n{check}"
 
     def drawings(self) -> "Iterator[Drawing]":
-        from funcreg.report.assessment_figures import agreement
+        from funcreg.report.agreement_figures import agreement
         from funcreg.report.outcome_figures import held_out_drawings
 
         summary = self.result.summary
@@ -73,4 +73,4 @@ class CrossValidationTelling(Telling):
         if isinstance(family, OutcomeFamily):
             yield from held_out_drawings(self.result.table, summary)
         else:
-            yield agreement("held-out", self.result.table, "mean", summary["response"], family)
+            yield agreement("held-out", self.result.table, "mean", summary["response"], family, summary["level"])

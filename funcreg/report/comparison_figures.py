@@ -5,15 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
 from funcreg.assess.norms.comparison import Comparison, Judged
 from funcreg.curves.trajectories import Trajectories
-from funcreg.report.drawing import BLUE, ORANGE, Drawing, label, legend, panels
+from funcreg.report.axis_words import channel_words
+from funcreg.report.drawing import BAND_OPACITY, BLUE, ORANGE, Drawing, Key, explain, label, panels, shading
+from funcreg.report.grids import drop_repeated_labels
 from funcreg.report.numbers import percent
 
 MOST_PANELS = 12
-BAND_OPACITY = 0.2
+PANEL_HEIGHT = 1.5  # inches
 
 
 def comparison_drawings(comparison: Comparison) -> Iterator[Drawing]:
@@ -24,16 +25,18 @@ def comparison_drawings(comparison: Comparison) -> Iterator[Drawing]:
     pairs = [(own, channel) for own in shown for channel in _furthest_channels(own, n_channels)]
     # With few channels, each case has a row.
     is_a_grid = len(shown) > 1 and n_channels in (2, 3)
-    figure, all_axes = panels(len(pairs), n_columns=n_channels if is_a_grid else None)
+    figure, all_axes = panels(len(pairs), n_columns=n_channels if is_a_grid else None, height=PANEL_HEIGHT)
     for axes, (own, channel) in zip(all_axes, pairs):
         _draw_case(axes, own, channel, fitted)
-    handles = [
-        Line2D([], [], color="black"),
-        Line2D([], [], color=BLUE),
-        Patch(color=BLUE, alpha=BAND_OPACITY, lw=0),
-        Line2D([], [], color=ORANGE, marker="o", ls=""),
-    ]
-    legend(figure, handles, ["patient", "norm", "limits", "outside"])
+    key: Key = {
+        "patient": Line2D([], [], color="black", lw=1),
+        "mean of the norm": Line2D([], [], color=BLUE, lw=0.9, ls="--"),
+        f"{percent(comparison['level'])} limits, whole curve": shading(BLUE),
+    }
+    if any(own.is_outside for own in shown):
+        key["outside the limits"] = Line2D([], [], color=ORANGE, marker="o", ls="")
+    drop_repeated_labels(all_axes)
+    explain(figure, key)
     caption = (
         "Each curve, or mean of trials, beside the norm for its covariates. The limits hold the whole curve for "
         f"{percent(comparison['level'])} of ordinary patients or more."
@@ -61,8 +64,8 @@ def _draw_case(axes: Axes, judged: Judged, channel: int, fitted: Trajectories) -
     else:
         for piece in fitted.continuity.pieces(t):
             axes.fill_between(t[piece], lower[piece], upper[piece], color=BLUE, alpha=BAND_OPACITY, lw=0)
-            axes.plot(t[piece], mean[piece], color=BLUE, lw=1)
-            axes.plot(t[piece], observed[piece], color="black", lw=1.3)
+            axes.plot(t[piece], mean[piece], color=BLUE, lw=0.9, ls="--")
+            axes.plot(t[piece], observed[piece], color="black", lw=1)
     is_beyond = judged.is_beyond[channel]
-    axes.plot(t[is_beyond], observed[is_beyond], "o", color=ORANGE, ms=3.5)
-    label(axes, fitted.axis_label, fitted.channel_labels[channel], judged.case.name)
+    axes.plot(t[is_beyond], observed[is_beyond], "o", color=ORANGE, ms=3.5, mew=0, zorder=1.5)
+    label(axes, fitted.axis_label, channel_words(fitted.channel_labels)[channel], judged.case.name)

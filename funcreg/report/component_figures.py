@@ -1,5 +1,6 @@
 """Modes about the mean, their shares, the scores by group, and the reliability along the curve."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,14 +9,36 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
+from funcreg.curves.dataset import with_unit
+from funcreg.curves.names import split_unit
 from funcreg.formula.groupings.grouping import labels_of
 from funcreg.formula.levels import level_order
 from funcreg.formula.units import row_codes
 from funcreg.models.components.modes import Modes
 from funcreg.models.components.reliability import CHANGE_IN_SDS, Reliability
 from funcreg.numerics.linear import TINY, evenly, first_of_each, means_by
-from funcreg.report.component_telling import mode_name, share_in_words
-from funcreg.report.drawing import BLUE, COLOURS, ORANGE, Drawing, label, legend, panels
+from funcreg.report.agreement_figures import upright_sample
+from funcreg.report.axis_words import channel_words
+from funcreg.report.component_telling import share_in_words
+from funcreg.report.drawing import (
+    BLUE,
+    COLOURS,
+    ORANGE,
+    Drawing,
+    Key,
+    LineStyle,
+    draw_line,
+    draw_zero,
+    explain,
+    label,
+    legend,
+    marker_of,
+    panels,
+    shade_between,
+    shading,
+)
+from funcreg.report.grids import drop_repeated_labels, give_one_scale
+from funcreg.report.house_style import COLUMN
 from funcreg.report.numbers import percent
 from funcreg.results.components import Components
 from funcreg.results.fit import TermAxes
@@ -25,23 +48,27 @@ MOST_MODES_OF_CHANNELS = 3  # where each mode takes a row of panels
 MOST_CHANNELS = 3  # in that row
 MOST_RELIABILITY_ROWS = 6
 MOST_DRAWN_SCORES = 2000
+MOST_NUMBERED_BARS = 12
 SDS = 2  # how far a drawn curve lies from the mean
 MOSTLY_ONE = 0.25  # of the curves: if more share a point with another level, the column does not part the points
-MARKERS = "os^Dv<>"
-BAND_OPACITY = 0.2
+MODE_HEIGHT = 1.35  # inches
+MEAN: LineStyle = {"color": "0.7", "linestyle": "-"}
+ABOVE: LineStyle = {"color": ORANGE, "linestyle": "-"}
+BELOW: LineStyle = {"color": BLUE, "linestyle": "--"}
+ESTIMATE: LineStyle = {"color": BLUE, "linestyle": "-"}
 
 
 def component_drawings(result: Components) -> Iterator[Drawing]:
     levels = [modes for modes in result.variation.levels if len(modes)]
     for modes in levels:
         yield _modes(result, modes)
+    reliability = result.variation.reliability
+    if reliability and not np.isnan(reliability.icc).all():
+        yield _reliability(result, reliability)
     if levels:
         yield _shares(result, levels)
     for modes in levels:
         yield _scores(result, modes)
-    reliability = result.variation.reliability
-    if reliability and not np.isnan(reliability.icc).all():
-        yield _reliability(result, reliability)
 
 
 def _of_level(result: Components, modes: Modes) -> tuple[str, str]:
@@ -49,17 +76,22 @@ def _of_level(result: Components, modes: Modes) -> tuple[str, str]:
     return (f"-{modes.level}", f" {modes.level} subjects") if result.variation.reliability else ("", "")
 
 
-def _line(axes: Axes, along: TermAxes, values: np.ndarray, colour: str, dashes: str = "-", width: float = 1.5) -> None:
-    for piece in along.continuity.pieces(along.t):
-        marker = "o" if len(along.t[piece]) == 1 else ""
-        axes.plot(along.t[piece], values[piece], color=colour, ls=dashes, lw=width, marker=marker)
+def _mode_words(result: Components, modes: Modes, position: int) -> str:
+    return f"mode {position + 1}{_of_level(result, modes)[1]}"
 
 
-def _line_with_interval(axes: Axes, along: TermAxes, interval: np.ndarray, colour: str, dashes: str = "-") -> None:
+def _line_with_interval(axes: Axes, along: TermAxes, interval: np.ndarray, style: LineStyle) -> None:
     estimate, lower, upper = interval
-    for piece in along.continuity.pieces(along.t):
-        axes.fill_between(along.t[piece], lower[piece], upper[piece], color=colour, alpha=BAND_OPACITY, lw=0)
-    _line(axes, along, estimate, colour, dashes)
+    shade_between(axes, along.t, lower, upper, style["color"], continuity=along.continuity)
+    draw_line(axes, along.t, estimate, style, along.continuity)
+
+
+def _interval_key(result: Components, style: LineStyle) -> Key:
+    return {f"{percent(result.provenance.level)} interval, each point": shading(style["color"])}
+
+
+def _in_unit(words: str, channel_label: str) -> str:
+    return with_unit(words, split_unit(channel_label)[1])
 
 
 def _modes(result: Components, modes: Modes) -> Drawing:
@@ -71,27 +103,27 @@ def _modes(result: Components, modes: Modes) -> Drawing:
     sizes = ((shapes[0] / result.variation.scales[:, None]) ** 2).sum((0, 2))
     channels = np.sort(np.argsort(-sizes, kind="stable")[:MOST_CHANNELS])
     n_columns = 2 if has_one_channel else len(channels)
-    figure, all_axes = panels(n_modes * n_columns, n_columns=n_columns)
+    figure, all_axes = panels(n_modes * n_columns, n_columns=n_columns, height=MODE_HEIGHT)
+    names = channel_words(along.channel_labels)
+    lines = {"mean": (0, MEAN), f"mean + {SDS} sd": (SDS, ABOVE), f"mean − {SDS} sd": (-SDS, BELOW)}
+    key: Key = {}
     for position in range(n_modes):
         row = all_axes[position * n_columns : (position + 1) * n_columns]
-        title = f"{mode_name(result, modes, position)}: {share_in_words(modes.share[0, position])}"
+        title = f"{_mode_words(result, modes, position)}: {share_in_words(modes.share[0, position])}"
         for axes, channel in zip(row, channels):
-            mean = result.variation.mean[channel]
-            _line(axes, along, mean, "0.3", width=1)
-            _line(axes, along, mean + SDS * shapes[0, position, channel], ORANGE)
-            _line(axes, along, mean - SDS * shapes[0, position, channel], BLUE, "--")
-            label(axes, along.axis_label, along.channel_labels[channel], title)
+            for name, (sds, style) in lines.items():
+                curve = result.variation.mean[channel] + sds * shapes[0, position, channel]
+                key[name] = draw_line(axes, along.t, curve, style, along.continuity)
+            label(axes, along.axis_label, names[channel], title if axes is row[0] else "")
         if has_one_channel:
-            row[1].axhline(0, color="0.3", lw=0.8)
-            _line_with_interval(row[1], along, SDS * shapes[:, position, 0], ORANGE)
-            label(row[1], along.axis_label, f"change at +{SDS} sd", "its shape")
-    # One scale down each column, so that a slight mode looks slight.
+            draw_zero(row[1])
+            _line_with_interval(row[1], along, SDS * shapes[:, position, 0], ABOVE)
+            label(row[1], along.axis_label, _in_unit(f"change at +{SDS} sd", names[0]))
+            key |= _interval_key(result, ABOVE)
     for column in range(n_columns):
-        limits = [axes.get_ylim() for axes in all_axes[column::n_columns]]
-        for axes in all_axes[column::n_columns]:
-            axes.set_ylim(np.min(limits), np.max(limits))
-    handles = [Line2D([], [], color="0.3", lw=1), Line2D([], [], color=ORANGE), Line2D([], [], color=BLUE, ls="--")]
-    legend(figure, handles, ["mean", f"+{SDS} sd", f"−{SDS} sd"])
+        give_one_scale(all_axes[column::n_columns])
+    drop_repeated_labels(all_axes)
+    explain(figure, key)
     ending, where = _of_level(result, modes)
     caption = f"The mean plus and minus {SDS} sd of each main mode{where}, with its share of the smooth variance."
     if has_one_channel:
@@ -102,28 +134,35 @@ def _modes(result: Components, modes: Modes) -> Drawing:
 
 
 def _shares(result: Components, levels: list[Modes]) -> Drawing:
-    figure, all_axes = panels(len(levels), n_columns=len(levels))
+    figure, all_axes = panels(len(levels), width=COLUMN)
     highest = max(modes.share[2].max() for modes in levels)
     for axes, modes in zip(all_axes, levels):
         share, lower, upper = modes.share
         numbers = np.arange(len(modes)) + 1
         axes.bar(numbers, share, color=BLUE, alpha=0.6, width=0.7)
-        axes.vlines(numbers, lower, upper, color="black", lw=1.2)
-        axes.set(xticks=numbers, xlim=(0.3, max(map(len, levels)) + 0.7), ylim=(0, 1.05 * highest))
+        axes.vlines(numbers, lower, upper, color="black", lw=0.8)
+        axes.set(
+            xticks=numbers[:: math.ceil(len(numbers) / MOST_NUMBERED_BARS)],
+            xlim=(0.3, max(map(len, levels)) + 0.7),
+            ylim=(0, 1.05 * highest),
+        )
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         label(axes, "mode", "share of the smooth variance", _of_level(result, modes)[1].strip())
-    return Drawing("shares", f"Each mode's share, with its {percent(result.provenance.level)} interval.", figure)
+    interval = f"{percent(result.provenance.level)} interval"
+    drop_repeated_labels(all_axes)
+    explain(figure, {"share": shading(BLUE, 0.6), interval: upright_sample("black")})
+    return Drawing("shares", f"Each mode's share, with its {interval}.", figure, is_folded=True)
 
 
 def _scores(result: Components, modes: Modes) -> Drawing:
     scores = modes.scores[:, :2]
-    figure, (axes,) = panels(1)
+    figure, (axes,) = panels(1, height=2.6)
     groups = _telling_groups(result.labels, scores)
     group = np.zeros(len(scores), int) if groups is None else groups.cat.codes.to_numpy()
     # A subject's curves share their score between subjects, which is drawn once.
     distinct = np.unique(np.c_[group, scores], axis=0, return_index=True)[1]
     shown = distinct[evenly(len(distinct), MOST_DRAWN_SCORES)]
-    size = float(np.clip(300 / np.sqrt(len(shown)), 8, 40))
+    size = float(np.clip(150 / np.sqrt(len(shown)), 6, 20))
     handles = []
     for own in range(group.max() + 1):
         points = scores[shown[group[shown] == own]]
@@ -131,9 +170,9 @@ def _scores(result: Components, modes: Modes) -> Drawing:
             points[:, 1] if scores.shape[1] > 1 else own + np.random.default_rng(0).uniform(-0.2, 0.2, len(points))
         )
         handles.append(
-            axes.scatter(points[:, 0], heights, size, color=COLOURS[own], marker=MARKERS[own], alpha=0.7, lw=0)
+            axes.scatter(points[:, 0], heights, size, color=COLOURS[own], marker=marker_of(own), alpha=0.7, lw=0)
         )
-    names = [f"score on {mode_name(result, modes, position)}" for position in range(scores.shape[1])]
+    names = [f"score on {_mode_words(result, modes, position)}" for position in range(scores.shape[1])]
     axes.axvline(0, color="0.8", lw=0.8, zorder=0)
     if scores.shape[1] > 1:
         axes.axhline(0, color="0.8", lw=0.8, zorder=0)
@@ -145,7 +184,7 @@ def _scores(result: Components, modes: Modes) -> Drawing:
     if groups is not None:
         legend(figure, handles, [f"{groups.name} = {level}" for level in groups.cat.categories])
         caption += f" Of the columns with a few levels, {groups.name} parts them most."
-    return Drawing(f"scores{ending}", caption, figure)
+    return Drawing(f"scores{ending}", caption, figure, is_folded=True)
 
 
 def _telling_groups(labels: pd.DataFrame, scores: np.ndarray) -> pd.Series | None:
@@ -176,14 +215,17 @@ def _reliability(result: Components, reliability: Reliability) -> Drawing:
     n_channels = len(channels)
     figure, all_axes = panels(2 * n_channels, n_columns=1 if n_channels == 1 else 2)
     for channel, of_icc, of_change in zip(channels, all_axes[::2], all_axes[1::2]):
-        title = along.channel_labels[channel] if len(along.channels) > 1 else ""
-        of_icc.axhline(result.target_icc, color="0.3", lw=0.8, ls="--")
-        _line_with_interval(of_icc, along, reliability.icc[:, channel], BLUE)
+        title = channel_words(along.channel_labels)[channel] if len(along.channels) > 1 else ""
+        target = of_icc.axhline(result.target_icc, color="0.3", lw=0.7, ls="--")
+        _line_with_interval(of_icc, along, reliability.icc[:, channel], ESTIMATE)
         of_icc.set_ylim(0, 1.02)
         label(of_icc, along.axis_label, "ICC of one trial", title)
-        _line_with_interval(of_change, along, CHANGE_IN_SDS * reliability.within_sd[:, channel], ORANGE)
+        _line_with_interval(of_change, along, CHANGE_IN_SDS * reliability.within_sd[:, channel], ESTIMATE)
         of_change.set_ylim(bottom=0)
-        label(of_change, along.axis_label, "detectable change", title)
+        label(of_change, along.axis_label, _in_unit("smallest detectable change", along.channel_labels[channel]), title)
+    drop_repeated_labels(all_axes)
+    key: Key = {"estimate": Line2D([], [], **ESTIMATE), f"target ICC of {result.target_icc:g}": target}
+    explain(figure, key | _interval_key(result, ESTIMATE))
     caption = (
         f"The intraclass correlation of one trial, with the target of {result.target_icc:g} dashed, and the change "
         f"that two trials of one subject exceed in 5% of cases. The {percent(result.provenance.level)} intervals hold "

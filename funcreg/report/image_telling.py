@@ -24,25 +24,9 @@ class ImageTelling(ScalarTelling):
         return {term.name: self._sentence(term) for term in self.fit.reported}
 
     def drawings(self) -> "Iterator[Drawing]":
-        from funcreg.report.assessment_figures import agreement
-        from funcreg.report.surface_figures import surface_drawing
+        from funcreg.report.image_figures import image_drawings
 
-        fit = self.fit
-        response = fit.response
-        for position, term in enumerate(fit.terms, 1):
-            is_alone = len(fit.terms) == 1
-            drawing = surface_drawing(
-                "beta" if is_alone else f"beta-{position}",
-                fit.surface(term),
-                s_label="row",
-                t_label="column",
-                meaning=f"effect of a pixel on {response.family.effect_in_words(response.name)}",
-                level=fit.provenance.level,
-                is_image=True,
-            )
-            drawing.figure.axes[0].set_title("" if is_alone else term)
-            yield drawing
-        yield agreement("fitted", fit.in_sample, "fitted", response.name, response.family)
+        return image_drawings(self.fit)
 
     def _sentence(self, term: Term) -> str:
         fit = self.fit

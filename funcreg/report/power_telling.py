@@ -23,7 +23,7 @@ class PlanTelling(Telling):
     def drawings(self) -> "Iterator[Drawing]":
         from funcreg.report.assessment_figures import power_by_size
 
-        yield power_by_size(self.plan.table, self.plan["target"], self.plan["n_needed"], self._units())
+        yield power_by_size(self.plan.table, self.plan["target"], self.plan["n_needed"], self._units(), PILOT_LEVEL)
 
     def _answer(self) -> str:
         plan = self.plan

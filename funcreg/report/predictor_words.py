@@ -1,8 +1,59 @@
-"""The words for predictors that are more than one curve with one coefficient curve."""
+"""The words for a regression's predictors, in sentences and in figures."""
 
+from funcreg.curves.dataset import with_unit
+from funcreg.curves.names import split_unit
+from funcreg.errors import counted
+from funcreg.families.response import Response
 from funcreg.formula.terms import Term
+from funcreg.models.scalar.fields import Field
 from funcreg.models.scalar.lags.histories import Lagging
+from funcreg.models.scalar.measurements import HEADERS
+from funcreg.report.axis_words import UNNAMED_CHANNEL
+from funcreg.report.sentences import unit_of
 from funcreg.results.scalar_fit import ScalarFit
+
+PRIOR_SHARES = (0.8, 0.5)  # the middle parts of a prior that are told. Its 95% can be a hundred times as wide
+
+
+def curve_label(field: Field) -> str:
+    """With its unit, unless a step in the formula may have changed that."""
+    if field.value_label:
+        return field.value_label
+    return with_unit(field.function, field.unit) if field.shared_name == field.function else field.shared_name
+
+
+def coefficient_label(field: Field, response: Response) -> str:
+    if field.measure in HEADERS:
+        return field.value_label or "estimated signal"
+    return effect_label(field, response.family.effect_in_words(response.name), is_integral=field.measure == "curves")
+
+
+def effect_label(field: Field, outcome: str, is_integral: bool) -> str:
+    """The coefficient of an integral is per unit of the axis too."""
+    name, unit = split_unit(curve_label(field))
+    if " " in unit:  # a remark, and no unit
+        name = curve_label(field)
+        unit = ""
+    units = [unit, unit_of(field.axis_label).strip() if is_integral else ""]
+    words = f"effect of {'the curve' if name == UNNAMED_CHANNEL else name} on {outcome}"
+    return f"{words}, per {' × '.join(filter(None, units))}" if any(units) else words
+
+
+def term_title(term: Term, field: Field) -> str:
+    """The groups and classes that a coefficient curve is for; empty if it is for all."""
+    pairs = {effect.variable: f"{effect.high} − {effect.low}" for effect in term.effects if effect.high is not None}
+    group = {field.group.factor: field.group.level} if field.group else {}
+    return "; ".join(f"{variable}: {level}" for variable, level in (group | term.given | pairs).items())
+
+
+def averaging_in_words(fit: ScalarFit) -> list[str]:
+    n_replicates = fit.preparation.n_replicates
+    if n_replicates is None:
+        return []
+    return [
+        f"The {n_replicates:,} recorded rows were replicates of {counted(fit.provenance.n_curves, 'sample')}, "
+        "and the curves of each sample were averaged into one row."
+    ]
 
 
 def group_directions(term: Term) -> tuple[str, str]:

@@ -3,50 +3,65 @@
 from collections.abc import Iterator
 
 import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
 
 from funcreg.curves.dataset import covariates_alone
 from funcreg.curves.holes import Continuity
 from funcreg.models.scalar.measurements import HEADERS, measurement_columns, settings_of
 from funcreg.numerics.linear import evenly
-from funcreg.report.assessment_figures import agreement
-from funcreg.report.drawing import BLUE, ORANGE, Drawing, band_words, draw_effect, label, legend, panels
+from funcreg.report.agreement_figures import agreement, upright_sample
+from funcreg.report.coefficient_figures import Coefficient, RowSets, coefficient_drawings
+from funcreg.report.drawing import BLUE, Drawing, Key, explain, label, panels, shading
+from funcreg.report.grids import drop_repeated_labels
 from funcreg.report.lag_figures import recording_drawing
+from funcreg.report.numbers import number, percent
 from funcreg.report.step_figures import step_drawings
 from funcreg.results.scalar_fit import ScalarFit
 
 MOST_PHASE_PANELS = 4
 PHASE_DECIMALS = 3
 MOST_MATRIX_ROWS = 400
-MOST_MATRIX_POINTS = 1000
+MOST_MATRIX_POINTS = 600
 UNSATURATED = 0.99  # the share of the matrix' entries within the colour scale
+MATRIX_COLOURS = "cividis"  # it grows lighter all the way, so it holds in grey
 
 
 def scalar_drawings(fit: ScalarFit) -> Iterator[Drawing]:
-    family = fit.response.family
-    yield betas(fit)
-    if fit.predictors.measure in HEADERS and not family.predicts_probability:
-        yield _measurements(fit)
-    yield agreement("fitted", fit.in_sample, "fitted", fit.response.name, family)
-    yield from step_drawings(fit.preparation.steps)
-    if fit.preparation.lagging:
-        yield recording_drawing(fit)
-    else:
-        yield observation_matrices(fit, fit.in_sample["observed"].to_numpy())
+    shown = [Coefficient(term, fit.predictors.field_of(term)) for term in fit.reported]
+    yield from coefficient_drawings(fit, shown, _low_and_high(fit))
+    if not fit.provenance.prior_only:
+        if fit.predictors.measure in HEADERS and not fit.response.family.predicts_probability:
+            yield _measurements(fit)
+        elif fit.preparation.lagging:
+            yield recording_drawing(fit)
+        yield fitted_drawing(fit)._replace(is_folded=fit.predictors.measure in HEADERS)
+    yield from closing_drawings(fit, fit.in_sample["observed"].to_numpy())
 
 
-def betas(fit: ScalarFit) -> Drawing:
-    figure, grid = panels(len(fit.reported))
-    outcome = fit.response.family.effect_in_words(fit.response.name)
-    for axes, term in zip(grid, fit.reported):
-        field = fit.predictors.field_of(term)
-        draw_effect(axes, field.t, fit.estimate(term), channel=0, continuity=field.continuity)
-        meaning = f"effect of {field.value_label or field.shared_name} on {outcome}"
-        if field.measure in HEADERS:
-            meaning = field.value_label or "signal (beta)"
-        label(axes, field.axis_label, meaning, title=term.name if field.group else "")
-    per_unit = ", for each unit of the curve and of the axis" if fit.predictors.measure == "curves" else ""
-    band = band_words(fit.provenance.level)
-    return Drawing("beta", f"The coefficient curve{per_unit}. {band} Orange marks where it excludes zero.", figure)
+def fitted_drawing(fit: ScalarFit) -> Drawing:
+    return agreement("fitted", fit.in_sample, "fitted", fit.response.name, fit.response.family, fit.provenance.level)
+
+
+def closing_drawings(fit: ScalarFit, observed: np.ndarray) -> Iterator[Drawing]:
+    """Those that check how the curves were prepared."""
+    for drawing in step_drawings(fit.preparation.steps):
+        yield drawing._replace(is_folded=True)
+    if not fit.preparation.lagging:
+        yield _observation_matrices(fit, observed)
+
+
+def _low_and_high(fit: ScalarFit) -> RowSets:
+    """The rows without the event and with it; or the response's lowest and highest third, with their ties."""
+    y = fit.in_sample["observed"].to_numpy()
+    name = fit.response.name
+    if np.ptp(y) == 0:
+        return {}
+    if fit.response.event is not None:
+        return {f"{name} ≠ {fit.response.event}": y == 0, f"{name} = {fit.response.event}": y == 1}
+    low = min(np.quantile(y, 1 / 3, method="lower"), y[y < y.max()].max())
+    high = max(np.quantile(y, 2 / 3, method="higher"), y[y > low].min())
+    return {f"{name} ≤ {number(low, high - low)}": y <= low, f"{name} ≥ {number(high, high - low)}": y >= high}
 
 
 def _measurements(fit: ScalarFit) -> Drawing:
@@ -61,22 +76,24 @@ def _measurements(fit: ScalarFit) -> Drawing:
         axis_label = measurement_columns(training, field.measure)[0]
         phase = settings[1].round(PHASE_DECIMALS) + 0.0  # which turns -0 into 0
         if len(np.unique(phase)) <= MOST_PHASE_PANELS:
-            rows_by_title = {f"phase {own:.3g}": phase == own for own in np.unique(phase)}
+            rows_by_title = {f"phase {own:.3g} rad": phase == own for own in np.unique(phase)}
     figure, grid = panels(len(rows_by_title))
     for axes, (title, rows) in zip(grid, rows_by_title.items()):
         part = fit.in_sample[rows]
-        axes.vlines(position[rows], part["lower"], part["upper"], color=BLUE, alpha=0.3)
-        (fitted,) = axes.plot(position[rows], part["fitted"], "_", color=BLUE, ms=5)
-        (measured,) = axes.plot(position[rows], part["observed"], ".", color=ORANGE, ms=4)
-        label(axes, axis_label, fit.response.name, title)
-    legend(figure, [fitted, measured], ["fitted, with its interval", "measured"])
+        axes.vlines(position[rows], part["lower"], part["upper"], color=BLUE, alpha=0.3, lw=0.8)
+        (fitted,) = axes.plot(position[rows], part["fitted"], "_", color=BLUE, ms=4)
+        (measured,) = axes.plot(position[rows], part["observed"], ".", color="black", ms=2)
+        label(axes, axis_label, f"measured {fit.response.name}", title)
+    drop_repeated_labels(grid)
+    interval = f"{percent(fit.provenance.level)} prediction interval"
+    explain(figure, {"measured": measured, "fitted": fitted, interval: upright_sample(BLUE, 0.3)})
     caption = "Each measurement beside its fitted value, with the interval for a new measurement."
     return Drawing("measurements", caption, figure)
 
 
-def observation_matrices(fit: ScalarFit, observed: np.ndarray) -> Drawing:
+def _observation_matrices(fit: ScalarFit, observed: np.ndarray) -> Drawing:
     fields = fit.predictors.fields
-    figure, grid = panels(len(fields), height=2.8)
+    figure, grid = panels(len(fields))
     # Recorded curves are much alike, so their differences are shown, in an order that may reveal an effect.
     are_curves = fit.predictors.measure == "curves"
     order = observed.argsort(kind="stable") if are_curves else np.arange(len(observed))
@@ -89,11 +106,19 @@ def observation_matrices(fit: ScalarFit, observed: np.ndarray) -> Drawing:
         limit = np.quantile(np.abs(shown[shown != 0]), UNSATURATED)
         t = field.t[points]
         for piece in Continuity(field.omitted).pieces(t):
-            mesh = axes.pcolormesh(
-                t[piece], rows + 1, shown[:, piece], cmap="RdBu_r", vmin=-limit, vmax=limit, rasterized=True
+            axes.pcolormesh(
+                t[piece], rows + 1, shown[:, piece], cmap=MATRIX_COLOURS, vmin=-limit, vmax=limit, rasterized=True
             )
-        figure.colorbar(mesh, label="A, less its column means" if are_curves else "A")
         row_label = f"row, in order of {fit.response.name}" if are_curves else "row"
-        label(axes, field.axis_label, row_label, title=field.name if len(fields) > 1 else "")
-    caption = "The observation matrix A: the weight that each row gives to each point of beta."
-    return Drawing("observation-matrix", caption, figure)
+        scale = f"the scale ends at ±{number(limit)}"
+        label(axes, field.axis_label, row_label, f"{field.name}: {scale}" if len(fields) > 1 else scale)
+    drop_repeated_labels(grid)
+    explain(figure, _matrix_key("the mean" if are_curves else "zero"))
+    caption = "The observation matrix: the weight that each row gives to each point of the coefficient curve."
+    return Drawing("observation-matrix", caption, figure, is_folded=True)
+
+
+def _matrix_key(centre: str) -> Key:
+    """A colour bar would take as long to draw as the matrix does."""
+    places = {f"weight below {centre}": 0.0, "at it": 0.5, "above it": 1.0}
+    return {words: shading(to_hex(colormaps[MATRIX_COLOURS](place)), 1) for words, place in places.items()}

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from funcreg.errors import counted
+import numpy as np
+
+from funcreg.errors import counted, listing
 from funcreg.formula.terms import Term
 from funcreg.models.scalar.fields import OBSERVED
 from funcreg.models.scalar.measurements import WORDS
 from funcreg.report.fit_telling import FitTelling
-from funcreg.report.numbers import percent, readable
-from funcreg.report.predictor_words import group_directions, predictors_in_words
+from funcreg.report.numbers import number, percent, readable
+from funcreg.report.predictor_words import PRIOR_SHARES, averaging_in_words, group_directions, predictors_in_words
 from funcreg.results.scalar_fit import ScalarFit
 
 if TYPE_CHECKING:
@@ -23,6 +25,11 @@ class ScalarTelling(FitTelling):
 
     def heading(self) -> str:
         return f"{str(self.fit.provenance.formula).replace('`', '')}, on {self.size('row')}"
+
+    def sentences(self) -> dict[str, str]:
+        if not self.fit.provenance.prior_only:
+            return super().sentences()
+        return {name: self._prior_in_words(name) for name in self.fit.terms}
 
     def facts(self) -> list[str]:
         fit = self.fit
@@ -45,7 +52,7 @@ class ScalarTelling(FitTelling):
             f"{fit.provenance.n_curves:,} {rows} were fitted by scalar-on-function regression "
             f"({fit.provenance.formula}) with {fit.response.family.likelihood_in_words(fit.response.event)}."
         )
-        return " ".join([*preparation, model, *predictors_in_words(fit)])
+        return " ".join([*preparation, *averaging_in_words(fit), model, *predictors_in_words(fit)])
 
     def directions(self, term: Term) -> tuple[str, str]:
         if term.kind == "difference":
@@ -62,6 +69,13 @@ class ScalarTelling(FitTelling):
         from funcreg.report.scalar_figures import scalar_drawings
 
         return scalar_drawings(self.fit)
+
+    def _prior_in_words(self, term: str) -> str:
+        """By quantiles, since a few draws of a heavy tail make up its standard deviation."""
+        shares = sorted({*PRIOR_SHARES, self.fit.provenance.level})
+        sizes = np.quantile(np.abs(self.fit.draws(term)), shares)
+        parts = [f"{percent(share)} within ±{number(size)}" for share, size in zip(shares, sizes)]
+        return f"Of the prior's values, over all points, there are {listing(parts)}."
 
     def _coefficient_names(self) -> list[str]:
         return self.fit.predictors.coding.names

@@ -5,53 +5,67 @@ from itertools import groupby
 
 import numpy as np
 import pandas as pd
+from matplotlib.lines import Line2D
 
 from funcreg.formula.terms import Term
 from funcreg.numerics.linear import evenly
+from funcreg.report.axis_words import axis_words, channel_words
 from funcreg.report.drawing import (
     BLUE,
     ORANGE,
     Drawing,
-    band_words,
+    Key,
+    LineStyle,
+    band_key,
     draw_band,
     draw_effect,
+    draw_line,
+    draw_zero,
+    effect_key,
+    explain,
     label,
-    legend,
     panels,
     thin_lines,
 )
+from funcreg.report.grids import drop_repeated_labels
+from funcreg.report.predictor_words import effect_label
 from funcreg.report.step_figures import step_drawings
-from funcreg.report.surface_figures import surface_drawing
+from funcreg.report.surface_figures import SurfaceWords, surface_drawing
 from funcreg.results.surface_fit import SurfaceFit
 
 MOST_PANELS = 12
 MOST_EFFECT_FIGURES = 12
-MOST_MEANS = 7
-MOST_CURVES = 150
+MOST_OPEN_EFFECTS = 2
+MOST_MEANS = 6
+MOST_CURVES = 100
 N_EXAMPLES = 6
+EXAMPLE_STYLES: dict[str, LineStyle] = {
+    "mean of all": {"color": "0.75", "linestyle": "-"},
+    "observed": {"color": "black", "linestyle": "-"},
+    "fitted": {"color": ORANGE, "linestyle": "--"},
+}
 
 
 def surface_fit_drawings(fit: SurfaceFit) -> Iterator[Drawing]:
     response = fit.trajectories
     for number, predictor in enumerate(fit.predictors.whole, 1):
-        yield surface_drawing(
-            f"surface-{number}",
-            fit.surface(predictor.name),
-            s_label=f"{predictor.field.axis_label}, of {predictor.name}",
-            t_label=f"{response.axis_label}, of {fit.response}",
-            meaning=f"coefficient of {predictor.name}",
-            level=fit.provenance.level,
+        words = SurfaceWords(
+            s=f"{predictor.name}: {axis_words(predictor.field.axis_label)}",
+            t=f"{fit.response}: {axis_words(response.axis_label)}",
+            values=effect_label(predictor.field, response.channel_labels[0], is_integral=True),
         )
+        yield surface_drawing(f"surface-{number}", fit.surface(predictor.name), words, fit.provenance.level)
     families = [list(terms) for _, terms in groupby(fit.effects, lambda term: term.family)]
-    for number, terms in enumerate(families[:MOST_EFFECT_FIGURES], 1):
-        yield _effects(fit, terms, number)
+    effects = [_effects(fit, terms, number) for number, terms in enumerate(families[:MOST_EFFECT_FIGURES], 1)]
+    n_open = 0 if fit.predictors.whole else MOST_OPEN_EFFECTS
+    yield from effects[:n_open]
     yield _means(fit)
-    yield _examples(fit)
-    yield from step_drawings(fit.steps)
-    yield _residuals(fit)
+    yield from effects[n_open:MOST_OPEN_EFFECTS]
+    for drawing in [*effects[MOST_OPEN_EFFECTS:], _examples(fit), *step_drawings(fit.steps), _residuals(fit)]:
+        yield drawing._replace(is_folded=True)
 
 
-def held_out_errors(table: pd.DataFrame, response: str) -> Drawing:
+def held_out_errors(table: pd.DataFrame, axis_label: str, value_label: str) -> Drawing:
     """From the predictions of a cross-validation."""
     squares = table.assign(
         error=(table["observed"] - table["mean"]) ** 2,
@@ -59,10 +73,11 @@ def held_out_errors(table: pd.DataFrame, response: str) -> Drawing:
     )
     sizes = np.sqrt(squares.groupby("t")[["error", "spread"]].mean())
     figure, (axes,) = panels(1)
-    lines = axes.plot(sizes.index, sizes["error"], color=BLUE) + axes.plot(sizes.index, sizes["spread"], color="0.5")
+    (error,) = axes.plot(sizes.index, sizes["error"], color=BLUE)
+    (spread,) = axes.plot(sizes.index, sizes["spread"], color="0.4", ls="--")
     axes.set_ylim(bottom=0)
-    label(axes, "t", f"root mean square, in {response}")
-    legend(figure, lines, ["held-out error", "spread about the mean curve"])
+    label(axes, axis_label, f"root mean square, in {value_label}")
+    explain(figure, {"held-out error": error, "spread about the mean curve": spread})
     return Drawing("held-out", "The predictors help where the held-out error lies below the curves' spread.", figure)
 
 
@@ -75,10 +90,9 @@ def _effects(fit: SurfaceFit, terms: list[Term], number: int) -> Drawing:
         if per_unit is None:
             per_unit = f" per unit {term.effects[0].variable}"
         label(axes, response.axis_label, f"change in {response.channel_labels[0]}{per_unit}", term.name)
-    caption = (
-        f"{terms[0].kind.capitalize()} for {terms[0].family}. {band_words(fit.provenance.level)} "
-        "Orange marks where it excludes zero."
-    )
+    drop_repeated_labels(grid)
+    explain(figure, {"estimate": Line2D([], [], color=BLUE)} | effect_key(fit.provenance.level))
+    caption = f"{terms[0].kind.capitalize()} for {terms[0].family}."
     if len(terms) > MOST_PANELS:
         caption += " Further terms are in curves.csv."
     return Drawing(f"effect-{number}", caption, figure)
@@ -90,13 +104,15 @@ def _means(fit: SurfaceFit) -> Drawing:
     some = evenly(len(response.values), MOST_CURVES)
     figure, (axes,) = panels(1)
     thin_lines(axes, response.t, response.values[some, 0], "0.6", continuity=response.continuity)
-    lines = [
-        draw_band(axes, response.t, fit.estimate(term), 0, number, interval=False, continuity=response.continuity)
-        for number, term in enumerate(means)
-    ]
+    key: Key = {}
+    for number, term in enumerate(means):
+        line = draw_band(
+            axes, response.t, fit.estimate(term), 0, number, interval=False, continuity=response.continuity
+        )
+        key[term.name] = line
+    key["one curve"] = Line2D([], [], color="0.6", lw=0.5)
     label(axes, response.axis_label, response.channel_labels[0])
-    if len(means) > 1:
-        legend(figure, lines, [term.name for term in means])
+    explain(figure, key | band_key(fit.provenance.level, interval=False, colour="0.4" if len(means) > 1 else BLUE))
     return Drawing("curves", "The curves, under the means at the predictors' mean curves, with their bands.", figure)
 
 
@@ -106,14 +122,14 @@ def _examples(fit: SurfaceFit) -> Drawing:
     mean = np.nanmean(values, axis=0)
     errors = np.nanmean((values - fit.fitted_values) ** 2, axis=1)
     rows = np.argsort(errors)[evenly(len(errors), N_EXAMPLES)]
-    figure, grid = panels(len(rows), height=1.9)
+    figure, grid = panels(len(rows), n_columns=3, height=1.5)
+    key: Key = {}
     for axes, row in zip(grid, rows):
-        for curve, colour in ((mean, "0.7"), (values[row], BLUE), (fit.fitted_values[row], ORANGE)):
-            for piece in response.continuity.pieces(response.t):
-                axes.plot(response.t[piece], curve[piece], color=colour, lw=1.2)
+        for (name, style), curve in zip(EXAMPLE_STYLES.items(), (mean, values[row], fit.fitted_values[row])):
+            key[name] = draw_line(axes, response.t, curve, style, response.continuity)
         label(axes, response.axis_label, response.channel_labels[0], str(fit.labels["source"].iloc[row]))
-    lines = grid[0].lines
-    legend(figure, lines[:: len(lines) // 3], ["mean of all", "observed", "fitted"])
+    drop_repeated_labels(grid)
+    explain(figure, key)
     return Drawing("fitted", "Single curves with their fitted values, from the best fitted to the worst.", figure)
 
 
@@ -124,6 +140,6 @@ def _residuals(fit: SurfaceFit) -> Drawing:
     thin_lines(
         axes, response.t, (response.values[:, 0] - fit.fitted_values)[some], BLUE, continuity=response.continuity
     )
-    axes.axhline(0, color="0.3", lw=0.8)
-    label(axes, response.axis_label, f"residual of {response.channel_labels[0]}")
+    draw_zero(axes)
+    label(axes, response.axis_label, f"{channel_words(response.channel_labels)[0]}, less the fitted")
     return Drawing("residuals", "Each curve less its fitted values. Look for wild curves.", figure)

@@ -100,4 +100,4 @@ class CurveValidationTelling(CrossValidationTelling):
     def drawings(self) -> "Iterator[Drawing]":
         from funcreg.report.surface_fit_figures import held_out_errors
 
-        yield held_out_errors(self.result.table, self.result.summary["response"])
+        yield held_out_errors(self.result.table, self.result["axis_label"], self.result["value_label"])

@@ -39,6 +39,7 @@ class Preparation:
     choosing: list[Step]  # of rows
     parts: list[Prepared]
     lagging: Lagging | None = None  # it comes before all steps, so that rows that are not chosen still give a history
+    n_replicates: int | None = None  # the rows that there were, if those of each sample were averaged after all steps
 
     @property
     def steps(self) -> list[Step]:

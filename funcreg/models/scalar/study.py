@@ -108,6 +108,7 @@ def read_scalar_study(
     look = FirstLook(dataset, formula, response, predictor_options)
     if not formula.intercept and look.has_offset():
         formula = _with_offset(parse_formula(text, names), response, journal)
+    n_rows = len(dataset)
     dataset, groupings = grouped_rows(look, reading, journal, random=chosen.grouping.random, reserved=with_other_jobs)
     return ScalarStudy(
         dataset=dataset,
@@ -119,7 +120,7 @@ def read_scalar_study(
         groupings=groupings,
         predictor_options=predictor_options,
         recording_options=recording,
-        preparation=Preparation(choosing, parts, lagging),
+        preparation=Preparation(choosing, parts, lagging, n_replicates=n_rows if len(dataset) < n_rows else None),
     )
 
 

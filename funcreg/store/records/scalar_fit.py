@@ -58,6 +58,7 @@ def write_preparation(preparation: Preparation) -> State:
     return {
         "choosing": [to_record(step, parts.STEPS) for step in preparation.choosing],
         "lagging": write_lagging(preparation.lagging),
+        "n_replicates": preparation.n_replicates,
         "parts": [
             {
                 "functions": part.functions,
@@ -75,7 +76,7 @@ def read_preparation(record: Record) -> Preparation:
         Prepared(part["functions"], [from_record(step, parts.STEPS) for step in part["steps"]], part["recorded_axis"])
         for part in record["parts"]
     ]
-    return Preparation(choosing, prepared, read_lagging(record["lagging"]))
+    return Preparation(choosing, prepared, read_lagging(record["lagging"]), record["n_replicates"])
 
 
 def _write_predictors(predictors: Predictors) -> State:
