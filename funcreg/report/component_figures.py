@@ -109,7 +109,7 @@ def _modes(result: Components, modes: Modes) -> Drawing:
     key: Key = {}
     for position in range(n_modes):
         row = all_axes[position * n_columns : (position + 1) * n_columns]
-        title = f"{_mode_words(result, modes, position)}: {share_in_words(modes.share[0, position])}"
+        title = f"{_mode_words(result, modes, position)}: {share_in_words(modes.share[0, position])} of variance"
         for axes, channel in zip(row, channels):
             for name, (sds, style) in lines.items():
                 curve = result.variation.mean[channel] + sds * shapes[0, position, channel]

@@ -2,12 +2,14 @@
 
 from funcreg.curves.dataset import with_unit
 from funcreg.curves.names import split_unit
-from funcreg.errors import counted
+from funcreg.curves.steps.step import Step
+from funcreg.errors import counted, listing
 from funcreg.families.response import Response
 from funcreg.formula.terms import Term
 from funcreg.models.scalar.fields import Field
 from funcreg.models.scalar.lags.histories import Lagging
 from funcreg.models.scalar.measurements import HEADERS
+from funcreg.models.scalar.recorded import RecordedField
 from funcreg.report.axis_words import UNNAMED_CHANNEL
 from funcreg.report.sentences import unit_of
 from funcreg.results.scalar_fit import ScalarFit
@@ -16,10 +18,11 @@ PRIOR_SHARES = (0.8, 0.5)  # the middle parts of a prior that are told. Its 95% 
 
 
 def curve_label(field: Field) -> str:
-    """With its unit, unless a step in the formula may have changed that."""
-    if field.value_label:
-        return field.value_label
-    return with_unit(field.function, field.unit) if field.shared_name == field.function else field.shared_name
+    name, unit = _name_and_unit(field)
+    steps = [step.name for step in _formula_steps(field) if step.name not in name]
+    return with_unit("value" if name == UNNAMED_CHANNEL else name, unit) + (
+        f", after {listing(steps)}" if steps else ""
+    )
 
 
 def coefficient_label(field: Field, response: Response) -> str:
@@ -30,10 +33,7 @@ def coefficient_label(field: Field, response: Response) -> str:
 
 def effect_label(field: Field, outcome: str, is_integral: bool) -> str:
     """The coefficient of an integral is per unit of the axis too."""
-    name, unit = split_unit(curve_label(field))
-    if " " in unit:  # a remark, and no unit
-        name = curve_label(field)
-        unit = ""
+    name, unit = _name_and_unit(field)
     units = [unit, unit_of(field.axis_label).strip() if is_integral else ""]
     words = f"effect of {'the curve' if name == UNNAMED_CHANNEL else name} on {outcome}"
     return f"{words}, per {' × '.join(filter(None, units))}" if any(units) else words
@@ -77,6 +77,19 @@ def predictors_in_words(fit: ScalarFit) -> list[str]:
                     f"The intercept and the coefficients of {group.factor} hold at the mean of {group.of}."
                 )
     return list(dict.fromkeys(sentences))
+
+
+def _name_and_unit(field: Field) -> tuple[str, str]:
+    """No unit is given where a step in the formula may have changed it."""
+    label = field.value_label or with_unit(field.shared_name, field.unit)
+    name, unit = split_unit(label)
+    if not label.startswith(f"{name} "):  # as in snv(x)
+        return label, ""
+    return name, "" if _formula_steps(field) else unit
+
+
+def _formula_steps(field: Field) -> list[Step]:
+    return field.steps if isinstance(field, RecordedField) else []
 
 
 def _lags_in_words(lagging: Lagging) -> list[str]:

@@ -17,7 +17,6 @@ from funcreg.report.drawing import (
     Key,
     LineStyle,
     band_key,
-    draw_band,
     draw_effect,
     draw_line,
     draw_zero,
@@ -25,6 +24,8 @@ from funcreg.report.drawing import (
     explain,
     label,
     panels,
+    shade_between,
+    style_of,
     thin_lines,
 )
 from funcreg.report.grids import drop_repeated_labels
@@ -37,6 +38,7 @@ MOST_PANELS = 12
 MOST_EFFECT_FIGURES = 12
 MOST_OPEN_EFFECTS = 2
 MOST_MEANS = 6
+MOST_BANDS = 2  # in one panel: more hide each other
 MOST_CURVES = 100
 N_EXAMPLES = 6
 EXAMPLE_STYLES: dict[str, LineStyle] = {
@@ -101,19 +103,26 @@ def _effects(fit: SurfaceFit, terms: list[Term], number: int) -> Drawing:
 def _means(fit: SurfaceFit) -> Drawing:
     response = fit.trajectories
     means = [term for term in fit.reported if term.kind == "mean"][:MOST_MEANS]
+    has_bands = len(means) <= MOST_BANDS
     some = evenly(len(response.values), MOST_CURVES)
     figure, (axes,) = panels(1)
     thin_lines(axes, response.t, response.values[some, 0], "0.6", continuity=response.continuity)
     key: Key = {}
     for number, term in enumerate(means):
-        line = draw_band(
-            axes, response.t, fit.estimate(term), 0, number, interval=False, continuity=response.continuity
-        )
-        key[term.name] = line
+        estimate = fit.estimate(term)
+        style = style_of(number)
+        if has_bands:
+            lower = estimate.band_lower[0]
+            shade_between(
+                axes, response.t, lower, estimate.band_upper[0], style["color"], continuity=response.continuity
+            )
+        key[term.name] = draw_line(axes, response.t, estimate.mean[0], style, response.continuity)
     key["one curve"] = Line2D([], [], color="0.6", lw=0.5)
+    if has_bands:
+        key |= band_key(fit.provenance.level, interval=False, colour="0.4" if len(means) > 1 else BLUE)
     label(axes, response.axis_label, response.channel_labels[0])
-    explain(figure, key | band_key(fit.provenance.level, interval=False, colour="0.4" if len(means) > 1 else BLUE))
-    return Drawing("curves", "The curves, under the means at the predictors' mean curves, with their bands.", figure)
+    explain(figure, key)
+    return Drawing("curves", "The curves, under the means at the predictors' mean curves.", figure)
 
 
 def _examples(fit: SurfaceFit) -> Drawing:
