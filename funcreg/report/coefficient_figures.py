@@ -32,6 +32,8 @@ from funcreg.report.drawing import (
     thin_lines,
 )
 from funcreg.report.grids import drop_repeated_labels, give_one_scale
+from funcreg.report.house_style import LABEL_SIZE
+from funcreg.report.margins import text_width
 from funcreg.report.numbers import percent
 from funcreg.report.predictor_words import PRIOR_SHARES, coefficient_label, curve_label, term_title
 from funcreg.results.scalar_fit import ScalarFit
@@ -42,7 +44,9 @@ MOST_PAIRS = 12
 MOST_OPEN_PAIRS = 3
 DRAWN_SIZES = (0.3, 0.5, 0.6, 0.7, 0.75)  # quantiles of the sizes of the prior's draws
 PRIOR_HEADROOM = 1.5  # times the outer shading: the rarer draws of a heavy tail leave the panel
+LABEL_LINES = 3  # a longer label makes its panel taller
 PANEL_HEIGHT = 1.6  # inches
+ROOM_FOR_TICKS = 0.7  # inches, with a title
 CURVE_GREY = "0.65"
 ESTIMATE: LineStyle = {"color": BLUE, "linestyle": "-"}
 
@@ -75,7 +79,9 @@ def _drawing(name: str, fit: ScalarFit, shown: Sequence[Coefficient], sets: RowS
     """With `sets`, recorded curves are drawn too, with the mean of each set."""
     recorded = _recorded_curves(fit) if sets is not None and fit.predictors.measure == "curves" else []
     is_paired = len(recorded) == len(shown) <= MOST_COLUMNS
-    figure, grid = panels(len(shown) + len(recorded), len(shown) if is_paired else None, PANEL_HEIGHT)
+    longest = max(text_width(coefficient_label(own.field, fit.response), LABEL_SIZE) for own in shown)
+    height = max(PANEL_HEIGHT, longest / LABEL_LINES + ROOM_FOR_TICKS)
+    figure, grid = panels(len(shown) + len(recorded), len(shown) if is_paired else None, height)
     key: Key = {}
     for axes, own in zip(grid, shown):
         key |= _draw_prior(axes, fit, own) if fit.provenance.prior_only else _draw_posterior(axes, fit, own)

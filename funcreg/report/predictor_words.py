@@ -36,7 +36,7 @@ def effect_label(field: Field, outcome: str, is_integral: bool) -> str:
     name, unit = _name_and_unit(field)
     units = [unit, unit_of(field.axis_label).strip() if is_integral else ""]
     words = f"effect of {'the curve' if name == UNNAMED_CHANNEL else name} on {outcome}"
-    return f"{words}, per {' × '.join(filter(None, units))}" if any(units) else words
+    return f"{words}, per {' and per '.join(filter(None, units))}" if any(units) else words
 
 
 def term_title(term: Term, field: Field) -> str:

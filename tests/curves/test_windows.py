@@ -117,7 +117,7 @@ def test_a_regression_integrates_over_the_windows_alone(rng, tmp_path):
     fit = funcreg.load(tmp_path)
     np.testing.assert_allclose(fit.curve()["mean"], np.repeat([2, -1], [10, 14]), atol=0.05)
     np.testing.assert_allclose(fit.predict(data)["mean"], fit.fitted()["fitted"])
-    assert fit.plot()["beta"].axes[0].get_xlabel() == "depth (m)"
+    assert fit.plot()["beta"].axes[-1].get_xlabel() == "depth (m)"
 
 
 def test_savgol_takes_each_window_by_itself(rng):

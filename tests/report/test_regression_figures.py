@@ -26,7 +26,7 @@ def test_the_coefficient_stands_over_the_curves_with_their_units(rng):
     data = funcreg.Curves(values, T, {"score": y}, channels=["force"], units="N", axis_name="time", axis_unit="s")
     figure = quick_regression(data).plot()["beta"]
     coefficient, recorded = figure.axes
-    assert words(coefficient.get_ylabel()) == "effect of force on score, per N × s"
+    assert words(coefficient.get_ylabel()) == "effect of force on score, per N and per s"
     assert (recorded.get_xlabel(), recorded.get_ylabel()) == ("time (s)", "force (N)")
     np.testing.assert_allclose(np.array(recorded.collections[0].get_segments())[..., 1], values)
     low, high = (line.get_ydata() for line in recorded.lines)
@@ -62,7 +62,7 @@ def test_a_prior_is_drawn_at_the_scale_of_most_of_its_draws(rng):
 def test_the_methods_of_a_saved_fit_tell_of_averaged_replicates(rng, tmp_path):
     own = noise(rng, 40, 0.05)
     scans = own.repeat(3, 0) + 0.01 * rng.standard_normal((120, len(T)))
-    quick_regression(curves(scans, y=(own[:, 10] + rng.standard_normal(40)).repeat(3))).save(tmp_path, plots=False)
+    quick_regression(curves(scans, y=(own[:, 10] + rng.standard_normal(40)).repeat(3))).save(tmp_path, no_plots=True)
     assert "The 120 recorded rows were replicates of 40 samples" in telling_of(funcreg.load(tmp_path)).methods()
 
 

@@ -33,6 +33,7 @@ def test_the_report_answers_first_and_needs_no_network(spectra_fit, tmp_path):
         "Answer",
         "Figures",
         "Regions",
+        "More figures",
         "What was read",
         "Model and priors",
         "Sampler",
@@ -44,9 +45,10 @@ def test_the_report_answers_first_and_needs_no_network(spectra_fit, tmp_path):
 
 
 def test_the_figure_of_beta_shows_its_table(spectra_fit):
-    (axes,) = spectra_fit.plot()["beta"].axes
+    axes, below = spectra_fit.plot()["beta"].axes
     curve, regions = spectra_fit.curve(), spectra_fit.regions()
-    assert (axes.get_xlabel(), axes.get_ylabel()) == ("wavelength (nm)", "effect of x on moisture")
+    assert below.get_xlabel() == "wavelength (nm)"
+    assert axes.get_ylabel().replace("\n", " ") == "effect of the curve on moisture, per nm"
     np.testing.assert_allclose(axes.lines[-1].get_xydata(), curve[["t", "mean"]])
     for shading, ends in zip(axes.collections, [["band_lower", "band_upper"], ["lower", "upper"]], strict=True):
         outline = pd.DataFrame(shading.get_paths()[0].vertices).groupby(0)[1]
