@@ -22,6 +22,7 @@ from funcreg.report.drawing import (
     draw_zero,
     explain,
     label,
+    label_lowest_only,
     mark_regions,
     panels,
     region_ends,
@@ -93,6 +94,8 @@ def _drawing(name: str, fit: ScalarFit, shown: Sequence[Coefficient], sets: RowS
             mark_regions(axes, region_ends(field.t, fit.estimate(above.term), 0, continuity=field.continuity))
         key |= _draw_curves(axes, field, curves, sets if sets and not fit.provenance.prior_only else {})
         label(axes, field.axis_label, curve_label(field), "" if is_paired else "the curves")
+    if is_paired:
+        label_lowest_only(grid)
     drop_repeated_labels(grid)
     explain(figure, key)
     return Drawing(name, _caption(fit, len(shown), has_curves=bool(recorded)), figure)

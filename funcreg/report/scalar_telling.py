@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from funcreg.errors import counted, listing
+from funcreg.errors import counted
 from funcreg.formula.terms import Term
 from funcreg.models.scalar.fields import OBSERVED
 from funcreg.models.scalar.measurements import WORDS
@@ -75,7 +75,7 @@ class ScalarTelling(FitTelling):
         shares = sorted({*PRIOR_SHARES, self.fit.provenance.level})
         sizes = np.quantile(np.abs(self.fit.draws(term)), shares)
         parts = [f"{percent(share)} within ±{number(size)}" for share, size in zip(shares, sizes)]
-        return f"Of the prior's values, over all points, there are {listing(parts)}."
+        return f"Over all points, the prior has {'; '.join(parts)}."
 
     def _coefficient_names(self) -> list[str]:
         return self.fit.predictors.coding.names

@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 
 from funcreg.formula.terms import Term
 from funcreg.numerics.linear import evenly
-from funcreg.report.axis_words import axis_words, channel_words
+from funcreg.report.axis_words import axis_words, channel_words, effect_words
 from funcreg.report.drawing import (
     BLUE,
     ORANGE,
@@ -88,10 +88,10 @@ def _effects(fit: SurfaceFit, terms: list[Term], number: int) -> Drawing:
     figure, grid = panels(min(len(terms), MOST_PANELS))
     for axes, term in zip(grid, terms):
         draw_effect(axes, response.t, fit.estimate(term), 0, continuity=response.continuity)
-        per_unit = {"difference": "", "coefficient": f" per unit {term.name}"}.get(term.kind)
-        if per_unit is None:
-            per_unit = f" per unit {term.effects[0].variable}"
-        label(axes, response.axis_label, f"change in {response.channel_labels[0]}{per_unit}", term.name)
+        (channel,) = channel_words(response.channel_labels)
+        is_curve = term.kind == "coefficient"
+        meaning = f"change in {channel} per unit {term.name}" if is_curve else effect_words(term, channel, "zero")
+        label(axes, response.axis_label, meaning, term.name)
     drop_repeated_labels(grid)
     explain(figure, {"estimate": Line2D([], [], color=BLUE)} | effect_key(fit.provenance.level))
     caption = f"{terms[0].kind.capitalize()} for {terms[0].family}."

@@ -23,7 +23,7 @@ def scalar_fit_record(fit: Record) -> Record:
         "response": fit["response"]["variable"],
         "family": fit["response"]["family"],
         "event": fit["response"]["event"],
-        "preparation": {"choosing": [], "parts": [], "lagging": None},
+        "preparation": {"choosing": [], "parts": [], "lagging": None, "n_replicates": None},
         "predictors": fit["predictors"] | {"fields": [_field(field) for field in fields], "groupings": groupings},
         "posterior": {
             **posterior,
