@@ -10,6 +10,9 @@ from funcreg.curves.holes import UNBROKEN
 from funcreg.errors import InputError
 from funcreg.formula.terms import Term
 from funcreg.models.estimate import Estimate
+from funcreg.models.scalar.group_curves import fields_in
+from funcreg.models.scalar.images.detail import Detail
+from funcreg.models.scalar.images.field import ImageField
 from funcreg.numerics.domains import Image
 from funcreg.results.fit import TermAxes
 from funcreg.results.scalar_fit import ScalarFit
@@ -84,10 +87,21 @@ class ImageFit(ScalarFit):
         }
 
     def _estimates(self, family: list[Term]) -> list[Estimate]:
+        estimates = super()._estimates(family)
+        if not self.provenance.prior_only:
+            estimates = [self._detail(term).widened(own) for term, own in zip(family, estimates)]
         return [
             replace(flat, **{own.name: getattr(flat, own.name).reshape(self.image.shape) for own in fields(flat)})
-            for flat in super()._estimates(family)
+            for flat in estimates
         ]
+
+    def _detail(self, term: Term) -> Detail:
+        details = {own.name: own.detail for own in self.predictors.fields if isinstance(own, ImageField) and own.detail}
+        if term.kind != "difference":
+            return details[term.name]
+        high, low = fields_in(term)
+        betas = self.posterior.coefficients.betas
+        return Detail.of_difference(details[high], details[low], betas[high].std(0), betas[low].std(0))
 
     def _own_summary(self) -> dict[str, object]:
         return super()._own_summary() | {"shape": list(self.image.shape), "length_scales": list(self.image.lengths)}

@@ -9,6 +9,8 @@ from scipy.stats import multivariate_normal
 import funcreg
 from funcreg import Images, InputError
 from funcreg.cli.main import main
+from funcreg.models.scalar.images.bumps import USUAL_WIDTH
+from funcreg.models.scalar.images.detail import BUMP_ERRORS
 from funcreg.models.scalar.images.evidence import LOG_SIGNALS, LinearFit
 from funcreg.numerics.domains import Image
 from tests.helpers import holds
@@ -71,6 +73,41 @@ def test_the_template_is_recovered_in_its_place_and_size(family):
     truth = TEMPLATE[surface["s"], surface["t"]] / 2
     assert np.corrcoef(surface["mean"], truth)[0, 1] > 0.85
     assert holds(surface, truth)
+
+
+def test_a_bump_is_one_more_column_of_the_regression(fit):
+    rng, values, drive = stimuli()
+    y = drive + rng.standard_normal(600)
+    A = (values - values.mean(0)).reshape(600, -1)
+    Z = fit.image.curves(np.eye(fit.image.n_steps)).T
+    linear = LinearFit.of(y - y.mean(), A @ Z, 599)
+
+    def posterior(prior):
+        gain = prior @ A.T @ np.linalg.inv(A @ prior @ A.T + linear.noise * np.eye(600))
+        return gain @ (y - y.mean()), np.diag(prior - gain @ A @ prior)
+
+    smooth = linear.noise * linear.ratio * Z @ Z.T
+    mean, variance = posterior(smooth)
+    down, across = USUAL_WIDTH * np.array(fit.image.lengths)
+    bump = np.exp(-0.5 * (((S - 3) / down) ** 2 + ((T - 6) / across) ** 2)).ravel()
+    bumped_mean, bumped_variance = posterior(smooth + (mean**2 + variance).max() * np.outer(bump, bump))
+    detail = fit.predictors.fields[0].detail
+    pixel = bump.argmax()
+    assert detail.shift[pixel] == pytest.approx(((bumped_mean - mean) / np.sqrt(variance))[pixel])
+    assert (detail.spread[pixel] / BUMP_ERRORS) ** 2 == pytest.approx((bumped_variance / variance)[pixel] - 1)
+
+
+def test_the_band_holds_a_second_spot_in_one_group():
+    second = 0.4 * np.exp(-((S - 6) ** 2 + (T - 2) ** 2))
+    wide = 0.5 * np.exp(-((S - 2) ** 2 + (T - 8) ** 2) / 12)
+    rng, values, drive = stimuli(template=wide)
+    is_b = np.arange(600) % 2 == 1
+    y = drive + is_b * (values * second).sum((1, 2)) + rng.standard_normal(600)
+    fit = quick(Images(values, {"y": y, "group": np.where(is_b, "b", "a")}), "y ~ A(x) * group")
+    for term, truth in {fit.terms[1]: wide + second, "x | group: b - a": second}.items():
+        surface = fit.surface(term)
+        assert ((truth.ravel() - surface["mean"]) / surface["sd"]).max() > 4  # beyond a band from the draws alone
+        assert holds(surface, truth.ravel())
 
 
 def test_each_direction_has_its_own_length():

@@ -14,8 +14,15 @@ from funcreg.numerics.domains.domain import Domain
 from funcreg.numerics.stored import State, entry
 
 FAINT = 1e-3  # of the largest variance: a pattern with less is left out
+BELL_REACH = 10  # sds, beyond which a bell is lost in rounding
 FAR_SIZE = 0.3  # leaves room for a weaker effect far from the spot
 MOST_PATTERNS = 1024  # a fit costs the cube of their number
+
+
+def bells(n_pixels: int, sd: float) -> np.ndarray:
+    """Along one side, a row for the bell of height 1 about each pixel. Its far tail is cut, as tiny numbers are slow."""
+    distances = np.abs(np.subtract.outer(np.arange(n_pixels), np.arange(n_pixels))) / sd
+    return np.where(distances < BELL_REACH, np.exp(-0.5 * distances**2), 0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,9 +114,8 @@ class Image(Domain):
     def _eigenpairs(self, side: int) -> tuple[np.ndarray, np.ndarray]:
         """Of the kernel along one side, with the variances as shares of the largest."""
         n_pixels = self.shape[side]
-        distances = np.subtract.outer(np.arange(n_pixels), np.arange(n_pixels))
         sizes = self.spot.sizes(side, n_pixels) if self.spot else np.ones(n_pixels)
-        kernel = np.outer(sizes, sizes) * np.exp(-0.5 * (distances / self.lengths[side]) ** 2)
+        kernel = np.outer(sizes, sizes) * bells(n_pixels, self.lengths[side])
         variances, vectors = np.linalg.eigh(kernel)
         shares = variances / variances.max()
         return shares[shares > FAINT], vectors[:, shares > FAINT]

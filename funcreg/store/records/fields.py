@@ -5,6 +5,7 @@ from typing import Any
 from funcreg.formula.functions import Lags
 from funcreg.models.scalar.curve_space import Components, Familiarity, GapFiller
 from funcreg.models.scalar.fields import Field, Group
+from funcreg.models.scalar.images.detail import Detail
 from funcreg.models.scalar.images.field import ImageField
 from funcreg.models.scalar.lags.histories import LagField, Lagging
 from funcreg.models.scalar.measured import MeasuredField
@@ -115,11 +116,15 @@ def _read_familiarity(record: Record) -> Familiarity:
 
 
 def _write_image(field: ImageField) -> State:
-    return {**_write_shared(field), "mean": field.mean, "distance_limit": field.distance_limit}
+    assert field.detail is not None
+    detail: State = {"blurred": field.detail.blurred, "shift": field.detail.shift, "spread": field.detail.spread}
+    return {**_write_shared(field), "mean": field.mean, "distance_limit": field.distance_limit, "detail": detail}
 
 
 def _read_image(record: Record) -> ImageField:
-    return ImageField(**_read_shared(record), mean=record["mean"], distance_limit=record["distance_limit"])
+    own = record["detail"]
+    detail = Detail(blurred=own["blurred"], shift=own["shift"], spread=own["spread"])
+    return ImageField(**_read_shared(record), mean=record["mean"], distance_limit=record["distance_limit"], detail=detail)
 
 
 def write_lagging(lagging: Lagging | None) -> State | None:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from funcreg.families.family import Family
+from funcreg.models.scalar.images.bumps import SmoothFit
+from funcreg.models.scalar.images.detail import Detail
 from funcreg.models.scalar.predictors import Rows
 from funcreg.models.scalar.quick_fit import EXACT_FIT
 from funcreg.numerics.domains import Image
@@ -22,6 +24,8 @@ class LinearFit:
 
     log_evidence: float  # up to a constant
     steps: np.ndarray  # the posterior mean of the coefficients of W
+    ratio: float
+    noise: float  # a variance
 
     @staticmethod
     def of(y: np.ndarray, walk: np.ndarray, n_free: int) -> "LinearFit":
@@ -34,8 +38,14 @@ class LinearFit:
         gains = ratios / (1 + ratios * squares)
         unexplained = (y @ y - gains @ pulls).clip(EXACT_FIT * (y @ y) + TINY)
         log_evidence = -0.5 * (n_free * np.log(unexplained) + np.log1p(ratios * squares).sum(1))
-        solved = directions @ (gains[log_evidence.argmax()] * along)
-        return LinearFit(log_evidence=float(log_evidence.max()), steps=solved @ walk if is_wide else solved)
+        best = log_evidence.argmax()
+        solved = directions @ (gains[best] * along)
+        return LinearFit(
+            log_evidence=float(log_evidence[best]),
+            steps=solved @ walk if is_wide else solved,
+            ratio=float(ratios[best, 0]),
+            noise=float(unexplained[best] / max(n_free, 1)),
+        )
 
 
 class LinearModel:
@@ -54,4 +64,29 @@ class LinearModel:
         self._n_free = len(y) - basis.shape[1]
 
     def under(self, domain: Image) -> LinearFit:
-        return LinearFit.of(self._y, np.hstack([domain.observe(A) for A in self._images]), self._n_free)
+        return LinearFit.of(self._y, self._walk(domain), self._n_free)
+
+    def details(self, domain: Image) -> list[Detail]:
+        """For each field."""
+        walk = self._walk(domain)
+        fit = LinearFit.of(self._y, walk, self._n_free)
+        squares, directions = np.linalg.eigh(walk.T @ walk)
+        root = directions / np.sqrt(squares.clip(0) + 1 / fit.ratio)
+        residuals = self._y - walk @ fit.steps
+        whitened = walk @ root
+        n_fields = len(self._images)
+        return [
+            SmoothFit(
+                domain=domain,
+                images=A,
+                residuals=residuals,
+                noise=fit.noise,
+                mean=domain.curves(steps[None])[0],
+                patterns=domain.curves(own_root.T),
+                overlap=whitened.T @ A,
+            ).detail()
+            for A, steps, own_root in zip(self._images, np.split(fit.steps, n_fields), np.split(root, n_fields))
+        ]
+
+    def _walk(self, domain: Image) -> np.ndarray:
+        return np.hstack([domain.observe(A) for A in self._images])

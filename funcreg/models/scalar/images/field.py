@@ -9,6 +9,7 @@ from funcreg.errors import InputError
 from funcreg.formula.functions import parse_function
 from funcreg.journal import Journal
 from funcreg.models.scalar.fields import Field
+from funcreg.models.scalar.images.detail import Detail
 from funcreg.numerics.domains import Image
 
 USUAL_LENGTH = 0.1  # of an image's longer side, until the data say otherwise
@@ -21,6 +22,7 @@ class ImageField(Field):
     domain: Image
     mean: np.ndarray  # pixels: of the training images
     distance_limit: float  # from it
+    detail: Detail | None = None  # once the prior has been chosen
 
     def rows(self, dataset: Dataset) -> np.ndarray:
         series = dataset.series[self.function]

@@ -11,8 +11,9 @@ import numpy as np
 
 from funcreg.families.family import Family
 from funcreg.journal import Journal
+from funcreg.models.scalar.fields import Field
 from funcreg.models.scalar.images.evidence import LinearModel
-from funcreg.models.scalar.images.field import SHORTEST_LENGTH, usual_length
+from funcreg.models.scalar.images.field import SHORTEST_LENGTH, ImageField, usual_length
 from funcreg.models.scalar.predictors import Predictors, Rows
 from funcreg.numerics.domains.image import MOST_PATTERNS, Image, Spot
 from funcreg.numerics.linear import TINY
@@ -53,7 +54,11 @@ def with_likeliest_prior(
             f"The coefficients may have finer detail than the {MOST_PATTERNS:,} smoothest patterns, which are all that "
             "is fitted, and the band does not allow for it. Crop the images to the part that matters."
         )
-    return replace(predictors, fields=[replace(field, domain=domain) for field in predictors.fields])
+    fields: list[Field] = []
+    for field, detail in zip(predictors.fields, model.details(domain)):
+        assert isinstance(field, ImageField)
+        fields.append(replace(field, domain=domain, detail=detail))
+    return replace(predictors, fields=fields)
 
 
 class _Ladder:

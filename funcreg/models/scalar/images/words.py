@@ -5,6 +5,8 @@ from dataclasses import replace
 from funcreg.models.posterior import Account
 from funcreg.numerics.domains.image import FAR_SIZE, Image
 
+ROOM_FOR_DETAIL = ", and are widened for edges and small spots that the prior would smooth away"
+
 
 def for_images(account: Account, domain: Image, further: list[str]) -> Account:
     """`further` are the sentences that follow the one on the prior."""
@@ -28,5 +30,5 @@ def for_images(account: Account, domain: Image, further: list[str]) -> Account:
         account,
         description=" ".join([prior + spot, *further]),
         meanings=account.meanings | taus,
-        bands=account.bands.replace("curve", "image"),
+        bands=account.bands.replace("curve", "image") + ROOM_FOR_DETAIL,
     )
