@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.ndimage import gaussian_filter
 
 import funcreg
+from funcreg.results.image_fit import ImageFit
 
 NOTHING = 0.01  # of the peak: a region on a pixel with less is false
 LOGISTIC_SD = 2  # about the noise with which a Gaussian response says as much as a yes-or-no one
@@ -53,13 +54,15 @@ def templates(side: int) -> dict[str, np.ndarray]:
         "two blobs": blob(0.3, 0.35, 0.13) + 0.6 * blob(0.78, 0.7, 0.06),
         "blob and dot": blob(0.6, 0.6, 0.15) - 1.2 * blob(0.22, 0.28, 0.025),
         "disc": 1.0 * (np.hypot(s - 0.45, t - 0.5) < 0.26),
-        "cross": 1.0 * ((np.minimum(abs(s - 0.5), abs(t - 0.5)) < 0.12) & (np.maximum(abs(s - 0.5), abs(t - 0.5)) < 0.37)),
+        "cross": 1.0
+        * ((np.minimum(abs(s - 0.5), abs(t - 0.5)) < 0.12) & (np.maximum(abs(s - 0.5), abs(t - 0.5)) < 0.37)),
     }
     return {name: shape / np.linalg.norm(shape) for name, shape in shapes.items()} | {"none": np.zeros((side, side))}
 
 
 def trial(study: Study, template: np.ndarray, rng: np.random.Generator) -> dict[str, float]:
     fit = funcreg.fit_scalar_on_function(study.sample(rng, template), "y ~ A(x)", method="laplace")
+    assert isinstance(fit, ImageFit)
     surface = fit.surface("x")
     truth = template.ravel()
     sign = (surface["band_lower"] > 0).astype(int) - (surface["band_upper"] < 0)
@@ -86,7 +89,9 @@ def main(repeats: int, seed: int) -> None:
         for _ in range(repeats)
     )
     for by in ("template", "study"):
-        click.echo(trials.groupby(by, sort=False).mean(numeric_only=True).to_string(float_format="{:.2f}".format) + "\n")
+        click.echo(
+            trials.groupby(by, sort=False).mean(numeric_only=True).to_string(float_format="{:.2f}".format) + "\n"
+        )
 
 
 if __name__ == "__main__":

@@ -131,7 +131,7 @@ def components(**given: Any) -> None:
 
 
 @commands.command()
-@click.argument("kind", type=click.Choice(["trajectories", "measurements", "reaches", "spectra"]))
+@click.argument("kind", type=click.Choice(["trajectories", "measurements", "reaches", "spectra", "gait"]))
 @as_click("seed", SEED, "1")
 def simulate(kind: str, seed: int | None) -> None:
     """Make an example table, as CSV on standard output."""

@@ -16,7 +16,7 @@ WANDER_GRID = np.linspace(0, 1, 101)  # a reach's wander is drawn here, and read
 
 
 def simulate(kind: str, seed: int = 1) -> pd.DataFrame:
-    """An example table: "trajectories", "measurements", "reaches" or "spectra". data/README.md describes each."""
+    """An example table: "trajectories", "measurements", "reaches", "spectra" or "gait". See data/README.md."""
     if kind not in KINDS:
         raise not_found("example called", kind, KINDS)
     seed = SEED.read("seed", seed)
@@ -113,9 +113,32 @@ def _spectra(rng: np.random.Generator) -> pd.DataFrame:
     return _wide(labels, values, headers=[f"{nanometres:.0f} nm" for nanometres in wavelength])
 
 
+def _gait(rng: np.random.Generator) -> pd.DataFrame:
+    n_subjects = 60
+    percent = np.arange(0, 101, 4)
+    t = percent / 100
+    group = np.repeat(["control", "patient"], n_subjects // 2)
+
+    def bell(centre: float, sd: float) -> np.ndarray:
+        return np.exp(-0.5 * ((percent - centre) / sd) ** 2)
+
+    own_hip = 3 * _wander(rng, n_subjects, t, length_scale=0.25) + 2 * _wander(rng, n_subjects, t, length_scale=0.06)
+    hip = 12 + 21 * np.cos(2 * np.pi * (t - 0.02)) + own_hip
+    # A hip that extends further at push-off bends the knee more in swing.
+    surface = -0.08 * np.outer(bell(52, 10), bell(72, 10))
+    of_hip = np.trapezoid(own_hip[:, :, None] * surface, percent, axis=1)
+    stiffness = np.outer(group == "patient", -6 * bell(16, 7))
+    own_knee = 1.2 * _wander(rng, n_subjects, t, length_scale=0.12)
+    knee = 4 + 14 * bell(16, 8) + 56 * bell(72, 11) + of_hip + stiffness + own_knee
+    angles = np.round(rng.normal(np.c_[hip, knee], 0.2), 1)
+    labels = {"subject": [f"s{number + 1:02}" for number in range(n_subjects)], "group": group}
+    return _wide(labels, angles, headers=[f"{joint}_{point}" for joint in ("hip", "knee") for point in percent])
+
+
 KINDS: dict[str, Callable[[np.random.Generator], pd.DataFrame]] = {
     "trajectories": _trajectories,
     "measurements": _measurements,
     "reaches": _reaches,
     "spectra": _spectra,
+    "gait": _gait,
 }

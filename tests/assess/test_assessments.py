@@ -71,6 +71,6 @@ def test_calibration_counts_the_shuffles_that_have_a_region(study):
         assert row["claimed"] == (not fit.regions().empty)
 
 
-@pytest.mark.parametrize("kind", ["trajectories", "measurements", "reaches", "spectra"])
+@pytest.mark.parametrize("kind", ["trajectories", "measurements", "reaches", "spectra", "gait"])
 def test_the_examples_are_what_simulate_makes(kind):
     pd.testing.assert_frame_equal(funcreg.simulate(kind), pd.read_csv(DATA / f"{kind}.csv"), atol=0.011)

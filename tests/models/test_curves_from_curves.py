@@ -54,6 +54,22 @@ def test_every_kind_of_term_is_recovered_and_none_invented(fit):
     assert ((patches["kind"] == "above") == (patches["peak_s"] < 0.5)).all()
 
 
+def test_the_example_shows_the_effects_that_it_was_made_with():
+    regions = quick(DATA / "gait.csv", "knee ~ A(hip) + group").regions().set_index("term")
+    assert regions["kind"].tolist() == ["below", "below"]
+    assert regions.loc["hip", ["peak_s", "peak_t"]].tolist() == pytest.approx([52, 72], abs=4)
+    assert regions.loc["hip", "peak_lower"] < -0.08 < regions.loc["hip", "peak_upper"]
+    assert regions.loc["group: patient - control", "peak"] == pytest.approx(-6, abs=1)
+
+
+def test_an_effect_of_the_leading_components_gets_their_prior(rng):
+    x = noise(rng, 40) + rng.standard_normal((40, len(T)))
+    leading = np.linalg.svd(x - x.mean(0))[2][:2]
+    y = x @ leading.T @ noise(rng, 2) + noise(rng, 40)
+    orders = quick(table(x=x, y=y), "y ~ A(x)").summary["orders"]
+    assert orders["components"] > orders["0"]
+
+
 def test_draws_are_joint(fit):
     difference = fit.draws("arm=b") - fit.draws("arm=a")
     np.testing.assert_allclose(difference.std(0)[0], fit.curve("arm: b - a")["sd"], rtol=0.25)

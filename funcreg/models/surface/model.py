@@ -22,7 +22,7 @@ from funcreg.models.surface.scales import quantiles_of, sampled_scales
 from funcreg.models.surface.sharing import NOTHING_SHARED, Sharing
 from funcreg.models.surface.stacking import STRETCHES, UNGROUPED_STRETCHES, Candidate, Stack, stacked
 from funcreg.models.surface.units import Units, batches_of
-from funcreg.models.surface.walks import ORDERS, walk_of
+from funcreg.models.surface.walks import COMPONENTS, ORDERS, Order, walk_of
 from funcreg.models.surface.wording import BANDS, TAU_MEANING, description
 from funcreg.numerics.linear import column_space, means_by, project_out
 
@@ -55,7 +55,8 @@ def fit_surface_model(
         candidates = [replace(own, log_taus=quantiles_of(draws, rng)) for own, draws in zip(candidates, log_taus)]
         for own, draws in zip(candidates, log_taus):
             weighting = ", ungrouped" if own.ridge.sharing is not sharing else ""
-            parameters |= dict(zip((f"tau[{name}, order {own.order}{weighting}]" for name in names), np.exp(draws.T)))
+            prior = COMPONENTS if own.order == COMPONENTS else f"order {own.order}"
+            parameters |= dict(zip((f"tau[{name}, {prior}{weighting}]" for name in names), np.exp(draws.T)))
     unit = batches_of(problem.design.independent_strata[0])
     stack = stacked(
         candidates, problem.rows.same, lambda fit: fit.held_out(values, unit)[0] * problem.is_seen, unit, rng
@@ -74,7 +75,7 @@ def fit_surface_model(
     return _posterior(problem, stack, values, account, rng)
 
 
-def _ridge(problem: SurfaceProblem, order: int, sharing: Sharing) -> Ridge:
+def _ridge(problem: SurfaceProblem, order: Order, sharing: Sharing) -> Ridge:
     walks = [walk_of(own.field, A, order) for own, A in zip(problem.predictors.whole, problem.rows.whole)]
     return Ridge(fixed=problem.rows.fixed, walks=walks, sharing=sharing)
 

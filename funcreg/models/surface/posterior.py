@@ -18,6 +18,7 @@ from funcreg.models.posterior import Posterior
 from funcreg.models.surface.errors import Contrast, Error, Part, Sources
 from funcreg.models.surface.new_curves import NewCurves
 from funcreg.models.surface.predictors import CurveRows
+from funcreg.models.surface.walks import Order
 from funcreg.numerics.linear import TINY, TINY_SD, chunks, evenly
 from funcreg.numerics.splines import SplineBasis
 
@@ -33,7 +34,7 @@ class SurfacePosterior(Posterior):
     """A term's weights are on the design's columns, and then on the slopes."""
 
     sources: Sources
-    shares: dict[int, float]  # of each order of the surfaces' prior
+    shares: dict[Order, float]  # of each order of the surfaces' prior
     on_columns: np.ndarray  # columns x points, before smoothing
     slopes: np.ndarray  # slopes x points, before smoothing
     shapes: list[np.ndarray]  # for each surface, its points x its columns

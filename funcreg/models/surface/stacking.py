@@ -14,6 +14,7 @@ import numpy as np
 from funcreg.models.surface.estimator import Estimator
 from funcreg.models.surface.ridge import NO_SCALES, Ridge
 from funcreg.models.surface.sharing import Sharing
+from funcreg.models.surface.walks import COMPONENTS, Order
 from funcreg.numerics.linear import TINY, members
 
 # Of tau. Errors that are not normal, or a surface unlike its prior, make the evidence miss the best size.
@@ -21,14 +22,16 @@ STRETCHES = (0.45, 1.0, 2.2)
 UNGROUPED_STRETCHES = (0.1, 0.3, 1.0)  # the evidence then counts every trial, and asks for too much
 N_RESAMPLES = 50
 SUM_TO_ONE = 100  # the weight of that constraint, beside errors of about 1
-SUPPORTED = 0.25  # the bands assume the smoothest order that, with all smoother ones, has this much weight
+SUPPORTED = (
+    0.25  # the bands assume the smoothest order that, with all smoother ones, has this much of the walks' weight
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Candidate:
     """One order of the prior, and one weighting of the rows."""
 
-    order: int
+    order: Order
     ridge: Ridge
     log_taus: np.ndarray  # quantiles x surfaces
     stretches: tuple[float, ...]
@@ -47,7 +50,7 @@ class Stack:
 
     ridge: Ridge
     estimator: Estimator
-    shares: dict[int, float]  # of each order
+    shares: dict[Order, float]  # of each order
     ungrouped_share: float  # of the fits that weigh all rows alike
     assumed: Candidate  # by the bands
 
@@ -65,9 +68,10 @@ def stacked(
         own.ridge.estimator(own.log_taus + np.log(stretch), same) for own in candidates for stretch in own.stretches
     ]
     weights = stacking_weights(np.array([held_out(fit) for fit in fits]), unit, rng)
-    mixed = [_Member(owner, fit, weight) for owner, fit, weight in zip(owners, fits, weights) if weight > 0]
+    every = [_Member(owner, fit, weight) for owner, fit, weight in zip(owners, fits, weights)]
+    mixed = [own for own in every if own.weight > 0]
     shares = {own.order: _share([other for other in mixed if other.of.order == own.order]) for own in candidates}
-    order = list(shares)[int(np.argmax(np.cumsum(list(shares.values())) >= SUPPORTED))]
+    order = _supported_walk(shares)
     ridge, on_columns = _side_by_side(mixed, candidates[0].ridge.sharing)
     estimator = replace(
         fits[0],
@@ -80,7 +84,7 @@ def stacked(
         estimator=estimator,
         shares=shares,
         ungrouped_share=_share([own for own in mixed if not own.of.ridge.sharing.levels]),
-        assumed=max((own for own in mixed if own.of.order == order), key=lambda own: own.weight).of,
+        assumed=max((own for own in every if own.of.order == order), key=lambda own: own.weight).of,
     )
 
 
@@ -98,6 +102,13 @@ def stacking_weights(residuals: np.ndarray, unit: np.ndarray, rng: np.random.Gen
         root = np.sqrt(squares.clip(0))[:, None] * directions.T
         total += nnls(np.vstack([root, np.full(n_fits, SUM_TO_ONE)]), np.r_[np.zeros(n_fits), SUM_TO_ONE])[0]
     return total / total.sum()
+
+
+def _supported_walk(shares: dict[Order, float]) -> Order:
+    """Never the predictor's own components, which would take the surface to be zero wherever the data are silent."""
+    walks = {order: share for order, share in shares.items() if order != COMPONENTS}
+    cumulative = np.cumsum(list(walks.values()))
+    return list(walks)[int(np.argmax(cumulative >= SUPPORTED * cumulative[-1]))]
 
 
 def _share(mixed: list[_Member]) -> float:

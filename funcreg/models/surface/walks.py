@@ -1,7 +1,7 @@
 """The prior of a surface along its predictor's axis:  beta(., t) = tau sigma(t) L u(t),  with u standard normal.
 
-L makes white noise, or a random walk of order 1 or 2 about a straight line. It is scaled so that tau is the prior's
-ratio of signal to noise.
+L makes white noise, a random walk of order 1 or 2 about a straight line, or curves that vary as the predictor's own do.
+It is scaled so that tau is the prior's ratio of signal to noise.
 """
 
 from dataclasses import dataclass
@@ -9,9 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from funcreg.models.scalar.fields import Field
-from funcreg.numerics.linear import row_length
+from funcreg.numerics.linear import row_length, scatter_root
 
-ORDERS = (2, 1, 0)  # the smoothest first
+Order = int | str
+WALK_ORDERS = (2, 1, 0)  # the smoothest first
+# The walks cannot drop weak principal components and leave strong ones unshrunk, as a regression on components does.
+COMPONENTS = "components"
+ORDERS: tuple[Order, ...] = (*WALK_ORDERS, COMPONENTS)
 MOST_DIRECTIONS = 500
 WEAKEST_DIRECTION = 1e-6  # of the strongest: its square is lost in rounding
 
@@ -23,15 +27,15 @@ class Walk:
     scores: np.ndarray  # rows x directions: A L V
 
 
-def walk_of(field: Field, A: np.ndarray, order: int) -> Walk:
-    root = _root(field, order)
+def walk_of(field: Field, A: np.ndarray, order: Order) -> Walk:
+    root = scatter_root(A / field.domain.weights).T if order == COMPONENTS else _root(field, order)
     root /= row_length(A @ root)
     left, strength, right = np.linalg.svd(A @ root, full_matrices=False)
     kept = np.flatnonzero(strength > WEAKEST_DIRECTION * strength[0])[:MOST_DIRECTIONS]
     return Walk(root=root, shapes=root @ right[kept].T, scores=left[:, kept] * strength[kept])
 
 
-def _root(field: Field, order: int) -> np.ndarray:
+def _root(field: Field, order: Order) -> np.ndarray:
     shares = field.domain.shares
     if order == 0:
         return np.diag(shares**-0.5)

@@ -3,6 +3,7 @@
 from funcreg.models.curve.wording import design_sentences
 from funcreg.models.surface.problem import SurfaceProblem
 from funcreg.models.surface.stacking import Stack
+from funcreg.models.surface.walks import COMPONENTS, Order
 
 TAU_MEANING = "size of a curve's effect, as a multiple of the errors' size"
 BANDS = (
@@ -10,7 +11,12 @@ BANDS = (
     "leverage-corrected residual curves and from what shrinking may have missed, and their multipliers from simulated "
     "normal studies and a bootstrap-t"
 )
-PRIORS = {2: "a second-order random walk", 1: "a first-order random walk", 0: "white noise"}
+PRIORS: dict[Order, str] = {
+    2: "a second-order random walk",
+    1: "a first-order random walk",
+    0: "white noise",
+    COMPONENTS: "curves that vary as the predictor's do",
+}
 
 
 def description(problem: SurfaceProblem, stack: Stack) -> str:
@@ -18,7 +24,7 @@ def description(problem: SurfaceProblem, stack: Stack) -> str:
     if problem.rows.whole:
         mix = ", ".join(f"{PRIORS[order]} ({share:.0%})" for order, share in stack.shares.items())
         sentences.append(
-            f"Each coefficient surface is an average over three priors along its predictor's axis: {mix}. Their sizes "
+            f"Each coefficient surface is an average over four priors along its predictor's axis: {mix}. Their sizes "
             "were learned from the response's principal components, and the fits stacked by their errors on units "
             f"that were left out. The bands take what the data cannot show to be {PRIORS[stack.assumed.order]}."
         )

@@ -20,7 +20,7 @@ MOST_PATTERNS = 1024  # a fit costs the cube of their number
 
 
 def bells(n_pixels: int, sd: float) -> np.ndarray:
-    """Along one side, a row for the bell of height 1 about each pixel. Its far tail is cut, as tiny numbers are slow."""
+    """Along one side, a row for the bell of height 1 about each pixel. Its tails are cut: tiny numbers are slow."""
     distances = np.abs(np.subtract.outer(np.arange(n_pixels), np.arange(n_pixels))) / sd
     return np.where(distances < BELL_REACH, np.exp(-0.5 * distances**2), 0)
 

@@ -124,7 +124,9 @@ def _write_image(field: ImageField) -> State:
 def _read_image(record: Record) -> ImageField:
     own = record["detail"]
     detail = Detail(blurred=own["blurred"], shift=own["shift"], spread=own["spread"])
-    return ImageField(**_read_shared(record), mean=record["mean"], distance_limit=record["distance_limit"], detail=detail)
+    return ImageField(
+        **_read_shared(record), mean=record["mean"], distance_limit=record["distance_limit"], detail=detail
+    )
 
 
 def write_lagging(lagging: Lagging | None) -> State | None:

@@ -15,6 +15,7 @@ from funcreg.numerics.linear import TINY
 # A bump's sd, in length scales. The prior follows a wider one.
 USUAL_WIDTH = 0.3
 NARROWER_WIDTHS = (0.15, 0.05)  # their errors are large, so they count only where they stand out of the noise
+STANDS_OUT = 2.0  # errors; one that does so by chance only widens the band at its pixel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,8 +43,7 @@ class SmoothFit:
         usual = self._bumps(USUAL_WIDTH)
         shift = usual.shift
         error = usual.error
-        largest_by_chance = np.sqrt(2 * np.log(len(self.mean)))
-        to_beat = np.maximum(usual.z, largest_by_chance)
+        to_beat = np.maximum(usual.z, STANDS_OUT)
         for narrower in map(self._bumps, NARROWER_WIDTHS):
             is_better = narrower.z > to_beat
             shift = np.where(is_better, narrower.shift, shift)

@@ -1,7 +1,7 @@
 """Room in an image's band for detail that its smooth prior cannot follow.
 
 An edge is spread over the pixels beside it, so the band is widened, most where the coefficients slope. A small spot is
-made too low, so the band also takes in a fit with one narrow bump at each pixel, on every side that faces away from zero.
+made too low, so the band also takes in a fit with one narrow bump at each pixel, on each side facing away from zero.
 """
 
 from dataclasses import dataclass, replace
