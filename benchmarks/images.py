@@ -77,7 +77,7 @@ def trial(study: Study, template: np.ndarray, rng: np.random.Generator) -> dict[
 
 
 @click.command(help=__doc__)
-@click.option("--repeats", default=10, help="Of each template in each study.")
+@click.option("--repeats", default=6, help="Of each template in each study.")
 @click.option("--seed", default=1)
 def main(repeats: int, seed: int) -> None:
     logging.getLogger("funcreg").setLevel(logging.ERROR)

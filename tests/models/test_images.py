@@ -9,7 +9,7 @@ from scipy.stats import multivariate_normal
 import funcreg
 from funcreg import Images, InputError
 from funcreg.cli.main import main
-from funcreg.models.scalar.images.bumps import USUAL_WIDTH
+from funcreg.models.scalar.images.bumps import NARROWER_WIDTHS, USUAL_WIDTH
 from funcreg.models.scalar.images.detail import BUMP_ERRORS
 from funcreg.models.scalar.images.evidence import LOG_SIGNALS, LinearFit
 from funcreg.numerics.domains import Image
@@ -88,13 +88,16 @@ def test_a_bump_is_one_more_column_of_the_regression(fit):
 
     smooth = linear.noise * linear.ratio * Z @ Z.T
     mean, variance = posterior(smooth)
-    down, across = USUAL_WIDTH * np.array(fit.image.lengths)
-    bump = np.exp(-0.5 * (((S - 3) / down) ** 2 + ((T - 6) / across) ** 2)).ravel()
-    bumped_mean, bumped_variance = posterior(smooth + (mean**2 + variance).max() * np.outer(bump, bump))
+    pixel = 3 * 12 + 6
+    refits = []
+    for width in (USUAL_WIDTH, *NARROWER_WIDTHS):
+        down, across = width * np.array(fit.image.lengths)
+        bump = np.exp(-0.5 * (((S - 3) / down) ** 2 + ((T - 6) / across) ** 2)).ravel()
+        bumped_mean, bumped_variance = posterior(smooth + (mean**2 + variance).max() * np.outer(bump, bump))
+        refits.append(np.array([bumped_mean - mean, np.sqrt(np.abs(bumped_variance - variance))])[:, pixel])
+    shift, error = max(refits, key=lambda own: abs(own[0]) / own[1]) / np.sqrt(variance[pixel])
     detail = fit.predictors.fields[0].detail
-    pixel = bump.argmax()
-    assert detail.shift[pixel] == pytest.approx(((bumped_mean - mean) / np.sqrt(variance))[pixel])
-    assert (detail.spread[pixel] / BUMP_ERRORS) ** 2 == pytest.approx((bumped_variance / variance)[pixel] - 1)
+    assert (detail.shift[pixel], detail.spread[pixel]) == pytest.approx((shift, BUMP_ERRORS * error))
 
 
 def test_the_band_holds_a_second_spot_in_one_group():

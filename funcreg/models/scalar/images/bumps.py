@@ -15,7 +15,7 @@ from funcreg.numerics.linear import TINY
 # A bump's sd, in length scales. The prior follows a wider one.
 USUAL_WIDTH = 0.3
 NARROWER_WIDTHS = (0.15, 0.05)  # their errors are large, so they count only where they stand out of the noise
-STANDS_OUT = 2.0  # errors; one that does so by chance only widens the band at its pixel
+STANDS_OUT = 1.5  # errors; one that does so by chance only widens the band at its pixel
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,7 +14,7 @@ from funcreg.numerics.linear import TINY
 
 # These are about the least with which simulated bands held sharp edges and second spots: see benchmarks/images.py.
 LEAST_WIDENING = 1.3
-EDGE_SIZE = 0.17  # the sd of what is missed at an edge, over the fitted change in one length scale
+EDGE_SIZE = 0.3  # the sd of what is missed at an edge, over the fitted change in one length scale
 EDGE_ERRORS = 0.5  # of a bump's error: a larger miss would have shown in the data
 BUMP_ERRORS = 0.7  # few pixels hold a bump, so its error needs less than the whole image's multiplier
 
