@@ -31,6 +31,13 @@ data {
   int<lower=0, upper=1> n_sigma;  // 0 where the noise is known
   real<lower=0> known_variance;
   row_vector[3] sigma_prior;
+
+  // How well each ratio of tau to sigma predicts rows that are left out, as a log likelihood.
+  int<lower=0> n_ratios;
+  vector[n_ratios] log_ratio;
+  vector[n_ratios] ratio_score;
+  real<lower=0> ratio_spacing;
+
   int<lower=0, upper=1> prior_only;
 }
 parameters {
@@ -56,5 +63,10 @@ model {
     }
     if (n_separate > 0) y_separate ~ normal(0, sqrt(power * variance + noise_variance));
     if (n_sigma) target += -0.5 * (n_unreached * log(noise_variance) + unreached_squares / noise_variance);
+    if (n_ratios > 0) {
+      // A weighted mean of the nearest scores, which unlike straight lines between them has a smooth gradient.
+      vector[n_ratios] distance = (log_ratio - (mean(log_tau) - 0.5 * log(noise_variance))) / ratio_spacing;
+      target += dot_product(softmax(-square(distance)), ratio_score);
+    }
   }
 }

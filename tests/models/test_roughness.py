@@ -149,7 +149,7 @@ def test_the_audition_is_the_dense_mode_and_its_refits(rng, beta, choice, monkey
     find = VarianceModel.mode
     monkeypatch.setattr(VarianceModel, "mode", lambda *arguments: modes.append(find(*arguments)) or modes[-1])
     domain = of_order(regression.predictors.domains[0], 1)
-    performance = Audition(regression).of([domain], is_local=False)
+    (performance,) = Audition(regression).of([domain], is_local=False)
 
     (A,) = regression.rows.observations
     free = np.c_[np.ones(n_rows), A @ domain.lines]

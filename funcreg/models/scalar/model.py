@@ -36,6 +36,7 @@ class Regression:
     noise_sd: float | None  # where it is known
     order: int = 2  # of the random walk that the predictors' domains carry
     why_this_order: str = ""  # a sentence, if the data chose it
+    ratio_scores: np.ndarray | None = None  # of a rough prior: how well each ratio of tau to sigma predicts
 
     @property
     def tau_names(self) -> list[str]:
@@ -56,6 +57,10 @@ class Regression:
         sentences = [f"Each coefficient curve had {PRIORS_IN_WORDS[self.order]} {size}."]
         if self.why_this_order:
             sentences.append(self.why_this_order)
+        if self.ratio_scores is not None:
+            sentences.append(
+                "The ratio of tau to sigma was also weighted by the likelihood of its leave-one-out errors."
+            )
         sentences += further
         if self.noise_sd is not None:
             sentences.append(f"The noise's standard deviation was fixed at {scales['sigma'][0]:.3g}.")

@@ -28,7 +28,7 @@ ROUGHER = ("first-order", "ridge")
 # walk, and then either likelier than the local one or better at predicting.
 LEAD_OVER_UNIFORM = 2.0  # in log density
 LEAD_OVER_LOCAL = 4.0
-CLEAR_ERROR_RATIO = 0.975
+CLEAR_ERROR_RATIO = 0.95
 # The other measures have a grid of our own making, on which a rough beta means nothing.
 MEASURES_ON_THE_USERS_GRID = ("curves", "matrix")
 
@@ -38,8 +38,13 @@ class _Winner:
     """A rough prior, against the second-order walk with local step sizes."""
 
     name: str
+    performance: Performance
     lead: float  # in log density
     error_ratio: float
+
+    @property
+    def is_clear(self) -> bool:
+        return self.lead > LEAD_OVER_LOCAL or self.error_ratio < CLEAR_ERROR_RATIO
 
     def in_words(self) -> str:
         return (
@@ -50,10 +55,15 @@ class _Winner:
 
 def with_smoothness(regression: Regression, options: ScalarModelOptions, journal: Journal) -> tuple[str, Regression]:
     """The name of the prior that was asked for or chosen, and the regression under it."""
-    audition = Audition(regression) if _data_may_choose(regression, options) else None
+    may_choose = _data_may_choose(regression, options)
+    may_score = options.smoothness in ROUGHER and _may_score_ratios(regression, options)
+    audition = Audition(regression) if may_choose or may_score else None
+    name = options.smoothness or regression.family.default_smoothness
     if audition is None or not audition.can_tell:
-        name = options.smoothness or regression.family.default_smoothness
         return name, _under(regression, name)
+    if not may_choose:
+        asked_for = _under(regression, name)
+        return name, replace(asked_for, ratio_scores=audition.of_rough(asked_for.predictors.domains).ratio_scores)
     winner = _rough_winner(regression, audition)
     if winner is None:
         why = "A first-order walk and a ridge prior were tried too, and neither did clearly better."
@@ -63,7 +73,8 @@ def with_smoothness(regression: Regression, options: ScalarModelOptions, journal
         "where predictions are good. --smoothness local keeps beta smooth."
     )
     why = f"The data chose it among random walks of order 2, 1 and 0: {winner.in_words()}."
-    return winner.name, replace(_under(regression, winner.name), why_this_order=why)
+    scores = winner.performance.ratio_scores if _may_score_ratios(regression, options) else None
+    return winner.name, replace(_under(regression, winner.name), why_this_order=why, ratio_scores=scores)
 
 
 def _data_may_choose(regression: Regression, options: ScalarModelOptions) -> bool:
@@ -79,24 +90,33 @@ def _data_may_choose(regression: Regression, options: ScalarModelOptions) -> boo
     )
 
 
-def _rough_winner(regression: Regression, audition: Audition) -> _Winner | None:
-    def performance(name: str) -> Performance:
-        under = _under(regression, name)
-        return audition.of(under.predictors.domains, under.is_local)
+def _may_score_ratios(regression: Regression, options: ScalarModelOptions) -> bool:
+    """A user who gives a prior gets the plain posterior under it."""
+    return regression.family.name == "gaussian" and not (options.prior or options.prior_only)
 
-    needed = performance("uniform").log_density + LEAD_OVER_UNIFORM
-    rougher = {name: performance(name) for name in ROUGHER}
-    likely = [name for name in rougher if rougher[name].log_density > needed]
+
+def _rough_winner(regression: Regression, audition: Audition) -> _Winner | None:
+    smooth = regression.predictors.domains
+    needed = next(audition.of(smooth, is_local=False)).log_density + LEAD_OVER_UNIFORM
+    rougher = {name: audition.of_rough(_under(regression, name).predictors.domains) for name in ROUGHER}
+    likely = {name: own for name, own in rougher.items() if own.log_density > needed}
     if not likely:
         return None
     # One sharp peak also favours a rough prior over a uniform one, but local step sizes follow it better.
-    local = performance("local")
-    for name in sorted(likely, key=lambda name: rougher[name].held_out_error):
-        lead = rougher[name].log_density - local.log_density
-        error_ratio = rougher[name].held_out_error / local.held_out_error
-        if lead > LEAD_OVER_LOCAL or error_ratio < CLEAR_ERROR_RATIO:
-            return _Winner(name=name, lead=lead, error_ratio=error_ratio)
-    return None
+    for local in audition.of(smooth, is_local=True):
+        rivals = [
+            _Winner(
+                name=name,
+                performance=own,
+                lead=own.log_density - local.log_density,
+                error_ratio=own.held_out_error / local.held_out_error,
+            )
+            for name, own in likely.items()
+        ]
+        clear = [rival for rival in rivals if rival.is_clear]
+        if not clear:
+            return None
+    return min(clear, key=lambda rival: rival.error_ratio)
 
 
 def _under(regression: Regression, name: str) -> Regression:

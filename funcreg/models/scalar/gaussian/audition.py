@@ -3,21 +3,17 @@
 Each grouping has a random intercept here, or a rough beta would win by recognising the levels from their curves.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from funcreg.models.scalar.blocks import Blocks, block_grams
-from funcreg.models.scalar.gaussian.likeliest_scales import Point, VarianceModel
+from funcreg.models.scalar.blocks import Blocks
+from funcreg.models.scalar.gaussian.likeliest_scales import Point
+from funcreg.models.scalar.gaussian.modes import Landscape
 from funcreg.models.scalar.gaussian.rotation import FAINT, reached_beyond
-from funcreg.models.scalar.gaussian.stan_data import (
-    LOG_TAU_GRID,
-    NOISE_FLOOR,
-    SIGMA_LOG_MEDIAN,
-    SIGMA_LOG_SD,
-    TAU_LOG_SD,
-)
+from funcreg.models.scalar.gaussian.stan_data import LOG_RATIOS, NOISE_FLOOR, log_nearly_flat_prior
 from funcreg.models.scalar.model import Regression
 from funcreg.numerics.domains import Domain
 from funcreg.numerics.linear import (
@@ -33,15 +29,15 @@ from funcreg.numerics.linear import (
 
 MOST_ROWS = 1000  # a step costs their cube; more are thinned evenly
 FEWEST_FREE_ROWS = 8
-LOG_RATIOS = LOG_TAU_GRID + 2  # of tau to sigma, among which the search starts
 
 
 @dataclass(frozen=True, kw_only=True)
 class Performance:
-    """Both are comparable between the priors of one audition."""
+    """The two figures are comparable between the priors of one audition."""
 
     log_density: float  # of the response and the scales, at their mode
     held_out_error: float  # a root mean square
+    ratio_scores: np.ndarray | None = None  # for each of LOG_RATIOS: the log likelihood of the leave-one-out errors
 
 
 class Audition:
@@ -67,46 +63,64 @@ class Audition:
         self.y = remaining / y_scale
         self.noise_sd = None if regression.noise_sd is None else regression.noise_sd / y_scale
 
-    def of(self, domains: list[Domain], is_local: bool) -> Performance:
+    def of(self, domains: list[Domain], is_local: bool) -> Iterator[Performance]:
+        """At the nearest mode, and then at a higher one if a longer search finds it."""
+        basis, landscape = self._landscape(domains, is_local)
+        yield self._at(basis, landscape.nearest_mode)
+        if hidden := landscape.hidden_mode():
+            yield self._at(basis, hidden)
+
+    def of_rough(self, domains: list[Domain]) -> Performance:
+        """With tau / sigma set by the likelihood and the leave-one-out errors together, where no other scale is.
+
+        In real spectra a few strong directions with little signal can drag the likeliest tau far below the best.
+        """
+        basis, landscape = self._landscape(domains, is_local=False)
+        mode = landscape.nearest_mode
+        if self.levels or self.noise_sd is not None:
+            return self._at(basis, mode)
+        power, directions = _independent_directions(landscape, mode)
+        errors = self._held_out_errors_by_ratio(basis @ directions, power)
+        scores = -self.n_free * np.log(errors)
+        likelihood, log_sigma = landscape.profile(power, landscape.y @ directions)
+        best = np.argmax(likelihood + log_nearly_flat_prior(log_sigma + LOG_RATIOS, log_sigma) + scores)
+        return Performance(
+            log_density=mode.log_density, held_out_error=errors[best], ratio_scores=scores - scores[best]
+        )
+
+    def _landscape(self, domains: list[Domain], is_local: bool) -> tuple[np.ndarray, Landscape]:
+        """It lies in a basis of rows x directions."""
         walks = [domain.observe(A) for domain, A in zip(domains, self.observations)]
         columns = np.hstack([*(walk / max(row_length(walk), TINY) for walk in walks), *self._indicators])
         basis = reached_beyond(self.free, columns, RANK_TOLERANCE * np.sqrt(len(self.y)))[:, : self.n_free]
-        blocks = Blocks.of(domains, is_local)
-        model = self._model(basis, basis.T @ columns, blocks)
-        mode = model.mode(self._start(model, blocks))
-        return Performance(log_density=mode.log_density, held_out_error=self._held_out_error(basis, mode))
+        return basis, Landscape(
+            y=self.y @ basis,
+            columns=basis.T @ columns,
+            blocks=Blocks.of(domains, is_local),
+            n_levels=[own.shape[1] for own in self._indicators],
+            n_unreached=self.n_free - basis.shape[1],
+            unreached_squares=float((project_out(basis, self.y) ** 2).sum()),
+            noise_sd=self.noise_sd,
+        )
 
     @cached_property
     def _indicators(self) -> list[np.ndarray]:
         return [np.eye(level.max() + 1)[level] for level in self.levels]
 
-    def _model(self, basis: np.ndarray, columns: np.ndarray, blocks: Blocks) -> VarianceModel:
-        """Its parameters are the taus, the windows, and then the sd of each grouping and of the noise."""
-        n_blocks, n_steps = blocks.loading.shape
-        n_sds = len(self.levels) + 1
-        loading = np.block([[blocks.loading, np.zeros((n_blocks, n_sds))], [np.zeros((n_sds, n_steps)), np.eye(n_sds)]])
-        counts = [blocks.n_tau, blocks.n_windows, n_sds]
-        return VarianceModel(
-            y=self.y @ basis,
-            grams=block_grams(columns, [*blocks.sizes, *(own.shape[1] for own in self._indicators)]),
-            n_unreached=self.n_free - basis.shape[1],
-            unreached_squares=float((project_out(basis, self.y) ** 2).sum()),
-            known_variance=max(self.noise_sd or 0, NOISE_FLOOR) ** 2,
-            noise_is_known=self.noise_sd is not None,
-            loading=loading,
-            prior_mean=np.repeat([0, 0, SIGMA_LOG_MEDIAN], counts),
-            prior_sd=np.repeat([TAU_LOG_SD, 1, SIGMA_LOG_SD], counts),
-        )
+    def _at(self, basis: np.ndarray, mode: Point) -> Performance:
+        return Performance(log_density=mode.log_density, held_out_error=self._held_out_error(basis, mode))
 
-    def _start(self, model: VarianceModel, blocks: Blocks) -> np.ndarray:
-        """The best ratio of tau to sigma on a grid, with one tau for all, since a high ratio may be a second mode."""
-        power = np.einsum("bii->i", model.grams[: len(blocks.sizes)])
-        variances = 1 + np.outer(np.exp(2 * LOG_RATIOS), power)  # ratios x directions
-        noises = (model.unreached_squares + (model.y**2 / variances).sum(1)) / self.n_free
-        best = np.argmin(self.n_free * np.log(noises) + np.log(variances).sum(1))
-        log_sigma = np.log(noises[best]) / 2
-        counts = [blocks.n_tau, blocks.n_windows, len(self.levels) + 1]
-        return np.repeat([log_sigma + LOG_RATIOS[best], 0, log_sigma], counts)
+    def _held_out_errors_by_ratio(self, basis: np.ndarray, power: np.ndarray) -> np.ndarray:
+        """Row i is off by (P y)_i / P_ii. P has the eigenvalues 1 / (1 + ratio^2 power), and 1 beyond the basis."""
+        eigenvalues = 1 / (1 + np.outer(np.exp(2 * LOG_RATIOS), power))  # ratios x directions
+        pull = (eigenvalues * (self.y @ basis)) @ basis.T
+        diagonal = eigenvalues @ (basis**2).T
+        if basis.shape[1] < self.n_free:
+            pull += project_out(basis, self.y)
+            diagonal += (1 - (self.free**2).sum(1) - (basis**2).sum(1)).clip(0)
+        # What the covariates fit exactly, no other row can predict.
+        diagonal += RANK_TOLERANCE * diagonal.mean(1, keepdims=True)
+        return np.sqrt(((pull / diagonal) ** 2).mean(1)).clip(NOISE_FLOOR)
 
     def _held_out_error(self, basis: np.ndarray, mode: Point) -> float:
         """With P the precision of y, the rows g are off by  inverse(P_gg) (P y)_g  when they are left out together.
@@ -124,6 +138,16 @@ class Audition:
         for level in self.levels:
             errors.append(np.concatenate([np.linalg.solve(P[np.ix_(g, g)], pull[g]) for g in members(level)]))
         return float(np.exp(np.mean(np.log([root_mean_square(own) for own in errors]))))
+
+
+def _independent_directions(landscape: Landscape, mode: Point) -> tuple[np.ndarray, np.ndarray]:
+    """The power and directions of the signal, with the taus in the mode's proportions and of geometric mean 1."""
+    grams = landscape.model.grams
+    if len(grams) == 1:
+        return np.diag(grams[0]), np.eye(len(landscape.y))
+    log_taus = mode.parameters[: len(grams)]
+    power, directions = np.linalg.eigh(np.tensordot(np.exp(2 * (log_taus - log_taus.mean())), grams, 1))
+    return power.clip(0), directions
 
 
 def _span(columns: np.ndarray) -> np.ndarray:

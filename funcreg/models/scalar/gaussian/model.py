@@ -11,6 +11,7 @@ from funcreg.families.gaussian import normal_log_density
 from funcreg.journal import Journal
 from funcreg.models.scalar.blocks import Blocks, balanced, block_grams, draw_steps
 from funcreg.models.scalar.columns import columns_of
+from funcreg.models.scalar.gaussian.modes import Landscape
 from funcreg.models.scalar.gaussian.rotation import Rotated, rotate
 from funcreg.models.scalar.gaussian.stan_data import NOISE_FLOOR, SIGMA_LOG_MEDIAN, SIGMA_LOG_SD, TAU_LOG_SD, stan_data
 from funcreg.models.scalar.leave_one_out import HeldOut, leave_one_out
@@ -55,7 +56,8 @@ def fit_gaussian(regression: Regression, options: PriorOptions, run: Run, journa
     priors = scalar_priors(options.prior, defaults)
 
     known_sd = _known_noise(rotated, regression.noise_sd, journal)
-    data, start = stan_data(rotated, blocks, known_sd)
+    mode = None if options.prior_only else _hidden_mode(rotated, blocks, known_sd)
+    data, start = stan_data(rotated, blocks, known_sd, regression.ratio_scores, mode)
     data["tau_prior"] = [priors[name].for_stan(unit) for name, unit in units.items()]
     data["sigma_prior"] = priors.get("sigma", exponential(1)).for_stan(rotated.y_scale)
     data["prior_only"] = options.prior_only
@@ -76,6 +78,20 @@ def fit_gaussian(regression: Regression, options: PriorOptions, run: Run, journa
         sigma=scales["sigma"],
         held_out=_held_out(rotated, signal),
     )
+
+
+def _hidden_mode(rotated: Rotated, blocks: Blocks, known_sd: float | None) -> np.ndarray | None:
+    landscape = Landscape(
+        y=rotated.y @ rotated.basis[:, rotated.n_lines :],
+        columns=rotated.columns[rotated.n_lines :],
+        blocks=blocks,
+        n_levels=[],
+        n_unreached=rotated.n_unreached,
+        unreached_squares=rotated.unreached_squares,
+        noise_sd=known_sd,
+    )
+    mode = landscape.hidden_mode()
+    return None if mode is None else mode.parameters
 
 
 def _noise_prior(order: int, y_scale: float) -> Prior:

@@ -28,6 +28,8 @@ ALREADY_SPANNED = 1e-6  # what is left of a direction that the first set holds t
 
 LOG_TAU_GRID = np.arange(-6, 14, 0.5)
 LOG_SIGMA_GRID = np.arange(-14, 1, 0.25)
+RATIO_SPACING = 0.25
+LOG_RATIOS = np.arange(-4, 16, RATIO_SPACING)  # of tau to sigma
 
 
 @dataclass(frozen=True)
@@ -39,16 +41,27 @@ class Sets:
 
 
 def stan_data(
-    rotated: Rotated, blocks: Blocks, known_sd: float | None
+    rotated: Rotated,
+    blocks: Blocks,
+    known_sd: float | None,
+    ratio_scores: np.ndarray | None = None,
+    mode: np.ndarray | None = None,
 ) -> tuple[dict[str, object], dict[str, np.ndarray]]:
-    """Stan's data and start. It sees nothing along the lines, so adding a line to beta changes no scale."""
+    """Stan's data and start. It sees nothing along the lines, so adding a line to beta changes no scale.
+
+    `ratio_scores` are added to the log density at LOG_RATIOS. A `mode` of the log taus, the windows and log sigma
+    takes the place of the best common step size, as the start and in saying which directions are strong.
+    """
     columns = rotated.columns[rotated.n_lines :]
     y = rotated.y @ rotated.basis[:, rotated.n_lines :]
-    tau, sigma = _rough_scales((columns**2).sum(1), y, rotated, known_sd)
+    if mode is None:
+        log_tau, log_sigma = _rough_scales((columns**2).sum(1), y, rotated, known_sd, ratio_scores)
+        mode = np.repeat([log_tau, 0, log_sigma], [blocks.n_tau, blocks.n_windows, 1])
     sizes: list[int] = []
     # With one block, these directions are independent already.
     if len(blocks.sizes) > 1 and len(y):
-        sets = coupled_sets(columns, [field.walk.shape[1] for field in rotated.fields], tau / sigma)
+        signal_to_noise = np.repeat(np.exp(blocks.loading @ mode[:-1]), blocks.sizes) / (known_sd or np.exp(mode[-1]))
+        sets = coupled_sets(columns * signal_to_noise, [field.walk.shape[1] for field in rotated.fields])
         sizes = sets.sizes
         columns = sets.rotation.T @ columns
         y = y @ sets.rotation
@@ -72,24 +85,34 @@ def stan_data(
         "unreached_squares": rotated.unreached_squares,
         "n_sigma": n_sigma,
         "known_variance": (known_sd or NOISE_FLOOR) ** 2,
+        "n_ratios": 0 if ratio_scores is None else len(LOG_RATIOS),
+        "log_ratio": [] if ratio_scores is None else LOG_RATIOS,
+        "ratio_score": [] if ratio_scores is None else ratio_scores,
+        "ratio_spacing": RATIO_SPACING,
     }
     start = {
-        "log_tau": np.full(blocks.n_tau, np.log(tau)),
-        "window": np.zeros(blocks.n_windows),
-        "log_sigma": np.full(n_sigma, np.log(sigma)),
+        "log_tau": mode[: blocks.n_tau],
+        "window": mode[blocks.n_tau : -1],
+        "log_sigma": np.full(n_sigma, mode[-1]),
     }
     return data, start
 
 
-def coupled_sets(columns: np.ndarray, field_sizes: list[int], signal_to_noise: float) -> Sets:
-    first = _first_set(columns, field_sizes, signal_to_noise)
+def log_nearly_flat_prior(log_tau: np.ndarray, log_sigma: np.ndarray) -> np.ndarray:
+    """The default prior of a rough beta."""
+    return -((log_tau / TAU_LOG_SD) ** 2 + ((log_sigma - SIGMA_LOG_MEDIAN) / SIGMA_LOG_SD) ** 2) / 2
+
+
+def coupled_sets(columns: np.ndarray, field_sizes: list[int]) -> Sets:
+    """The columns are at their prior sds, in units of the noise."""
+    first = _first_set(columns, field_sizes)
     rest = np.linalg.qr(first, mode="complete")[0][:, first.shape[1] :]
     others = rest.T @ columns
     # Variances alone do not say where on the axis a signal lies, so strong directions that are left get further sets.
     directions = np.linalg.eigh(others @ others.T)[1]
     power = ((directions.T @ others) ** 2).sum(1)
     order = np.argsort(-power)
-    n_strong = min(int((power * signal_to_noise**2 > STRONG).sum()), MOST_FURTHER_SETS * FURTHER_SET_SIZE)
+    n_strong = min(int((power > STRONG).sum()), MOST_FURTHER_SETS * FURTHER_SET_SIZE)
     sizes = [first.shape[1]]
     if n_strong >= FEWEST_FOR_A_FURTHER_SET:
         n_sets = int(np.ceil(n_strong / FURTHER_SET_SIZE))
@@ -97,27 +120,35 @@ def coupled_sets(columns: np.ndarray, field_sizes: list[int], signal_to_noise: f
     return Sets(np.c_[first, rest @ directions[:, order]], sizes)
 
 
-def _first_set(columns: np.ndarray, field_sizes: list[int], signal_to_noise: float) -> np.ndarray:
+def _first_set(columns: np.ndarray, field_sizes: list[int]) -> np.ndarray:
     """An orthonormal basis of every field's strongest directions."""
     fields = split_columns(columns, field_sizes)
     most = max(FEWEST_COUPLED, min(MOST_COUPLED, MOST_COUPLED_IN_ALL // len(fields)))
     leading = []
     for field in fields:
         power, directions = np.linalg.eigh(field @ field.T)
-        n_audible = (power * signal_to_noise**2 > AUDIBLE).sum()
+        n_audible = (power > AUDIBLE).sum()
         n_kept = int(np.clip(n_audible, FEWEST_COUPLED, most))
         leading.append(directions[:, -n_kept:])
     return column_space(np.hstack(leading), ALREADY_SPANNED)
 
 
-def _rough_scales(power: np.ndarray, y: np.ndarray, rotated: Rotated, known_sd: float | None) -> tuple[float, float]:
-    """The best tau and sigma on a coarse grid, with one tau for everything, so that Stan starts by the main mode."""
+def _rough_scales(
+    power: np.ndarray, y: np.ndarray, rotated: Rotated, known_sd: float | None, ratio_scores: np.ndarray | None
+) -> tuple[float, float]:
+    """The best log tau and log sigma on a coarse grid, with one tau for everything."""
     log_sigma = np.log([known_sd]) if known_sd else LOG_SIGMA_GRID
-    log_prior = -0.5 * (LOG_TAU_GRID[:, None] / TAU_LOG_SD) ** 2 + log_sigma - np.exp(log_sigma)
+    log_taus = LOG_TAU_GRID[:, None]
+    if ratio_scores is None:
+        log_prior = -0.5 * (log_taus / TAU_LOG_SD) ** 2 + log_sigma - np.exp(log_sigma)
+    else:
+        log_prior = log_nearly_flat_prior(log_taus, log_sigma) + np.interp(
+            log_taus - log_sigma, LOG_RATIOS, ratio_scores
+        )
     unreached = rotated.n_unreached * log_sigma + rotated.unreached_squares / 2 * np.exp(-2 * log_sigma)
     density = log_prior - unreached  # taus x sigmas
     for row, log_tau in zip(density, LOG_TAU_GRID):
         variance = np.exp(2 * log_tau) * power + np.exp(2 * log_sigma)[:, None] + NOISE_FLOOR**2
         row -= 0.5 * (np.log(variance) + y**2 / variance).sum(1)
     best_tau, best_sigma = np.unravel_index(density.argmax(), density.shape)
-    return float(np.exp(LOG_TAU_GRID[best_tau])), float(np.exp(log_sigma[best_sigma]))
+    return float(LOG_TAU_GRID[best_tau]), float(log_sigma[best_sigma])
