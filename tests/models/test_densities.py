@@ -128,6 +128,23 @@ def test_regression_is_the_dense_normal_of_the_error_contrasts(rng, stan_data, s
     assert_same_shape("regression", stan_data, points, expected)
 
 
+def test_a_rough_prior_adds_the_score_of_its_ratio(rng, stan_data):
+    values = rng.standard_normal((30, len(T)))
+    quick_regression(curves(values, y=values @ rng.standard_normal(len(T))), smoothness="ridge")
+    # Scores that are straight in the ratio are their own weighted means.
+    data = stan_data | {"ratio_score": 3 * np.asarray(stan_data["log_ratio"])}
+
+    def expected(point):
+        (log_tau,), (log_sigma,) = point["log_tau"], point["log_sigma"]
+        sd = np.sqrt(np.exp(2 * log_tau) * data["power"][:, 0] + np.exp(2 * log_sigma))
+        unreached = -data["n_unreached"] * log_sigma - data["unreached_squares"] / 2 / np.exp(2 * log_sigma)
+        prior = stats.norm.logpdf([log_tau, log_sigma], [0, -2], 4).sum()
+        return prior + stats.norm.logpdf(data["y_separate"], 0, sd).sum() + unreached + 3 * (log_tau - log_sigma)
+
+    points = [{"log_tau": np.array([tau]), "window": np.zeros(0), "log_sigma": np.array([-1.0])} for tau in (-1, 0, 2)]
+    assert_same_shape("regression", data, points, expected)
+
+
 def test_local_smoothness_is_the_dense_normal_within_each_set(rng, stan_data, monkeypatch):
     """The composite likelihood: whole covariances within the sets, and variances alone in every other direction."""
     rotations, found = (

@@ -6,10 +6,12 @@ import pytest
 from scipy import linalg, optimize, stats
 
 import funcreg
+from benchmarks.peers import tuned_ridge
 from benchmarks.workloads import smooth_curves, spectra, wide
 from funcreg.models.scalar import smoothness
 from funcreg.models.scalar.gaussian.audition import Audition
 from funcreg.models.scalar.gaussian.likeliest_scales import VarianceModel
+from funcreg.models.scalar.gaussian.stan_data import LOG_RATIOS
 from funcreg.numerics.domains.rougher import of_order
 from tests.helpers import holds
 
@@ -139,6 +141,65 @@ def test_recognising_subjects_from_their_curves_wins_nothing(rng, choice):
         values = rng.standard_normal((20, N_POINTS))[subject] + 0.1 * smooth_curves(rng, 120, N_POINTS)
         y = rng.standard_normal(20)[subject] + 0.1 * rng.standard_normal(120)
         assert choice(wide(values, y=y, subject=subject))[0] == "local"
+
+
+def faint_band(seed):
+    """Spectra whose response is the curvature in one narrow band, where they vary little. The noise's sd is 0.15."""
+    rng = np.random.default_rng(seed)
+    values = spectra(rng, 60, 401)
+    curvature = np.gradient(np.gradient(values, axis=1), axis=1)
+    signal = curvature[:, 4 * int(100 * rng.uniform(0.1, 0.9))]
+    return values, 3 * signal / signal.std() + 0.15 * rng.standard_normal(60)
+
+
+@pytest.mark.parametrize("options", [{}, {"smoothness": "local"}, {"subject": "subject"}], ids=str)
+@pytest.mark.parametrize("seed", [101, 181])
+def test_a_signal_that_one_step_size_takes_for_noise_is_found(seed, options):
+    values, y = faint_band(seed)
+    table = wide(values, y=y, subject=np.arange(60) % 10)
+    result = fit(table, derivative=2, points=101, **{"subject": "none", **options})
+    assert result.summary["smoothness"] == "local"
+    assert 0.1 < result.posterior.sigma.mean() < 0.22
+
+
+def test_ridge_predicts_like_tuned_ridge_where_the_likelihood_would_shrink_too_far(rng):
+    """Strong directions hold no signal, and faint ones hold it all."""
+    strengths = np.r_[np.full(8, 30.0), 0.9 ** np.arange(N_POINTS - 8)]
+    shapes = linalg.qr(rng.standard_normal((N_POINTS, N_POINTS)))[0]
+    scores = rng.standard_normal((445, N_POINTS))
+    values = scores * strengths @ shapes
+    y = scores[:, 8:28].sum(1) + 0.1 * rng.standard_normal(445)
+    table = wide(values, y=y)
+
+    def error(predicted):
+        return np.sqrt(np.mean((predicted - y[45:]) ** 2))
+
+    ours = error(fit(table[:45], smoothness="ridge").predict(table[45:])["mean"].to_numpy())
+    assert ours < 1.1 * error(tuned_ridge(values[:45], y[:45], values[45:]))
+
+
+@pytest.mark.parametrize("n_rows", [30, 90])
+def test_the_scores_of_the_ratios_are_those_of_refits(rng, beta, choice, n_rows):
+    values, y = study(rng, beta, n_rows, noise_sd=1)
+    _, regression = choice(wide(values, y=y), smoothness="ridge")
+    (A,) = regression.rows.observations
+    (domain,) = regression.predictors.domains
+    walk = (A - A.mean(0)) @ domain.curves(np.eye(N_POINTS)).T
+    free = np.c_[np.ones(n_rows), A @ domain.lines]
+    columns = np.c_[free, walk / np.sqrt((walk**2).sum(1).mean())]
+
+    def score(log_ratio):
+        penalty = np.diag(np.r_[np.zeros(3), np.full(N_POINTS, np.exp(-2 * log_ratio))])
+        errors = [
+            y[row] - columns[row] @ np.linalg.solve(columns[rest].T @ columns[rest] + penalty, y[rest] @ columns[rest])
+            for row, rest in enumerate(~np.eye(n_rows, dtype=bool))
+        ]
+        return -(n_rows - 3) / 2 * np.log(np.mean(np.square(errors)))
+
+    some = [8, 20, 32]
+    expected = [score(log_ratio) for log_ratio in LOG_RATIOS[some]]
+    np.testing.assert_allclose(np.diff(regression.ratio_scores[some]), np.diff(expected), atol=1e-4)
+    assert choice(wide(values, y=y), smoothness="ridge", prior=["sigma=exponential(1)"])[1].ratio_scores is None
 
 
 @pytest.mark.parametrize("n_rows", [30, 90])

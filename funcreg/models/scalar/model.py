@@ -37,6 +37,7 @@ class Regression:
     order: int = 2  # of the random walk that the predictors' domains carry
     why_this_order: str = ""  # a sentence, if the data chose it
     ratio_scores: np.ndarray | None = None  # of a rough prior: how well each ratio of tau to sigma predicts
+    first_taus: tuple[float, ...] = ()  # where a fit with groupings starts, if the usual place would miss the signal
 
     @property
     def tau_names(self) -> list[str]:

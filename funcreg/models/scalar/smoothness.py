@@ -1,12 +1,15 @@
 """The priors that a coefficient curve can have, and the choice among them."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from funcreg.engine.priors import parse_priors
 from funcreg.journal import Journal
 from funcreg.models.scalar.gaussian.audition import Audition, Performance
 from funcreg.models.scalar.model import Regression
-from funcreg.numerics.domains.rougher import of_order
+from funcreg.numerics.domains import Domain
+from funcreg.numerics.domains.rougher import UnevenSteps, of_order
 from funcreg.options.scalars import ScalarModelOptions
 
 
@@ -55,19 +58,29 @@ class _Winner:
 
 def with_smoothness(regression: Regression, options: ScalarModelOptions, journal: Journal) -> tuple[str, Regression]:
     """The name of the prior that was asked for or chosen, and the regression under it."""
-    may_choose = _data_may_choose(regression, options)
-    may_score = options.smoothness in ROUGHER and _may_score_ratios(regression, options)
-    audition = Audition(regression) if may_choose or may_score else None
     name = options.smoothness or regression.family.default_smoothness
-    if audition is None or not audition.can_tell:
-        return name, _under(regression, name)
-    if not may_choose:
-        asked_for = _under(regression, name)
-        return name, replace(asked_for, ratio_scores=audition.of_rough(asked_for.predictors.domains).ratio_scores)
+    asked_for = _under(regression, name)
+    if name in ROUGHER and _may_score_ratios(regression, options):
+        return name, _with_ratio_scores(asked_for, Audition(regression))
+    if not _data_may_shape(regression, options) or name != "local":
+        return name, asked_for
+    if options.smoothness and not regression.rows.levels:
+        return name, asked_for
+    audition = Audition(regression)
+    if not audition.can_tell:
+        return name, asked_for
+    if options.smoothness:
+        return name, _centred_for_groupings(asked_for, audition)
+    return _chosen(regression, audition, options, journal)
+
+
+def _chosen(
+    regression: Regression, audition: Audition, options: ScalarModelOptions, journal: Journal
+) -> tuple[str, Regression]:
     winner = _rough_winner(regression, audition)
     if winner is None:
         why = "A first-order walk and a ridge prior were tried too, and neither did clearly better."
-        return "local", replace(_under(regression, "local"), why_this_order=why)
+        return "local", _centred_for_groupings(replace(_under(regression, "local"), why_this_order=why), audition)
     journal.note(
         f"The data call for a rough beta, so the smoothness is {winner.name}. The band on a rough beta is wide, even "
         "where predictions are good. --smoothness local keeps beta smooth."
@@ -77,13 +90,12 @@ def with_smoothness(regression: Regression, options: ScalarModelOptions, journal
     return winner.name, replace(_under(regression, winner.name), why_this_order=why, ratio_scores=scores)
 
 
-def _data_may_choose(regression: Regression, options: ScalarModelOptions) -> bool:
+def _data_may_shape(regression: Regression, options: ScalarModelOptions) -> bool:
     """A prior on tau says how smooth beta is, and is taken to speak of the second-order walk."""
     has_prior_on_tau = any(name.startswith("tau") for name in parse_priors(options.prior))
     predictors = regression.predictors
     return (
-        options.smoothness is None
-        and regression.family.name == "gaussian"
+        regression.family.name == "gaussian"
         and predictors.measure in MEASURES_ON_THE_USERS_GRID
         and all(domain.gaps_before is not None for domain in predictors.domains)
         and not (options.prior_only or has_prior_on_tau)
@@ -93,6 +105,24 @@ def _data_may_choose(regression: Regression, options: ScalarModelOptions) -> boo
 def _may_score_ratios(regression: Regression, options: ScalarModelOptions) -> bool:
     """A user who gives a prior gets the plain posterior under it."""
     return regression.family.name == "gaussian" and not (options.prior or options.prior_only)
+
+
+def _with_ratio_scores(rough: Regression, audition: Audition) -> Regression:
+    if not audition.can_tell:
+        return rough
+    return replace(rough, ratio_scores=audition.of_rough(rough.predictors.domains).ratio_scores)
+
+
+def _centred_for_groupings(local: Regression, audition: Audition) -> Regression:
+    """With groupings, sigma is settled under one step size, so the walk must already be rough where the signal is."""
+    domains = local.predictors.domains
+    needed = audition.needed_step_sizes(domains) if local.rows.levels else None
+    if needed is None:
+        return local
+    uneven = [UnevenSteps(points=domain.points, base=domain, sizes=own.sizes) for domain, own in zip(domains, needed)]
+    why = "One step size missed much of the signal, so each window's prior was centred on its likeliest step size."
+    first_taus = tuple(own.tau for own in needed)
+    return replace(_on(local, uneven), first_taus=first_taus, why_this_order=f"{local.why_this_order} {why}".strip())
 
 
 def _rough_winner(regression: Regression, audition: Audition) -> _Winner | None:
@@ -116,11 +146,15 @@ def _rough_winner(regression: Regression, audition: Audition) -> _Winner | None:
         clear = [rival for rival in rivals if rival.is_clear]
         if not clear:
             return None
-    return min(clear, key=lambda rival: rival.error_ratio)
+    return max(clear, key=lambda rival: rival.lead - audition.n_free * math.log(rival.error_ratio))
 
 
 def _under(regression: Regression, name: str) -> Regression:
     prior = SMOOTHNESS[name]
-    fields = [replace(field, domain=of_order(field.domain, prior.order)) for field in regression.predictors.fields]
-    predictors = replace(regression.predictors, fields=fields)
-    return replace(regression, predictors=predictors, is_local=prior.is_local, order=prior.order)
+    domains = [of_order(domain, prior.order) for domain in regression.predictors.domains]
+    return replace(_on(regression, domains), is_local=prior.is_local, order=prior.order)
+
+
+def _on(regression: Regression, domains: Sequence[Domain]) -> Regression:
+    fields = [replace(field, domain=domain) for field, domain in zip(regression.predictors.fields, domains)]
+    return replace(regression, predictors=replace(regression.predictors, fields=fields))

@@ -1,4 +1,4 @@
-"""Priors rougher than a domain's own, with the same free lines:  a first-order random walk, and white noise."""
+"""Priors rougher than a domain's own, with the same free lines:  a first-order walk, white noise, and uneven steps."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -78,6 +78,26 @@ class WhiteNoise(_Rougher):
     def _sds(self) -> np.ndarray:
         n_free = max(self.n_steps - self.lines.shape[1], 1)
         return (n_free * self.shares) ** -0.5
+
+
+@dataclass(frozen=True)
+class UnevenSteps(_Rougher):
+    """The base's own walk, rougher in some windows than in others."""
+
+    sizes: np.ndarray  # steps, with a root mean square of 1
+
+    @property
+    def n_steps(self) -> int:
+        return self.base.n_steps
+
+    def window_sizes(self, n_windows: int) -> list[int]:
+        return self.base.window_sizes(n_windows)
+
+    def curves(self, steps: np.ndarray) -> np.ndarray:
+        return self.base.curves(steps * self.sizes)
+
+    def observe(self, rows: np.ndarray) -> np.ndarray:
+        return self.base.observe(rows) * self.sizes
 
 
 def of_order(domain: Domain, order: int) -> Domain:

@@ -11,7 +11,7 @@ import numpy as np
 
 from funcreg.models.scalar.blocks import Blocks
 from funcreg.models.scalar.gaussian.likeliest_scales import Point
-from funcreg.models.scalar.gaussian.modes import Landscape
+from funcreg.models.scalar.gaussian.modes import CLEARLY_HIGHER, MOST_SEARCHED_DIRECTIONS, Landscape
 from funcreg.models.scalar.gaussian.rotation import FAINT, reached_beyond
 from funcreg.models.scalar.gaussian.stan_data import LOG_RATIOS, NOISE_FLOOR, log_nearly_flat_prior
 from funcreg.models.scalar.model import Regression
@@ -25,10 +25,13 @@ from funcreg.numerics.linear import (
     project_out,
     root_mean_square,
     row_length,
+    split_columns,
 )
 
 MOST_ROWS = 1000  # a step costs their cube; more are thinned evenly
 FEWEST_FREE_ROWS = 8
+# Where local step sizes leave under this share of the noise's sd, a common one has taken signal for noise.
+NOISE_LEFT = 0.7
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +41,12 @@ class Performance:
     log_density: float  # of the response and the scales, at their mode
     held_out_error: float  # a root mean square
     ratio_scores: np.ndarray | None = None  # for each of LOG_RATIOS: the log likelihood of the leave-one-out errors
+
+
+@dataclass(frozen=True, kw_only=True)
+class LocalSteps:
+    sizes: np.ndarray  # steps, with a root mean square of 1
+    tau: float  # how far they move a typical row, in units of the response's spread
 
 
 class Audition:
@@ -87,6 +96,23 @@ class Audition:
         return Performance(
             log_density=mode.log_density, held_out_error=errors[best], ratio_scores=scores - scores[best]
         )
+
+    def needed_step_sizes(self, domains: list[Domain]) -> list[LocalSteps] | None:
+        """Each domain's likeliest local step sizes, if a common one misses much of the signal."""
+        n_columns = sum(domain.n_steps for domain in domains) + sum(own.shape[1] for own in self._indicators)
+        if min(self.n_free, n_columns) > MOST_SEARCHED_DIRECTIONS:
+            return None
+        common = self._landscape(domains, is_local=False)[1].nearest_mode
+        _, landscape = self._landscape(domains, is_local=True)
+        local = landscape.hidden_mode() or landscape.nearest_mode
+        is_quieter = local.noise_variance < NOISE_LEFT**2 * common.noise_variance
+        if not (is_quieter and local.log_density > common.log_density + CLEARLY_HIGHER):
+            return None
+        sizes = landscape.blocks.sizes
+        steps = np.repeat(np.sqrt(local.variances[: len(sizes)]), sizes)
+        squares = steps**2 * (landscape.columns[:, : len(steps)] ** 2).sum(0) / len(self.y)
+        by_domain = split_columns(np.array([steps, squares]), [domain.n_steps for domain in domains])
+        return [LocalSteps(sizes=own / root_mean_square(own), tau=np.sqrt(moved.sum())) for own, moved in by_domain]
 
     def _landscape(self, domains: list[Domain], is_local: bool) -> tuple[np.ndarray, Landscape]:
         """It lies in a basis of rows x directions."""

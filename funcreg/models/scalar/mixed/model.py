@@ -64,7 +64,7 @@ def fit_mixed(regression: Regression, options: PriorOptions, run: Run, journal: 
         groupings=random_terms_of(regression),
     )
     scales = _scales(regression, layout, units, options)
-    settled = settle(units.outcome, layout, layout.design(regression.rows), scales)
+    settled = settle(units.outcome, layout, layout.design(regression.rows), scales, regression.first_taus)
     if settled.last_step > UNSETTLED and not options.prior_only:
         journal.warn("The fit of the groupings did not settle: do not trust it. A simpler model usually helps.")
     if not options.prior_only:

@@ -36,11 +36,14 @@ class Settled:
         return self.response.variance(self.sds[self.n_in_layout :])
 
 
-def settle(outcome: Outcome, layout: Layout, design: Design, scales: list[Scale]) -> Settled:
+def settle(
+    outcome: Outcome, layout: Layout, design: Design, scales: list[Scale], first_taus: tuple[float, ...] = ()
+) -> Settled:
     response = outcome.first()
     eta = response.values
     n_in_layout = len(scales) - len(response.profiles)
     sds = np.full(len(scales), FIRST_SD)
+    sds[: len(first_taus)] = first_taus
     pace = np.full(len(scales), USUAL_PACE)
     last_steps = np.zeros(len(scales))
     for _ in range(MOST_ROUNDS):
