@@ -110,14 +110,20 @@ class Audition:
             return None
         sizes = landscape.blocks.sizes
         steps = np.repeat(np.sqrt(local.variances[: len(sizes)]), sizes)
-        squares = steps**2 * (landscape.columns[:, : len(steps)] ** 2).sum(0) / len(self.y)
-        by_domain = split_columns(np.array([steps, squares]), [domain.n_steps for domain in domains])
-        return [LocalSteps(sizes=own / root_mean_square(own), tau=np.sqrt(moved.sum())) for own, moved in by_domain]
+        by_domain = split_columns(steps[None], [domain.n_steps for domain in domains])
+        return [
+            LocalSteps(sizes=own / root_mean_square(own), tau=row_length(walk * own))
+            for (own,), walk in zip(by_domain, self._walks(domains))
+        ]
+
+    def _walks(self, domains: list[Domain]) -> list[np.ndarray]:
+        """Rows x steps, with rows of unit length on average."""
+        walks = [domain.observe(A) for domain, A in zip(domains, self.observations)]
+        return [walk / max(row_length(walk), TINY) for walk in walks]
 
     def _landscape(self, domains: list[Domain], is_local: bool) -> tuple[np.ndarray, Landscape]:
         """It lies in a basis of rows x directions."""
-        walks = [domain.observe(A) for domain, A in zip(domains, self.observations)]
-        columns = np.hstack([*(walk / max(row_length(walk), TINY) for walk in walks), *self._indicators])
+        columns = np.hstack([*self._walks(domains), *self._indicators])
         basis = reached_beyond(self.free, columns, RANK_TOLERANCE * np.sqrt(len(self.y)))[:, : self.n_free]
         return basis, Landscape(
             y=self.y @ basis,
