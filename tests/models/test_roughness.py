@@ -165,17 +165,15 @@ def test_a_signal_that_one_step_size_takes_for_noise_is_found(seed, options):
 def test_ridge_predicts_like_tuned_ridge_where_the_likelihood_would_shrink_too_far(rng):
     """Strong directions hold no signal, and faint ones hold it all."""
     strengths = np.r_[np.full(8, 30.0), 0.9 ** np.arange(N_POINTS - 8)]
-    shapes = linalg.qr(rng.standard_normal((N_POINTS, N_POINTS)))[0]
-    scores = rng.standard_normal((445, N_POINTS))
-    values = scores * strengths @ shapes
-    y = scores[:, 8:28].sum(1) + 0.1 * rng.standard_normal(445)
-    table = wide(values, y=y)
-
-    def error(predicted):
-        return np.sqrt(np.mean((predicted - y[45:]) ** 2))
-
-    ours = error(fit(table[:45], smoothness="ridge").predict(table[45:])["mean"].to_numpy())
-    assert ours < 1.1 * error(tuned_ridge(values[:45], y[:45], values[45:]))
+    for _ in range(2):
+        shapes = linalg.qr(rng.standard_normal((N_POINTS, N_POINTS)))[0]
+        scores = rng.standard_normal((445, N_POINTS))
+        values = scores * strengths @ shapes
+        y = scores[:, 8:28].sum(1) + 0.1 * rng.standard_normal(445)
+        table = wide(values, y=y)
+        ours = fit(table[:45], smoothness="ridge").predict(table[45:])["mean"]
+        tuned = tuned_ridge(values[:45], y[:45], values[45:])
+        assert linalg.norm(ours - y[45:]) < 1.1 * linalg.norm(tuned - y[45:])
 
 
 @pytest.mark.parametrize("n_rows", [30, 90])
