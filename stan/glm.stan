@@ -5,7 +5,8 @@
 //
 // The field's directions are chosen so that, near the mode, the log likelihood is about
 // score' field - field' field / 2. The sampler moves in coordinates where the posterior that this
-// approximation gives is standard normal at every scale. The likelihood itself is the exact one.
+// approximation gives is standard normal at every scale. The likelihood itself is the exact one,
+// unless its quadratic expansion is given in place of the rows. The caller then reweights the draws.
 functions {
   #include functions/priors.stan
   #include functions/covariance.stan
@@ -22,12 +23,15 @@ functions {
 }
 data {
   int<lower=1> family;
-  int<lower=1> n_rows;
+  int<lower=0> n_rows;
   array[n_rows] int<lower=0> y;
   vector[n_rows] eta_offset;
   int<lower=0> n_fixed;
   int<lower=1> n_directions;
   matrix[n_rows, n_fixed + n_directions] design;
+  int<lower=0> n_expanded;  // the design's columns where there are no rows, and else 0
+  vector[n_expanded] slope;
+  matrix[n_expanded, n_expanded] information;
 
   int<lower=1> n_blocks;
   int<lower=1> n_tau;
@@ -73,5 +77,9 @@ model {
   fixed ~ std_normal();
   target += log_prior;
 
-  if (!prior_only) y ~ outcome(family, design, eta_offset, append_row(fixed, field));
+  if (!prior_only) {
+    vector[n_fixed + n_directions] weights = append_row(fixed, field);
+    if (n_rows > 0) y ~ outcome(family, design, eta_offset, weights);
+    else target += dot_product(weights, slope - 0.5 * (information * weights));
+  }
 }

@@ -64,7 +64,8 @@ class Bernoulli(LinkFamily):
         return y - 0.5
 
     def log_density(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
-        return y * eta - np.logaddexp(0, eta)
+        # log(1 + exp(eta)), which NumPy's logaddexp computes several times more slowly.
+        return y * eta - eta.clip(0) - np.log1p(np.exp(-np.abs(eta)))
 
     def tail(self, y: np.ndarray, mean: np.ndarray, density: np.ndarray) -> np.ndarray:
         return density

@@ -10,6 +10,7 @@ from funcreg.journal import Journal
 from funcreg.models.scalar.blocks import Blocks, draw_steps
 from funcreg.models.scalar.columns import columns_of
 from funcreg.models.scalar.glm.coordinates import coordinates_of, stan_data
+from funcreg.models.scalar.glm.many_rows import NO_EXPANSION, sample_expanded
 from funcreg.models.scalar.glm.working_fit import TAU_LOG_SD, working_fit
 from funcreg.models.scalar.leave_one_out import HeldOut, leave_one_out
 from funcreg.models.scalar.mixed.model import fit_mixed
@@ -20,7 +21,6 @@ from funcreg.options.fitting import PriorOptions
 
 PINNED_LOG_SD = 0.25  # of tau about the working fit's, where the likelihood sets no upper limit on it
 FIELD_JITTER = 1e-9  # the variance that stan/glm.stan adds to each direction of a coupled field
-COSTLY_DESIGN = 100_000  # values. So many rows make the posterior nearly normal, and each draw can be used twice
 # Leaving one out moves a fit to many rows little, so that fewer draws serve.
 MANY_ROWS = 2000
 HELD_OUT_DRAWS = 1000
@@ -53,8 +53,9 @@ def fit_glm(regression: Regression, options: PriorOptions, run: Run, journal: Jo
     data["eta_offset"] = offset
     data["prior_only"] = options.prior_only
     data["tau_prior"] = [priors[name].for_stan(unit) for name, unit in units.items()]
-    effort = 0.5 if coordinates.design.size > COSTLY_DESIGN else 1
-    drawn = sample("glm", data, start, run, derived=("field",), effort=effort)
+    drawn = sample_expanded(family, regression.y, working, data, start, run)
+    if drawn is None:
+        drawn = sample("glm", data | NO_EXPANSION, start, run, derived=("field",))
 
     draws = drawn.draws
     jitter = np.full(N_DRAWS, FIELD_JITTER**0.5)
