@@ -26,4 +26,4 @@ def test_regression(rng):
     values = rng.standard_normal((60, len(T)))
     y = 3 + np.trapezoid(values * 8 * np.sin(7 * T), T) + 0.7 * rng.standard_normal(60)
     fit = funcreg.fit_scalar_on_function(curves(values, y=y), smoothness="uniform")
-    assert_same_posterior(fit, plain.plain_regression(fit))
+    assert_same_posterior(fit, plain.plain_regression(fit, adapt_delta=0.95, iter_warmup=500))
