@@ -4,7 +4,7 @@ import numpy as np
 
 from funcreg.curves.trajectories import Trajectories
 from funcreg.engine.priors import Prior, parse_priors, with_defaults
-from funcreg.engine.sampling import Run, sample
+from funcreg.engine.sampling import NEARLY_NORMAL_ACCEPTANCE, Run, sample
 from funcreg.errors import InputError
 from funcreg.journal import Journal
 from funcreg.models.curve.adaptive.channel_covariance import channel_covariance
@@ -24,6 +24,7 @@ from funcreg.numerics.splines import SplineBasis
 from funcreg.options.curves import CurveModelOptions
 
 START = {"log_total": 0.0, "log_excess": -2.5, "log_ratio": -1.0, "log_delta": 1.5}
+EFFORT = 0.5  # the bands rest on the scales' medians, which twice the draws leave as near as another seed does
 DELTA_PRIOR = Prior.around(np.exp(1.5), log_sd=2)
 MOST_JUDGED_TERMS = 40
 ROUNDING = 1e-13  # of the largest value
@@ -53,7 +54,7 @@ def fit_adaptive(problem: CurveProblem, options: CurveModelOptions, run: Run, jo
         first.residuals, omega.whitener, first.groups, t, trajectories.is_cyclic, "rho" in chosen, rng
     )
     data["prior"] = [priors[name].for_stan(unit) for name, unit in units.items()]
-    drawn = sample("adaptive", data, START, run)
+    drawn = sample("adaptive", data, START, run, effort=EFFORT, acceptance=NEARLY_NORMAL_ACCEPTANCE)
     scales = kernel_scales(drawn.draws, floor)
 
     def errors_of(own: UnitResiduals, is_missing: np.ndarray | None) -> UnitErrors:

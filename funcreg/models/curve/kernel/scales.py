@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from funcreg.engine.sampling import Run, Sample, StanStart, sample
+from funcreg.engine.sampling import NEARLY_NORMAL_ACCEPTANCE, Run, Sample, StanStart, sample
 from funcreg.models.curve.kernel.chebyshev import Box, ChebyshevSums, exact_sums, log_likelihood
 from funcreg.models.curve.kernel.series import Batch, stan_data
 from funcreg.models.curve.kernel_scales import kernel_scales
 
 COSTLY = 3000  # values in the tables and covariances, from which a series is worth making
 VERY_COSTLY = 15_000  # from which each of Stan's draws from the curves themselves is used twice
-ACCEPTANCE = 0.7  # the posterior is nearly normal, and takes long steps
 MOST_BOXES = 2
 LARGEST_ERROR = 0.02  # of the series' log likelihood at the farthest draws: 2% of the density there
 NO_SERIES: dict[str, object] = {"n_terms": 0, "box_centre": [0, 0], "box_half_width": [1, 1]}
@@ -54,13 +53,15 @@ class ScaleSampler:
         data = self.priors | stan_data(self.batches, self._n_columns) | NO_SERIES
         data |= {"n_values": 0, "chebyshev_weights": np.empty((n_sums, 0))}
         effort = 0.5 if self._cost > VERY_COSTLY else 1
-        return sample("kernel", data, self.start, run, effort=effort, acceptance=ACCEPTANCE)
+        return sample("kernel", data, self.start, run, effort=effort, acceptance=NEARLY_NORMAL_ACCEPTANCE)
 
     def _from_series(self, sums: ChebyshevSums, run: Run) -> Sample:
         data = self.priors | stan_data([], self._n_columns) | sums.stan_data()
         data["n_values"] = sum(batch.n_points * batch.n_curves.sum() for batch in self.batches)
         centre = dict(zip(("log_excess", "log_ratio"), sums.box.centre))
-        return sample("kernel", data, {**self.start, **centre}, replace(run, quiet=True), acceptance=ACCEPTANCE)
+        return sample(
+            "kernel", data, {**self.start, **centre}, replace(run, quiet=True), acceptance=NEARLY_NORMAL_ACCEPTANCE
+        )
 
     def _is_accurate(self, sums: ChebyshevSums, drawn: Sample) -> bool:
         """At the draws that lie farthest out in each direction."""
