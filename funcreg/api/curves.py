@@ -14,7 +14,6 @@ from funcreg.models.curve.study import CurveStudy, read_curve_study
 from funcreg.options.curves import Calibrate, ComparisonOptions, CurveFitCommand, FitFunctionOnScalar, FitMean
 from funcreg.results.curve_fit import CurveFit
 from funcreg.results.curve_fitting import fit_curves
-from funcreg.results.delays import delay_in_words
 from funcreg.results.per_curve.analysis import analysed, check_features
 
 
@@ -67,8 +66,8 @@ def _fit(
         study, chosen.model, chosen.inference, journal, equivalent_within=comparison.equivalent_within, against=against
     )
     fit = replace(fit, curve_features=analysed(fit, chosen.features.per_curve, journal))
-    if delay := delay_in_words(fit):
-        journal.note(delay)
+    if fit.hint_of_delay:
+        journal.note(fit.hint_of_delay)
     destination.save(fit)
     return fit
 

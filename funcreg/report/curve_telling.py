@@ -15,7 +15,6 @@ from funcreg.report.page import Section
 from funcreg.report.per_curve_words import per_curve_methods, per_curve_sections
 from funcreg.report.sentences import effect_directions, mean_sentence, reference_in_words, whole_curve_sentence
 from funcreg.results.curve_fit import CurveFit
-from funcreg.results.delays import delay_in_words
 
 if TYPE_CHECKING:
     from funcreg.report.drawing import Drawing
@@ -48,7 +47,7 @@ class CurveTelling(FitTelling):
         return super().sentences()
 
     def facts(self) -> list[str]:
-        delay = delay_in_words(self.fit)
+        delay = self.fit.hint_of_delay
         return ([delay] if delay else []) + self._tests_in_words() + self._durations_in_words()
 
     def _methods_of_tests(self) -> list[str]:

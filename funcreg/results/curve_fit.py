@@ -23,6 +23,7 @@ from funcreg.models.curve.model import CurvePosterior
 from funcreg.numerics.linear import first_of_each
 from funcreg.options.declaring import is_finite
 from funcreg.options.reading import ReadOptions
+from funcreg.results.delays import delay_in_words
 from funcreg.results.evidence import p_against, p_of_term, sd_between_subjects, tested_terms
 from funcreg.results.features import Feature, Window
 from funcreg.results.fit import Fit, TermAxes
@@ -56,6 +57,10 @@ class CurveFit(Fit):
             return None
         t = self.trajectories.t
         return pd.DataFrame(self.posterior.basis.at(self.trajectories.on_unit_axis(t)), pd.Index(t, name="t"))
+
+    @cached_property
+    def hint_of_delay(self) -> str | None:
+        return delay_in_words(self)
 
     def coefficients(self, term: str | None = None) -> np.ndarray:
         """A term's spline coefficients: draws x channels x basis functions."""

@@ -6,6 +6,7 @@ A delay as long as a peak is wide is past the first order, and is found by align
 """
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,7 +19,9 @@ from funcreg.numerics.linear import TINY, column_space, evenly, project_out
 from funcreg.numerics.registration import Template, find_warps
 from funcreg.numerics.shapes import centred, dot, standardised
 from funcreg.numerics.warps import Warps
-from funcreg.results.curve_fit import CurveFit
+
+if TYPE_CHECKING:
+    from funcreg.results.curve_fit import CurveFit
 
 LEAST_EXPLAINED = 0.8  # by a delay, of what level and size leave
 LEAST_SHARE = 0.4  # of the whole effect, in the channel where it is plainest
@@ -38,7 +41,7 @@ class _Say:
     weight: np.ndarray  # channels: its root, over the curves' standard deviation
 
 
-def delay_in_words(fit: CurveFit) -> str | None:
+def delay_in_words(fit: "CurveFit") -> str | None:
     """What to tell the user, if any effect looks like a delay."""
     curves = fit.trajectories
     effects = [term for term in fit.reported if term.kind != "mean"][:MOST_EXAMINED_TERMS]
@@ -72,7 +75,7 @@ def _say_of_channels(values: np.ndarray) -> _Say:
     )
 
 
-def _is_a_short_delay(fit: CurveFit, term: Term, mean: np.ndarray, say: _Say, warps: Warps) -> bool:
+def _is_a_short_delay(fit: "CurveFit", term: Term, mean: np.ndarray, say: _Say, warps: Warps) -> bool:
     effect = fit.posterior.mean(term.weights)
     functions = warps.functions if warps.axis.period else np.vstack([np.ones(len(warps.axis.t)), warps.functions])
     changes = -warps.axis.slopes(mean) * functions[:, None]  # functions x channels x points
@@ -99,7 +102,7 @@ def _is_a_short_delay(fit: CurveFit, term: Term, mean: np.ndarray, say: _Say, wa
     return bool((is_large & (np.abs(explained) > band) & (np.abs(effect) > band)).any())
 
 
-def _is_a_long_delay(fit: CurveFit, term: Term, say: _Say, warps: Warps) -> bool:
+def _is_a_long_delay(fit: "CurveFit", term: Term, say: _Say, warps: Warps) -> bool:
     """In any one channel: the two means are unlike, and much the same once one of them is moved."""
     levels = _means_compared(fit, term)
     if not levels:
@@ -118,7 +121,7 @@ def _is_a_long_delay(fit: CurveFit, term: Term, say: _Say, warps: Warps) -> bool
     return False
 
 
-def _means_compared(fit: CurveFit, term: Term) -> list[Term]:
+def _means_compared(fit: "CurveFit", term: Term) -> list[Term]:
     """The two reported means whose difference a term is, if there are such."""
     if term.kind != "difference" or len(term.effects) != 1:
         return []
