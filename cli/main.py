@@ -28,7 +28,7 @@ from funcreg.spelling import on_the_command_line
 if TYPE_CHECKING:
     import pandas as pd
 
-OBJECTS_BETWEEN_COLLECTIONS = 100_000
+OBJECTS_BETWEEN_COLLECTIONS = 500_000  # more than the libraries make as they load
 FAILED = 1
 WRONG_INPUT = 2
 NOT_CONVERGED = 3
@@ -187,6 +187,9 @@ def main(arguments: list[str] | None = None) -> None:
     # Looking for garbage among the modules, as they load and again at the exit, costs a seventh of a small fit.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    if arguments is None:
+        # cmdstanpy loads xarray wherever it is installed, and no command uses it.
+        sys.modules["xarray"] = None  # type: ignore[assignment]
     try:
         commands.main(arguments, "funcreg", standalone_mode=False)
     except click.ClickException as error:

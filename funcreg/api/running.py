@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from funcreg.curves.aligned import HoldsAligned
+from funcreg.engine.meanwhile import load_meanwhile
 from funcreg.errors import InputError
 from funcreg.io.reading import Source
 from funcreg.io.sources import names_in, paths_of
@@ -21,6 +22,8 @@ class Destination:
         self.inputs = paths_of(data) + paths_of(reading.covariates)
         if output.out is not None:
             check_folder(Path(output.out), kind, self.inputs)
+            if not output.no_plots:
+                load_meanwhile("funcreg.report.figures", "jinja2")
 
     def save(self, result: Result) -> None:
         if self.output.out is not None:

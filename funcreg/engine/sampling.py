@@ -7,15 +7,17 @@ import numpy as np
 
 from funcreg.engine.compiling import program
 from funcreg.engine.job import Job, StanData, StanFailure, StanStart, Try
+from funcreg.engine.meanwhile import loading
 from funcreg.engine.processes import working_folder
 from funcreg.engine.verdict import MOST_DIVERGENT_SHARE, N_CHAINS, N_DRAWS, Verdict, judge
 from funcreg.errors import ToolchainError
 from funcreg.journal import LOGGER
 
-__all__ = ["Run", "Sample", "StanData", "StanStart", "sample"]
+__all__ = ["NEARLY_NORMAL_ACCEPTANCE", "Run", "Sample", "StanData", "StanStart", "sample"]
 
 TRIES = ((60, 1), (150, 2), (300, 6), (500, 16))  # warm-up iterations, and how many times the first length
 USUAL_ACCEPTANCE = 0.8  # Stan's own default
+NEARLY_NORMAL_ACCEPTANCE = 0.7  # such a posterior takes longer steps
 CAUTIOUS_RATES = (0.95, 0.99)  # of acceptance: each try that diverges moves on to the next, for smaller steps
 MANY_DIVERGENCES = MOST_DIVERGENT_SHARE * N_DRAWS / 2  # half of what fails a run, so the next may well fail
 FARTHEST_START = 1  # from the mode: wide priors give flat directions, where a full step could overflow
@@ -53,11 +55,11 @@ def sample(
     `start` names every parameter in the order of declaration; all are unconstrained.
     `derived` names the transformed parameters that are wanted too.
     `effort` scales the length of a try: 2 where the posterior mixes slowly, and 0.5, which uses each draw twice,
-    where it mixes well but is costly. A nearly normal posterior can take the longer steps of a lower `acceptance`.
+    where it mixes well but is costly.
     """
     model = program(name)
     try:
-        with working_folder() as folder:
+        with loading(), working_folder() as folder:
             job = Job(model=model, folder=folder, start=start, derived=derived, seed=run.seed, cores=run.cores)
             job.write_data(data)
             if run.method == "laplace":

@@ -4,6 +4,7 @@ import base64
 import io
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -15,6 +16,7 @@ from funcreg.report.margins import set_margins
 from funcreg.report.page import Picture
 
 DOTS_AN_INCH = 200
+PNG_COMPRESSION = 3  # of 9: the usual 6 takes twice as long, for slightly smaller files
 PAGE_PIXELS_AN_INCH = 140  # on a screen, type of 8 points is then as large as the page's own
 
 
@@ -67,8 +69,9 @@ def _page_width(figure: Figure) -> int:
 
 def _rendered(figure: Figure, figure_format: str) -> bytes:
     buffer = io.BytesIO()
+    packing: dict[str, Any] = {"pil_kwargs": {"compress_level": PNG_COMPRESSION}} if figure_format == "png" else {}
     with house_style():
-        figure.savefig(buffer, format=figure_format, dpi=DOTS_AN_INCH)
+        figure.savefig(buffer, format=figure_format, dpi=DOTS_AN_INCH, **packing)
     return buffer.getvalue()
 
 
