@@ -102,7 +102,8 @@ def _nuts(job: Job, effort: float, acceptance: float, quiet: bool) -> Sample:
             return Sample(draws=draws, verdict=verdict)
         if not quiet:
             LOGGER.info("The sampler has not converged yet, and runs longer.")
-        if verdict.divergences > MANY_DIVERGENCES and cautious_rates:
+        was_taken_for_normal = acceptance < USUAL_ACCEPTANCE
+        if (was_taken_for_normal or verdict.divergences > MANY_DIVERGENCES) and cautious_rates:
             acceptance = cautious_rates.pop(0)
         attempt = _next_try(attempt, sampled, effort, acceptance)
 
