@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -118,11 +119,13 @@ class Dataset:
         place = self.source if row is None else f"{self.source}, {self.label(int(row))}"
         return InputError(f"{place}: {message}")
 
+    @cached_property
+    def _text(self) -> pd.DataFrame:
+        return self.covariates.select_dtypes(exclude="number").drop(columns=list(self.naming), errors="ignore")
+
     def label(self, row: int) -> str:
         """A curve as a message names it: its place, and its text columns."""
-        text = self.covariates.iloc[[row]].select_dtypes(exclude="number")
-        text = text.drop(columns=list(self.naming), errors="ignore")
-        words = text.iloc[0].dropna().astype(str).tolist()[:MOST_WORDS_IN_A_LABEL]
+        words = [str(cell) for cell in self._text.iloc[row] if not pd.isna(cell)][:MOST_WORDS_IN_A_LABEL]
         return f"{self.places[row]} ({', '.join(words)})" if words else str(self.places[row])
 
     def labels(self, rows: np.ndarray, most: int = 6) -> str:

@@ -50,14 +50,15 @@ class Search:
             weights=self.candidates[best],
             correlation=np.where(is_upside_down, turned, upright),
             is_upside_down=is_upside_down,
-            is_at_the_edge=np.isin(best, [0, len(self.costs) - 1]) & (self.axis.period is None),
+            is_at_the_edge=((best == 0) | (best == len(self.costs) - 1)) & (self.axis.period is None),
         )
 
     def _correlations(self, shapes: np.ndarray, template: np.ndarray) -> np.ndarray:
         """Curves x candidates, with the template as a curve with that delay would have recorded it."""
         rises = np.roll(template, -1, axis=1) - template
-        is_seen = (~np.isnan(shapes)).astype(float)
-        seen = np.nan_to_num(shapes)
+        is_missing = np.isnan(shapes)
+        is_seen = (~is_missing).astype(float)
+        seen = np.where(is_missing, 0, shapes)
         correlations = np.zeros((len(shapes), len(self.candidates)))
         importance = template.var(1) / template.var(1).sum().clip(TINY)
         for channel, weight in enumerate(importance):

@@ -30,6 +30,12 @@ class Axis:
         is_open = self.period is not None and self.t[-1] < self.t[0] + self.period * (1 - ROUNDING)
         return np.r_[self.t, self.t[0] + self.span] if is_open else self.t
 
+    @cached_property
+    def _spacing(self) -> float | np.ndarray:
+        """One step where all are equal but for rounding, which halves the cost of a slope; or else the points."""
+        steps = np.diff(self.t)
+        return float(steps.mean()) if np.ptp(steps) < ROUNDING * steps.mean() else self.t
+
     def wrapped(self, times: np.ndarray) -> np.ndarray:
         if self.period is None:
             return times
@@ -48,7 +54,7 @@ class Axis:
     def slopes(self, values: np.ndarray) -> np.ndarray:
         """Along the last axis."""
         if self.period is None:
-            return np.gradient(values, self.t, axis=-1)
+            return np.gradient(values, self._spacing, axis=-1)
         n_distinct = len(self._closed) - 1
         around = np.arange(-1, len(self.t) + 1)
         laps, points = np.divmod(around, n_distinct)
