@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 from hypothesis import settings
@@ -30,3 +32,8 @@ def mean_fit():
 @pytest.fixture(scope="session")
 def spectra_fit():
     return funcreg.fit_scalar_on_function(DATA / "spectra.csv")
+
+
+def pytest_configure():
+    # Every core has a worker, which inherits this.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
