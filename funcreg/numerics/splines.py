@@ -68,16 +68,25 @@ class SplineBasis:
 
         With standard normal weights, the rough ones give a curve of unit variance.
         """
-        identity = np.eye(self.size)
-        wrapped = np.vstack([identity, identity[:2]]) if self.cyclic else identity
-        differences = np.diff(wrapped, 2, axis=0)
-        # A window's first two functions are not tied to those of the window before.
-        first = np.cumsum([len(knots) + 2 for knots in self.windows])[:-1]
-        differences = np.delete(differences, np.r_[first - 2, first - 1], axis=0)
+        differences = self._second_differences()
         penalty, vectors = np.linalg.eigh(differences.T @ differences)
         n_free = 1 if self.cyclic else 2 * len(self.windows)
         rough = vectors[:, n_free:] / np.sqrt(penalty[n_free:])
         return vectors[:, :n_free] * np.sqrt(self.size), rough / np.sqrt((rough**2).sum() / self.size)
+
+    def _second_differences(self) -> np.ndarray:
+        """Of neighbouring coefficients: differences x size. On an open axis, those of a straight line are zero."""
+        identity = np.eye(self.size)
+        if self.cyclic:
+            return np.diff(np.vstack([identity, identity[:2]]), 2, axis=0)
+        sizes = [len(knots) + ORDER - 2 for knots in self.windows]
+        differences = []
+        for knots, own in zip(self.windows, np.split(identity, np.cumsum(sizes)[:-1])):
+            # A line's coefficients are its values at Greville's points, which crowd at the ends.
+            points = np.convolve(np.pad(knots, ORDER - 2, mode="edge"), np.ones(ORDER - 1) / (ORDER - 1), "valid")
+            steps = np.diff(points)[:, None]
+            differences.append(np.diff(np.diff(own, axis=0) / steps, axis=0) * (steps[1:] + steps[:-1]) / 2)
+        return np.vstack(differences)
 
 
 def _open_basis(t: np.ndarray, knots: np.ndarray) -> np.ndarray:

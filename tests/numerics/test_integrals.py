@@ -89,3 +89,11 @@ def test_kernel_root(cyclic):
         root.T @ root, np.exp(-0.5 * (np.sin(np.pi * lag) / np.pi if cyclic else lag) ** 2 / 0.07**2), atol=2e-4
     )
     assert len(root) < 50
+
+
+@given(grids, st.integers(0, 12))
+def test_the_penalty_leaves_straight_lines_free(grid, n_interior):
+    t = (grid - grid[0]) / np.ptp(grid)
+    basis = SplineBasis.with_knots(n_interior, t, cyclic=False)
+    fine = np.linspace(0, 1, 50)
+    np.testing.assert_allclose(np.diff(basis.at(fine) @ basis.smooth_and_rough()[0], 2, axis=0), 0, atol=1e-7)
