@@ -196,3 +196,10 @@ def test_a_tiny_group_does_not_hide_a_difference_between_large_ones(rng):
     with_it, without = (quick_comparison(curves(values[:n], g=group[:n]), "g") for n in (32, 30))
     assert width(with_it.curve("g: b - a")).mean() < 1.3 * width(without.curve("g: b - a")).mean()
     assert warned(with_it, "g = c")
+
+
+def test_a_response_that_the_data_lack_is_refused(rng):
+    data = funcreg.Curves(noise(rng, 8)[..., None], T, {"group": ["a", "b"] * 4}, ["knee"])
+    with pytest.raises(funcreg.InputError, match="no channel 'hip'"):
+        quick_comparison(data, "hip ~ group")
+    assert quick_comparison(data, "y ~ group").terms == quick_comparison(data, "knee ~ group").terms

@@ -8,7 +8,7 @@ import numpy as np
 
 from funcreg.curves.cycles import CycleColumns
 from funcreg.curves.dataset import Dataset
-from funcreg.curves.names import plain, resolve, special
+from funcreg.curves.names import UNNAMED_CHANNEL, plain, resolve, special
 from funcreg.curves.steps.step import Step
 from funcreg.curves.subjects import rows_are_subjects, says_none
 from funcreg.curves.trajectories import Trajectories
@@ -29,6 +29,8 @@ from funcreg.models.curve.recorded import prepared_curves, read_curves
 from funcreg.options.curves import PreparationOptions
 from funcreg.options.fitting import GroupingOptions
 from funcreg.options.reading import ReadOptions
+
+WORDS_FOR_THE_CURVES = ("", "y", "x", "curve", "curves", "value", "values", "response", "outcome")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,8 +54,8 @@ def read_curve_study(
     recorded = read_curves(data, reading, preparation, journal, formula=text or "")
     dataset = recorded.dataset
     formula = _formula(text, dataset)
-    if formula.response and special(dataset.series, [plain(formula.response)]):
-        recorded = replace(recorded, channels=[resolve(formula.response, dataset.series)])
+    if formula.response and _names_a_channel(formula.response, dataset):
+        recorded = replace(recorded, channels=[resolve(formula.response, dataset.series, "channel")])
     columns = columns_of(formula.codes, dataset.covariates)
     prepared = prepared_curves(replace(recorded, dataset=complete_rows(dataset, columns, journal)), journal)
     dataset = prepared.dataset
@@ -104,6 +106,13 @@ def curve_groupings(
         # A new subject is then one curve, and no mean over a clinic.
         groupings = [Grouping(columns=(), level=np.arange(len(dataset))), *groupings]
     return groupings
+
+
+def _names_a_channel(response: str, dataset: Dataset) -> bool:
+    """Or else it stands for all the curves: as a usual word does, and any word where they have no name."""
+    if special(dataset.series, [plain(response)]):
+        return True
+    return plain(response) not in WORDS_FOR_THE_CURVES and list(dataset.series) != [UNNAMED_CHANNEL]
 
 
 def _formula(text: str | None, dataset: Dataset) -> Formula:
