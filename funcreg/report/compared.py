@@ -1,5 +1,6 @@
 """What the standard figure compares: a term's effects, and the means that they lie between."""
 
+import re
 from dataclasses import dataclass
 from itertools import groupby, product
 
@@ -70,7 +71,7 @@ def _family_named(fit: CurveFit, name: str) -> list[Term]:
     """An interaction's variables may come in any order."""
 
     def parts(family: str) -> list[set[str]]:
-        return [set(part.replace("`", "").split(":")) for part in family.split(" | ")]
+        return [set(re.split(r"\s*[:*]\s*", part.replace("`", ""))) for part in family.split(" | ")]
 
     return [term for term in fit.effects if parts(term.family) == parts(name)]
 

@@ -254,6 +254,7 @@ def draw_line(
         if is_bold:
             axes.plot(t[piece], values[piece], color="white", lw=3, alpha=0.8, zorder=3)
         lines += axes.plot(t[piece], values[piece], lw=1.7 if is_bold else 1.3, zorder=4, marker=marker, **style)
+        lines[-1].set_clip_on(not marker)  # a dot at an end of the axis stays whole
     return lines[0]
 
 

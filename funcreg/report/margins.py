@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
+from matplotlib.text import Annotation
 from matplotlib.textpath import text_to_path
 
 from funcreg.report.house_style import LABEL_SIZE, POINTS_AN_INCH, SMALL_SIZE, fonts
@@ -99,7 +100,12 @@ def _room_above(axes: Axes) -> float:
     power = axes.yaxis.get_major_formatter().get_offset()
     if title and power:
         axes.set_title(title, pad=POINTS_AN_INCH * _room_for(power))
-    return max(_room_for(title) + _room_for(power), LABEL_PAD)
+    raised = [
+        own.xyann[1] / POINTS_AN_INCH + text_height(own.get_text(), SMALL_SIZE)
+        for own in axes.texts
+        if isinstance(own, Annotation) and own.xycoords == "axes fraction" and own.xy[1] == 1
+    ]
+    return max(_room_for(title) + _room_for(power), LABEL_PAD, *raised)
 
 
 def _room_for(label: str) -> float:

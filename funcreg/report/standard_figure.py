@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Rectangle
+from matplotlib.transforms import ScaledTranslation, Transform
 
 from funcreg.curves.names import resolve
 from funcreg.errors import InputError, counted, listing
@@ -20,7 +20,7 @@ from funcreg.report.compared import Compared, Mean, comparable_terms, compared_i
 from funcreg.report.drawing import (
     BAND_OPACITY,
     COLOURS,
-    EQUIVALENT,
+    GREEN,
     Drawing,
     Key,
     LineStyle,
@@ -41,7 +41,7 @@ from funcreg.report.drawing import (
     visible,
     wrapped,
 )
-from funcreg.report.house_style import COLUMN, SMALL_SIZE, WIDTH, HouseFigure, house_style
+from funcreg.report.house_style import COLUMN, POINTS_AN_INCH, SMALL_SIZE, WIDTH, HouseFigure, house_style
 from funcreg.report.margins import set_margins, text_height
 from funcreg.report.numbers import percent
 from funcreg.report.sentences import reference_in_words
@@ -65,6 +65,8 @@ NAME_START = 0.13
 
 GREY = "0.25"  # of a sample in the key that stands for every colour
 TRACK = "0.94"  # that a bar lies on
+BAR: dict[str, Any] = {"lw": POINTS_AN_INCH * BAR_HEIGHT, "solid_capstyle": "butt"}
+EQUIVALENT_BAR: dict[str, Any] = BAR | {"color": GREEN, "linestyle": (0, (0.3, 0.3))}
 SPREAD_OPACITY = 0.18
 ALL_OPACITY = 0.6  # of all the shadings of a panel together, so that many do not hide the lines
 EFFECT_COLOURS = ("#000000", "#AA4499", "#997700", "#332288")  # dark, and none is that of the first three conditions
@@ -82,6 +84,8 @@ def standard_drawings(fit: CurveFit) -> Iterator[Drawing]:
 
 
 def plot_comparison(fit: CurveFit, term: str | None, channel: str | Sequence[str] | None, axes: Any) -> np.ndarray:
+    if not isinstance(term, str | None):
+        raise InputError(f"term must be one name, such as '{fit.terms[-1]}'. Give your own axes as axes=.")
     plot = _Plot(fit, compared_in(fit, term), _channels_named(fit, channel))
     if axes is None:
         from matplotlib import pyplot
@@ -95,17 +99,27 @@ def plot_comparison(fit: CurveFit, term: str | None, channel: str | Sequence[str
         grid = _checked(axes, plot)
         with matplotlib.rc_context({"text.parse_math": False}):
             plot.draw(grid)
-            key = plot.key()
-            above = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "borderaxespad": 0}
-            grid[0, 0].legend(key.values(), map(visible, key), ncols=2, frameon=False, fontsize=SMALL_SIZE, **above)
+            _explain_on(grid, plot.key())
     return grid[:, 0] if len(plot.channels) == 1 else grid
+
+
+def _explain_on(grid: np.ndarray, key: Key) -> None:
+    """On the user's axes: above the first; or, with several channels, above the figure."""
+    words = [visible(name) for name in key]
+    look: dict[str, Any] = {"frameon": False, "fontsize": SMALL_SIZE}
+    first = grid[0, 0]
+    if grid.shape[1] == 1:
+        first.legend(key.values(), words, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1), borderaxespad=0, **look)
+    else:
+        place = "outside upper center" if first.figure.get_constrained_layout() else "upper center"
+        first.figure.legend(key.values(), words, ncols=MOST_COLUMNS, loc=place, **look)
 
 
 def _channels_named(fit: CurveFit, names: str | Sequence[str] | None) -> list[int]:
     """By default all; or of very many, first those that have regions."""
     channels = fit.trajectories.channels
-    if names is not None and len(names):
-        named = [names] if isinstance(names, str) else names
+    named = [] if names is None else [str(name) for name in np.ravel(names)]
+    if named:
         return [channels.index(resolve(name, channels, "channel")) for name in named]
     if len(channels) <= MOST_CHANNELS:
         return list(range(len(channels)))
@@ -170,7 +184,9 @@ class _Plot:
     @cached_property
     def bar_names(self) -> list[str]:
         room = self.width / self.n_columns - ROOM_BESIDE_A_NAME
-        return [wrapped(effect.name, room, SMALL_SIZE) for effect in self.compared.effects[: self.n_bars]]
+        # The key names the factor.
+        names = [effect.name.removeprefix(f"{effect.term.family}: ") for effect in self.compared.effects]
+        return [wrapped(name, room, SMALL_SIZE) for name in names[: self.n_bars]]
 
     @property
     def row_heights(self) -> list[float]:
@@ -180,8 +196,10 @@ class _Plot:
         """Size the figure and draw on it. Returns rows x channels of axes."""
         n_columns = self.n_columns
         n_blocks = math.ceil(len(self.channels) / n_columns)
-        heights = [MEANS_HEIGHT, EFFECTS_HEIGHT + sum(self.row_heights)][: self.n_rows] * n_blocks
-        figure.set_size_inches(self.width, sum(heights) + WORDS_HEIGHT * n_blocks)
+        heights = [MEANS_HEIGHT, EFFECTS_HEIGHT][: self.n_rows] * n_blocks
+        figure.set_size_inches(
+            self.width, sum(heights) + WORDS_HEIGHT * n_blocks + sum(self.row_heights) * (len(heights) - 1)
+        )
         places = figure.add_gridspec(len(heights), n_columns, height_ratios=heights)
         grid = np.empty((self.n_rows, len(self.channels)), object)
         for row, number in np.ndindex(grid.shape):
@@ -252,23 +270,20 @@ class _Plot:
             mark_regions(lower, regions[0], drawn_margin(effects[0].estimate, channel, margin))
 
     def _draw_bars(self, axes: Axes, regions: list[list[tuple[float, float, str]]]) -> None:
-        """Beneath the curves, a row for each effect: a sample of its line, its name, and its regions."""
-        inch = 1 / (EFFECTS_HEIGHT + sum(self.row_heights))  # as a share of the panel
-        low, high = axes.get_ylim()
-        axes.set_yticks([tick for tick in axes.get_yticks() if low <= tick <= high])
-        axes.set_ylim(high - (high - low) / (EFFECTS_HEIGHT * inch), high)
+        """A row for each effect: a sample of its line, its name, and its regions.
+
+        They stand above the panel, in inches, so that neither its size nor its limits can lay them over the curves.
+        """
         for number, (name, style) in enumerate(zip(self.bar_names, self._effect_styles())):
-            bottom = inch * (sum(self.row_heights[number + 1 :]) + BAR_GAP)
-            top = bottom + inch * BAR_HEIGHT
-            middle = top + inch * text_height(name, SMALL_SIZE) / 2
-            axes.add_artist(Line2D(SAMPLE_ENDS, [middle, middle], transform=axes.transAxes, lw=1.3, **style))
-            axes.text(NAME_START, middle, name, transform=axes.transAxes, size=SMALL_SIZE, va="center")
-            axes.add_artist(Rectangle((0, bottom), 1, top - bottom, transform=axes.transAxes, color=TRACK, lw=0))
+            of_bar = sum(self.row_heights[number + 1 :]) + BAR_GAP + BAR_HEIGHT / 2
+            of_name = of_bar + BAR_HEIGHT
+            _line_above(axes, axes.transAxes, SAMPLE_ENDS, of_name + text_height(name, SMALL_SIZE) / 2, lw=1.3, **style)
+            raised: dict[str, Any] = {"xytext": (0, POINTS_AN_INCH * of_name), "textcoords": "offset points"}
+            axes.annotate(name, (NAME_START, 1), xycoords="axes fraction", size=SMALL_SIZE, va="bottom", **raised)
+            _line_above(axes, axes.transAxes, (0, 1), of_bar, color=TRACK, **BAR)
             for start, end, kind in regions[number]:
-                if kind == "equivalent":
-                    axes.axvspan(start, end, bottom, top, **EQUIVALENT)
-                else:
-                    axes.axvspan(start, end, bottom, top, color=style["color"], lw=0.3)
+                look = EQUIVALENT_BAR if kind == "equivalent" else BAR | {"color": style["color"]}
+                _line_above(axes, axes.get_xaxis_transform(), (start, end), of_bar, gid=kind, **look)
 
     def _effect_styles(self) -> list[LineStyle]:
         """Each level's own, where each is compared with the first."""
@@ -296,7 +311,8 @@ class _Plot:
             return upper
         regions = region_key(provenance.equivalent_within)
         if self.n_bars:
-            regions[next(iter(regions))] = Line2D([], [], color=GREY, lw=3, solid_capstyle="butt")
+            looks: tuple[dict[str, Any], ...] = (BAR | {"color": GREY}, EQUIVALENT_BAR)
+            regions = {words: Line2D([], [], **look) for words, look in zip(regions, looks)}
         kind = "slope" if self.compared.effects[0].term.kind == "slope" else "difference"
         sample = shading(EFFECT_COLOURS[0], _opacity(len(self.compared.effects)))
         return upper | {f"{band} of the {kind}": sample} | regions
@@ -320,6 +336,8 @@ class _Plot:
             sentences.append(f"Beneath: {'each' if self.n_bars else 'the'} {what}, with its {level} band.")
             sentences.append(f"{marks} where the band excludes zero.")
         sentences.append("A band holds the whole curve at once.")
+        if fit.trajectories.continuity.holes:
+            sentences.append("Lines stop where no curve was seen, and a time that stands alone is a dot.")
         if fit.provenance.prior_only:
             sentences.append("All of this is the prior's.")
         if fit.trajectories.has_timing:
@@ -330,6 +348,11 @@ class _Plot:
         if len(self.channels) < len(fit.trajectories.channels):
             sentences.append(f"These are {len(self.channels)} of the {len(fit.trajectories.channels)} channels.")
         return " ".join(sentences)
+
+
+def _line_above(axes: Axes, along: Transform, ends: tuple[float, float], inches: float, **look: Any) -> None:
+    raised = along + ScaledTranslation(0, inches, axes.figure.dpi_scale_trans)
+    axes.add_artist(Line2D(ends, [1, 1], transform=raised, clip_on=False, **look))
 
 
 def _opacity(n_shadings: int, usual: float = BAND_OPACITY) -> float:

@@ -66,9 +66,25 @@ def test_means_with_their_sd_lie_above_the_difference_with_its_band_and_regions(
 def test_each_pair_of_three_levels_has_a_named_bar(fit):
     _, lower = fit.plot_comparison("visit")
     names = [text.get_text() for text in lower.texts]
-    assert names == ["visit: b - a", "visit: c - a", "visit: c - b"]
-    bars = [own for own in lower.patches if own.get_width() < 1]
-    assert len(bars) == fit.regions()["term"].isin(names).sum() > 0
+    assert names == ["b - a", "c - a", "c - b"]
+    bars = [own for own in lower.lines if own.get_gid() in ("above", "below")]
+    assert len(bars) == fit.regions()["term"].isin([f"visit: {name}" for name in names]).sum() > 0
+
+
+def test_bars_leave_shared_limits_to_the_curves(fit):
+    _, axes = plt.subplots(2, 2, sharey="row")
+    axes[1, 1].plot([0, 1], [-100, 100])
+    fit.plot_comparison("visit", axes=axes[:, 0])
+    axes[1, 1].plot([0, 1], [-200, 200])
+    low, high = axes[1, 0].get_ylim()
+    assert low < -200 and high > 200
+
+
+def test_what_is_no_name_gets_a_message(fit):
+    with pytest.raises(InputError, match="axes="):
+        fit.plot_comparison(plt.subplots(2)[1])
+    with pytest.raises(InputError, match="no channel '1'"):
+        fit.plot_comparison(channel=1)
 
 
 def test_a_slope_is_what_parts_the_means_above_it(fit):
