@@ -4,7 +4,7 @@ import pytest
 
 from funcreg import InputError
 from funcreg.io.header.finding import find_header
-from funcreg.io.header.first_row import FIRST_ROW_RULES, FirstRow
+from funcreg.io.header.first_row import FIRST_ROW_RULES, FirstRow, is_header
 from funcreg.io.header.titles import TITLE_RULES, Candidate, table_width
 from funcreg.options.reading import ReadOptions
 
@@ -76,3 +76,8 @@ def test_units_are_known_or_alike(units):
     header = header_of(f"a,b,c,d\n{units}\n{CURVES}")
     assert header.units == units.split(",")
     assert header.first_data_row == 2
+
+
+def test_an_axis_with_full_width_digits_is_still_the_header():
+    below = [line.split(",") for line in CURVES.splitlines()]
+    assert is_header(FirstRow(cells=["０．０", "1", "2", "3"], below=below, source="a.csv"))

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
+from unicodedata import normalize
 
 import numpy as np
 
@@ -140,7 +141,7 @@ def is_header(row: FirstRow) -> bool:
 
 def _floats(row: Row, columns: list[int]) -> np.ndarray:
     """NaN stands for any cell that is not a plain number, with a decimal point or comma."""
-    cells = [row[column].replace(",", ".") if column < len(row) else "" for column in columns]
+    cells = [normalize("NFKC", row[column]).replace(",", ".") if column < len(row) else "" for column in columns]
     with suppress(ValueError):  # nearly always all are, and a long row is then spared the pattern
         if np.isfinite(numbers := np.array(cells, float)).all():
             return numbers
