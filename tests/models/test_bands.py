@@ -117,3 +117,15 @@ def test_the_origin_of_a_cycle_does_not_matter(rng):
         quick_mean(funcreg.Curves(np.roll(values, shift, 1), t), period=1, knots="none").curve() for shift in (0, 11)
     )
     np.testing.assert_allclose(np.roll(first["sd"], 11), turned["sd"], rtol=1e-3)
+
+
+def test_a_lost_trial_leaves_each_subject_its_weight(rng):
+    """With three conditions, unequal trials give a contrast small further parts, which must stay small."""
+    subject = np.repeat(list("abcdefgh"), 12)
+    speed = np.tile(["slow", "normal", "fast"], 32)
+    values = noise(rng, 96) + noise(rng, 24)[np.arange(96) // 12 * 3 + np.arange(96) % 3]
+    is_kept = ~np.isin(np.arange(96), [0, 13, 26, 29])
+    fit = quick_comparison(curves(values[is_kept], subject=subject[is_kept], speed=speed[is_kept]), "speed")
+    (share,) = fit.posterior.contrasts.error(fit.effects[0].weights).shares
+    assert len(share.within) > 1
+    assert np.abs(share.sample.weights) == pytest.approx(8**-0.5, rel=0.15)

@@ -82,12 +82,14 @@ class Share:
     @cached_property
     def sample(self) -> Sample:
         few = self.group.few
-        # Nearly always there is one part, and these are each unit's own weight and residual.
-        lengths = np.linalg.norm(self.spread_over[few], axis=1)
-        weights = np.copysign(lengths, self.spread_over[few, 0])
+        # With one part, these are each unit's own weight and residual. A further part counts by its size.
+        sizes = np.linalg.norm(self.within, axis=1) / np.linalg.norm(self.within[0])
+        in_parts = self.spread_over[few] * sizes
+        lengths = np.linalg.norm(in_parts, axis=1)
+        weights = np.copysign(lengths, in_parts[:, 0])
         directions = np.eye(len(self.within))[np.zeros(len(few), int)]
-        np.divide(self.spread_over[few], weights[:, None], out=directions, where=lengths[:, None] > 0)
-        residuals = np.einsum("ur,ruck->uck", directions * self.inflation[few, None], self._parts(few))
+        np.divide(in_parts, weights[:, None], out=directions, where=lengths[:, None] > 0)
+        residuals = np.einsum("ur,ruck->uck", directions / sizes * self.inflation[few, None], self._parts(few))
         return Sample(
             group=self.group,
             residuals=residuals,
