@@ -1,5 +1,6 @@
 """Compiling each Stan program once, into the cache."""
 
+import compileall
 import hashlib
 import logging
 import shutil
@@ -28,6 +29,9 @@ def setup() -> Path:
     """Install CmdStan if there is none, and compile every program. Returns the folder that holds them."""
     for name in PROGRAMS:
         program(name)
+    # As pip does for a wheel. A clone that may keep no bytecode, as in many containers, would compile at every start.
+    for folder in (SOURCES.parent, SOURCES.parent / "cli"):
+        compileall.compile_dir(folder, quiet=2)
     return cache_folder()
 
 
