@@ -4,8 +4,10 @@ import atexit
 import gc
 import io
 import logging
+import os
 import signal
 import sys
+import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -184,14 +186,12 @@ def main(arguments: list[str] | None = None) -> None:
     logger.setLevel(logging.INFO)
     # Being told to stop gets the same tidying up as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Looking for garbage among the modules, as they load and again at the exit, costs a seventh of a small fit.
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
+    has_succeeded = threading.Event()
     if arguments is None:
-        # cmdstanpy loads xarray wherever it is installed, and no command uses it.
-        sys.modules["xarray"] = None  # type: ignore[assignment]
+        _spare_the_process(has_succeeded)
     try:
         commands.main(arguments, "funcreg", standalone_mode=False)
+        has_succeeded.set()
     except click.ClickException as error:
         usage = io.StringIO()
         error.show(usage)
@@ -207,6 +207,21 @@ def main(arguments: list[str] | None = None) -> None:
     except OSError as error:  # such as a full disk under the text of --help
         drop_unwritable_output()
         _stop(f"Error: {error}.", FAILED)
+
+
+def _spare_the_process(has_succeeded: threading.Event) -> None:
+    """Work that a command has no use for, and that costs a fifth of a small fit."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    # cmdstanpy loads xarray wherever it is installed.
+    sys.modules["xarray"] = None  # type: ignore[assignment]
+
+    def skip_unloading_modules() -> None:
+        if has_succeeded.is_set():
+            drop_unwritable_output()
+            os._exit(0)
+
+    # Registered first, so it runs after the libraries have removed their temporary files.
+    atexit.register(skip_unloading_modules)
 
 
 def _stop(message: str, status: int) -> NoReturn:

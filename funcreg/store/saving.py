@@ -10,7 +10,6 @@ from funcreg.results.result import FORMAT, Result
 from funcreg.results.tables import write_json
 from funcreg.store.files import read_content, read_record, write_record
 from funcreg.store.folder import publishing
-from funcreg.store.format_1 import migrated_from_format_1
 from funcreg.store.records import record_of, result_from
 from funcreg.store.swapping import finish_swaps
 
@@ -28,6 +27,8 @@ def save(result: Result, folder: Path, figure_format: str | None, inputs: Iterab
 
 
 def open_saved(folder: Path) -> Result:
+    from funcreg.store.format_1 import migrated_from_format_1  # which loads every model that it knew
+
     finish_swaps(folder)
     if not (folder / "fit.json").is_file():
         raise InputError(f"{folder} holds no saved fit (no fit.json). Name the folder that a fit wrote.")
