@@ -22,7 +22,7 @@ for a, b in [("fast", "slow"), ("fast", "normal"), ("normal", "slow")]:
 """
 COMMAND = Path(sys.executable).parent / "funcreg"
 GROWTH = 10
-N_REPEATS = 2  # of the small input
+N_REPEATS = 3  # of the small input
 N_REPEATS_OF_THE_SCRIPT = 5
 
 

@@ -100,7 +100,7 @@ def _nuts(job: Job, effort: float, acceptance: float, quiet: bool) -> Sample:
         verdict = judge(sampled, chains, tries=attempt.number)
         if verdict.converged or attempt.number == len(TRIES):
             return Sample(draws=draws, verdict=verdict)
-        if not quiet:
+        if not quiet and attempt.iterations_per_draw >= 1:  # a half-length try that falls short is no news
             LOGGER.info("The sampler has not converged yet, and runs longer.")
         was_taken_for_normal = acceptance < USUAL_ACCEPTANCE
         if (was_taken_for_normal or verdict.divergences > MANY_DIVERGENCES) and cautious_rates:
