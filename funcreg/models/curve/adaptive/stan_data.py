@@ -16,6 +16,9 @@ MOST_SEEN_CHANNELS = 8
 MOST_SEEN_VALUES = 96
 RUN_LENGTH = 4  # neighbours tell a short length scale from noise, which as few points spread evenly would not
 FEWEST_RUNS = 3
+# Without noise, filtered or duplicated curves would drive delta to zero. With only the floor's, sigma would lie
+# against a wall, where the sampler needs tiny steps.
+ADDED_VARIANCE = 2 * VARIANCE_FLOOR
 
 
 def stan_data(
@@ -59,7 +62,6 @@ def _seen_points(n_points: int, n_channels: int) -> np.ndarray:
 
 def _scatter_root(white: np.ndarray, group: Group, rng: np.random.Generator) -> np.ndarray:
     white = white.reshape(len(white), -1)
-    # Noise as large as the floor: filtered or duplicated curves would otherwise drive delta to zero.
-    noisy = white + np.sqrt(VARIANCE_FLOOR) * rng.standard_normal(white.shape)
+    noisy = white + np.sqrt(ADDED_VARIANCE) * rng.standard_normal(white.shape)
     _, size, directions = np.linalg.svd(noisy, full_matrices=False)
     return (size[:, None] * directions)[: group.nu]
