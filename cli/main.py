@@ -1,36 +1,24 @@
 """The `funcreg` command."""
 
-import atexit
-import gc
 import io
 import logging
-import os
 import signal
 import sys
-import threading
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import funcreg
 from funcreg.cli.options import as_click, files, options_of
+from funcreg.cli.process import Process
 from funcreg.cli.streams import Messages, drop_unwritable_output, prepare_streams, show, tell
-from funcreg.options.alignment import AlignCommand
-from funcreg.options.components import FindComponents
-from funcreg.options.curves import Calibrate, FitFunctionOnScalar, FitMean
 from funcreg.options.fitting import SEED
-from funcreg.options.norms import Compare
-from funcreg.options.power import Power
-from funcreg.options.reading import ReadOptions
-from funcreg.options.scalars import CrossValidate, FitScalarOnFunction
-from funcreg.options.surfaces import FitFunctionOnFunction
 from funcreg.spelling import on_the_command_line
 
 if TYPE_CHECKING:
     import pandas as pd
 
-OBJECTS_BETWEEN_COLLECTIONS = 500_000  # more than the libraries make as they load
 FAILED = 1
 WRONG_INPUT = 2
 NOT_CONVERGED = 3
@@ -44,41 +32,41 @@ def commands() -> None:
     click.get_current_context().with_resource(on_the_command_line())
 
 
-@commands.command("fit-mean")
+@commands.command()
 @files
-@options_of(FitMean.groups().values())
+@options_of("fit-mean")
 def fit_mean(**given: Any) -> None:
     """Estimate the mean curve, with a band that holds all of it."""
     _run("fit_mean", "fit", **given)
 
 
-@commands.command("fit-function-on-scalar")
+@commands.command()
 @files
-@options_of(FitFunctionOnScalar.groups().values())
+@options_of("fit-function-on-scalar")
 def fit_function_on_scalar(**given: Any) -> None:
     """Find where curves differ between conditions, or change with a covariate."""
     _run("fit_function_on_scalar", "fit", **given)
 
 
-@commands.command("fit-scalar-on-function")
+@commands.command()
 @files
-@options_of(FitScalarOnFunction.groups().values())
+@options_of("fit-scalar-on-function")
 def fit_scalar_on_function(**given: Any) -> None:
     """Find which part of a curve predicts an outcome."""
     _run("fit_scalar_on_function", "fit", **given)
 
 
-@commands.command("fit-function-on-function")
+@commands.command()
 @files
-@options_of(FitFunctionOnFunction.groups().values())
+@options_of("fit-function-on-function")
 def fit_function_on_function(**given: Any) -> None:
     """Predict a curve from other curves, or adjust it for its baseline."""
     _run("fit_function_on_function", "fit", **given)
 
 
-@commands.command("cross-validate")
+@commands.command()
 @files
-@options_of(CrossValidate.groups().values())
+@options_of("cross-validate")
 def cross_validate(**given: Any) -> None:
     """Measure how well a regression predicts rows that it has not seen."""
     _run("cross_validate", "cross-validation", **given)
@@ -86,7 +74,7 @@ def cross_validate(**given: Any) -> None:
 
 @commands.command()
 @files
-@options_of(Calibrate.groups().values())
+@options_of("calibrate")
 def calibrate(**given: Any) -> None:
     """Measure the rate of false differences on your own curves."""
     _run("calibrate", "calibration", **given)
@@ -94,7 +82,7 @@ def calibrate(**given: Any) -> None:
 
 @commands.command()
 @files
-@options_of(AlignCommand.groups().values())
+@options_of("align")
 def align(**given: Any) -> None:
     """Separate the curves' timing from their amplitude. Any fit takes the folder as its data."""
     _run("align", "aligned", **given)
@@ -102,7 +90,7 @@ def align(**given: Any) -> None:
 
 @commands.command()
 @files
-@options_of(Power.groups().values())
+@options_of("power")
 def power(**given: Any) -> None:
     """Find how many subjects a study needs, from pilot curves."""
     _run("power", "power", **given)
@@ -111,7 +99,7 @@ def power(**given: Any) -> None:
 @commands.command()
 @click.argument("fit")
 @files
-@options_of([ReadOptions])
+@options_of("predict")
 def predict(fit: str, files: tuple[str, ...], **given: Any) -> None:
     """Predict from the saved fit in the folder FIT, as CSV on standard output."""
     _print_table(funcreg.predict(fit, files, **given))
@@ -120,7 +108,7 @@ def predict(fit: str, files: tuple[str, ...], **given: Any) -> None:
 @commands.command()
 @click.argument("fit")
 @files
-@options_of(Compare.groups().values())
+@options_of("compare")
 def compare(fit: str, **given: Any) -> None:
     """Find whether, and where, new curves leave the norm that was fitted into the folder FIT."""
     _run("compare", "comparison", fit, **given)
@@ -128,7 +116,7 @@ def compare(fit: str, **given: Any) -> None:
 
 @commands.command()
 @files
-@options_of(FindComponents.groups().values())
+@options_of("components")
 def components(**given: Any) -> None:
     """Find the main ways in which curves vary, and how reliable one trial is."""
     _run("components", "components", **given)
@@ -158,7 +146,7 @@ def _run(function: str, suffix: str, *before_files: str, files: tuple[str, ...],
         where += f"; open {Path(out, 'report.html')}"
     show([f"\n{result!r}\n\n{where}\n"], where)
     if not result.summary["converged"]:
-        sys.exit(NOT_CONVERGED)
+        click.get_current_context().exit(NOT_CONVERGED)
 
 
 def _stem_of(files: tuple[str, ...]) -> str:
@@ -186,44 +174,33 @@ def main(arguments: list[str] | None = None) -> None:
     logger.setLevel(logging.INFO)
     # Being told to stop gets the same tidying up as Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    has_succeeded = threading.Event()
+    process = Process()
     if arguments is None:
-        _spare_the_process(has_succeeded)
+        process.spare_needless_work()
+    process.status = _status_of_running(arguments)
+    if process.status:
+        sys.exit(process.status)
+
+
+def _status_of_running(arguments: list[str] | None) -> int:
     try:
-        commands.main(arguments, "funcreg", standalone_mode=False)
-        has_succeeded.set()
+        return commands.main(arguments, "funcreg", standalone_mode=False) or 0
     except click.ClickException as error:
         usage = io.StringIO()
         error.show(usage)
-        _stop(usage.getvalue().rstrip(), error.exit_code)
+        tell(usage.getvalue().rstrip())
+        return error.exit_code
     except click.Abort:
-        _stop("Interrupted. No earlier results were changed.", INTERRUPTED)
+        tell("Interrupted. No earlier results were changed.")
+        return INTERRUPTED
     except funcreg.InputError as error:
-        _stop(f"Error: {error}", WRONG_INPUT)
+        tell(f"Error: {error}")
+        return WRONG_INPUT
     except funcreg.ToolchainError as error:
-        _stop(f"Error: {error}", FAILED)
+        tell(f"Error: {error}")
     except MemoryError:
-        _stop("Error: the machine ran out of memory. Thin the curves, or fit fewer at once.", FAILED)
+        tell("Error: the machine ran out of memory. Thin the curves, or fit fewer at once.")
     except OSError as error:  # such as a full disk under the text of --help
         drop_unwritable_output()
-        _stop(f"Error: {error}.", FAILED)
-
-
-def _spare_the_process(has_succeeded: threading.Event) -> None:
-    """Work that a command has no use for, and that costs a fifth of a small fit."""
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    # cmdstanpy loads xarray wherever it is installed.
-    sys.modules["xarray"] = None  # type: ignore[assignment]
-
-    def skip_unloading_modules() -> None:
-        if has_succeeded.is_set():
-            drop_unwritable_output()
-            os._exit(0)
-
-    # Registered first, so it runs after the libraries have removed their temporary files.
-    atexit.register(skip_unloading_modules)
-
-
-def _stop(message: str, status: int) -> NoReturn:
-    tell(message)
-    sys.exit(status)
+        tell(f"Error: {error}.")
+    return FAILED

@@ -1,19 +1,21 @@
 """The library's options as click's."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import click
 
-from funcreg.options.declaring import Group, Option, default_of, flag_of
+from funcreg.options.commands import COMMANDS
+from funcreg.options.declaring import Option, default_of, flag_of
 
 Handler = Callable[..., None]
 
 files = click.argument("files", nargs=-1, required=True, metavar="FILE...")
 
 
-def options_of(groups: Iterable[type[Group]]) -> Callable[[Handler], Handler]:
-    """A decorator that gives a command these options, with those that it requires first."""
+def options_of(command_name: str) -> Callable[[Handler], Handler]:
+    """A decorator that gives a command its options, with those that it requires first."""
+    groups = COMMANDS[command_name]
     declared = [(name, option, group) for group in groups for name, option in group.declared().items()]
     declared.sort(key=lambda entry: not entry[1].required)
 

@@ -1,0 +1,26 @@
+"""What a process that runs one command can leave undone. It is a fifth of the time of a small fit."""
+
+import atexit
+import gc
+import os
+import sys
+
+from funcreg.cli.streams import drop_unwritable_output
+
+OBJECTS_BETWEEN_COLLECTIONS = 500_000  # more than the libraries make as they load
+
+
+class Process:
+    status: int | None = None  # once the command has ended
+
+    def spare_needless_work(self) -> None:
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+        # cmdstanpy loads xarray wherever it is installed.
+        sys.modules["xarray"] = None  # type: ignore[assignment]
+        # Registered first, so it runs after the libraries have removed their temporary files.
+        atexit.register(self._exit_without_unloading_modules)
+
+    def _exit_without_unloading_modules(self) -> None:
+        if self.status is not None:
+            drop_unwritable_output()
+            os._exit(self.status)
