@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Self, get_type_hints
 
@@ -43,12 +43,13 @@ class Option:
                 raise InputError(f"{flag_of(name)} is given {len(value)} times. {self.instead_of_repeating}")
             return self.read(name, value[0]) if value else None
         if self.repeats and self.n_values == 1:
-            items = [value] if isinstance(value, str | numbers.Real) else value
+            items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
             value = tuple(str(item) for item in items)
         if self.choices and value not in self.choices:
             raise _wrong(name, value, f"one of {listing(self.choices)}")
         if self.rule:
-            check(name, value, self.rule)
+            for item in value if self.repeats else [value]:
+                check(name, item, self.rule)
         return value
 
 
@@ -111,7 +112,15 @@ def whole_number(least: int, most: int) -> Rule:
     )
 
 
+def is_window(ends: Any) -> bool:
+    if not (isinstance(ends, Collection) and len(ends) == 2 and all(map(is_finite, ends))):
+        return False
+    low, high = ends
+    return bool(low <= high)
+
+
 POSITIVE = Rule("a positive number", lambda value: is_finite(value) and value > 0)
+WINDOW = Rule("two numbers, the lower one first", is_window)
 
 
 def check(name: str, value: object, rule: Rule) -> None:

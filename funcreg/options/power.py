@@ -3,16 +3,12 @@
 from dataclasses import dataclass
 
 from funcreg.options.curves import PreparationOptions
-from funcreg.options.declaring import Command, Group, Option, Rule, is_finite
+from funcreg.options.declaring import WINDOW, Command, Group, Option, Rule, is_finite
 from funcreg.options.fitting import GroupingOptions, InferenceOptions, OutputOptions
 from funcreg.options.reading import ReadOptions
 
 _NOT_ZERO = Rule("a number other than 0", lambda size: is_finite(size) and size != 0)
 _SHARE = Rule("a share from 0.5 to 0.99, such as 0.8", lambda share: is_finite(share) and 0.5 <= share <= 0.99)
-_WINDOW = Rule(
-    "two numbers, the lower first",
-    lambda ends: isinstance(ends, tuple | list) and len(ends) == 2 and all(map(is_finite, ends)) and ends[0] <= ends[1],
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +31,7 @@ class PlanOptions(Group):
         rule=_NOT_ZERO,
     ).with_default()
     effect_between: tuple[float, float] | None = Option(
-        "Where the effect lies.", "LOW HIGH", default_in_words="everywhere", kind=float, n_values=2, rule=_WINDOW
+        "Where the effect lies.", "LOW HIGH", default_in_words="everywhere", kind=float, n_values=2, rule=WINDOW
     ).with_default()
     effect_channel: str | None = Option("The channel that has it, where there are several.", "NAME").with_default()
     target: float = Option("The share of studies that should find it.", "P", kind=float, rule=_SHARE).with_default(0.8)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from funcreg.limits import LIMITS
-from funcreg.options.declaring import POSITIVE, Group, Option, Rule, is_finite, whole_number
+from funcreg.options.declaring import POSITIVE, WINDOW, Group, Option, Rule, whole_number
 
 Window = tuple[float, float]
 
@@ -14,21 +14,12 @@ HIGHEST_DERIVATIVE = 4
 _JOIN = "Join the conditions with and, or with or."
 
 
-def _is_window(ends: Any) -> bool:
-    if not (isinstance(ends, Collection) and len(ends) == 2 and all(map(is_finite, ends))):
-        return False
-    low, high = ends
-    return bool(low <= high)
-
-
 def _as_windows(value: Any) -> tuple[Any, ...]:
     """One pair stands for a list of it."""
     is_a_list = isinstance(value, Collection) and all(isinstance(item, Iterable) for item in value)
     return tuple(value) if is_a_list else (value,)
 
 
-_WINDOW = Rule("two numbers, the lower one first", _is_window)
-_WINDOWS = Rule(_WINDOW.needs, lambda windows: all(map(_is_window, windows)))
 _TEXT = Rule("text", lambda value: isinstance(value, str) and bool(value.strip()))
 
 
@@ -79,7 +70,7 @@ class RecordingOptions(Group):
         rule=whole_number(FEWEST_STATED_POINTS, LIMITS["points a curve"]),
     ).with_default()
     baseline: Window | None = Option(
-        "Subtract each curve's own mean over this window.", "LOW HIGH", kind=float, n_values=2, rule=_WINDOW
+        "Subtract each curve's own mean over this window.", "LOW HIGH", kind=float, n_values=2, rule=WINDOW
     ).with_default()
     between: tuple[Window, ...] = Option(
         "Keep this window of the axis, with its ends.",
@@ -87,7 +78,7 @@ class RecordingOptions(Group):
         kind=float,
         n_values=2,
         repeats=True,
-        rule=_WINDOWS,
+        rule=WINDOW,
         from_python=_as_windows,
     ).with_default()
     axis_label: str | None = Option("The words for the axis in figures.", "TEXT", rule=_TEXT).with_default()

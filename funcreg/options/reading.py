@@ -9,7 +9,7 @@ MOST_SKIPPED_LINES = 150  # the header is looked for among the first 200
 
 _AXES = Rule(
     "curve, time and channel in some order, as in time,channel,curve",
-    lambda axes: sorted(axes.split(",")) == ["channel", "curve", "time"],
+    lambda axes: isinstance(axes, str) and sorted(axes.split(",")) == ["channel", "curve", "time"],
 )
 
 
@@ -75,15 +75,13 @@ class ReadOptions(Group):
         "The column that joins that table.", "COL", default_in_words="the shared columns", repeats=True
     ).with_default()
 
-    # No option of its own: curves that will be normalised may differ in length, so a short row is no slip.
-    may_be_ragged: bool = False
-    # Nor this: where one curve is enough, the columns that show a table with no column of curves to be that one.
+    # The rest are no options. They tell the readers what the curves are for.
+    may_be_ragged: bool = False  # the curves will be normalised, so a short row is no slip
+    is_to_be_cut: bool = False  # so a recording may have more points than a curve
+    triggers: tuple[str, ...] = ()  # the values that serve only to cut, and so keep their own clock
+    # Where one curve is enough: the columns that show a table with no column of curves to be that one.
     signs_of_one_curve: tuple[str, ...] | None = None
-    # Nor this: a fit's channels, which are values in a new long table even where they do not change.
+    # A fit's channels, which are values in a new long table even where they do not change.
     expected_values: tuple[str, ...] = ()
-    # Nor this: a recording that will be cut may have more points than a curve.
-    is_to_be_cut: bool = False
-    # Nor this: the labels of one of a fit's curves, which show what the parts of a file's name stand for.
+    # The labels of one of a fit's curves, which show what the parts of a file's name stand for.
     fitted_labels: tuple[tuple[str, str], ...] = ()
-    # Nor this: those among the values that serve only to cut, and so keep their own clock.
-    triggers: tuple[str, ...] = ()

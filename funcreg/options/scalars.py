@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from funcreg.options.declaring import Command, Group, Option, Rule, is_finite
+from funcreg.options.declaring import WINDOW, Command, Group, Option, Rule, is_finite
 from funcreg.options.fitting import PERIOD, GroupingOptions, InferenceOptions, OutputOptions, PriorOptions
 from funcreg.options.preparation import RecordingOptions, Window
 from funcreg.options.reading import ReadOptions
@@ -11,10 +11,7 @@ from funcreg.options.reading import ReadOptions
 FAMILIES = ("survival", "bernoulli", "categorical", "negative-binomial", "poisson", "gaussian", "ordinal")
 
 _NOT_NEGATIVE = Rule("zero or a positive number", lambda value: is_finite(value) and value >= 0)
-_ENDS = Rule(
-    "two numbers, the lower one first",
-    lambda ends: len(ends) == 2 and all(map(is_finite, ends)) and ends[0] < ends[1],
-)
+_ENDS = Rule(WINDOW.needs, lambda ends: WINDOW.holds(ends) and ends[0] != ends[1])
 
 
 @dataclass(frozen=True, kw_only=True)
