@@ -9,6 +9,7 @@ import pandas as pd
 from funcreg.curves.dataset import Curves, Dataset, Series
 from funcreg.errors import InputError
 from funcreg.io.layouts.grid import arranged
+from funcreg.io.missing_codes import codes_as_gaps
 from funcreg.io.tables.frames import table_from_frame
 from funcreg.journal import Journal
 from funcreg.limits import check_size
@@ -17,10 +18,8 @@ from funcreg.options.reading import ReadOptions
 
 def dataset_from_curves(curves: Curves, source: str, options: ReadOptions, journal: Journal) -> Dataset:
     values, t, covariates = _converted(curves, source, options)
+    values = codes_as_gaps(values, options.missing)
     _refuse_faulty_arrays(values, t, source)
-    if options.missing:
-        codes = pd.to_numeric(options.missing, errors="coerce")
-        values = np.where(np.isin(values, codes), np.nan, values)
     n_curves, n_points, *_ = values.shape
     values = values.reshape(n_curves, n_points, -1)
     names = _channel_names(curves.channels, values.shape[2], source)

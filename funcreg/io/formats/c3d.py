@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from funcreg.errors import InputError
-from funcreg.io.cells import is_number
 from funcreg.io.formats.reader import File
+from funcreg.io.missing_codes import codes_as_gaps
 from funcreg.io.recordings.reader import RecordingReader
 from funcreg.io.recordings.recording import (
     COORDINATES,
@@ -58,8 +58,8 @@ class C3dReader(RecordingReader):
             journal.warn("The rotation matrices of C3D files are not read.")
 
         points = np.transpose(data["points"][: len(COORDINATES)], (1, 2, 0))  # points x frames x coordinates
-        markers, outputs, labels = _points(_without_codes(points, options), parameters["POINT"], journal)
-        analog = _analog(_without_codes(data["analogs"][0], options), parameters["ANALOG"])
+        markers, outputs, labels = _points(codes_as_gaps(points, options.missing), parameters["POINT"], journal)
+        analog = _analog(codes_as_gaps(data["analogs"][0], options.missing), parameters["ANALOG"])
         kinds = [("markers", markers, "points"), ("model outputs", outputs, "points"), ("analog", analog, "analogs")]
         sections = []
         for name, channels, clock in kinds:
@@ -76,11 +76,6 @@ def _warn_if_cut_short(file: File, n_frames: int, journal: Journal) -> None:
     first, last = np.frombuffer(file.first_bytes[6:10], ">u2" if is_mips else "<u2").tolist()
     if n_frames < last - max(first, 1) + 1 and last != np.iinfo(np.uint16).max:
         journal.warn(f"{file.source} has {n_frames:,} frames, where its header says {last - first + 1:,}.")
-
-
-def _without_codes(values: np.ndarray, options: ReadOptions) -> np.ndarray:
-    codes = [float(code) for code in options.missing if is_number(code)]
-    return np.where(np.isin(values, codes), np.nan, values)
 
 
 def _texts(group: Group, name: str) -> list[str]:

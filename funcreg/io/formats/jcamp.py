@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from funcreg.errors import InputError, counted
-from funcreg.io.cells import is_number
 from funcreg.io.formats.jcamp_numbers import DamagedTable, Line, ordinates, pairs
 from funcreg.io.formats.reader import File
+from funcreg.io.missing_codes import codes_as_gaps
 from funcreg.io.recordings.export import lines_of, setting
 from funcreg.io.recordings.reader import RecordingReader
 from funcreg.io.recordings.recording import Channel, Recording, Section
@@ -110,7 +110,7 @@ def _spectra(block: _Block, options: ReadOptions) -> list[Recording]:
             _as_plain_records(block.records, form["x"], form["y"]) if "NTUPLES" in block.records else block.records
         )
         x, y = _points(table, records)
-        y[np.isin(y, [float(code) for code in options.missing if is_number(code)])] = np.nan
+        y = codes_as_gaps(y, options.missing)
         name = {"R": "real", "I": "imaginary"}.get(form["y"], "x")
         channel = Channel(name=name, values=y, unit=records.get("YUNITS", "").lower())
         section = Section(name=name, t=x, channels=[channel])

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from funcreg.errors import InputError
-from funcreg.io.cells import LARGEST_EXACT_INTEGER, Table, is_number, label_of, parse_numbers
+from funcreg.io.cells import LARGEST_EXACT_INTEGER, Table, is_number, is_padded_code, label_of, parse_numbers
+from funcreg.io.missing_codes import equals_a_code, numeric_codes
 from funcreg.io.tables.summaries import could_be_a_person, summary_named, sums_up
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
@@ -16,13 +17,12 @@ FILLED_SHARE_OF_A_REMARK = 1 / 3  # of the columns: a fuller row is data
 
 # What pandas, R and people call a column of row numbers.
 _INDEX = re.compile(r"unnamed_[A-Z]+|Unnamed: \d+|index|X|\.\.\.1|#")
-_NUMERIC_CODE = re.compile(r"-?\d+\.?\d*([eE][-+]?\d+)?")
 
 
 def tidied(table: Table, options: ReadOptions, journal: Journal, *, has_footers: bool = True) -> Table:
     frame = table.frame
     if options.missing:
-        frame = _without_codes(frame, options.missing)
+        frame = _without_codes(frame, options.missing, table.decimal)
     frame = _without_empty_rows(frame)
     if has_footers:
         frame = _without_footers(frame, table, journal)
@@ -35,22 +35,31 @@ def tidied(table: Table, options: ReadOptions, journal: Journal, *, has_footers:
     return replace(table, frame=frame)
 
 
-def _without_codes(frame: pd.DataFrame, codes: tuple[str, ...]) -> pd.DataFrame:
-    as_numbers = [float(code) for code in codes if _NUMERIC_CODE.fullmatch(code)]
+def _without_codes(frame: pd.DataFrame, codes: tuple[str, ...], decimal: str) -> pd.DataFrame:
+    numbers = numeric_codes(codes, decimal)
     # The floats are masked as one array, since pandas would take a very wide table column by column.
-    is_float = (frame.dtypes == np.float64).to_numpy()
+    is_float = ((frame.dtypes == np.float64) | (frame.dtypes == np.float32)).to_numpy()
     floats = frame.loc[:, is_float]
     values = floats.to_numpy(float, copy=True)
-    values[np.isin(values, as_numbers)] = np.nan
+    values[equals_a_code(values, numbers)] = np.nan
     others = frame.loc[:, ~is_float]
     # A gap would turn a column of long whole numbers into floats, which round them.
     whole = others.select_dtypes("integer")
     others = others.astype(dict.fromkeys(whole.columns[(whole >= LARGEST_EXACT_INTEGER).any()], object))
-    parts = [
-        pd.DataFrame(values, floats.index, floats.columns, copy=False),
-        others.mask(others.isin([*codes, *as_numbers])),
-    ]
+    is_code = others.isin([*codes, *numbers])
+    for column, cells in others.items():
+        if cells.dtype.kind == "O":
+            is_code[column] |= _spells_a_code(cells, numbers, decimal)
+    parts = [pd.DataFrame(values, floats.index, floats.columns, copy=False), others.mask(is_code)]
     return pd.concat(parts, axis=1)[frame.columns]
+
+
+def _spells_a_code(cells: pd.Series, codes: list[float], decimal: str) -> np.ndarray:
+    """One `n/a` keeps a whole column as text, where -999.0 is still the code -999. But the label 099 is not 99."""
+    values, _ = parse_numbers(cells, decimal)
+    is_code = equals_a_code(values, codes)
+    is_code[is_code] = [not is_padded_code(cell) for cell in cells[is_code]]
+    return is_code
 
 
 def _without_empty_rows(frame: pd.DataFrame) -> pd.DataFrame:
