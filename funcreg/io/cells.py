@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -90,6 +90,16 @@ class Table:
         if _are_whole(values):
             return pd.Series(values.astype(np.int64))
         return pd.Series(values)
+
+    def with_decimal_points(self) -> "Table":
+        """The numbers that are still text are rewritten, so that it can be stacked with a table that has points."""
+        if self.decimal == ".":
+            return self
+        frame = self.frame.copy()
+        for column, cells in self.frame.items():
+            if cells.dtype.kind == "O":
+                frame[column] = cells.map(lambda cell: _with_point(cell, self.decimal) if is_number(cell) else cell)
+        return replace(self, frame=frame, decimal=".")
 
     def covariates(self, columns: Iterable[str]) -> pd.DataFrame:
         return pd.DataFrame({column: self.covariate(column) for column in columns}, index=range(len(self.frame)))

@@ -99,6 +99,8 @@ def _is_long(table: Table, options: ReadOptions) -> bool:
 
 
 def _stacked(tables: list[Table], names: list[str], source: str) -> Table:
+    if len({table.decimal for table in tables}) > 1:
+        tables = [table.with_decimal_points() for table in tables]
     tables = [with_file_column(table, name) for table, name in zip(tables, names)]
     first = tables[0]
     spelling = {column.lower(): column for column in first.columns}

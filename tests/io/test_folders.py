@@ -57,3 +57,15 @@ def test_tables_with_numbers_as_names(tmp_path):
 def test_an_empty_folder_is_refused(tmp_path):
     with pytest.raises(InputError, match="no file of a known ending"):
         read_with(tmp_path)
+
+
+def written(folder, texts):
+    for name, text in texts.items():
+        (folder / name).write_text(text)
+    return [folder / name for name in texts]
+
+
+def test_each_file_keeps_its_decimal_mark(tmp_path):
+    texts = {"a.csv": "t;y\n0;0\n1;0\n2;1\n3;0\n", "b.csv": "t;y\n0;1,234\n1;n/a\n2;2,500\n3;1,125\n"}
+    values = read_with(written(tmp_path, texts)).series["y"].values
+    np.testing.assert_array_equal(values, [[0, 0, 1, 0], [1.234, np.nan, 2.5, 1.125]])
