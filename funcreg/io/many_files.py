@@ -47,13 +47,15 @@ def read_many(paths: list[Path], options: ReadOptions, journal: Journal, *, need
 
 
 def distinct_names(paths: list[Path]) -> list[str]:
-    """Each file's name without its ending, and with its folders where the names alone repeat."""
+    """Each file's name without its ending. Where those repeat, with its folders, and at last with its ending too."""
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("A file is named twice. Name each file once.")
-    stems = [path.stem for path in paths]
-    if len(set(stems)) == len(stems):
-        return stems
-    return names_with_folders(paths)
+    names = [path.stem for path in paths]
+    if len(set(names)) < len(names):
+        names = names_with_folders(paths)
+    if len(set(names)) < len(names):
+        names = [name + path.suffix for name, path in zip(names, paths)]
+    return names
 
 
 def names_with_folders(paths: list[Path]) -> list[str]:

@@ -69,3 +69,8 @@ def test_each_file_keeps_its_decimal_mark(tmp_path):
     texts = {"a.csv": "t;y\n0;0\n1;0\n2;1\n3;0\n", "b.csv": "t;y\n0;1,234\n1;n/a\n2;2,500\n3;1,125\n"}
     values = read_with(written(tmp_path, texts)).series["y"].values
     np.testing.assert_array_equal(values, [[0, 0, 1, 0], [1.234, np.nan, 2.5, 1.125]])
+
+
+def test_files_that_differ_only_in_their_ending_stay_apart(tmp_path):
+    texts = {"a.csv": "t,y\n0,5\n2,1\n4,4\n6,2\n", "a.txt": "t,y\n1,6\n3,2\n5,5\n7,1\n"}
+    assert read_with(written(tmp_path, texts)).covariates["file"].tolist() == ["a.csv", "a.txt"]
