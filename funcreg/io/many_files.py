@@ -124,10 +124,18 @@ def _concatenated(parts: list[Dataset], names: list[str], source: str) -> Datase
         refuse_mixed_units("the values", ((part.source, part.series[function].unit) for part in parts))
         refuse_mixed_units("the axis", ((part.source, part.series[function].axis_unit) for part in parts))
     series = {function: _concatenated_series([part.series[function] for part in parts]) for function in first.series}
-    spelt_alike = [_spelt_as(part.covariates, first.covariates.columns) for part in parts]
-    covariates = pd.concat([own.assign(file=name) for own, name in zip(spelt_alike, names)], ignore_index=True)
+    covariates = _concatenated_covariates([part.covariates for part in parts], names, source)
     places = np.concatenate([part.places + f" of {part.source}" for part in parts])
     return replace(first, source=source, series=series, covariates=covariates, places=places)
+
+
+def _concatenated_covariates(parts: list[pd.DataFrame], names: list[str], source: str) -> pd.DataFrame:
+    spelt_alike = [_spelt_as(part, parts[0].columns) for part in parts]
+    covariates = pd.concat([part.assign(file=name) for part, name in zip(spelt_alike, names)], ignore_index=True)
+    # A column of numbers in one file and of labels in another is labels in all.
+    mixed = [column for column, dtype in covariates.dtypes.items() if pd.api.types.is_object_dtype(dtype)]
+    covariates[mixed] = Table(source=source, frame=covariates).covariates(mixed)
+    return covariates
 
 
 def _spelt_as(covariates: pd.DataFrame, first_columns: pd.Index) -> pd.DataFrame:

@@ -74,3 +74,8 @@ def test_each_file_keeps_its_decimal_mark(tmp_path):
 def test_files_that_differ_only_in_their_ending_stay_apart(tmp_path):
     texts = {"a.csv": "t,y\n0,5\n2,1\n4,4\n6,2\n", "a.txt": "t,y\n1,6\n3,2\n5,5\n7,1\n"}
     assert read_with(written(tmp_path, texts)).covariates["file"].tolist() == ["a.csv", "a.txt"]
+
+
+def test_numbers_in_one_file_are_labels_beside_those_of_another(tmp_path):
+    texts = {"a.csv": "dose,0,1,2,3\n1,5,1,4,2\n2,6,2,5,1\n", "b.csv": "dose,0,1,2,3\n1,4,1,3,3\nsham,5,0,4,2\n"}
+    assert read_with(written(tmp_path, texts)).covariates["dose"].tolist() == ["1", "2", "1", "sham"]
