@@ -51,7 +51,10 @@ def _expanded(name: Location) -> list[Path]:
         return [Path(name)]
     pattern = PLACEHOLDER.sub("?*", os.fspath(name))
     matches = sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207 (Path.glob takes no absolute pattern)
-    return [path for match in matches for path in _expanded(match)] or [Path(name)]
+    paths = []
+    for match in map(Path, matches):
+        paths += _in_folder(match) if match.is_dir() else [match]
+    return paths or [Path(name)]
 
 
 def _in_folder(folder: Path) -> list[Path]:

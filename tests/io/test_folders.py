@@ -79,3 +79,10 @@ def test_files_that_differ_only_in_their_ending_stay_apart(tmp_path):
 def test_numbers_in_one_file_are_labels_beside_those_of_another(tmp_path):
     texts = {"a.csv": "dose,0,1,2,3\n1,5,1,4,2\n2,6,2,5,1\n", "b.csv": "dose,0,1,2,3\n1,4,1,3,3\nsham,5,0,4,2\n"}
     assert read_with(written(tmp_path, texts)).covariates["dose"].tolist() == ["1", "2", "1", "sham"]
+
+
+def test_a_link_to_nothing_is_no_file(tmp_path):
+    (tmp_path / "a.csv").symlink_to(tmp_path / "gone.csv")
+    for name in ("a.csv", "*.csv"):
+        with pytest.raises(InputError, match=r"There is no file .*a\.csv"):
+            read_with(tmp_path / name)
