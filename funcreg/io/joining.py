@@ -17,6 +17,8 @@ from funcreg.io.tables.frames import table_from_frame
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 
+SHARE_OF_FILES_NAMED = 0.5  # a column that names more of the files than this is their key
+
 _FILE_ENDING = r"(?i)\.(?:[a-z]{3,7}|c3d|dx|pq)$"  # from .csv to .parquet
 _LEADING_ZEROS = r"^0+(?=\d+$)"
 
@@ -44,10 +46,13 @@ def _columns_of_file_names(own: pd.DataFrame, offered: pd.DataFrame) -> list[str
     """Those that the curves lack, and that name most of their files, as a column of samples does."""
     if "file" not in own:
         return []
-    files = _key_labels(own[["file"]].drop_duplicates())
-    lacking = [column for column in offered if not special(own.columns, [plain(column)])]
-    named = {column: files.isin(_key_labels(offered[column].to_frame("file"))) for column in lacking}
-    return [column for column in lacking if named[column].mean() > 0.5]
+    columns = []
+    for column in offered:
+        if not special(own.columns, [plain(column)]):
+            files, names = _comparable(own["file"].drop_duplicates(), offered[column])
+            if files.isin(names).mean() > SHARE_OF_FILES_NAMED:
+                columns.append(column)
+    return columns
 
 
 def _second_table(files: list[Path], options: ReadOptions, journal: Journal) -> Table:
@@ -87,8 +92,9 @@ def _only_other_sheet(file: File, names: list[str], sheet_of_curves: str | None)
 
 def _rows_for(keys_of_curves: pd.DataFrame, keys_of_table: pd.DataFrame, table: Table) -> np.ndarray:
     """For each curve, the position of its row in the second table."""
-    offered = _key_labels(keys_of_table)
-    wanted = _key_labels(keys_of_curves)
+    pairs = [_comparable(own, other) for (_, own), (_, other) in zip(keys_of_curves.items(), keys_of_table.items())]
+    wanted = _one_label_a_row([own for own, _ in pairs])
+    offered = _one_label_a_row([other for _, other in pairs])
     is_repeat = offered.duplicated()
     if is_repeat.any():
         message = f"the key '{offered[is_repeat][0]}' is repeated. Keep one row for each."
@@ -100,11 +106,28 @@ def _rows_for(keys_of_curves: pd.DataFrame, keys_of_table: pd.DataFrame, table: 
     return rows
 
 
-def _key_labels(keys: pd.DataFrame) -> pd.Index:
-    """Each row's keys as one label, in which 007 matches 7, and the file a.csv matches a."""
-    labels = keys.astype(object).map(label_of)
-    for column in labels:
-        if plain(column) == "file":
-            labels[column] = labels[column].str.replace(_FILE_ENDING, "", regex=True)
-        labels[column] = labels[column].str.replace(_LEADING_ZEROS, "", regex=True)
-    return pd.Index(labels.agg(" ".join, axis=1))
+def _comparable(own: pd.Series, offered: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """A key of the curves and of the second table as labels, in which 007 matches 7, and the file a.csv matches a."""
+    holds_files = plain(str(own.name)) == "file"
+    own = _without_zeros(own.astype(object).map(label_of))
+    offered = _without_zeros(offered.astype(object).map(label_of))
+    if not holds_files:
+        return own, offered
+    # A name is shortened only if that finds it a match, since the .fast of s1.fast looks like an ending too.
+    short_own = _without_ending(own)
+    short_offered = _without_ending(offered)
+    matches_if_short = ~offered.isin(own) & short_offered.isin([*own, *short_own])
+    offered = offered.mask(matches_if_short, short_offered)
+    return own.where(own.isin(offered), short_own), offered
+
+
+def _without_zeros(labels: pd.Series) -> pd.Series:
+    return labels.str.replace(_LEADING_ZEROS, "", regex=True)
+
+
+def _without_ending(names: pd.Series) -> pd.Series:
+    return _without_zeros(names.str.replace(_FILE_ENDING, "", regex=True))
+
+
+def _one_label_a_row(keys: list[pd.Series]) -> pd.Index:
+    return pd.Index([" ".join(labels) for labels in zip(*keys)])

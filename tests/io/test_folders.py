@@ -86,3 +86,12 @@ def test_a_link_to_nothing_is_no_file(tmp_path):
     for name in ("a.csv", "*.csv"):
         with pytest.raises(InputError, match=r"There is no file .*a\.csv"):
             read_with(tmp_path / name)
+
+
+@pytest.mark.parametrize("ending", ["", ".csv", ".wav"])
+@pytest.mark.parametrize("column", ["file", "sample"])
+def test_a_second_table_finds_names_with_dots(tmp_path, column, ending):
+    paths = written(tmp_path, dict.fromkeys(["s1.fast.csv", "s1.slow.csv"], "t,y\n0,5\n1,1\n2,4\n3,2\n"))
+    names = [name + ending for name in ("s1.slow", "s1.fast", "s9.fast", "s9.slow")]
+    speeds = pd.DataFrame({column: names, "speed": [1, 2, 3, 4]})
+    assert read_with(paths, covariates=speeds).covariates["speed"].tolist() == [2, 1]
