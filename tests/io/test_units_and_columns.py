@@ -81,3 +81,10 @@ def test_an_error_cell_is_refused_unless_it_is_called_missing(rng, tmp_path):
     with pytest.raises(funcreg.InputError, match="row 5, column '1': '#DIV/0!' is not a number"):
         read_with(tmp_path / "in.xlsx")
     assert np.isnan(read_with(tmp_path / "in.xlsx", missing="#DIV/0!").series["x"].values).sum() == 1
+
+
+def test_a_row_without_its_channel_is_refused(rng):
+    table = long_table([(T, noise(rng, 2).T) for _ in range(3)], ["x", "y"]).melt(["curve", "t"], var_name="channel")
+    table.loc[4, "channel"] = None
+    with pytest.raises(funcreg.InputError, match="row 5, column 'channel': the cell is empty"):
+        read_with(table)

@@ -48,6 +48,8 @@ def read_long(table: Table, time: str, options: ReadOptions, journal: Journal) -
     t, axis_unit = column_axis(table, time, options.dates)
     cells, keys = _cells_and_keys(table, time, t, options)
     roles = _roles(cells, time, t, keys, options)
+    if roles.channel:
+        _refuse_gaps(table, roles.channel, cells[roles.channel].isna().to_numpy())
     series = group_numbers(cells, roles.keys_and_channel)
     is_repeat = pd.DataFrame({"series": series, "t": t}).duplicated().to_numpy()
     are_merged = is_repeat.any() and options.copies != "keep" and are_few_repeats(series, t)
@@ -208,7 +210,7 @@ def _spread(
     spread = {}
     units = {}
     for name, column in values.items():
-        for level in sorted(cells[channel].dropna().unique()):
+        for level in sorted(cells[channel].unique()):
             label = str(level) if len(values) == 1 else f"{name}_{level}"
             is_own = (cells[channel] == level).to_numpy()
             spread[label] = np.where(is_own, column, np.nan)
