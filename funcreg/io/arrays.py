@@ -93,6 +93,8 @@ def _refuse_faulty_arrays(values: np.ndarray, t: np.ndarray, source: str) -> Non
             f"{source}: the values have shape {values.shape} and the axis {t.shape}. "
             "They must be curves x time or curves x time x channels, with a time for each point."
         )
+    if values.size == 0:
+        raise InputError(f"{source}: the values have shape {values.shape}, and so hold no curve.")
     if t.ndim == 2 and np.isnan(t).all(axis=1).any():
         raise InputError(f"{source}: a curve has no times. Give it some, or remove it.")
     # Where each curve has its own times, they end with its values.
@@ -131,13 +133,14 @@ def _units(given: str | Sequence[str], n_channels: int, source: str) -> list[str
 
 
 def _channel_names(given: Sequence[str] | None, n_channels: int, source: str) -> list[str]:
-    if not given:
+    names = [] if given is None else [str(name) for name in given]
+    if not names:
         return ["x"] if n_channels == 1 else [f"x{channel + 1}" for channel in range(n_channels)]
-    if len(set(given)) != n_channels:
+    if len(names) != n_channels or len(set(names)) != n_channels:
         raise InputError(
             f"{source}: the values have {n_channels} channels, so `channels` needs as many distinct names."
         )
-    return [str(name) for name in given]
+    return names
 
 
 def _read_covariates(

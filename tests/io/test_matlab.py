@@ -113,3 +113,20 @@ def test_curves_carry_units():
     assert (recorded.axis_label, recorded.channel_labels) == ("time (ms)", ["a (mm)", "b (N)", "c"])
     with pytest.raises(InputError, match="`units` needs one unit or as many"):
         read_with(Curves(TRIALS, units=["mm"]))
+
+
+def test_channels_may_be_named_by_an_array():
+    assert list(read_with(Curves(TRIALS, channels=np.array(["a", "b", "c"]))).series) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("curves", "message"),
+    [
+        (Curves(TRIALS, channels=list("aabc")), "as many distinct names"),
+        (Curves(TRIALS[:0]), "no curve"),
+        (Curves(TRIALS[:, :0]), "no curve"),
+    ],
+)
+def test_faulty_arrays_get_a_message(curves, message):
+    with pytest.raises(InputError, match=message):
+        read_with(curves)
