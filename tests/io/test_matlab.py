@@ -130,3 +130,11 @@ def test_channels_may_be_named_by_an_array():
 def test_faulty_arrays_get_a_message(curves, message):
     with pytest.raises(InputError, match=message):
         read_with(curves)
+
+
+def test_structs_whose_channels_differ_are_not_pooled(tmp_path):
+    stored = {name: {"trial": cell(TRIALS), "label": cell(["Fz", "Cz", "Pz"])} for name in ("control", "patient")}
+    assert list(read_saved(tmp_path, stored, value="trial").series) == ["Fz", "Cz", "Pz"]
+    stored["patient"]["label"] = cell(["Pz", "Cz", "Fz"])
+    with pytest.raises(InputError, match="the channels of patient are Pz, Cz, Fz"):
+        read_saved(tmp_path, stored, value="trial")

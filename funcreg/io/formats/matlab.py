@@ -116,10 +116,23 @@ def _curves_of_structs(
                 name: [value] if _is_array(value) or np.isscalar(value) else value for name, value in variables.items()
             }
         parts.append(_curves(variables, f"{source}, {'.'.join(struct)}", options, journal))
+    _refuse_unlike_channels(parts, structs, source)
     levels = pd.DataFrame(structs)
     levels = levels.loc[:, levels.nunique(dropna=False) > 1]
     levels.columns = pd.Index(["group", *(f"group{depth + 1}" for depth in range(1, levels.shape[1]))])
     return stacked(parts, levels, source, options)
+
+
+def _refuse_unlike_channels(parts: list[Curves], structs: list[Path], source: str) -> None:
+    """Structs are pooled column by column, so they must list the same channels in the same order."""
+    first = parts[0].channels or ()
+    for part, struct in zip(parts, structs):
+        own = part.channels or ()
+        if any(plain(name) != plain(other) for name, other in zip(own, first)):
+            raise InputError(
+                f"{source}: the channels of {'.'.join(struct)} are {listing(own)}, but those of "
+                f"{'.'.join(structs[0])} are {listing(first)}. Give them the same channels, in one order."
+            )
 
 
 def _curves(variables: dict[str, object], source: str, options: ReadOptions, journal: Journal) -> Curves:
