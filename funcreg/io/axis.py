@@ -10,6 +10,7 @@ import pandas as pd
 from funcreg.curves.names import split_unit
 from funcreg.curves.trajectories import FEWEST_POINTS
 from funcreg.io.cells import Table, are_mostly_numbers
+from funcreg.io.decimals import without_thousands_marks
 from funcreg.io.r_names import before_r
 from funcreg.io.stamps import elapsed, holds_stamps, is_stamp
 
@@ -109,7 +110,8 @@ def _unit(header: re.Match[str]) -> str:
 
 
 def _positions(family: Family) -> np.ndarray:
-    sizes = np.array([float(header["number"].replace(",", ".")) for header in family])
+    numbers = without_thousands_marks([header["number"] for header in family])
+    sizes = np.array([float(number.replace(",", ".")) for number in numbers])
     # R writes the header -5 as X.5.
     has_minus = np.array([header["sign"] in ("-", "−") or header["prefix"] == "X." for header in family])
     # In day-1, day-2, ... the sign is a hyphen.

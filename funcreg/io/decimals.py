@@ -6,6 +6,9 @@ from collections.abc import Iterable
 from funcreg.errors import InputError
 from funcreg.io.cells import is_in_thousands, is_number
 
+_HUNDREDS = re.compile(r"-?\d{3}")
+_WHOLE = re.compile(r"-?(\d{1,3}|[1-9]\d{0,2}[.,]\d{3})")  # below a million, with its thousands marked
+
 
 def decimal_mark(cells: Iterable[object], separator: str, source: str) -> str:
     """The mark that a sample of cells uses. Semicolons between cells speak for a decimal comma."""
@@ -30,7 +33,17 @@ def decimal_mark(cells: Iterable[object], separator: str, source: str) -> str:
     raise InputError(f"{source}: the comma in '{with_comma[0]}' may mark decimals or thousands. Use --decimal , or .")
 
 
+def without_thousands_marks(axis: list[str]) -> list[str]:
+    """998, 999, 1,000 as 998, 999, 1000. Only hundreds that run on into them show that the marks are no decimals."""
+    if not (all(map(_WHOLE.fullmatch, axis)) and any(map(_HUNDREDS.fullmatch, axis))):
+        return axis
+    unmarked = [number.replace(",", "").replace(".", "") for number in axis]
+    values = list(map(int, unmarked))
+    is_in_order = values in (sorted(values), sorted(values, reverse=True))
+    return unmarked if is_in_order else axis
+
+
 def _points_may_mark_thousands(with_point: list[str], numbers: list[str]) -> bool:
     """1.234 is in doubt where it stands beside numbers such as 987."""
-    has_hundreds = any(re.fullmatch(r"-?\d{3}", number) for number in numbers)
+    has_hundreds = any(map(_HUNDREDS.fullmatch, numbers))
     return has_hundreds and all(is_in_thousands(number, mark=r"\.", decimal=",") for number in with_point)

@@ -167,3 +167,16 @@ def test_numbered_covariates_are_no_curve_once_a_formula_names_one():
     dataset = dataset.with_covariates_named_in("q2 + age")
     assert_same(dataset)
     assert dataset.covariates["q2"].tolist() == [4, 5, 6]
+
+
+@pytest.mark.parametrize(
+    ("header", "t"),
+    [
+        ('998,999,"1,000","1,001","1,002"', range(998, 1003)),
+        ("998 nm,999 nm,1.000 nm,1.001 nm,1.002 nm", range(998, 1003)),
+        ("1.125,2.250,10,100,200", [1.125, 2.25, 10, 100, 200]),
+    ],
+)
+def test_an_axis_may_mark_its_thousands(tmp_path, header, t):
+    (tmp_path / "in.csv").write_text(f"{header}\n" + pd.DataFrame(VALUES).to_csv(index=False, header=False))
+    assert_same(read_with(tmp_path / "in.csv"), t=t)

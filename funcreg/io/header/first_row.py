@@ -14,6 +14,7 @@ from funcreg.curves.trajectories import FEWEST_POINTS
 from funcreg.errors import InputError
 from funcreg.io.axis import is_monotone, rises_evenly
 from funcreg.io.cells import is_number
+from funcreg.io.decimals import without_thousands_marks
 from funcreg.io.header.rows import Row, is_word
 from funcreg.io.stamps import is_stamp
 
@@ -141,7 +142,8 @@ def is_header(row: FirstRow) -> bool:
 
 def _floats(row: Row, columns: list[int]) -> np.ndarray:
     """NaN stands for any cell that is not a plain number, with a decimal point or comma."""
-    cells = [normalize("NFKC", row[column]).replace(",", ".") if column < len(row) else "" for column in columns]
+    cells = [normalize("NFKC", row[column]) if column < len(row) else "" for column in columns]
+    cells = [cell.replace(",", ".") for cell in without_thousands_marks(cells)]
     with suppress(ValueError):  # nearly always all are, and a long row is then spared the pattern
         if np.isfinite(numbers := np.array(cells, float)).all():
             return numbers
