@@ -180,3 +180,12 @@ def test_numbered_covariates_are_no_curve_once_a_formula_names_one():
 def test_an_axis_may_mark_its_thousands(tmp_path, header, t):
     (tmp_path / "in.csv").write_text(f"{header}\n" + pd.DataFrame(VALUES).to_csv(index=False, header=False))
     assert_same(read_with(tmp_path / "in.csv"), t=t)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_late_word_in_a_long_file_brings_no_warning_from_pandas(tmp_path):
+    n_rows = 10_000  # pandas takes a table of 128 columns in pieces of 4,096 rows
+    row = "5,1," * 63 + "4,{}\n"
+    header = ",".join(map(str, range(128))) + "\n"
+    (tmp_path / "in.csv").write_text(header + row.format(2) * (n_rows - 1) + row.format("n/a"))
+    np.testing.assert_array_equal(read_with(tmp_path / "in.csv").series["x"].values[-2:, -1], [2, np.nan])

@@ -6,6 +6,7 @@ read a row at a time into one block of numbers, and pandas gets only the columns
 
 import csv
 import io
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -38,7 +39,9 @@ class Body:
         if n_lines and self.width >= max(FEWEST_COLUMNS_BY_ROWS, COLUMNS_A_ROW * n_lines):
             return replace(self, width=max(self.width, cells_in_each_line.max()))._by_rows(n_lines)
         separator = r"\s+" if self.dialect.is_spaced else self.dialect.separator
-        return self._by_columns(self.path, separator, range(self.width), self.first_row)
+        # pandas warns of a long column that holds both numbers and text, which is parsed cell by cell later.
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            return self._by_columns(self.path, separator, range(self.width), self.first_row)
 
     def _by_columns(
         self, source: Path | io.StringIO, separator: str, columns: Iterable[int], n_skipped: int
