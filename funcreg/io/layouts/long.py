@@ -44,6 +44,14 @@ class Roles:
         return [column for column in columns if column not in taken]
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Values:
+    """A column of values, or one channel of it."""
+
+    numbers: np.ndarray  # rows, NaN in those of other channels
+    unit: str
+
+
 def read_long(table: Table, time: str, options: ReadOptions, journal: Journal) -> Dataset:
     t, axis_unit = column_axis(table, time, options.dates)
     cells, keys = _cells_and_keys(table, time, t, options)
@@ -52,37 +60,33 @@ def read_long(table: Table, time: str, options: ReadOptions, journal: Journal) -
         _refuse_gaps(table, roles.channel, cells[roles.channel].isna().to_numpy())
     series = group_numbers(cells, roles.keys_and_channel)
     is_repeat = pd.DataFrame({"series": series, "t": t}).duplicated().to_numpy()
-    are_merged = is_repeat.any() and options.copies != "keep" and are_few_repeats(series, t)
-    if are_merged:
+    if is_repeat.any():
+        if options.copies == "keep":
+            raise _repeat_error(table, cells, roles, is_repeat)
+        if not are_few_repeats(series, t):
+            is_copy = table.frame.duplicated().to_numpy()
+            if not are_few_repeats(series[~is_copy], t[~is_copy]):
+                raise _repeat_error(table, cells, roles, is_repeat & ~is_copy)
+            return read_long(_without_copies(table, is_copy, journal), time, options, journal)
         journal.warn(merging_in_words(is_repeat.sum(), f"{table.source}, row {table.first_row(is_repeat)}"))
-    elif is_repeat.any():
-        is_copy = table.frame.duplicated().to_numpy()
-        if options.copies == "keep" or not are_few_repeats(series[~is_copy], t[~is_copy]):
-            raise _repeat_error(table, cells, roles, is_repeat if options.copies == "keep" else is_repeat & ~is_copy)
-        journal.warn(
-            f"{table.source}: left out {counted(is_copy.sum(), 'row')} of {len(t):,} as exact copies of earlier "
-            f"ones, from row {table.first_row(is_copy)} on."
-        )
-        return read_long(replace(table, frame=table.frame[~is_copy]), time, options, journal)
 
     curve = group_numbers(cells, roles.keys)
     varying = _varying_columns(cells, curve)
-    expected = list(options.expected_values) if set(options.expected_values) <= set(cells) else []
-    names = roles.chosen or expected or _value_columns(table, cells, roles.without_role(varying))
+    names = (
+        roles.chosen or _expected_values(cells, options) or _value_columns(table, cells, roles.without_role(varying))
+    )
     if unused := [column for column in varying if column not in (*names, *roles.counters, roles.channel)]:
         _pass_over(table, cells[unused], curve, options, journal)
-    values = {name: table.numbers(name) for name in names}
-    if are_merged:
-        means = pd.DataFrame(values).groupby([series, t]).transform("mean")
-        values = {name: means[name].to_numpy() for name in names}
-    units = {name: table.unit(name) for name in names}
-    if roles.channel:
-        values, units = _spread(table, values, cells, roles.channel)
+    numbers = {name: table.numbers(name) for name in names}
+    if is_repeat.any():
+        means = pd.DataFrame(numbers).groupby([series, t]).transform("mean")
+        numbers = {name: means[name].to_numpy() for name in names}
+    values = _by_channel(table, numbers, cells, roles.channel)
     constant = cells.drop(columns=[*varying, *names])
     covariates = constant.groupby(curve).first().reset_index(drop=True)
     return Dataset(
         source=table.source,
-        series=_series(table, curve, t, values, units, time=time, axis_unit=axis_unit, any_length=options.is_to_be_cut),
+        series=_series(curve, t, values, time=time, axis_unit=axis_unit, any_length=options.is_to_be_cut),
         covariates=covariates,
         places=np.array([_place(labels) for labels in covariates[roles.keys].to_numpy(object)], object),
         naming=tuple(roles.keys),
@@ -112,22 +116,23 @@ def _pass_over(table: Table, unused: pd.DataFrame, curve: np.ndarray, options: R
     journal.note(f"Not used, since they change within a curve: {listing(unused.columns)}.")
 
 
+def _without_copies(table: Table, is_copy: np.ndarray, journal: Journal) -> Table:
+    journal.warn(
+        f"{table.source}: left out {counted(is_copy.sum(), 'row')} of {len(is_copy):,} as exact copies of earlier "
+        f"ones, from row {table.first_row(is_copy)} on."
+    )
+    return replace(table, frame=table.frame[~is_copy])
+
+
 def _series(
-    table: Table,
-    curve: np.ndarray,
-    t: np.ndarray,
-    values: dict[str, np.ndarray],
-    units: dict[str, str],
-    *,
-    time: str,
-    axis_unit: str,
-    any_length: bool,
+    curve: np.ndarray, t: np.ndarray, values: dict[str, _Values], *, time: str, axis_unit: str, any_length: bool
 ) -> dict[str, Series]:
-    axis, grids = arranged(curve, t, values, any_length=any_length)
+    """`curve` and `t` have an entry for each row."""
+    axis, grids = arranged(curve, t, {name: own.numbers for name, own in values.items()}, any_length=any_length)
     axis_name, _ = split_unit(time)
     spans = pd.Series(t).groupby(curve).agg(["min", "max"]).to_numpy()
     return {
-        name: Series(t=axis, values=grid, axis_name=axis_name, axis_unit=axis_unit, unit=units[name], spans=spans)
+        name: Series(t=axis, values=grid, axis_name=axis_name, axis_unit=axis_unit, unit=values[name].unit, spans=spans)
         for name, grid in grids.items()
     }
 
@@ -189,6 +194,11 @@ def _varying_columns(cells: pd.DataFrame, curve: np.ndarray) -> list[str]:
     return [column for column in cells if most_values_in_a_curve[column] > 1]
 
 
+def _expected_values(cells: pd.DataFrame, options: ReadOptions) -> list[str]:
+    """A fit's channels, if these are new curves that have them all."""
+    return list(options.expected_values) if set(options.expected_values) <= set(cells) else []
+
+
 def _value_columns(table: Table, cells: pd.DataFrame, varying: list[str]) -> list[str]:
     """The changing columns that are mostly numbers, so that a typo among them gets its message."""
     numeric = [column for column in varying if are_mostly_numbers(table.frame[column].dropna(), table.decimal)]
@@ -203,21 +213,22 @@ def _value_columns(table: Table, cells: pd.DataFrame, varying: list[str]) -> lis
     return [column for column in cells if column in names]
 
 
-def _spread(
-    table: Table, values: dict[str, np.ndarray], cells: pd.DataFrame, channel: str
-) -> tuple[dict[str, np.ndarray], dict[str, str]]:
-    """Each column of values as one for each channel, with NaN in the rows of the other channels; and their units."""
-    spread = {}
-    units = {}
-    for name, column in values.items():
+def _by_channel(
+    table: Table, numbers: dict[str, np.ndarray], cells: pd.DataFrame, channel: str | None
+) -> dict[str, _Values]:
+    """Each column of numbers with its unit, split into one for each channel if a column names channels."""
+    if channel is None:
+        return {name: _Values(numbers=column, unit=table.unit(name)) for name, column in numbers.items()}
+    values = {}
+    for name, column in numbers.items():
         for level in sorted(cells[channel].unique()):
-            label = str(level) if len(values) == 1 else f"{name}_{level}"
+            label = str(level) if len(numbers) == 1 else f"{name}_{level}"
             is_own = (cells[channel] == level).to_numpy()
-            spread[label] = np.where(is_own, column, np.nan)
             in_rows = units_in_rows(cells[is_own], table.frame.index[is_own].map("row {}".format))
             refuse_mixed_units(f"'{label}'", in_rows)
-            units[label] = in_rows[0][1] if in_rows else table.unit(name) or split_unit(name)[1]
-    return spread, units
+            unit = in_rows[0][1] if in_rows else table.unit(name) or split_unit(name)[1]
+            values[label] = _Values(numbers=np.where(is_own, column, np.nan), unit=unit)
+    return values
 
 
 def _place(labels: np.ndarray | pd.Series) -> str:
