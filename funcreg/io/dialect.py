@@ -43,16 +43,24 @@ class Dialect:
 
 
 def dialect_of(path: Path, options: ReadOptions) -> Dialect:
-    encoding = options.encoding or _encoding(path)
-    if options.separator:
-        separator = SEPARATOR_WORDS.get(options.separator, options.separator)
-    else:
-        separator = _separator(first_lines(path, encoding))
+    encoding = encoding_of(path, options)
+    separator = stated_separator(options) or _separator(first_lines(path, encoding))
     return Dialect(encoding=encoding, separator=separator)
 
 
+def encoding_of(path: Path, options: ReadOptions) -> str:
+    return options.encoding or _encoding(path)
+
+
+def stated_separator(options: ReadOptions) -> str | None:
+    return options.separator and SEPARATOR_WORDS.get(options.separator, options.separator)
+
+
 def first_lines(path: Path, encoding: str, n_skipped: int = 0) -> list[str]:
-    """Where they are long, it takes twice the lines that fill the budget, so that any titles stay the lesser half."""
+    """The lines in which the header is looked for.
+
+    Of long ones, twice as many as hold CHARACTERS_IN_THE_HEAD, so that any titles are at most half of them.
+    """
     with path.open(encoding=encoding) as stream:
         lines = list(islice(stream, n_skipped))
         n_characters = 0

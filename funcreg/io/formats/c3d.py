@@ -6,10 +6,12 @@ import numpy as np
 
 from funcreg.errors import InputError
 from funcreg.io.formats.reader import File
+from funcreg.io.header.rows import padded
 from funcreg.io.missing_codes import codes_as_gaps
 from funcreg.io.recordings.reader import RecordingReader
 from funcreg.io.recordings.recording import (
     COORDINATES,
+    UNLABELLED_NOTE,
     Channel,
     Recording,
     Section,
@@ -74,7 +76,8 @@ def _warn_if_cut_short(file: File, n_frames: int, journal: Journal) -> None:
     parameters = file.first_bytes[BLOCK_SIZE * (file.first_bytes[0] - 1) :]  # the first byte numbers their block
     is_mips = parameters[3:4] == MIPS
     first, last = np.frombuffer(file.first_bytes[6:10], ">u2" if is_mips else "<u2").tolist()
-    if n_frames < last - max(first, 1) + 1 and last != np.iinfo(np.uint16).max:
+    has_overflowed = last == np.iinfo(np.uint16).max  # the header cannot count further
+    if n_frames < last - max(first, 1) + 1 and not has_overflowed:
         journal.warn(f"{file.source} has {n_frames:,} frames, where its header says {last - first + 1:,}.")
 
 
@@ -88,23 +91,21 @@ def _texts(group: Group, name: str) -> list[str]:
     return [str(text).strip() for text in texts]
 
 
-def _filled_up(texts: list[str], length: int) -> list[str]:
-    return (texts + [""] * length)[:length]
+def _first_text(group: Group, name: str) -> str:
+    return next(iter(_texts(group, name)), "")
 
 
 def _points(points: np.ndarray, group: Group, journal: Journal) -> tuple[list[Channel], list[Channel], dict[str, str]]:
     """The markers, the outputs of a model, and the label of their subject."""
-    whole_names = _filled_up(_texts(group, "LABELS"), len(points))
+    whole_names = padded(_texts(group, "LABELS"), len(points))
     names, labels = without_subject(whole_names)
-    output_units = {
-        name: _filled_up(_texts(group, unit), 1)[0] for kind, unit in OUTPUTS.items() for name in _texts(group, kind)
-    }
-    (unit,) = _filled_up(_texts(group, "UNITS"), 1)
+    output_units = {name: _first_text(group, unit) for kind, unit in OUTPUTS.items() for name in _texts(group, kind)}
+    unit = _first_text(group, "UNITS")
     markers: list[Channel] = []
     outputs: list[Channel] = []
     for whole_name, name, values in zip(whole_names, names, points):
         if not name or is_unlabelled(name):
-            journal.note("Markers that have no label are left out.")
+            journal.note(UNLABELLED_NOTE)
         elif whole_name in output_units or name in output_units:
             outputs += channels_of(name, COORDINATES, values, output_units.get(whole_name, output_units.get(name, "")))
         else:
@@ -113,13 +114,13 @@ def _points(points: np.ndarray, group: Group, journal: Journal) -> tuple[list[Ch
 
 
 def _analog(signals: np.ndarray, group: Group) -> list[Channel]:
-    """Nexus names them like `Force.Fz1`."""
-    names = _filled_up(_texts(group, "LABELS"), len(signals))
-    units = _filled_up(_texts(group, "UNITS"), len(signals))
+    """Nexus names them like `Force.Fz1`. The part after the dot is enough, if no other channel has it."""
+    names = padded(_texts(group, "LABELS"), len(signals))
+    units = padded(_texts(group, "UNITS"), len(signals))
     ends = [name.rpartition(".")[2] for name in names]
     channels = []
     for number, (name, end, unit, values) in enumerate(zip(names, ends, units, signals), 1):
-        is_telling = ends.count(end) == 1 and end[:1].isalpha()
-        own_name = end if is_telling else name.replace(".", "_") or f"analog_{number}"
+        end_is_enough = ends.count(end) == 1 and end[:1].isalpha()
+        own_name = end if end_is_enough else name.replace(".", "_") or f"analog_{number}"
         channels.append(Channel(name=own_name, values=values, unit=unit, owner=name.rpartition(".")[0]))
     return channels

@@ -106,9 +106,9 @@ def _spectra(block: _Block, options: ReadOptions) -> list[Recording]:
         form = _FORM.match(table.form)
         if form is None:
             raise DamagedTable(f"row {table.row}: the form {table.form} is neither (X++(Y..Y)) nor (XY..XY)")
-        records = (
-            _as_plain_records(block.records, form["x"], form["y"]) if "NTUPLES" in block.records else block.records
-        )
+        records = block.records
+        if "NTUPLES" in records:
+            records = _as_plain_records(records, form["x"], form["y"])
         x, y = _points(table, records)
         y = codes_as_gaps(y, options.missing)
         name = {"R": "real", "I": "imaginary"}.get(form["y"], "x")

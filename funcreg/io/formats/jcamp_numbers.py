@@ -9,6 +9,8 @@ SQUEEZED = dict(zip("@ABCDEFGHI", "0123456789")) | {letter: f"-{at}" for at, let
 DIFFERENCES = dict(zip("%JKLMNOPQR", "0123456789")) | {letter: f"-{at}" for at, letter in enumerate("jklmnopqr", 1)}
 COUNTS = dict(zip("STUVWXYZs", "123456789"))
 
+CHECK_TOLERANCE = 1e-12  # relative: differences with decimals add up with rounding errors
+
 _DIGITS = r"(?:\d+\.?\d*|\.\d+)"
 _PLAIN = re.compile(rf"[-+]?{_DIGITS}(?:[eE][-+]?\d+)?|\?")
 _COMPRESSED = re.compile(rf"[-+]?{_DIGITS}(?:[eE][-+]\d\d+)?|[@%A-Za-s]\d*\.?\d*|\?")
@@ -27,7 +29,7 @@ def pairs(lines: list[Line]) -> np.ndarray:
 
 
 def ordinates(lines: list[Line], most: int) -> np.ndarray:
-    """The form (X++(Y..Y)), where each line starts with its x. Repeats are followed only a little beyond `most`."""
+    """The form (X++(Y..Y)), where each line starts with its x. Decoding stops just beyond `most` values."""
     pattern = _PLAIN if all(_is_plain(text) for _, text in lines) else _COMPRESSED
     values: list[float] = []
     is_checked = False  # after a line that ends in a difference, the next repeats its last value
@@ -36,7 +38,7 @@ def ordinates(lines: list[Line], most: int) -> np.ndarray:
         if is_checked and own:
             # Some writers close the table with a check of zero.
             is_closing = line is lines[-1] and own == [0]
-            if not is_closing and not np.isclose(own[0], values[-1], rtol=1e-12):
+            if not is_closing and not np.isclose(own[0], values[-1], rtol=CHECK_TOLERANCE):
                 raise DamagedTable(f"row {line[0]}: its check value {own[0]:g} is not the {values[-1]:g} before it")
             own = own[1:]
         values += own
@@ -68,12 +70,14 @@ def _decoded(line: Line, words: list[str], most: int) -> tuple[list[float], bool
     values: list[float] = []
     difference = None
     for word in words:
-        letter, rest = word[0], word[1:]
+        letter = word[0]
+        rest = word[1:]
         if not values and (letter in COUNTS or letter in DIFFERENCES):
             raise DamagedTable(f"row {line[0]}: '{word}' follows no value")
         if letter in COUNTS:
             # The count includes the value or difference that it follows.
-            n_more = min(int(COUNTS[letter] + rest) - 1, most + 2 - len(values))
+            room = most + 2 - len(values)  # for a check value, and for one too many to show a damaged count
+            n_more = min(int(COUNTS[letter] + rest) - 1, room)
             values += (values[-1] + (difference or 0) * np.arange(1, n_more + 1)).tolist()
         elif letter in DIFFERENCES:
             difference = float(DIFFERENCES[letter] + rest)

@@ -57,7 +57,7 @@ class OpenSimReader(RecordingReader):
         export = Export.of(file, lines, header, options, journal)
         rows = export.filled(header + 1)
         parts = PARTS.get(settings.get("datatype", "").lower())
-        names = _names(export, header, rows, parts is not None)
+        names = _names(export, header, rows, is_packed=parts is not None)
         table = _unpacked(export, rows, names, parts) if parts else _plain_table(export, rows, names)
         export.warn_if_cut_short(table, settings.get("nrows", ""))
 
@@ -66,19 +66,13 @@ class OpenSimReader(RecordingReader):
         if parts:
             channels = _packed_channels(table.matrix(table.columns[1:]), names[1:], parts, settings)
         else:
-            channels = [
-                Channel(
-                    name=name, values=table.numbers(column), unit=table.unit(column) or _unit_by_name(name, settings)
-                )
-                for column, name in zip(table.columns, names)
-                if column != time
-            ]
+            channels = _plain_channels(table, names, time, settings)
         section = Section(name="columns", t=t, channels=channels)
         return [Recording(sections=[section], axis_unit=table.unit(time) or split_unit(time)[1] or "s")]
 
 
 def _line_of_names(lines: list[str]) -> int:
-    """The one after `endheader`, which scripts may leave out, that starts with time; or else the first with a word."""
+    """The first that starts with time, or else the first with a word; below `endheader`, unless that is left out."""
     end = next((position for position, line in enumerate(lines) if _END_OF_HEADER.match(line)), -1)
     worded = [
         position for position in range(end + 1, min(end + HEAD_ROWS, len(lines))) if re.search(r"\w", lines[position])
@@ -97,10 +91,10 @@ def _settings(lines: list[str]) -> dict[str, str]:
     return settings
 
 
-def _names(export: Export, header: int, rows: list[int], is_packed: bool) -> list[str]:
+def _names(export: Export, header: int, rows: list[int], *, is_packed: bool) -> list[str]:
     """Tabs separate them, and a name may hold spaces; unless only spaces give a name for each column."""
     names = [cell for cell in export.cells(header) if cell]
-    if not names or any(map(is_number, names[:1])):
+    if not names or is_number(names[0]):
         raise export.error("the names of the columns are missing. Add them, starting with time.", header)
     words = " ".join(names).split()
     if rows and not is_packed and len(words) == len(export.lines[rows[-1]].split()):
@@ -114,6 +108,14 @@ def _plain_table(export: Export, rows: list[int], names: list[str]) -> Table:
         return export.table(rows, names)
     units = tuple((name, unit.strip("()[]-")) for name, unit in zip(names, first_rows[0]))
     return replace(export.table(rows[1:], names), units=units)
+
+
+def _plain_channels(table: Table, names: list[str], time: str, settings: dict[str, str]) -> list[Channel]:
+    return [
+        Channel(name=name, values=table.numbers(column), unit=table.unit(column) or _unit_by_name(name, settings))
+        for column, name in zip(table.columns, names)
+        if column != time
+    ]
 
 
 def _unpacked(export: Export, rows: list[int], names: list[str], parts: tuple[str, ...]) -> Table:

@@ -7,7 +7,7 @@ import numpy as np
 from funcreg.errors import InputError
 from funcreg.io.cells import Table, is_number
 from funcreg.io.formats.reader import File
-from funcreg.io.header.rows import Row
+from funcreg.io.header.rows import Row, padded
 from funcreg.io.recordings.export import Export, clock_column, find_line, lines_of, setting, unrounded
 from funcreg.io.recordings.reader import RecordingReader
 from funcreg.io.recordings.recording import COORDINATES, Channel, Recording, Section, lost_as_gaps
@@ -40,7 +40,7 @@ class QualisysReader(RecordingReader):
         lines = lines_of(file, options)
         start = find_line(lines, _SIGNATURE, file, "NO_OF_FRAMES")
         export = Export.of(file, lines, start, options, journal)
-        settings, header, rows = _parts_of(export, start)
+        settings, header, rows = _settings_header_and_rows(export, start)
         if not settings.get("FREQUENCY"):
             raise InputError(f"{file.source} has no FREQUENCY. Export it again, with its header.")
         rate = export.rate(settings["FREQUENCY"][0], start)
@@ -58,7 +58,7 @@ class QualisysReader(RecordingReader):
         return [Recording(sections=[section])]
 
 
-def _parts_of(export: Export, start: int) -> tuple[dict[str, Row], Row, list[int]]:
+def _settings_header_and_rows(export: Export, start: int) -> tuple[dict[str, Row], Row, list[int]]:
     """The settings, the row of names if it was exported, and the lines of data."""
     settings: dict[str, Row] = {}
     header: Row = []
@@ -84,9 +84,16 @@ def _implied_names(export: Export, settings: dict[str, Row], rows: list[int], ra
         names = FORCE_COLUMNS
     else:
         raise InputError(f"{export.source} does not name its columns. Export it with 'Write column header'.")
-    starts = np.array([[setting(cell) for cell in [*export.cells(row), "", ""][:2]] for row in rows[:2]])
-    has_clock = len(starts) == 2 and np.allclose(starts[1] - starts[0], [1, 1 / rate], rtol=0, atol=0.5 / rate)
-    return ["Frame", "Time", *names] if has_clock else names
+    return ["Frame", "Time", *names] if _starts_with_clock(export, rows, rate) else names
+
+
+def _starts_with_clock(export: Export, rows: list[int], rate: float) -> bool:
+    """Whether, from the first row to the second, the first two cells go up by a frame and by its duration."""
+    if len(rows) < 2:
+        return False
+    first, second = np.array([list(map(setting, padded(export.cells(row), 2))) for row in rows[:2]])
+    frame_duration = 1 / rate
+    return np.allclose(second - first, [1, frame_duration], rtol=0, atol=frame_duration / 2)
 
 
 def _times(table: Table, rate: float) -> np.ndarray:

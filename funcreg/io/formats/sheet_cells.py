@@ -15,13 +15,19 @@ if TYPE_CHECKING:
 def cells_of(book: "CalamineWorkbook", name: str, *, tells_merged_cells: bool) -> pd.DataFrame:
     sheet = book.get_sheet_by_name(name, load_merged_cells=tells_merged_cells)
     rows = [list(map(_as_seen, row)) for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)]
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges if tells_merged_cells else []:
-        # A name or a label holds for all its rows. One that spreads sideways is a title or a group.
-        if top < len(rows) and left < len(rows[top]):
-            for row in range(top + 1, min(bottom + 1, len(rows))):
-                if row > HEAD_ROWS or not is_known_units(row_of(rows[row])):
-                    rows[row][left] = rows[top][left]
+    if tells_merged_cells:
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+            _fill_down(rows, left, top, bottom)
     return pd.DataFrame(rows, dtype=object)
+
+
+def _fill_down(rows: list[list[object]], column: int, top: int, bottom: int) -> None:
+    """A merged name or label holds for all its rows. It is not filled sideways, where it is a title or a group."""
+    if top >= len(rows) or column >= len(rows[top]):
+        return
+    for row in range(top + 1, min(bottom + 1, len(rows))):
+        if row > HEAD_ROWS or not is_known_units(row_of(rows[row])):
+            rows[row][column] = rows[top][column]
 
 
 def _as_seen(cell: object) -> object:

@@ -34,35 +34,31 @@ class TextReader(Reader):
         return True
 
     def read(self, file: File, options: ReadOptions, journal: Journal) -> Table:
-        return read_text(file, options, journal)
+        """The first rows are split here, to find the header and the decimal mark. Then the body is read."""
+        dialect = dialect_of(file.path, options)
+        head = list(dialect.split(first_lines(file.path, dialect.encoding, options.skip or 0)))
+        _refuse_too_many_points(head, options)
+        header = find_header(head, file.source, options)
+        first_data = head[header.first_data_row :]
+        sample = (cell for row in first_data for cell in row[:COLUMNS_SEARCHED_FOR_DECIMALS])
+        decimal = options.decimal or decimal_mark(sample, dialect.separator, file.source)
 
-
-def read_text(file: File, options: ReadOptions, journal: Journal) -> Table:
-    """The first rows are split here, to find the header and the decimal mark. Then the body is read."""
-    dialect = dialect_of(file.path, options)
-    head = list(dialect.split(first_lines(file.path, dialect.encoding, options.skip or 0)))
-    _refuse_too_many_points(head, options)
-    header = find_header(head, file.source, options)
-    first_data = head[header.first_data_row :]
-    sample = (cell for row in first_data for cell in row[:COLUMNS_SEARCHED_FOR_DECIMALS])
-    decimal = options.decimal or decimal_mark(sample, dialect.separator, file.source)
-
-    width = _widest_row(head, header)
-    lengths = _cells_in_each_line(file, dialect, header.first_data_row)
-    if header.names is None:
-        width = max(width, lengths.max())
-    elif not options.may_be_ragged:
-        _refuse_short_rows(lengths, header.names, header.first_data_row, file.source)
-    check_limit("points a curve", width - ROOM_FOR_COVARIATES)
-    body = Body(
-        path=file.path,
-        dialect=dialect,
-        decimal=decimal,
-        first_row=header.first_data_row,
-        width=width,
-        labels=_label_columns(header, first_data),
-    )
-    return table_from_body(file.source, header, body.read(lengths), decimal, options, journal)
+        width = _widest_row(head, header)
+        lengths = _cells_in_each_line(file, dialect, header.first_data_row)
+        if header.names is None:
+            width = max(width, lengths.max())
+        elif not options.may_be_ragged:
+            _refuse_short_rows(lengths, header.names, header.first_data_row, file.source)
+        check_limit("points a curve", width - ROOM_FOR_COVARIATES)
+        body = Body(
+            path=file.path,
+            dialect=dialect,
+            decimal=decimal,
+            first_row=header.first_data_row,
+            width=width,
+            labels=_label_columns(header, first_data),
+        )
+        return table_from_body(file.source, header, body.read(lengths), decimal, options, journal)
 
 
 def _refuse_too_many_points(head: list[list[str]], options: ReadOptions) -> None:
@@ -113,6 +109,7 @@ def _label_columns(header: Header, first_data: list[list[str]]) -> set[int]:
     for row in first_data[:ROWS_SEARCHED_FOR_CODES]:
         columns |= {column for column, cell in enumerate(row[:COLUMNS_SEARCHED_FOR_CODES]) if is_padded_code(cell)}
     for row in first_data:
-        outer = [*range(len(row))[:COLUMNS_SEARCHED_FOR_CODES], *range(len(row))[-COLUMNS_SEARCHED_FOR_CODES:]]
-        columns |= {column for column in outer if is_long_code(row[column])}
+        positions = range(len(row))
+        at_either_end = [*positions[:COLUMNS_SEARCHED_FOR_CODES], *positions[-COLUMNS_SEARCHED_FOR_CODES:]]
+        columns |= {column for column in at_either_end if is_long_code(row[column])}
     return columns

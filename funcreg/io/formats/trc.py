@@ -10,6 +10,7 @@ from funcreg.io.recordings.export import Export, clock_column, find_line, lines_
 from funcreg.io.recordings.reader import RecordingReader
 from funcreg.io.recordings.recording import (
     COORDINATES,
+    UNLABELLED_NOTE,
     Recording,
     Section,
     channels_of,
@@ -48,7 +49,7 @@ class TrcReader(RecordingReader):
         channels = []
         for marker, values in zip(markers, np.moveaxis(positions, 1, 0)):
             if is_unlabelled(marker):
-                journal.note("Markers that have no label are left out.")
+                journal.note(UNLABELLED_NOTE)
             else:
                 channels += channels_of(marker, COORDINATES, lost_as_gaps(values), settings.get("units", ""))
         return [Recording(sections=[Section(name="markers", t=t, channels=channels)], labels=labels)]

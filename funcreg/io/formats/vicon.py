@@ -8,11 +8,12 @@ import numpy as np
 
 from funcreg.io.cells import Table, is_number
 from funcreg.io.formats.reader import File
-from funcreg.io.header.rows import Row
+from funcreg.io.header.rows import Row, padded
 from funcreg.io.recordings.export import Export, clock_column, find_line, lines_of
 from funcreg.io.recordings.reader import RecordingReader
 from funcreg.io.recordings.recording import (
     COORDINATES,
+    UNLABELLED_NOTE,
     Channel,
     Recording,
     Section,
@@ -83,7 +84,8 @@ def _blocks(export: Export) -> list[_Block]:
         elif _LIST_OF_EVENTS.match(text):
             export.journal.note("Vicon's events and gait parameters are no curves, and are not read.")
             has_rate = position > 0 and is_number(export.cells(filled[position - 1])[0])
-            starts.append(max(position - (2 if has_rate else 1), 0))
+            n_lines_above = 2 if has_rate else 1  # the title, and any rate
+            starts.append(max(position - n_lines_above, 0))
     spans = [filled[start:stop] for start, stop in zip(starts, [*starts[1:], None])]
     of_frames = [
         span for span in spans if len(span) > LINES_ABOVE_PARTS and _PARTS.match(export.lines[span[LINES_ABOVE_PARTS]])
@@ -99,7 +101,7 @@ def _block(export: Export, span: list[int]) -> _Block | None:
     if not parts or not rows:
         return None
     owners: list[str] = []
-    for cell in _padded(export.cells(above)[N_CLOCK_COLUMNS:], len(parts)):
+    for cell in padded(export.cells(above)[N_CLOCK_COLUMNS:], len(parts)):
         owners.append(cell or (owners[-1] if owners else ""))
     name = export.cells(title)[0]
     names = ["Frame", "Sub Frame", *(f"{owner} {part}" for owner, part in zip(owners, parts))]
@@ -108,13 +110,9 @@ def _block(export: Export, span: list[int]) -> _Block | None:
         rate=export.rate(export.cells(rate)[0], rate),
         owners=owners,
         parts=parts,
-        units=_padded(units, len(parts)),
+        units=padded(units, len(parts)),
         table=export.table(rows, names, ends_with_markers=name.lower() != "devices"),
     )
-
-
-def _padded(row: Row, length: int) -> Row:
-    return (row + [""] * length)[:length]
 
 
 def _times(block: _Block) -> np.ndarray:
@@ -138,7 +136,7 @@ def _channels(block: _Block, owners: list[str], journal: Journal) -> list[Channe
     channels = []
     for name, owner, unit, column in zip(names, owners, block.units, values.T):
         if is_unlabelled(owner):
-            journal.note("Markers that have no label are left out.")
+            journal.note(UNLABELLED_NOTE)
         elif not name.endswith("_"):  # a column that has no part is only a space
             channels.append(Channel(name=name, values=column, unit=unit, owner=owner))
     return channels

@@ -9,6 +9,7 @@ import numpy as np
 
 from funcreg.errors import listing
 from funcreg.io.formats.reader import File
+from funcreg.io.header.rows import Row
 from funcreg.io.recordings.export import Export, clock_column, find_line, lines_of
 from funcreg.io.recordings.reader import RecordingReader
 from funcreg.io.recordings.recording import COORDINATES, Channel, Recording, Section, lost_as_gaps
@@ -18,7 +19,7 @@ from funcreg.options.reading import ReadOptions
 ROWS_ABOVE_ITEM = 4
 TIMES = "FRAME_NUMBERS"  # the type of the signals that are clocks
 NOT_CURVES = ("METRIC", "EVENT_LABEL")
-# The clock of each type that has not the markers'.
+# The signal that holds a type's times, where that is not the markers' TIME.
 CLOCKS = dict.fromkeys(("ANALOG", "FORCE", "COFP", "FREEMOMENT"), "ANALOGTIME") | {"DERIVED": "DERIVEDTIME"}
 UNITS = {"TARGET": "m", "LANDMARK": "m", "COFP": "m", "FORCE": "N", "FREEMOMENT": "Nm"}  # the rest are the user's
 
@@ -56,15 +57,7 @@ class Visual3dReader(RecordingReader):
         table = export.table(export.filled(header + 1), ["ITEM", *names])
         items = clock_column(table, 0)
 
-        # A signal that recurs within a trial is its next cycle.
-        n_seen: Counter[tuple[str, ...]] = Counter()
-        cycles: dict[tuple[str, int], list[_Column]] = defaultdict(list)
-        for head, values in zip(zip(*heads), table.matrix(table.columns[1:]).T):
-            path, signal, kind, folder, component = head
-            if kind.upper() not in NOT_CURVES:
-                n_seen[head] += 1
-                column = _Column(signal=signal, kind=kind.upper(), folder=folder, component=component, values=values)
-                cycles[path, n_seen[head]].append(column)
+        cycles = _columns_by_cycle(heads, table.matrix(table.columns[1:]))
         if left_out := [signal for signal, kind in zip(signals, kinds) if kind.upper() in NOT_CURVES]:
             journal.note(f"Metrics and events are no curves, and are not read: {listing(dict.fromkeys(left_out))}.")
         if not cycles:
@@ -72,7 +65,7 @@ class Visual3dReader(RecordingReader):
 
         trials = _trial_names(paths)
         owners = _owner_names(signals, kinds, folders)
-        has_cycles = max(n_seen.values()) > 1
+        has_cycles = any(cycle > 1 for _, cycle in cycles)
         recordings = []
         for (path, cycle), columns in cycles.items():
             labels = {"trial": trials[path], "cycle": str(cycle)} if has_cycles else {"trial": trials[path]}
@@ -80,6 +73,22 @@ class Visual3dReader(RecordingReader):
         if TIMES in map(str.upper, kinds) and not all(recording.axis_unit for recording in recordings):
             journal.warn("Visual3D's times do not cover every signal, so the axis counts the rows.")
         return recordings
+
+
+def _columns_by_cycle(heads: list[Row], values: np.ndarray) -> dict[tuple[str, int], list[_Column]]:
+    """By the trial's path and the cycle's number. A signal that recurs within a trial is its next cycle.
+
+    `heads` are the five rows of the header, and `values` is rows x columns.
+    """
+    n_seen: Counter[tuple[str, ...]] = Counter()
+    cycles: dict[tuple[str, int], list[_Column]] = defaultdict(list)
+    for head, own in zip(zip(*heads), values.T):
+        path, signal, kind, folder, component = head
+        if kind.upper() not in NOT_CURVES:
+            n_seen[head] += 1
+            column = _Column(signal=signal, kind=kind.upper(), folder=folder, component=component, values=own)
+            cycles[path, n_seen[head]].append(column)
+    return cycles
 
 
 def _trial_names(paths: list[str]) -> dict[str, str]:
@@ -113,9 +122,10 @@ def _recording(columns: list[_Column], items: np.ndarray, owners: dict[tuple[str
     is_timed = all(t is not None for t in times.values())
     sections = []
     for kind, own in by_kind.items():
-        # The columns of shorter trials end in empty cells.
         clock = times[kind] if is_timed else None
-        t = items[: _n_rows(own) or None] if clock is None else clock[np.isfinite(clock)]
+        # The columns of shorter trials end in empty cells. Signals that are all empty keep every row.
+        n_rows = _n_rows(own) or len(items)
+        t = items[:n_rows] if clock is None else clock[np.isfinite(clock)]
         channels = [replace(channel, values=channel.values[: len(t)]) for channel in _channels(own, owners)]
         sections.append(Section(name=kind, t=t, channels=channels))
     return Recording(sections=sections) if is_timed else Recording(sections=sections, axis_name="item", axis_unit="")

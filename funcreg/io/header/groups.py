@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from funcreg.curves.names import TIME, special
-from funcreg.io.header.rows import Row, could_be_curve, has_numbers, is_known_units
+from funcreg.io.header.rows import Row, could_be_curve, has_numbers, is_known_units, padded
 
 MOST_ROWS_ABOVE_GROUPS = 10
 FEWEST_GROUPS = 2  # a single one is a title
@@ -31,7 +31,7 @@ def _joined(upper: Row, lower: Row) -> Row | None:
     spans = [range(start, stop) for start, stop in zip(starts, [*starts[1:], len(lower)])]
     groups = [span for span in spans if len(span) >= FEWEST_COLUMNS_A_GROUP and lower[span[0]] and lower[span[1]]]
     # A cell that was merged downwards names its column from above.
-    names = [cell or above for cell, above in zip(lower, upper + [""] * len(lower))]
+    names = [cell or above for cell, above in zip(lower, padded(upper, len(lower)))]
     n_with_start = Counter((lower[span[0]], lower[span[1]]) for span in groups)
     alike = [span for span in groups if n_with_start[lower[span[0]], lower[span[1]]] >= FEWEST_GROUPS]
     if not alike and not _are_groups_of_curves(names, groups):

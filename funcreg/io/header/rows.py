@@ -33,6 +33,11 @@ def row_of(cells: Sequence[object]) -> Row:
     return row
 
 
+def padded(row: Row, length: int) -> Row:
+    """Filled up with empty cells, or cut, to that length."""
+    return (row + [""] * length)[:length]
+
+
 def n_filled(row: Row) -> int:
     return len(row) - row.count("")
 

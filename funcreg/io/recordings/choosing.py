@@ -37,17 +37,17 @@ def chosen(recording: Recording, names: tuple[str, ...], source: str) -> Recordi
         _refuse_several_rates(recording, source)
         return recording
     wanted = {channel.name for name in names for channel in matching(name, recording)}
-    chosen = _with_channels(recording, wanted)
-    if chosen.sections and not (recording.axis_unit or _have_one_rate(chosen)):
+    kept = _with_channels(recording, wanted)
+    if kept.sections and not (recording.axis_unit or _have_one_rate(kept)):
         raise InputError(
-            f"{source}: {listing(section.name for section in chosen.sections)} differ in rate, and the file gives no "
+            f"{source}: {listing(section.name for section in kept.sections)} differ in rate, and the file gives no "
             "times. Choose one of them with --value, or export the times too."
         )
-    return chosen
+    return kept
 
 
 def parted(recording: Recording, names: tuple[str, ...], triggers: tuple[str, ...]) -> tuple[Recording, Recording]:
-    """Of the channels that the names chose, those to fit, and those that only the names of triggers chose."""
+    """The chosen channels in two recordings: those to fit, and those that are read only for --cut."""
     if not names:
         return recording, replace(recording, sections=[])
     fitted = {channel.name for name in names if name not in triggers for channel in matching(name, recording)}
@@ -89,7 +89,7 @@ def _with_channels(recording: Recording, names: set[str]) -> Recording:
 
 
 def _up_to_the_last_frame(t: np.ndarray, slowest: Section) -> np.ndarray:
-    """A fast device fills the last frame with samples. The slow one lacks those, but has lost nothing."""
+    """Without the fast samples after the slowest section's last frame, if they span less than a frame: it has no gap."""
     frames_beyond = (t[-1] - slowest.t[-1]) / _step(slowest)
     return t[t <= slowest.t[-1] + SAME_TICK * _step(slowest)] if frames_beyond < 1 else t
 
@@ -121,7 +121,7 @@ def _refuse_several_rates(recording: Recording, source: str) -> None:
 
 
 def _placed(own_t: np.ndarray, values: np.ndarray, t: np.ndarray) -> np.ndarray:
-    """With gaps at the times of other sections that it lacks."""
+    """A section's values at the times `t`, with gaps where it has no sample."""
     if np.array_equal(own_t, t):
         return values
     placed = np.full(len(t), np.nan)

@@ -11,9 +11,10 @@ import pandas as pd
 from funcreg.errors import InputError, counted
 from funcreg.io.cells import Table, is_number, parse_numbers
 from funcreg.io.decimals import decimal_mark
-from funcreg.io.dialect import SEPARATOR_WORDS, dialect_of
+from funcreg.io.dialect import encoding_of, stated_separator
 from funcreg.io.formats.reader import File
 from funcreg.io.header.rows import Row, row_of
+from funcreg.io.recordings.recording import COORDINATES
 from funcreg.io.tables.tidying import tidied
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
@@ -21,14 +22,12 @@ from funcreg.options.reading import ReadOptions
 SEPARATORS = "\t;|,"  # the first that a line of names holds is the file's
 LINES_SEARCHED_FOR_DECIMALS = 50  # spread over the table, whose first rows may be all zeros
 PRINTED_TIME = 1.01e-3  # s: how far a time that was printed with three decimals may lie from its frame's
-
-_LINE_END = re.compile(r"\r\n?|\n")
+EMPTY_CELLS = ["", "NaN", "nan", "-nan(ind)", "nan(ind)", "-1.#IND", "1.#QNAN"]  # as C libraries print NaN
 
 
 def lines_of(file: File, options: ReadOptions) -> list[str]:
-    # Given a separator, the dialect looks only for the encoding.
-    encoding = dialect_of(file.path, replace(options, separator="tab")).encoding
-    return _LINE_END.split(file.path.read_text(encoding=encoding).lstrip("\ufeff"))
+    text = file.path.read_text(encoding=encoding_of(file.path, options))
+    return text.lstrip("\ufeff").split("\n")  # read_text has made every line end a \n
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +44,7 @@ class Export:
     def of(file: File, lines: list[str], names: int, options: ReadOptions, journal: Journal) -> "Export":
         """The line at `names` holds words alone, and so shows the separator."""
         found = next((mark for mark in SEPARATORS if mark in lines[names]), " ")
-        separator = SEPARATOR_WORDS.get(options.separator or "", options.separator) or found
+        separator = stated_separator(options) or found
         return Export(source=file.source, lines=lines, separator=separator, options=options, journal=journal)
 
     def cells(self, line: int) -> Row:
@@ -69,26 +68,8 @@ class Export:
         """Those lines under the names, with the columns in their order. Lost markers may be left off a row's end."""
         if not rows:
             raise InputError(f"{self.source} is empty below its header. It needs rows of data.")
-        lines = [self.lines[row] for row in rows]
-        is_spaced = self.separator == " " or (self.separator == "\t" and _all_split_into(lines, len(names)))
-        if is_spaced:
-            lengths = np.array([len(line.split()) for line in lines])
-        else:
-            lengths = np.array([len(cells) for cells in csv.reader(lines, delimiter=self.separator)])
         decimal = self.options.decimal or self._decimal_mark(rows)
-        body = pd.read_csv(
-            io.StringIO("\n".join(lines)),
-            sep=r"\s+" if is_spaced else self.separator,
-            decimal="." if decimal == self.separator else decimal,
-            names=range(max(len(names), lengths.max())),
-            index_col=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            low_memory=False,
-            keep_default_na=False,
-            na_values=["", "NaN", "nan", "-nan(ind)", "nan(ind)", "-1.#IND", "1.#QNAN"],  # as C libraries print it
-        )
-        body.index = pd.Index(rows) + 1
+        body, lengths = self._parsed(rows, len(names), decimal)
         is_long = body.iloc[:, len(names) :].notna().any(axis=1).to_numpy()
         if is_long.any():
             raise self.error(
@@ -97,14 +78,7 @@ class Export:
         frame = body.iloc[:, : len(names)].set_axis(_distinct(names), axis=1)
         table = Table(source=self.source, frame=frame, decimal=decimal, has_header=False)
         table = tidied(table, self.options, self.journal)
-        n_lacking = len(names) - pd.Series(lengths, body.index)[table.frame.index]
-        is_short = (n_lacking > 0) & ~(ends_with_markers & (n_lacking % 3 == 0))
-        if is_short.any():
-            raise table.error(
-                f"it has fewer than the {len(names)} cells that the header names, so its values may be shifted. "
-                "Mark each missing value.",
-                is_short.idxmax(),
-            )
+        _refuse_short_rows(table, lengths[table.frame.index], ends_with_markers=ends_with_markers)
         return _without_remarks(table)
 
     def warn_if_cut_short(self, table: Table, stated: str) -> None:
@@ -113,12 +87,33 @@ class Export:
                 f"{self.source} has {counted(len(table.frame), 'row')} of data, where its header says {stated}."
             )
 
+    def _parsed(self, rows: list[int], n_names: int, decimal: str) -> tuple[pd.DataFrame, pd.Series]:
+        """The cells of those lines, and how many each line has; both by the row number that the user sees."""
+        lines = [self.lines[row] for row in rows]
+        is_spaced = self.separator == " " or (self.separator == "\t" and _all_split_into(lines, n_names))
+        split = map(str.split, lines) if is_spaced else csv.reader(lines, delimiter=self.separator)
+        lengths = pd.Series([len(cells) for cells in split])
+        body = pd.read_csv(
+            io.StringIO("\n".join(lines)),
+            sep=r"\s+" if is_spaced else self.separator,
+            decimal="." if decimal == self.separator else decimal,
+            names=range(max(n_names, lengths.max())),
+            index_col=False,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            low_memory=False,
+            keep_default_na=False,
+            na_values=EMPTY_CELLS,
+        )
+        row_numbers = pd.Index(rows) + 1
+        return body.set_axis(row_numbers), lengths.set_axis(row_numbers)
+
     def _decimal_mark(self, rows: list[int]) -> str:
         """No exporter marks thousands, so commas are in doubt only beside points."""
         sampled = rows[:: max(1, len(rows) // LINES_SEARCHED_FOR_DECIMALS)]
         numbers = [cell for row in sampled for cell in self.cells(row) if is_number(cell)]
         if any("." in number for number in numbers):
-            return decimal_mark(numbers, "", self.source)
+            return decimal_mark(numbers, separator="", source=self.source)
         return "." if any(re.search(r"\d\.\d", self.lines[row]) for row in rows) else ","
 
 
@@ -151,6 +146,20 @@ def unrounded(t: np.ndarray, frames: np.ndarray, rate: float) -> np.ndarray:
         return t
     exact = (np.round(t[0] * rate) + frames - frames[0]) / rate
     return exact if np.abs(exact - t).max() <= PRINTED_TIME else t
+
+
+def _refuse_short_rows(table: Table, lengths: pd.Series, *, ends_with_markers: bool) -> None:
+    n_names = len(table.columns)
+    n_lacking = n_names - lengths
+    is_short = n_lacking > 0
+    if ends_with_markers:
+        is_short &= n_lacking % len(COORDINATES) != 0
+    if is_short.any():
+        raise table.error(
+            f"it has fewer than the {n_names} cells that the header names, so its values may be shifted. "
+            "Mark each missing value.",
+            is_short.idxmax(),
+        )
 
 
 def _without_remarks(table: Table) -> Table:

@@ -51,9 +51,10 @@ class Gathering:
                 continue
             trial = self._trial(fitted, place, name)
             self.trials.append(trial)
-            self.triggers.append(
-                self._trial(triggers, place, name) if triggers.sections else replace(trial, channels={})
-            )
+            if triggers.sections:
+                self.triggers.append(self._trial(triggers, place, name))
+            else:
+                self.triggers.append(replace(trial, channels={}))
 
     def dataset(self, source: str) -> Dataset:
         dataset = dataset_of_trials(self.trials, self._finished(source), source, self.options, self.journal)
@@ -112,7 +113,7 @@ class Gathering:
             self.found.setdefault(name, []).extend(channel.name for channel in matching(name, recording))
 
     def _finished(self, source: str) -> list[str]:
-        """The channels that hold anything, once all that was lost on the way is said."""
+        """The channels that hold anything, after the checks and warnings that need all trials."""
         for name, channels in self.found.items():
             if not channels:
                 raise not_found("channel, marker or section", name, self.offered)
@@ -124,7 +125,11 @@ class Gathering:
             self.journal.warn(merging_in_words(len(self.repeats), self.repeats[0]))
         self._refuse_unlike_trials()
         asked_for = [name for asked, own in self.found.items() if asked not in self.options.triggers for name in own]
-        names = list(dict.fromkeys(asked_for or [name for trial in self.trials for name in trial.channels]))
+        names = asked_for or [name for trial in self.trials for name in trial.channels]
+        return self._with_values(list(dict.fromkeys(names)), source)
+
+    def _with_values(self, names: list[str], source: str) -> list[str]:
+        """Those of the channels that have a value in some trial."""
         lacking = {name: [trial.place for trial in self.trials if np.isnan(trial.values(name)).all()] for name in names}
         never_seen = [name for name in names if len(lacking[name]) == len(self.trials)]
         if never_seen == names:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 COORDINATES = ("X", "Y", "Z")
+UNLABELLED_NOTE = "Markers that have no label are left out."
 
 
 @dataclass(frozen=True, kw_only=True)

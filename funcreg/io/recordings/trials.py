@@ -91,7 +91,7 @@ def _constants(trials: list[Trial], names: list[str], options: ReadOptions) -> d
     asked_for = set(map(plain, (*options.value, *options.expected_values)))
     constants = {}
     for name in names:
-        if plain(name) in asked_for or _first(trials, name).is_quaternion:
+        if plain(name) in asked_for or _channel(trials, name).is_quaternion:
             continue
         # Unlike nanmin and nanmax, these do not warn where all is missing.
         lowest = [np.fmin.reduce(trial.values(name)) for trial in trials]
@@ -133,7 +133,7 @@ def _series(trials: list[Trial], names: list[str], *, any_length: bool) -> dict[
     }
 
 
-def _first(trials: list[Trial], name: str) -> Channel:
+def _channel(trials: list[Trial], name: str) -> Channel:
     return next(trial.channels[name] for trial in trials if name in trial.channels)
 
 
@@ -144,6 +144,6 @@ def _unit(trials: list[Trial], name: str) -> str:
 
 
 def _rotations(trials: list[Trial], names: list[str]) -> tuple[str, ...]:
-    channels = [_first(trials, name) for name in names]
+    channels = [_channel(trials, name) for name in names]
     owners = [channel.owner for channel in channels if channel.is_quaternion]
     return tuple(owner for owner in dict.fromkeys(owners) if owners.count(owner) == QUATERNION_PARTS)
