@@ -65,7 +65,7 @@ def stacked(parts: list[Curves], labels: pd.DataFrame, source: str, options: Rea
 
 def check_shape(shape: tuple[int, ...], options: ReadOptions) -> None:
     """Hold curves x points x channels to the limits. An axis that is not there has length one."""
-    n_curves, n_points, n_channels, *_ = (*shape, 1, 1, 1)
+    n_curves, n_points, n_channels = (*shape, 1, 1, 1)[:3]
     check_size(n_curves, n_points, n_channels, any_length=options.is_to_be_cut)
 
 

@@ -38,8 +38,7 @@ def with_columns_from_names(
     elif may_split:
         parts = _parts_as_fitted(names, fitted).drop(columns=dataset.covariates.columns, errors="ignore")
         if parts.empty and len(paths) > 1:
-            says_subjects = (dataset.covariates[special(dataset.covariates.columns, SUBJECT)].nunique() > 1).any()
-            parts = _shared_parts(names_with_folders(paths), may_name_subjects=not says_subjects)
+            parts = _shared_parts(names_with_folders(paths), may_name_subjects=not _has_subjects(dataset.covariates))
     else:
         return dataset
     if parts.empty:
@@ -51,6 +50,10 @@ def with_columns_from_names(
     journal.note(f"From the names of the files: {'; '.join(described)}.")
     others = dataset.covariates.drop(columns=columns.columns, errors="ignore")
     return replace(dataset, covariates=pd.concat([others, columns], axis=1))
+
+
+def _has_subjects(covariates: pd.DataFrame) -> bool:
+    return any(covariates[column].nunique() > 1 for column in special(covariates.columns, SUBJECT))
 
 
 def _file_of_each_curve(dataset: Dataset, names: list[str]) -> np.ndarray:
@@ -109,11 +112,12 @@ def _shared_parts(names: list[str], *, may_name_subjects: bool) -> pd.DataFrame:
     columns: dict[str, tuple[str, ...]] = {}
     for position, labels in enumerate(zip(*rows), 1):
         if 1 < len(set(labels)) < len(labels) and labels not in columns.values():
-            are_subjects = may_name_subjects and "subject" not in columns and _name_subjects(labels, not columns)
+            could_be_subjects = may_name_subjects and "subject" not in columns
+            are_subjects = could_be_subjects and _name_subjects(labels, comes_first=not columns)
             columns["subject" if are_subjects else f"name{position}"] = labels
     return pd.DataFrame(columns, dtype="str")
 
 
-def _name_subjects(labels: tuple[str, ...], comes_first: bool) -> bool:
+def _name_subjects(labels: tuple[str, ...], *, comes_first: bool) -> bool:
     are_codes = len(set(labels)) >= FEWEST_FILES_AS_SUBJECTS and all(map(_SUBJECT_CODE.fullmatch, labels))
     return (comes_first and are_codes) or all(map(_NUMBERED_SUBJECT.fullmatch, labels))

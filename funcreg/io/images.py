@@ -16,6 +16,8 @@ from funcreg.options.reading import ReadOptions
 
 SOURCE = "The images"
 
+_ONE_CHANNEL_IN_A_FORMULA = re.compile(r"(?i)\bA\s*\([^~+]*\bx\d+\b")  # as in A(x2)
+
 
 @dataclass(frozen=True)
 class Images:
@@ -52,7 +54,7 @@ def are_images_meant(dataset: Dataset, formula: str | None) -> bool:
         return False
     height = next(iter(dataset.series.values())).values.shape[1]
     width = len(dataset.series)
-    return min(height, width) >= FEWEST_POINTS and not re.search(r"(?i)\bA\s*\([^~+]*\bx\d+\b", formula)
+    return min(height, width) >= FEWEST_POINTS and not _ONE_CHANNEL_IN_A_FORMULA.search(formula)
 
 
 def as_images(dataset: Dataset) -> Dataset:
@@ -70,7 +72,7 @@ def as_images(dataset: Dataset) -> Dataset:
 
 
 def _is_an_array(dataset: Dataset) -> bool:
-    """With three axes, whose channels have no names."""
+    """Whether it came from an array with three axes, whose channels have no names."""
     numbered = [f"x{number + 1}" for number in range(len(dataset.series))]
     is_from_a_table = any(series.headers for series in dataset.series.values()) or "curve" not in dataset.places[0]
     return len(numbered) > 1 and list(dataset.series) == numbered and not is_from_a_table
@@ -109,7 +111,7 @@ def _with_pixels(dataset: Dataset, values: np.ndarray, shape: tuple[int, int]) -
     """A pixel that every image lacks lies outside an aperture, and adds nothing."""
     dataset = replace(dataset, places=np.array([place.replace("curve ", "image ") for place in dataset.places], object))
     is_missing = np.isnan(values)
-    is_gap = is_missing & ~is_missing.all(0)
+    is_gap = is_missing & ~is_missing.all(axis=0)
     if is_gap.any():
         image, pixel = np.argwhere(is_gap)[0]
         row, column = divmod(pixel, shape[1])

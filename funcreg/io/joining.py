@@ -31,12 +31,14 @@ def joined(dataset: Dataset, files: list[Path], options: ReadOptions, journal: J
     shared = [column for column in table.columns if plain(column) in own_names]
     extra = table.covariates(table.columns)
     stated = [resolve(key, table.columns) for key in options.key]
-    of_files = _columns_of_file_names(own, extra[stated or ([] if shared else table.columns)])
+    # A column with another name than `file` is searched for only if there is no key otherwise.
+    candidates = stated if stated or shared else table.columns
+    of_files = _columns_of_file_names(own, extra[candidates])
     if not (stated or shared or len(of_files) == 1):
         raise table.error(f"it shares no column with the curves, whose columns are: {listing(own.columns) or 'none'}.")
     # Each key as the second table spells it, and as the curves do.
     keys = {key: "file" if key in of_files else resolve(key, own.columns) for key in stated or shared or of_files}
-    rows = _rows_for(own[list(keys.values())], extra[list(keys)].rename(columns=dict.fromkeys(of_files, "file")), table)
+    rows = _rows_for(own[list(keys.values())], extra[list(keys)], table)
     added = extra.drop(columns=[*keys, *shared]).iloc[rows].reset_index(drop=True)
     journal.note(f"Joined {counted(added.shape[1], 'covariate')} from {table.source} by {listing(keys)}.")
     return replace(dataset, covariates=pd.concat([own, added], axis=1))

@@ -48,10 +48,9 @@ def _with_exponents(columns: list[str]) -> dict[str, str]:
     n_exponents = len(exponents)
     # On an axis of powers of ten, the sign changes beside the smallest power.
     turn = int(np.argmin([int(found["power"]) for found in exponents]))
-    n_negative = [n_exponents, 0, turn, turn + 1]
     readings = []
-    for n in n_negative:
-        signs = "-" * n + "+" * (n_exponents - n)
+    for n_negative in (n_exponents, 0, turn, turn + 1):
+        signs = "-" * n_negative + "+" * (n_exponents - n_negative)
         readings.append(
             {own.string: f"X{own['minus']}{own['digits']}e{sign}{own['power']}" for own, sign in zip(exponents, signs)}
         )

@@ -1,4 +1,4 @@
-"""What is checked in the data of a fit, and not in those to predict from, where a row may well recur."""
+"""Checks for copied rows and mistyped labels. Only the data of a fit get them: among new data, a row may recur."""
 
 from funcreg.curves.copies import without_copies
 from funcreg.curves.dataset import Dataset

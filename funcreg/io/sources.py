@@ -58,7 +58,7 @@ def _expanded(name: Location) -> list[Path]:
 
 
 def _in_folder(folder: Path) -> list[Path]:
-    """With those in its own folders."""
+    """The data files in a folder and in those below it, unless funcreg wrote it."""
     if (folder / RESULTS_MARK).exists():
         return []
     endings = {*TEXT_ENDINGS, *(ending for reader in formats.READERS for ending in reader.endings)}

@@ -10,7 +10,7 @@ from funcreg.io.header.rows import is_known_unit
 
 
 def units_in_rows(cells: pd.DataFrame, places: Iterable[str]) -> list[Stated]:
-    """Each unit with the first place that has it. A column of neurons or of wards has that name too, and gives none."""
+    """Each unit with the first place that has it. There are none if the column holds neurons or wards."""
     for column in special(cells.columns, ("unit", "units")):
         firsts = pd.Series(cells[column].to_numpy(), list(places)).dropna().drop_duplicates()
         if all(isinstance(unit, str) and is_known_unit(unit) for unit in firsts):

@@ -20,8 +20,8 @@ from funcreg.options.reading import ReadOptions
 
 OBJECT_FIELDS = ("s0", "s1", "s2", "arr")  # as SciPy gives an object; later versions have _TypeSystem
 
-Path = tuple[str, ...]  # a variable, and the fields that lead down from it
-Fields = dict[Path, object]
+FieldPath = tuple[str, ...]  # a variable, and the fields that lead down from it
+Fields = dict[FieldPath, object]
 
 
 class MatlabReader(Reader):
@@ -41,19 +41,14 @@ class MatlabReader(Reader):
             return _curves_of_structs(fields, structs, file.source, options, journal)
         _refuse_rival_structs(fields, file.source, options)
         # A name such as control.knee brings the axis and the covariates of its own struct.
-        for path in fields:
-            if (
-                len(path) > 1
-                and options.value
-                and all(name.rpartition(".")[0] == ".".join(path[:-1]) for name in options.value)
-            ):
-                short = replace(options, value=tuple(name.rpartition(".")[2] for name in options.value))
-                return _curves(_seen_from(fields, path[:-1]), file.source, short, journal)
+        if struct := _struct_named_in(options.value, fields):
+            short = replace(options, value=tuple(name.rpartition(".")[2] for name in options.value))
+            return _curves(_seen_from(fields, struct), file.source, short, journal)
         return _curves(_named(fields), file.source, options, journal)
 
 
-def _fields(value: object, path: Path) -> Fields:
-    """A struct array, or a cell of structs, gives each field as a list."""
+def _fields(value: object, path: FieldPath) -> Fields:
+    """Nested structs, flattened. A struct array, or a cell of structs, gives each field as a list."""
     if isinstance(value, list) and value and all(isinstance(item, dict | list) for item in value):
         items = [_fields(item, ()) for item in value]
         inner = dict.fromkeys(name for item in items for name in item)
@@ -72,16 +67,22 @@ def _named(fields: Fields) -> dict[str, object]:
     return {path[-1] if n_with_name[path[-1]] == 1 else ".".join(path): value for path, value in fields.items()}
 
 
-def _seen_from(fields: Fields, struct: Path) -> dict[str, object]:
+def _seen_from(fields: Fields, struct: FieldPath) -> dict[str, object]:
     """A struct's own fields, and those of the structs around it."""
     visible = [path for path in fields if path[:-1] == struct[: len(path) - 1]]
     return {path[-1]: fields[path] for path in sorted(visible, key=len)}
 
 
-def _structs_with(fields: Fields, names: tuple[str, ...]) -> list[Path]:
+def _structs_with(fields: Fields, names: tuple[str, ...]) -> list[FieldPath]:
     """Those that have all the fields that --value names."""
     n_found = Counter(path[:-1] for path in fields if plain(path[-1]) in map(plain, names))
     return [struct for struct, n in n_found.items() if n == len(names)]
+
+
+def _struct_named_in(names: tuple[str, ...], fields: Fields) -> FieldPath | None:
+    """The struct that all the names start with, as control.knee and control.hip do."""
+    starts = {name.rpartition(".")[0] for name in names}
+    return next((path[:-1] for path in fields if starts == {".".join(path[:-1])}), None)
 
 
 def _is_array(value: object) -> bool:
@@ -105,7 +106,7 @@ def _refuse_rival_structs(fields: Fields, source: str, options: ReadOptions) -> 
 
 
 def _curves_of_structs(
-    fields: Fields, structs: list[Path], source: str, options: ReadOptions, journal: Journal
+    fields: Fields, structs: list[FieldPath], source: str, options: ReadOptions, journal: Journal
 ) -> Curves:
     parts = []
     for struct in structs:
@@ -123,7 +124,7 @@ def _curves_of_structs(
     return stacked(parts, levels, source, options)
 
 
-def _refuse_unlike_channels(parts: list[Curves], structs: list[Path], source: str) -> None:
+def _refuse_unlike_channels(parts: list[Curves], structs: list[FieldPath], source: str) -> None:
     """Structs are pooled column by column, so they must list the same channels in the same order."""
     first = parts[0].channels or ()
     for part, struct in zip(parts, structs):

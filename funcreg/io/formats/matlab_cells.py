@@ -16,10 +16,11 @@ from funcreg.options.reading import ReadOptions
 
 CHANNEL_NAMES = ("label", "labels", "channels", "channelnames")
 
-Elements = dict[tuple[int, ...], object]  # by their position in a cell, and in any cells within it
+Position = tuple[int, ...]  # of an element in a cell, and in any cells within it
+Elements = dict[Position, object]
 
 
-def _elements(value: object, position: tuple[int, ...] = ()) -> Elements:
+def _elements(value: object, position: Position = ()) -> Elements:
     if not isinstance(value, list):
         return {position: value}
     return {inner: leaf for at, item in enumerate(value) for inner, leaf in _elements(item, (*position, at)).items()}
@@ -28,9 +29,9 @@ def _elements(value: object, position: tuple[int, ...] = ()) -> Elements:
 def holds_trials(value: object) -> bool:
     if not isinstance(value, list):
         return False
-    arrays = [element for element in _elements(value).values() if np.size(element)]  # type: ignore[arg-type]
-    are_numbers = all(np.asarray(array).dtype.kind in "fiu" and np.ndim(array) <= 2 for array in arrays)  # type: ignore[arg-type]
-    return are_numbers and any(np.size(array) >= FEWEST_POINTS for array in arrays)  # type: ignore[arg-type]
+    arrays = [array for array in map(np.asarray, _elements(value).values()) if array.size]
+    are_numbers = all(array.dtype.kind in "fiu" and array.ndim <= 2 for array in arrays)
+    return are_numbers and any(array.size >= FEWEST_POINTS for array in arrays)
 
 
 def curves_from_cells(variables: Mapping[str, object], source: str, options: ReadOptions, journal: Journal) -> Curves:
@@ -38,19 +39,15 @@ def curves_from_cells(variables: Mapping[str, object], source: str, options: Rea
     axis = resolve(options.time, vectors, "array") if options.time else next(iter(special(vectors, TIME)), None)
     names = _value_names(variables, axis, source, options)
     cells = [_elements(variables[name]) for name in names]
-    if any(own.keys() != cells[0].keys() for own in cells):
-        raise InputError(f"{source}: {listing(names)} differ in their number of trials. Choose one with --value.")
-    positions = [position for position in cells[0] if any(np.asarray(own[position]).size for own in cells)]
-    if n_empty := len(cells[0]) - len(positions):
-        journal.warn(f"{source}: left out {n_empty} of the {len(cells[0])} elements of {names[0]}, which are empty.")
+    positions = _filled_positions(cells, names, source, journal)
 
     times = _elements(variables[axis]) if axis else {}
     axes = [np.asarray(_at(times, position), float) if axis else None for position in positions]
-    trials = [
+    trials_by_name = [
         _with_time_first([np.asarray(own[at], float) for at in positions], axes, source, options) for own in cells
     ]
     parts = []
-    for position, t, arrays in zip(positions, axes, zip(*trials)):
+    for position, t, arrays in zip(positions, axes, zip(*trials_by_name)):
         lengths = {len(array) for array in arrays} | (set() if t is None else {t.size})
         if len(lengths) > 1:
             place = ", ".join(str(at + 1) for at in position)
@@ -60,15 +57,23 @@ def curves_from_cells(variables: Mapping[str, object], source: str, options: Rea
         # Where a layout is given, each element holds several curves of one channel.
         values = np.stack(arrays, axis=2).swapaxes(0, 1) if options.layout else np.hstack(arrays)[None]
         parts.append(Curves(values=values, t=t))
+
+    widths = [1 if options.layout else trials[0].shape[1] for trials in trials_by_name]
     others = {name: value for name, value in variables.items() if name not in (*names, axis)}
-    widths = [1 if options.layout else own[0].shape[1] for own in trials]
-    channels = _numbered(names, widths)
-    for name in special(others, CHANNEL_NAMES):
-        if labels := _channel_labels(others[name], len(channels)):
-            channels = labels
-            del others[name]
+    channels, others = _labelled(_numbered(names, widths), others)
     covariates = _covariates(others, list(cells[0]), positions, has_several=bool(options.layout))
     return replace(stacked(parts, covariates, source, options), channels=channels)
+
+
+def _filled_positions(cells: list[Elements], names: list[str], source: str, journal: Journal) -> list[Position]:
+    """Those at which any of the cells holds something."""
+    first = cells[0]
+    if any(own.keys() != first.keys() for own in cells):
+        raise InputError(f"{source}: {listing(names)} differ in their number of trials. Choose one with --value.")
+    positions = [position for position in first if any(np.asarray(own[position]).size for own in cells)]
+    if n_empty := len(first) - len(positions):
+        journal.warn(f"{source}: left out {n_empty} of the {len(first)} elements of {names[0]}, which are empty.")
+    return positions
 
 
 def _value_names(variables: Mapping[str, object], axis: str | None, source: str, options: ReadOptions) -> list[str]:
@@ -81,7 +86,7 @@ def _value_names(variables: Mapping[str, object], axis: str | None, source: str,
     return cells
 
 
-def _at(elements: Elements, position: tuple[int, ...]) -> object:
+def _at(elements: Elements, position: Position) -> object:
     """The element at that position, or the one that stands for all within a cell."""
     outer_first = (position[:depth] for depth in range(len(position) + 1))
     return next((elements[own] for own in outer_first if own in elements), None)
@@ -110,7 +115,7 @@ def _with_time_first(
 
 
 def _covariates(
-    variables: Mapping[str, object], every: list[tuple[int, ...]], kept: list[tuple[int, ...]], *, has_several: bool
+    variables: Mapping[str, object], every: list[Position], kept: list[Position], *, has_several: bool
 ) -> pd.DataFrame:
     """Whatever has one number or word for each element, or for each cell of elements."""
     columns: dict[str, list[object]] = {}
@@ -132,15 +137,22 @@ def _numbered(names: list[str], widths: list[int]) -> list[str]:
     return [name if width == 1 else f"{name}_{part + 1}" for name, width in zip(names, widths) for part in range(width)]
 
 
+def _labelled(channels: list[str], variables: dict[str, object]) -> tuple[list[str], dict[str, object]]:
+    """The channels as a variable such as `label` names them, if one does; and the other variables."""
+    others = dict(variables)
+    for name in special(variables, CHANNEL_NAMES):
+        if labels := _channel_labels(variables[name], len(channels)):
+            channels = labels
+            del others[name]
+    return channels, others
+
+
 def _channel_labels(value: object, n_channels: int) -> list[str]:
     """A cell with a word for each channel, which every struct of an array may repeat."""
     if not isinstance(value, list) or not value:
         return []
-    copies = (
-        [list(map(str, own)) for own in value]
-        if all(isinstance(own, list) for own in value)
-        else [list(map(str, value))]
-    )
+    is_repeated = all(isinstance(own, list) for own in value)
+    copies = [list(map(str, own)) for own in (value if is_repeated else [value])]
     labels = copies[0]
     are_names = len(set(labels)) == len(labels) == n_channels > 1
     return labels if are_names and all(own == labels for own in copies) else []

@@ -33,7 +33,8 @@ def find_header(head: Sequence[Sequence[object]], source: str, options: ReadOpti
         n_titles = position - 1
         below = rows[position + 1 :]
     else:
-        position = n_titles = count_rows_above(rows, line_numbers) if options.skip is None else 0
+        n_titles = count_rows_above(rows, line_numbers) if options.skip is None else 0
+        position = n_titles
         first, *below = rows[position:]
         if not _has_header(FirstRow(cells=first, below=below, source=source), options):
             return Header(names=None, first_data_row=line_numbers[position], units=[], n_title_rows=n_titles)

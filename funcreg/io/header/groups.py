@@ -25,15 +25,13 @@ def find_groups(rows: list[Row]) -> tuple[int, Row] | None:
 
 
 def _joined(upper: Row, lower: Row) -> Row | None:
+    """A name for each column, if the two rows are such a header."""
     if has_numbers(upper) or len(upper) > len(lower) or "" not in upper or is_known_units(lower):
         return None
-    starts = [column for column, cell in enumerate(upper) if cell]
-    spans = [range(start, stop) for start, stop in zip(starts, [*starts[1:], len(lower)])]
-    groups = [span for span in spans if len(span) >= FEWEST_COLUMNS_A_GROUP and lower[span[0]] and lower[span[1]]]
+    groups = _groups(upper, lower)
     # A cell that was merged downwards names its column from above.
     names = [cell or above for cell, above in zip(lower, padded(upper, len(lower)))]
-    n_with_start = Counter((lower[span[0]], lower[span[1]]) for span in groups)
-    alike = [span for span in groups if n_with_start[lower[span[0]], lower[span[1]]] >= FEWEST_GROUPS]
+    alike = _that_start_alike(groups, lower)
     if not alike and not _are_groups_of_curves(names, groups):
         return None
     n_with_name = Counter(names)
@@ -45,6 +43,20 @@ def _joined(upper: Row, lower: Row) -> Row | None:
                 names[column] = f"{upper[span[0]]}{mark}{lower[column]}"
     named = [name for name in names if name]
     return names if len(set(named)) == len(named) else None
+
+
+def _groups(upper: Row, lower: Row) -> list[range]:
+    """The columns under each cell of the upper row, where they are several and the first two have names."""
+    starts = [column for column, cell in enumerate(upper) if cell]
+    spans = [range(start, stop) for start, stop in zip(starts, [*starts[1:], len(lower)])]
+    return [span for span in spans if len(span) >= FEWEST_COLUMNS_A_GROUP and lower[span[0]] and lower[span[1]]]
+
+
+def _that_start_alike(groups: list[range], lower: Row) -> list[range]:
+    """The groups whose first two names recur in another, as 0, 10 or X, Y do."""
+    starts = [(lower[span[0]], lower[span[1]]) for span in groups]
+    n_with_start = Counter(starts)
+    return [span for span, start in zip(groups, starts) if n_with_start[start] >= FEWEST_GROUPS]
 
 
 def _are_groups_of_curves(names: Row, groups: list[range]) -> bool:

@@ -19,13 +19,13 @@ def with_headers(table: Table, options: ReadOptions) -> Table:
             "column is a curve, or --layout wide if each row is."
         )
     if options.layout == "columns":
-        frame = _named_as_columns(table.frame, starts_with_axis)
+        frame = _named_as_columns(table.frame, starts_with_axis=starts_with_axis)
     else:
-        frame = _named_as_wide(table, starts_with_axis and starts_like_a_count(first_column))
+        frame = _named_as_wide(table, starts_with_row_numbers=starts_with_axis and starts_like_a_count(first_column))
     return Table(source=table.source, frame=frame, decimal=table.decimal)
 
 
-def _named_as_columns(frame: pd.DataFrame, starts_with_axis: bool) -> pd.DataFrame:
+def _named_as_columns(frame: pd.DataFrame, *, starts_with_axis: bool) -> pd.DataFrame:
     """`t`, and `column N` over each curve. Without an axis, `t` is 0, 1, ..."""
     names = [f"column {position + 1}" for position in range(frame.shape[1])]
     if starts_with_axis:
@@ -34,14 +34,15 @@ def _named_as_columns(frame: pd.DataFrame, starts_with_axis: bool) -> pd.DataFra
     return pd.concat([t, frame], axis=1).set_axis(["t", *names], axis=1)
 
 
-def _named_as_wide(table: Table, starts_with_row_numbers: bool) -> pd.DataFrame:
+def _named_as_wide(table: Table, *, starts_with_row_numbers: bool) -> pd.DataFrame:
     """0, 1, ... over the columns of numbers, and over the empty ones that follow the first of them."""
     is_empty = table.frame.isna().all().to_dict()
-    is_numeric = set(table.frame.select_dtypes("number").columns)  # spares a very wide table a look at each column
+    numeric = set(table.frame.select_dtypes("number").columns)  # spares a very wide table a look at each column
     points: list[str] = []
     candidates = table.columns[1:] if starts_with_row_numbers else table.columns
     for column in candidates:
-        is_point = bool(points) if is_empty[column] else column in is_numeric or could_be_axis(table, column)
-        if is_point:
+        if is_empty[column] and not points:
+            continue
+        if is_empty[column] or column in numeric or could_be_axis(table, column):
             points.append(column)
     return table.frame.rename(columns={column: str(number) for number, column in enumerate(points)})

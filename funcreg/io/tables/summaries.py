@@ -19,8 +19,8 @@ _PATTERNS = {kind: re.compile(rf"(?i)(grand )?({names})s?[.:]?") for kind, names
 LONGEST_PERSONAL_NAME = 3  # letters: Max, Min and the initials SD are people too, where Total and Mean are not
 FEWEST_TELLING_NUMBERS = 3  # a person may well equal the others' maximum in one or two
 AGREEING_SHARE = 0.75  # of the numbers: a sheet's formula may miss a column, or a cell may have been corrected
-MOST_DECIMALS = 12
-RELATIVE_ROUNDING = 1e-6
+MOST_DECIMALS = 12  # a number with more was not rounded
+RELATIVE_ROUNDING = 1e-6  # as of a number that was stored in single precision
 
 
 def summary_named(label: object) -> str | None:
@@ -37,9 +37,11 @@ def sums_up(label: str, numbers: np.ndarray, others: np.ndarray) -> bool:
     """Whether `numbers` are the summary of the rows of `others` that the label names, as far as they are printed."""
     table = pd.DataFrame(others)
     is_compared = np.isfinite(numbers) & table.notna().any().to_numpy()
+    fewest_compared = 1
     if could_be_a_person(label):
-        is_compared &= (table.nunique() > 1).to_numpy()
-    if is_compared.sum() < (FEWEST_TELLING_NUMBERS if could_be_a_person(label) else 1):
+        is_compared &= (table.nunique() > 1).to_numpy()  # anyone equals the maximum of a constant column
+        fewest_compared = FEWEST_TELLING_NUMBERS
+    if is_compared.sum() < fewest_compared:
         return False
     numbers = numbers[is_compared]
     compared = table.loc[:, is_compared]
