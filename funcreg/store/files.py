@@ -14,14 +14,14 @@ from funcreg.results.result import FORMAT
 
 Record = dict[str, Any]  # as it was read: plain values, lists, further records and arrays
 
-BLOCK_BYTES = 2**24
+BLOCK_BYTES = 2**24  # read at a time for a checksum, so that a large file need not fit in memory
 
 
 def write_record(record: State, folder: Path) -> None:
     arrays: dict[str, Any] = {}
     names: dict[int, str] = {}  # by identity, so that an array which two parts share is written once
 
-    def plain(value: object) -> object:
+    def as_json(value: object) -> object:
         if isinstance(value, np.generic):
             return value.item()
         if not isinstance(value, np.ndarray):
@@ -30,7 +30,7 @@ def write_record(record: State, folder: Path) -> None:
         arrays[name] = value
         return {"array": name}
 
-    fit = json.loads(json.dumps(record, default=plain))
+    fit = json.loads(json.dumps(record, default=as_json))
     np.savez(folder / "arrays.npz", **arrays)
     checksums = {"fit": sha256_of(fit), "arrays": _crc32_of(folder / "arrays.npz")}
     content = {"format": FORMAT, "checksums": checksums, "fit": fit}

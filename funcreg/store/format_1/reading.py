@@ -64,9 +64,14 @@ def _term(term: Record, estimate: Record) -> Record:
     return term | {
         "role": term["kind"],
         "weights": np.empty(0) if term["weights"] is None else term["weights"].ravel(),
-        "effects": [effect if len(effect) == 3 else [*effect, None, None] for effect in term["effects"]],
+        "effects": [_effect(*effect) for effect in term["effects"]],
         "estimate": np.array([estimate[name] for name in ("mean", "sd", "lower", "upper", "band_lower", "band_upper")]),
     }
+
+
+def _effect(variable: str, high: str | None = None, low: str | None = None) -> list[str | None]:
+    """A slope was stored without levels."""
+    return [variable, high, low]
 
 
 def account_record(outcome: Record, sentences: list[str], bands: str = BANDS_FROM_DRAWS) -> Record:

@@ -10,7 +10,7 @@ from funcreg.results.alignment import Alignment
 from funcreg.store.files import Record
 from funcreg.store.records import parts
 from funcreg.store.records.curve_fit import read_curves, write_curves
-from funcreg.store.records.kinds import Kind, from_record, to_record
+from funcreg.store.records.kinds import Kind
 
 
 def _write(alignment: Alignment) -> State:
@@ -19,7 +19,7 @@ def _write(alignment: Alignment) -> State:
     rows = alignment.rows
     return {
         "curves": write_curves(aligned.curves),
-        "steps": [to_record(step, parts.STEPS) for step in aligned.steps],
+        "steps": parts.write_steps(aligned.steps),
         "options": parts.pairs(aligned.options),
         "cycles": {"recording": cycles.recording, "cycle": cycles.cycle} if cycles else None,
         "source": rows.source,
@@ -36,7 +36,7 @@ def _read(record: Record) -> Alignment:
     cycles = record["cycles"]
     aligned = Aligned(
         curves=read_curves(record["curves"]),
-        steps=[from_record(step, parts.STEPS) for step in record["steps"]],
+        steps=parts.read_steps(record["steps"]),
         options=dict(record["options"]),
         cycles=CycleColumns(recording=cycles["recording"], cycle=cycles["cycle"]) if cycles else None,
     )

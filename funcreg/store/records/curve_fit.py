@@ -7,11 +7,11 @@ from funcreg.formula.design import Design
 from funcreg.formula.strata import Stratum
 from funcreg.numerics.stored import State
 from funcreg.results.curve_fit import CurveFit
+from funcreg.results.per_curve.analysis import PerCurve
 from funcreg.store.files import Record
 from funcreg.store.records import parts
 from funcreg.store.records.curve_posteriors import CURVE_POSTERIORS
 from funcreg.store.records.kinds import Kind, from_record, to_record
-from funcreg.store.records.per_curve import read_per_curve, write_per_curve
 
 
 def _write(fit: CurveFit) -> State:
@@ -24,14 +24,15 @@ def _read(record: Record) -> CurveFit:
 
 def write_curve_parts(fit: CurveFit) -> State:
     """All but the posterior."""
+    tests = fit.tests()
     return {
         **parts.write_shared(fit),
         "curves": write_curves(fit.trajectories),
-        "steps": [to_record(step, parts.STEPS) for step in fit.steps],
+        "steps": parts.write_steps(fit.steps),
         "labels": parts.write_table(fit.labels),
-        "per_curve": [write_per_curve(own) for own in fit.curve_features],
+        "per_curve": [_write_per_curve(own) for own in fit.curve_features],
         "design": write_design(fit.design),
-        "tests": {"terms": fit.tests()["term"].tolist(), "p": fit.tests()["p"].to_numpy(float)},
+        "tests": {"terms": tests["term"].tolist(), "p": tests["p"].to_numpy(float)},
     }
 
 
@@ -39,9 +40,9 @@ def read_curve_parts(record: Record) -> dict[str, Any]:
     return dict(
         **parts.read_shared(record),
         trajectories=read_curves(record["curves"]),
-        steps=[from_record(step, parts.STEPS) for step in record["steps"]],
+        steps=parts.read_steps(record["steps"]),
         labels=parts.read_table(record["labels"]),
-        curve_features=[read_per_curve(own) for own in record["per_curve"]],
+        curve_features=[_read_per_curve(own) for own in record["per_curve"]],
         design=read_design(record["design"]),
         p_values=dict(zip(record["tests"]["terms"], record["tests"]["p"], strict=True)),
     )
@@ -78,6 +79,16 @@ def read_curves(record: Record) -> Trajectories:
         period=record["period"],
         origin=record["origin"],
         has_timing=record["has_timing"],
+    )
+
+
+def _write_per_curve(own: PerCurve) -> State:
+    return {"feature": own.feature, "channel": own.channel, "values": own.values, "intervals": own.intervals}
+
+
+def _read_per_curve(record: Record) -> PerCurve:
+    return PerCurve(
+        feature=record["feature"], channel=record["channel"], values=record["values"], intervals=record["intervals"]
     )
 
 

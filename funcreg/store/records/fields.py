@@ -14,7 +14,7 @@ from funcreg.numerics.domains import DOMAINS, Domain
 from funcreg.numerics.stored import State
 from funcreg.store.files import Record
 from funcreg.store.records.kinds import Kind, from_record, to_record
-from funcreg.store.records.parts import STEPS
+from funcreg.store.records.parts import read_steps, write_steps
 
 _DOMAINS: list[Kind[Domain]] = [Kind(own.name, own, own.state, own.restored) for own in DOMAINS]
 
@@ -66,7 +66,7 @@ def _write_recorded(field: RecordedField) -> State:
         "axis_unit": field.axis_unit,
         "unit": field.unit,
         "weights": field.weights,
-        "steps": [to_record(step, STEPS) for step in field.steps],
+        "steps": write_steps(field.steps),
         "gaps": {
             "mean": filler.mean,
             "components": filler.components,
@@ -85,7 +85,7 @@ def _read_recorded(record: Record) -> RecordedField:
         axis_unit=record["axis_unit"],
         unit=record["unit"],
         weights=record["weights"],
-        steps=[from_record(step, STEPS) for step in record["steps"]],
+        steps=read_steps(record["steps"]),
         filler=GapFiller(
             mean=gaps["mean"],
             components=gaps["components"],

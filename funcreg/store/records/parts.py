@@ -1,6 +1,6 @@
 """The parts that the records of all fits share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -20,15 +20,23 @@ from funcreg.models.posterior import Account
 from funcreg.numerics.stored import State, Stored
 from funcreg.results.fit import Fit, Provenance
 from funcreg.store.files import Record
-from funcreg.store.records.kinds import Kind
+from funcreg.store.records.kinds import Kind, from_record, to_record
 
 _STEP_CLASSES: tuple[type[Step], ...] = (Where, ChooseChannels, *OPTION_STEPS, *FORMULA_STEPS)
-STEPS: list[Kind[Step]] = [Kind(own.name, own, own.state, own.restored) for own in _STEP_CLASSES]
+_STEPS: list[Kind[Step]] = [Kind(own.name, own, own.state, own.restored) for own in _STEP_CLASSES]
 
 
 def pairs(by_name: Mapping[str, Stored]) -> Stored:
     """Users' names are never keys of a record, where one could pass for a key of the format."""
     return [[name, value] for name, value in by_name.items()]
+
+
+def write_steps(steps: Iterable[Step]) -> Stored:
+    return [to_record(step, _STEPS) for step in steps]
+
+
+def read_steps(records: list[Record]) -> list[Step]:
+    return [from_record(record, _STEPS) for record in records]
 
 
 def write_shared(fit: Fit) -> State:

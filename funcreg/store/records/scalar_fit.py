@@ -40,8 +40,13 @@ def _write(fit: ScalarFit) -> State:
 
 
 def _read(record: Record) -> ScalarFit:
+    return ScalarFit(**read_scalar_parts(record))
+
+
+def read_scalar_parts(record: Record) -> dict[str, Any]:
+    """The keywords of a ScalarFit, and so of its subclasses."""
     family = family_named(record["family"])
-    return ScalarFit(
+    return dict(
         **parts.read_shared(record),
         response=Response(parts.read_variable(record["response"]), family, record["event"]),
         smoothness=record["smoothness"],
@@ -56,14 +61,14 @@ def _read(record: Record) -> ScalarFit:
 
 def write_preparation(preparation: Preparation) -> State:
     return {
-        "choosing": [to_record(step, parts.STEPS) for step in preparation.choosing],
+        "choosing": parts.write_steps(preparation.choosing),
         "lagging": write_lagging(preparation.lagging),
         "n_replicates": preparation.n_replicates,
         "parts": [
             {
                 "functions": part.functions,
                 "recorded_axis": part.recorded_axis,
-                "steps": [to_record(step, parts.STEPS) for step in part.steps],
+                "steps": parts.write_steps(part.steps),
             }
             for part in preparation.parts
         ],
@@ -71,12 +76,18 @@ def write_preparation(preparation: Preparation) -> State:
 
 
 def read_preparation(record: Record) -> Preparation:
-    choosing = [from_record(step, parts.STEPS) for step in record["choosing"]]
     prepared = [
-        Prepared(part["functions"], [from_record(step, parts.STEPS) for step in part["steps"]], part["recorded_axis"])
+        Prepared(
+            functions=part["functions"], steps=parts.read_steps(part["steps"]), recorded_axis=part["recorded_axis"]
+        )
         for part in record["parts"]
     ]
-    return Preparation(choosing, prepared, read_lagging(record["lagging"]), record["n_replicates"])
+    return Preparation(
+        choosing=parts.read_steps(record["choosing"]),
+        parts=prepared,
+        lagging=read_lagging(record["lagging"]),
+        n_replicates=record["n_replicates"],
+    )
 
 
 def _write_predictors(predictors: Predictors) -> State:
@@ -163,20 +174,19 @@ def _write_outcomes(fit: OutcomeFit) -> State:
 
 
 def _read_outcomes(record: Record) -> OutcomeFit:
-    fit = _read(record)
-    if not isinstance(fit.response.family, OutcomeFamily):
-        raise ValueError(f"the family {fit.response.family.name} has no classes or times")
-    family = fit.response.family.with_classes(record["classes"])
+    keywords = read_scalar_parts(record)
+    response = keywords["response"]
+    if not isinstance(response.family, OutcomeFamily):
+        raise ValueError(f"the family {response.family.name} has no classes or times")
+    family = response.family.with_classes(record["classes"])
     status = None if record["status"] is None else parts.read_variable(record["status"])
-    of_posterior: dict[str, Any] = vars(fit.posterior) | {"family": family}
-    posterior = OutcomePosterior(
-        **of_posterior,
+    keywords["response"] = replace(response, family=family, status=status)
+    keywords["posterior"] = OutcomePosterior(
+        **vars(replace(keywords["posterior"], family=family)),
         others=[_read_coefficients(own) for own in record["others"]],
         shape=dict(record["shape"]),
     )
-    response = replace(fit.response, family=family, status=status)
-    of_fit: dict[str, Any] = vars(fit) | {"posterior": posterior, "response": response}
-    return OutcomeFit(**of_fit)
+    return OutcomeFit(**keywords)
 
 
 SCALAR_FIT = Kind("scalar response", ScalarFit, _write, _read)

@@ -23,7 +23,7 @@ def _write(fit: SurfaceFit) -> State:
     return {
         **parts.write_shared(fit),
         "curves": write_curves(fit.trajectories),
-        "steps": [to_record(step, parts.STEPS) for step in fit.steps],
+        "steps": parts.write_steps(fit.steps),
         "labels": parts.write_table(fit.labels),
         "design": write_design(fit.design),
         "preparation": write_preparation(fit.preparation),
@@ -39,7 +39,7 @@ def _read(record: Record) -> SurfaceFit:
     return SurfaceFit(
         **parts.read_shared(record),
         trajectories=read_curves(record["curves"]),
-        steps=[from_record(step, parts.STEPS) for step in record["steps"]],
+        steps=parts.read_steps(record["steps"]),
         labels=parts.read_table(record["labels"]),
         design=read_design(record["design"]),
         preparation=read_preparation(record["preparation"]),
@@ -93,7 +93,7 @@ def _read_posterior(record: Record) -> SurfacePosterior:
         slopes=record["slopes"],
         shapes=record["shapes"],
         largest=record["largest"],
-        bases=[None if knots is None else SplineBasis(knots, False) for knots in record["knots"]],
+        bases=[None if knots is None else SplineBasis(knots, cyclic=False) for knots in record["knots"]],
         sources=_read_sources(record["errors"], record),
         new_curves=NewCurves(
             t=record["t"],
