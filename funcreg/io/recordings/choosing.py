@@ -89,7 +89,7 @@ def _with_channels(recording: Recording, names: set[str]) -> Recording:
 
 
 def _up_to_the_last_frame(t: np.ndarray, slowest: Section) -> np.ndarray:
-    """Without the fast samples after the slowest section's last frame, if they span less than a frame: it has no gap."""
+    """Fast samples that outlast the slowest section by less than a frame are cut off, so that it ends in no gap."""
     frames_beyond = (t[-1] - slowest.t[-1]) / _step(slowest)
     return t[t <= slowest.t[-1] + SAME_TICK * _step(slowest)] if frames_beyond < 1 else t
 
