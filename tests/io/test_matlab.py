@@ -1,4 +1,4 @@
-"""MATLAB's cells and structs, and arrays with units."""
+"""MATLAB's cells and structs."""
 
 import h5py
 import numpy as np
@@ -6,8 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.io import savemat
 
-from funcreg import Curves, InputError
-from funcreg.curves.trajectories import as_recorded
+from funcreg import InputError
 from tests.helpers import read_with
 
 TRIALS = np.random.default_rng(0).normal(size=(4, 12, 3))
@@ -105,31 +104,6 @@ def test_version_7_3(tmp_path):
     with (tmp_path / "a.mat").open("r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
     assert_allclose(stack(read_with(tmp_path / "a.mat")), TRIALS)
-
-
-def test_curves_carry_units():
-    curves = Curves(TRIALS, channels=list("abc"), units=["mm", "N", ""], axis_name="time", axis_unit="ms")
-    recorded = as_recorded(read_with(curves))
-    assert (recorded.axis_label, recorded.channel_labels) == ("time (ms)", ["a (mm)", "b (N)", "c"])
-    with pytest.raises(InputError, match="`units` needs one unit or as many"):
-        read_with(Curves(TRIALS, units=["mm"]))
-
-
-def test_channels_may_be_named_by_an_array():
-    assert list(read_with(Curves(TRIALS, channels=np.array(["a", "b", "c"]))).series) == ["a", "b", "c"]
-
-
-@pytest.mark.parametrize(
-    ("curves", "message"),
-    [
-        (Curves(TRIALS, channels=list("aabc")), "as many distinct names"),
-        (Curves(TRIALS[:0]), "no curve"),
-        (Curves(TRIALS[:, :0]), "no curve"),
-    ],
-)
-def test_faulty_arrays_get_a_message(curves, message):
-    with pytest.raises(InputError, match=message):
-        read_with(curves)
 
 
 def test_structs_whose_channels_differ_are_not_pooled(tmp_path):
