@@ -9,6 +9,7 @@ import pandas as pd
 from funcreg.curves.dataset import Curves, Dataset, Series
 from funcreg.errors import InputError
 from funcreg.io.layouts.grid import arranged
+from funcreg.io.missing_codes import codes_as_gaps
 from funcreg.io.tables.frames import table_from_frame
 from funcreg.journal import Journal
 from funcreg.limits import check_size
@@ -17,10 +18,8 @@ from funcreg.options.reading import ReadOptions
 
 def dataset_from_curves(curves: Curves, source: str, options: ReadOptions, journal: Journal) -> Dataset:
     values, t, covariates = _converted(curves, source, options)
+    values = codes_as_gaps(values, options.missing)
     _refuse_faulty_arrays(values, t, source)
-    if options.missing:
-        codes = pd.to_numeric(options.missing, errors="coerce")
-        values = np.where(np.isin(values, codes), np.nan, values)
     n_curves, n_points, *_ = values.shape
     values = values.reshape(n_curves, n_points, -1)
     names = _channel_names(curves.channels, values.shape[2], source)
@@ -66,7 +65,7 @@ def stacked(parts: list[Curves], labels: pd.DataFrame, source: str, options: Rea
 
 def check_shape(shape: tuple[int, ...], options: ReadOptions) -> None:
     """Hold curves x points x channels to the limits. An axis that is not there has length one."""
-    n_curves, n_points, n_channels, *_ = (*shape, 1, 1, 1)
+    n_curves, n_points, n_channels = (*shape, 1, 1, 1)[:3]
     check_size(n_curves, n_points, n_channels, any_length=options.is_to_be_cut)
 
 
@@ -94,6 +93,8 @@ def _refuse_faulty_arrays(values: np.ndarray, t: np.ndarray, source: str) -> Non
             f"{source}: the values have shape {values.shape} and the axis {t.shape}. "
             "They must be curves x time or curves x time x channels, with a time for each point."
         )
+    if values.size == 0:
+        raise InputError(f"{source}: the values have shape {values.shape}, and so hold no curve.")
     if t.ndim == 2 and np.isnan(t).all(axis=1).any():
         raise InputError(f"{source}: a curve has no times. Give it some, or remove it.")
     # Where each curve has its own times, they end with its values.
@@ -132,13 +133,14 @@ def _units(given: str | Sequence[str], n_channels: int, source: str) -> list[str
 
 
 def _channel_names(given: Sequence[str] | None, n_channels: int, source: str) -> list[str]:
-    if not given:
+    names = [] if given is None else [str(name) for name in given]
+    if not names:
         return ["x"] if n_channels == 1 else [f"x{channel + 1}" for channel in range(n_channels)]
-    if len(set(given)) != n_channels:
+    if len(names) != n_channels or len(set(names)) != n_channels:
         raise InputError(
             f"{source}: the values have {n_channels} channels, so `channels` needs as many distinct names."
         )
-    return [str(name) for name in given]
+    return names
 
 
 def _read_covariates(

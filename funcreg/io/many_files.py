@@ -47,13 +47,15 @@ def read_many(paths: list[Path], options: ReadOptions, journal: Journal, *, need
 
 
 def distinct_names(paths: list[Path]) -> list[str]:
-    """Each file's name without its ending, and with its folders where the names alone repeat."""
+    """Each file's name without its ending. Where those repeat, with its folders, and at last with its ending too."""
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("A file is named twice. Name each file once.")
-    stems = [path.stem for path in paths]
-    if len(set(stems)) == len(stems):
-        return stems
-    return names_with_folders(paths)
+    names = [path.stem for path in paths]
+    if len(set(names)) < len(names):
+        names = names_with_folders(paths)
+    if len(set(names)) < len(names):
+        names = [name + path.suffix for name, path in zip(names, paths)]
+    return names
 
 
 def names_with_folders(paths: list[Path]) -> list[str]:
@@ -99,6 +101,8 @@ def _is_long(table: Table, options: ReadOptions) -> bool:
 
 
 def _stacked(tables: list[Table], names: list[str], source: str) -> Table:
+    if len({table.decimal for table in tables}) > 1:
+        tables = [table.with_decimal_points() for table in tables]
     tables = [with_file_column(table, name) for table, name in zip(tables, names)]
     first = tables[0]
     spelling = {column.lower(): column for column in first.columns}
@@ -120,10 +124,18 @@ def _concatenated(parts: list[Dataset], names: list[str], source: str) -> Datase
         refuse_mixed_units("the values", ((part.source, part.series[function].unit) for part in parts))
         refuse_mixed_units("the axis", ((part.source, part.series[function].axis_unit) for part in parts))
     series = {function: _concatenated_series([part.series[function] for part in parts]) for function in first.series}
-    spelt_alike = [_spelt_as(part.covariates, first.covariates.columns) for part in parts]
-    covariates = pd.concat([own.assign(file=name) for own, name in zip(spelt_alike, names)], ignore_index=True)
+    covariates = _concatenated_covariates([part.covariates for part in parts], names, source)
     places = np.concatenate([part.places + f" of {part.source}" for part in parts])
     return replace(first, source=source, series=series, covariates=covariates, places=places)
+
+
+def _concatenated_covariates(parts: list[pd.DataFrame], names: list[str], source: str) -> pd.DataFrame:
+    spelt_alike = [_spelt_as(part, parts[0].columns) for part in parts]
+    covariates = pd.concat([part.assign(file=name) for part, name in zip(spelt_alike, names)], ignore_index=True)
+    # A column of numbers in one file and of labels in another is labels in all.
+    mixed = [column for column, dtype in covariates.dtypes.items() if pd.api.types.is_object_dtype(dtype)]
+    covariates[mixed] = Table(source=source, frame=covariates).covariates(mixed)
+    return covariates
 
 
 def _spelt_as(covariates: pd.DataFrame, first_columns: pd.Index) -> pd.DataFrame:

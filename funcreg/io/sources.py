@@ -51,11 +51,14 @@ def _expanded(name: Location) -> list[Path]:
         return [Path(name)]
     pattern = PLACEHOLDER.sub("?*", os.fspath(name))
     matches = sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207 (Path.glob takes no absolute pattern)
-    return [path for match in matches for path in _expanded(match)] or [Path(name)]
+    paths = []
+    for match in map(Path, matches):
+        paths += _in_folder(match) if match.is_dir() else [match]
+    return paths or [Path(name)]
 
 
 def _in_folder(folder: Path) -> list[Path]:
-    """With those in its own folders."""
+    """The data files in a folder and in those below it, unless funcreg wrote it."""
     if (folder / RESULTS_MARK).exists():
         return []
     endings = {*TEXT_ENDINGS, *(ending for reader in formats.READERS for ending in reader.endings)}

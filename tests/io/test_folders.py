@@ -57,3 +57,41 @@ def test_tables_with_numbers_as_names(tmp_path):
 def test_an_empty_folder_is_refused(tmp_path):
     with pytest.raises(InputError, match="no file of a known ending"):
         read_with(tmp_path)
+
+
+def written(folder, texts):
+    for name, text in texts.items():
+        (folder / name).write_text(text)
+    return [folder / name for name in texts]
+
+
+def test_each_file_keeps_its_decimal_mark(tmp_path):
+    texts = {"a.csv": "t;y\n0;0\n1;0\n2;1\n3;0\n", "b.csv": "t;y\n0;1,234\n1;n/a\n2;2,500\n3;1,125\n"}
+    values = read_with(written(tmp_path, texts)).series["y"].values
+    np.testing.assert_array_equal(values, [[0, 0, 1, 0], [1.234, np.nan, 2.5, 1.125]])
+
+
+def test_files_that_differ_only_in_their_ending_stay_apart(tmp_path):
+    texts = {"a.csv": "t,y\n0,5\n2,1\n4,4\n6,2\n", "a.txt": "t,y\n1,6\n3,2\n5,5\n7,1\n"}
+    assert read_with(written(tmp_path, texts)).covariates["file"].tolist() == ["a.csv", "a.txt"]
+
+
+def test_numbers_in_one_file_are_labels_beside_those_of_another(tmp_path):
+    texts = {"a.csv": "dose,0,1,2,3\n1,5,1,4,2\n2,6,2,5,1\n", "b.csv": "dose,0,1,2,3\n1,4,1,3,3\nsham,5,0,4,2\n"}
+    assert read_with(written(tmp_path, texts)).covariates["dose"].tolist() == ["1", "2", "1", "sham"]
+
+
+def test_a_link_to_nothing_is_no_file(tmp_path):
+    (tmp_path / "a.csv").symlink_to(tmp_path / "gone.csv")
+    for name in ("a.csv", "*.csv"):
+        with pytest.raises(InputError, match=r"There is no file .*a\.csv"):
+            read_with(tmp_path / name)
+
+
+@pytest.mark.parametrize("ending", ["", ".csv", ".wav"])
+@pytest.mark.parametrize("column", ["file", "sample"])
+def test_a_second_table_finds_names_with_dots(tmp_path, column, ending):
+    paths = written(tmp_path, dict.fromkeys(["s1.fast.csv", "s1.slow.csv"], "t,y\n0,5\n1,1\n2,4\n3,2\n"))
+    names = [name + ending for name in ("s1.slow", "s1.fast", "s9.fast", "s9.slow")]
+    speeds = pd.DataFrame({column: names, "speed": [1, 2, 3, 4]})
+    assert read_with(paths, covariates=speeds).covariates["speed"].tolist() == [2, 1]

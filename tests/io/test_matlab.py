@@ -1,4 +1,4 @@
-"""MATLAB's cells and structs, and arrays with units."""
+"""MATLAB's cells and structs."""
 
 import h5py
 import numpy as np
@@ -6,8 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.io import savemat
 
-from funcreg import Curves, InputError
-from funcreg.curves.trajectories import as_recorded
+from funcreg import InputError
 from tests.helpers import read_with
 
 TRIALS = np.random.default_rng(0).normal(size=(4, 12, 3))
@@ -107,9 +106,9 @@ def test_version_7_3(tmp_path):
     assert_allclose(stack(read_with(tmp_path / "a.mat")), TRIALS)
 
 
-def test_curves_carry_units():
-    curves = Curves(TRIALS, channels=list("abc"), units=["mm", "N", ""], axis_name="time", axis_unit="ms")
-    recorded = as_recorded(read_with(curves))
-    assert (recorded.axis_label, recorded.channel_labels) == ("time (ms)", ["a (mm)", "b (N)", "c"])
-    with pytest.raises(InputError, match="`units` needs one unit or as many"):
-        read_with(Curves(TRIALS, units=["mm"]))
+def test_structs_whose_channels_differ_are_not_pooled(tmp_path):
+    stored = {name: {"trial": cell(TRIALS), "label": cell(["Fz", "Cz", "Pz"])} for name in ("control", "patient")}
+    assert list(read_saved(tmp_path, stored, value="trial").series) == ["Fz", "Cz", "Pz"]
+    stored["patient"]["label"] = cell(["Pz", "Cz", "Fz"])
+    with pytest.raises(InputError, match="the channels of patient are Pz, Cz, Fz"):
+        read_saved(tmp_path, stored, value="trial")

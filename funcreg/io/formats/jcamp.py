@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from funcreg.errors import InputError, counted
-from funcreg.io.cells import is_number
 from funcreg.io.formats.jcamp_numbers import DamagedTable, Line, ordinates, pairs
 from funcreg.io.formats.reader import File
+from funcreg.io.missing_codes import codes_as_gaps
 from funcreg.io.recordings.export import lines_of, setting
 from funcreg.io.recordings.reader import RecordingReader
 from funcreg.io.recordings.recording import Channel, Recording, Section
@@ -106,11 +106,11 @@ def _spectra(block: _Block, options: ReadOptions) -> list[Recording]:
         form = _FORM.match(table.form)
         if form is None:
             raise DamagedTable(f"row {table.row}: the form {table.form} is neither (X++(Y..Y)) nor (XY..XY)")
-        records = (
-            _as_plain_records(block.records, form["x"], form["y"]) if "NTUPLES" in block.records else block.records
-        )
+        records = block.records
+        if "NTUPLES" in records:
+            records = _as_plain_records(records, form["x"], form["y"])
         x, y = _points(table, records)
-        y[np.isin(y, [float(code) for code in options.missing if is_number(code)])] = np.nan
+        y = codes_as_gaps(y, options.missing)
         name = {"R": "real", "I": "imaginary"}.get(form["y"], "x")
         channel = Channel(name=name, values=y, unit=records.get("YUNITS", "").lower())
         section = Section(name=name, t=x, channels=[channel])
