@@ -52,25 +52,21 @@ def _first_bar(text: str) -> tuple[int, int, int] | None:
 
 
 def _groupings(code: str) -> list[tuple[str, ...]]:
-    """`a:b` is one grouping, and `a/b` is both `a` and `a:b`."""
-    # Python reads * as patsy reads :, binding as tightly as /.
-    node = parse_code(_with_products(code))
-    groupings = []
-    while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div):
-        groupings.append(_names(node, code))
-        node = node.left
-    return [*groupings, _names(node, code)]
-
-
-def _with_products(code: str) -> str:
+    # Python has no : operator. Its ** stands in, since that too binds more tightly than /.
     tokens = tokenize.generate_tokens(io.StringIO(code).readline)
-    return " ".join("*" if token.string == ":" else token.string for token in tokens)
+    as_python = " ".join("**" if token.string == ":" else token.string for token in tokens)
+    return _expanded(parse_code(as_python), code)
 
 
-def _names(node: ast.expr, code: str) -> tuple[str, ...]:
-    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div):
-        return _names(node.left, code) + _names(node.right, code)
+def _expanded(node: ast.expr, code: str) -> list[tuple[str, ...]]:
+    """`a:b` is one grouping, and `a/b` is both `a:b` and `a`. The innermost comes first."""
+    match node:
+        case ast.BinOp(left, ast.Pow(), right):
+            return [first + second for first in _expanded(left, code) for second in _expanded(right, code)]
+        case ast.BinOp(left, ast.Div(), right):
+            outer = _expanded(left, code)
+            return [outer[0] + inner for inner in _expanded(right, code)] + outer
     name = written_name(node)
     if name is None:
         raise InputError(f"'{code.strip()}' after the bar must name a column, or columns joined by : or /.")
-    return (name,)
+    return [(name,)]

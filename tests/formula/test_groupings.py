@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import patsy
 import pytest
 from scipy import stats
 
@@ -93,6 +94,7 @@ def test_what_is_stated_stands(crossed, formula, options, expected):
         ("arm * (1 | word)", {}, "a term of its own"),
         ("arm | word", {}, "Put brackets"),
         ("arm + (1 | log(word))", {}, "must name a column"),
+        ("arm + (1 | eid * word)", {}, "joined by : or /"),
     ],
 )
 def test_wrong_statements(crossed, formula, options, message):
@@ -104,6 +106,13 @@ def test_the_command_refuses_two_subjects(capsys):
     with pytest.raises(SystemExit, match="2"):
         main(["fit-mean", str(DATA / "reaches.csv"), "--subject", "subject", "--subject", "trial"])
     assert "--random" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("code", ["a/b/c", "a/b:c", "a:b/c", "a/(b/c)", "(a/b):c", "a:b:c"])
+def test_nested_groupings_expand_as_patsys_terms_do(code):
+    terms = patsy.ModelDesc.from_formula(f"0 + {code}").rhs_termlist
+    expected = [tuple(factor.code for factor in term.factors) for term in terms]
+    assert parse_formula(f"x + (1 | {code})", []).groupings == expected[::-1]
 
 
 def test_a_bar_in_a_level_is_text():
