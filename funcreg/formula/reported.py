@@ -13,6 +13,7 @@ from funcreg.formula.variables import Values, Variable
 from funcreg.limits import check_limit
 
 SPLINE_QUANTILES = (0.1, 0.5, 0.9)  # at which a spline's covariate is reported
+LABEL_DIGITS = range(4, 13)  # significant ones; numbers that differ only beyond them differ by rounding
 
 Levels = dict[str, Values]  # for each variable, the value of each level; nothing for a plain number
 
@@ -90,6 +91,7 @@ def _ends(effect: Effect, levels: Levels, design: Design) -> list[_End]:
 
 
 def levels_of(variable: Variable, design: Design) -> Values:
+    """A factor's levels, or a spline's values at its reported quantiles. A plain number has none."""
     if variable.levels:
         return dict(zip(variable.levels, np.eye(len(variable.levels))[:, None]))
     is_spline = design.typical[variable.name].shape[1] > 1
@@ -100,4 +102,13 @@ def levels_of(variable: Variable, design: Design) -> Values:
     ranks = (np.array(SPLINE_QUANTILES) * (len(ranked) - 1)).round().astype(int)
     chosen = ranked.iloc[ranks].reset_index(drop=True)
     values = design.values_at(covariates_alone(chosen))[variable.name]
-    return dict(zip(chosen[column].map("{:.4g}".format), values[:, None]))
+    return dict(zip(_distinct_labels(chosen[column].tolist()), values[:, None]))
+
+
+def _distinct_labels(numbers: list[float]) -> list[str]:
+    """With as many digits as tell the numbers apart: to four, 2019.7 and 2020.3 would be one level."""
+    for digits in LABEL_DIGITS:
+        labels = [f"{number:.{digits}g}" for number in numbers]
+        if len(set(labels)) == len(set(numbers)):
+            break
+    return labels

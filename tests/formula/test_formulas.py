@@ -64,6 +64,20 @@ def test_terms_are_the_cell_means_and_their_differences(table, rng):
 
 
 @pytest.mark.parametrize(
+    ("first", "last", "labels"),
+    [
+        (20, 70, ["25", "45", "65"]),
+        (2019.5, 2020.5, ["2019.6", "2020", "2020.4"]),
+        (45000, 45010, ["45001", "45005", "45009"]),
+    ],
+)
+def test_a_spline_is_reported_at_three_values_however_close(first, last, labels):
+    terms = terms_of(design("bs(day, df=4)", pd.DataFrame({"day": np.linspace(first, last, 41)})))
+    assert [term.name for term in terms if term.kind == "mean"] == [f"bs(day, df=4)={label}" for label in labels]
+    assert sum(term.kind == "difference" for term in terms) == 3
+
+
+@pytest.mark.parametrize(
     "code",
     [
         "open('{}', 'w')",
