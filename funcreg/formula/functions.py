@@ -65,9 +65,10 @@ def _step(kind: type[FormulaStep], call: ast.Call) -> Step:
     arguments, keywords = literal_arguments(call)
     given = dict(zip(kind.defaults, arguments))
     given |= {kind.synonyms.get(name, name): value for name, value in keywords.items()}
-    are_known = len(arguments) <= len(kind.defaults) and given.keys() <= kind.defaults.keys()
-    if not (are_known and all(type(value) is int for value in given.values())):
-        allowed = f"the whole numbers {_joined([*kind.defaults], 'and')}" if kind.defaults else "no settings"
+    are_known = given.keys() <= kind.defaults.keys()
+    are_all_used = len(given) == len(arguments) + len(keywords)
+    if not (are_known and are_all_used and all(type(value) is int for value in given.values())):
+        allowed = f"the whole numbers {_joined([*kind.defaults], 'and')}, each once" if kind.defaults else "no settings"
         raise InputError(f"'{ast.unparse(call)}' is wrong: {kind.name} takes {allowed}.")
     return kind(**{**kind.defaults, **given})
 

@@ -6,6 +6,7 @@ import pytest
 import funcreg
 from funcreg.curves.dataset import Dataset
 from funcreg.formula.design import design_of
+from funcreg.formula.functions import parse_function
 from funcreg.formula.parsing import parse_formula
 from funcreg.formula.reported import terms_of
 from funcreg.formula.terms import find_term
@@ -118,3 +119,9 @@ def test_a_formula_never_runs_code(rng, tmp_path, code):
 def test_wrong_designs_name_their_cause(table, formula, change, message):
     with pytest.raises(funcreg.InputError, match=message):
         design(formula, table.assign(**change))
+
+
+@pytest.mark.parametrize("settings", ["5, window=7", "window=5, window_length=7", "5, 2, 1, 1"])
+def test_no_setting_of_a_step_is_passed_over(settings):
+    with pytest.raises(funcreg.InputError, match="each once"):
+        parse_function(f"savgol(x, {settings})")
