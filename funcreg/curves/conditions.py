@@ -136,10 +136,6 @@ class Condition:
         return computed(node, lambda operand: self._value(operand, columns))
 
 
-def cells_of(column: pd.Series) -> np.ndarray:
-    return column.to_numpy(object if column.dtype.kind == "O" else float)
-
-
 def _name_of(node: ast.expr) -> str | None:
     """Names with dots, such as Force.Fz1, are common in recordings."""
     if isinstance(node, ast.Attribute) and (stem := _name_of(node.value)):

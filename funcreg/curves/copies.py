@@ -5,6 +5,7 @@ import pandas as pd
 
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import CURVE, SUBJECT, special
+from funcreg.curves.runs import true_runs
 from funcreg.errors import counted
 from funcreg.journal import Journal
 from funcreg.numerics.linear import evenly
@@ -123,8 +124,7 @@ def _in_pasted_blocks(curve: np.ndarray, row: np.ndarray) -> np.ndarray:
     is_copy = np.zeros(n_rows, bool)
     for lag in _common_lags(row):
         curves_match = curve[lag:] == curve[:-lag]
-        edges = np.flatnonzero(np.diff(np.r_[False, curves_match, False]))
-        for start, stop in zip(edges[::2], edges[1::2]):
+        for start, stop in true_runs(curves_match):
             # Stimuli that are shown again in order get some answers that differ, and are no copy.
             if stop - start < FEWEST_ROWS_OF_A_BLOCK or (row[start:stop] != row[start + lag : stop + lag]).any():
                 continue

@@ -150,5 +150,14 @@ def covariates_alone(covariates: pd.DataFrame) -> Dataset:
     return Dataset(source="", series={}, covariates=covariates, places=np.full(len(covariates), ""))
 
 
+def holds_text(column: pd.Series) -> bool:
+    return column.dtype.kind == "O"
+
+
+def column_values(column: pd.Series) -> np.ndarray:
+    """As formulas and conditions compute with them: text as objects, and all else as floats."""
+    return column.to_numpy(object if holds_text(column) else float)
+
+
 def with_unit(name: str, unit: str) -> str:
     return f"{name} ({unit})" if unit else name

@@ -7,6 +7,7 @@ import numpy as np
 # Stamps that were rounded for print have steps of two sizes. With a lost frame, they differ by a whole step.
 MOST_ROUNDING = 0.5  # of a step
 STEP_DECIMALS = 4  # of a step: sizes that agree so far are one
+FEWEST_UNEVEN_POINTS = 3  # two points have one step
 
 Breaks = Callable[[np.ndarray], np.ndarray]  # from times to the positions of the steps that part two runs
 Transform = Callable[[np.ndarray, np.ndarray], np.ndarray]  # from times, and curves x points, to curves x points
@@ -30,6 +31,11 @@ def along_runs(stamps: np.ndarray, values: np.ndarray, breaks: Breaks, transform
     return result
 
 
+def true_runs(holds: np.ndarray) -> np.ndarray:
+    """Runs x 2: where each run of True starts and stops, as in a slice."""
+    return np.flatnonzero(np.diff(np.r_[False, holds, False])).reshape(-1, 2)
+
+
 def usual_steps(times: np.ndarray, is_seen: np.ndarray) -> np.ndarray:
     """The median step of each curve, or NaN for one with a single point. Both are curves x points."""
     steps = [np.diff(own[seen]) for own, seen in zip(times, is_seen)]
@@ -38,7 +44,7 @@ def usual_steps(times: np.ndarray, is_seen: np.ndarray) -> np.ndarray:
 
 def _unrounded(t: np.ndarray) -> np.ndarray:
     """Even times, where the stamps are those rounded: 0.008, 0.017, 0.025 at 120 Hz."""
-    if len(t) < 3:
+    if len(t) < FEWEST_UNEVEN_POINTS:
         return t
     even = np.linspace(t[0], t[-1], len(t))
     step = even[1] - even[0]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.curves.conditions import Condition, cells_of
-from funcreg.curves.dataset import Dataset, with_unit
+from funcreg.curves.conditions import Condition
+from funcreg.curves.dataset import Dataset, column_values, with_unit
 from funcreg.curves.names import resolve, split_unit
 from funcreg.curves.resampling import read_between_samples
 from funcreg.curves.trajectories import Trajectories
@@ -29,7 +29,7 @@ def signals_of(condition: Condition, curves: Trajectories, dataset: Dataset, tur
         channels[name] = trigger.values
         labels[name] = with_unit(name, trigger.unit)
     times = max((clocks[name] for name in curves.triggers), key=np.size, default=curves.times)
-    known = {name: cells_of(column)[:, None] for name, column in dataset.covariates.items()}
+    known = {name: column_values(column)[:, None] for name, column in dataset.covariates.items()}
     known[split_unit(curves.axis_label)[0]] = times
     known |= channels
     try:

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from funcreg.curves.dataset import Dataset
+from funcreg.curves.dataset import Dataset, holds_text
 from funcreg.errors import InputError, counted
 
 MOST_ROWS_OF_A_SLIP = 2
@@ -29,7 +29,7 @@ def refuse_slips(dataset: Dataset, columns: list[str]) -> None:
     for column in columns:
         cells = dataset.covariates[column]
         # The levels of a categorical column are labels on purpose, and nobody types the names of files.
-        if cells.dtype.kind == "O" and column != "file" and not isinstance(cells.dtype, pd.CategoricalDtype):
+        if holds_text(cells) and column != "file" and not isinstance(cells.dtype, pd.CategoricalDtype):
             _refuse_rare_twins(dataset, cells)
 
 

@@ -6,6 +6,7 @@ from enum import Enum
 import numpy as np
 
 from funcreg.curves.resampling import HOLE_RATIO
+from funcreg.curves.runs import true_runs
 from funcreg.curves.trajectories import FEWEST_POINTS
 
 BRIEF = 0.2  # of a usual stretch or a usual pause, whichever is shorter: a change that is over by then is chatter
@@ -65,11 +66,11 @@ class Switch:
 
     def n_brief(self, brief: float) -> int:
         """The stretches that are no more than chatter."""
-        return len(_runs(self.holds)) - len(_runs(self.steady(brief)))
+        return len(true_runs(self.holds)) - len(true_runs(self.steady(brief)))
 
     def stretches(self, brief: float, whole_cycles: bool) -> list[Stretch]:
         """A whole cycle ends on the first sample of the next."""
-        runs = _runs(self.steady(brief))
+        runs = true_runs(self.steady(brief))
         n_points = len(self.t)
         is_gap = np.diff(self.t) > max(brief, HOLE_RATIO * self.step)
         stretches = []
@@ -96,10 +97,10 @@ def longest_chatter(switches: list[Switch]) -> float:
         pauses = []
         for switch in switches:
             holds = switch.steady(brief)
-            runs = _runs(holds)
+            runs = true_runs(holds)
             whole = runs[(runs[:, 0] > 0) & (runs[:, 1] < len(holds))]
             stretches += list(np.diff(whole)[:, 0] * switch.step)
-            pauses += list(np.diff(_runs(~holds))[:, 0] * switch.step)
+            pauses += list(np.diff(true_runs(~holds))[:, 0] * switch.step)
         if not stretches:
             break
         longer = BRIEF * min(_usual(np.array(stretches)), _usual(np.array(pauses)))
@@ -114,8 +115,3 @@ def _usual(lengths: np.ndarray) -> float:
     most_weight = np.sort(lengths)[-N_IGNORED_LONGEST - 1 :][0]
     weights = np.minimum(lengths, most_weight)
     return float(np.quantile(lengths, USUAL_QUANTILE, weights=weights, method="inverted_cdf"))
-
-
-def _runs(holds: np.ndarray) -> np.ndarray:
-    """Runs x 2: where each starts and stops, as in a slice."""
-    return np.flatnonzero(np.diff(np.r_[False, holds, False])).reshape(-1, 2)

@@ -7,6 +7,7 @@ import numpy as np
 
 from funcreg.curves.dataset import Dataset, Series, with_unit
 from funcreg.curves.holes import Continuity, Hole, continuity_of, continuity_of_sparse
+from funcreg.curves.names import UNNAMED_CHANNEL
 from funcreg.curves.resampling import Coverage, coverage_of
 from funcreg.errors import counted, listing
 from funcreg.journal import Journal
@@ -43,7 +44,13 @@ class Trajectories:
 
     @staticmethod
     def of_one_channel(t: np.ndarray, values: np.ndarray, omitted: tuple[Hole, ...] = ()) -> "Trajectories":
-        return Trajectories(stamps=t, values=values[:, None], channels=["x"], channel_labels=["x"], omitted=omitted)
+        return Trajectories(
+            stamps=t,
+            values=values[:, None],
+            channels=[UNNAMED_CHANNEL],
+            channel_labels=[UNNAMED_CHANNEL],
+            omitted=omitted,
+        )
 
     @property
     def t(self) -> np.ndarray:
@@ -67,6 +74,11 @@ class Trajectories:
     def times(self) -> np.ndarray:
         """The time of each value, curves x points."""
         return np.broadcast_to(self.stamps, self.values[:, 0].shape)
+
+    @property
+    def is_seen(self) -> np.ndarray:
+        """Curves x points: whether any channel has a value."""
+        return ~np.isnan(self.values).all(1)
 
     @property
     def span(self) -> float:
@@ -108,8 +120,17 @@ class Trajectories:
             extents={name: extent[curves] for name, extent in self.extents.items()},
         )
 
+    def packed(self, is_kept: np.ndarray) -> "Trajectories":
+        """Each curve with only its kept points (curves x points), moved to the left. The stamps are padded with NaN."""
+        order = np.argsort(~is_kept, axis=1, kind="stable")[:, : is_kept.sum(1).max()]
+        return replace(
+            self,
+            stamps=np.take_along_axis(np.where(is_kept, self.stamps, np.nan), order, axis=1),
+            values=np.take_along_axis(self.values, order[:, None], axis=2),
+        )
+
     def without(self, is_left_out: np.ndarray, reason: str, dataset: Dataset, journal: Journal) -> "Trajectories":
-        """Those that are left out are counted aloud. `dataset` has a row for each curve."""
+        """The other curves. A warning names those left out, by their rows in `dataset`."""
         if not is_left_out.any():
             return self
         if is_left_out.all():

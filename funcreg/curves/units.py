@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from funcreg.curves.names import split_unit
+from funcreg.curves.names import UNNAMED_CHANNEL, split_unit
 from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import InputError
 
@@ -36,6 +36,11 @@ def two_that_differ(units: Iterable[Stated]) -> tuple[Stated, Stated] | None:
     return (distinct[0], distinct[1]) if len(distinct) > 1 else None
 
 
+def without_origin(unit: str) -> str:
+    """`days since 2020-01-01` as `days`, which is the unit of a difference of times."""
+    return unit.partition(" since")[0]
+
+
 def seconds_in(unit: str) -> float | None:
     """None if it is no unit of time."""
     return _SECONDS.get(_meaning(unit))
@@ -52,7 +57,7 @@ def is_length(unit: str) -> bool:
 
 def quantity_of(name: str, unit: str) -> str:
     """What a function is called in a sentence. A spectrum has no name but x, and its unit says what it is."""
-    return unit if name == "x" and _meaning(unit) in _QUANTITIES else name
+    return unit if name == UNNAMED_CHANNEL and _meaning(unit) in _QUANTITIES else name
 
 
 def refuse_mixed_units(what: str, units: Iterable[Stated]) -> None:
@@ -61,6 +66,10 @@ def refuse_mixed_units(what: str, units: Iterable[Stated]) -> None:
         raise InputError(
             f"The unit of {what} is {unit} in {place}, but {other_unit} in {other_place}. Convert them to one unit."
         )
+
+
+def refuse_changed_unit(what: str, fitted_unit: str, new_unit: str) -> None:
+    refuse_mixed_units(what, [("the fit", fitted_unit), ("the new curves", new_unit)])
 
 
 def refuse_one_margin(curves: Trajectories, margin: float | None) -> None:
@@ -97,5 +106,5 @@ def _refuse_one_number(curves: Trajectories, option: str) -> None:
 
 def _meaning(unit: str) -> str:
     """Dates count from each file's own first one, which does not change their unit."""
-    lowered = unit.partition(" since")[0].replace(" ", "").lower().replace("µ", "u").replace("μ", "u")
+    lowered = without_origin(unit).replace(" ", "").lower().replace("µ", "u").replace("μ", "u")
     return _USUAL_SPELLING.get(lowered, lowered)

@@ -1,6 +1,7 @@
 """The code of one factor of a formula, as a syntax tree."""
 
 import ast
+from typing import TypeGuard
 
 from funcreg.errors import InputError
 from funcreg.numerics.arithmetic import written_name
@@ -11,6 +12,10 @@ def parse_code(code: str) -> ast.expr:
         return ast.parse(code.strip(), mode="eval").body
     except (SyntaxError, ValueError, RecursionError):
         raise InputError(f"'{code}' in the formula cannot be read. Put a column's name in `backticks`.") from None
+
+
+def is_call_of(node: ast.AST, *functions: str) -> TypeGuard[ast.Call]:
+    return isinstance(node, ast.Call) and ast.unparse(node.func) in functions
 
 
 def names_in(code: str) -> set[str]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import patsy
 
+from funcreg.curves.dataset import column_values, holds_text
 from funcreg.curves.names import resolve
 from funcreg.errors import InputError, listing
 from funcreg.formula.codes import parse_code
@@ -121,8 +122,7 @@ class Expression:
     def _value(self, node: ast.expr, table: pd.DataFrame) -> Value:
         name = written_name(node)
         if name:
-            column = table[resolve(name, self._known)]
-            return column.to_numpy(object if holds_text(column) else float)
+            return column_values(table[resolve(name, self._known)])
         if isinstance(node, ast.Call):
             return self._call_value(node, table)
         return computed(node, lambda operand: self._value(operand, table))
@@ -143,10 +143,6 @@ class Expression:
             learner.memorize_finish()
             self._learned[call] = learner
         return self._learned[call].transform(argument, *arguments, **keywords)
-
-
-def holds_text(column: pd.Series) -> bool:
-    return column.dtype.kind == "O"
 
 
 def literal_arguments(call: ast.Call) -> tuple[list[Any], dict[str, Any]]:

@@ -8,7 +8,7 @@ from funcreg.curves.preparation import FORMULA_STEPS
 from funcreg.curves.steps.step import FormulaStep, Step
 from funcreg.curves.trajectories import FEWEST_POINTS
 from funcreg.errors import InputError
-from funcreg.formula.codes import parse_code
+from funcreg.formula.codes import is_call_of, parse_code
 from funcreg.formula.expressions import literal_arguments
 from funcreg.formula.parsing import LAGS
 from funcreg.numerics.arithmetic import written_name
@@ -31,7 +31,7 @@ def mentions_lags(formula: str | None) -> bool:
 def parse_lags(code: str) -> Lags | None:
     """None for any other function."""
     node = parse_code(code)
-    if not (isinstance(node, ast.Call) and ast.unparse(node.func) == LAGS):
+    if not is_call_of(node, LAGS):
         return None
     column = written_name(node.args[0]) if node.args else None
     ends, keywords = literal_arguments(node)

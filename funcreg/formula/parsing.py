@@ -11,7 +11,7 @@ import patsy
 
 from funcreg.errors import InputError
 from funcreg.formula.bars import without_bars
-from funcreg.formula.codes import parse_code
+from funcreg.formula.codes import is_call_of, parse_code
 from funcreg.formula.whole_splines import with_constants_apart
 
 # patsy expands products before anything can count the terms, and each * may double them.
@@ -136,13 +136,13 @@ def _refuse_sums_of_truths(codes: tuple[str, ...]) -> None:
 
 def _wrapped(codes: tuple[str, ...]) -> _Wrapped | None:
     """The A(...) or offset(...) that a term is, or None for a term of covariates."""
-    nodes = [parse_code(code) for code in codes]
-    for code, node in zip(codes, nodes):
-        if len(codes) > 1 and _called(node) in ("A", LAGS):
+    for code in codes:
+        node = parse_code(code)
+        if len(codes) > 1 and is_call_of(node, "A", LAGS):
             return _crossed(code, [other for other in codes if other != code])
-        if _called(node) == LAGS:
+        if is_call_of(node, LAGS):
             return _Wrapped(wrapper="A", code=ast.unparse(node))
-        if isinstance(node, ast.Call) and ast.unparse(node.func) in WRAPPERS:
+        if is_call_of(node, *WRAPPERS):
             if len(codes) > 1 or len(node.args) != 1 or node.keywords:
                 raise InputError(f"'{code}' takes one argument, and cannot be part of an interaction.")
             return _Wrapped(wrapper=ast.unparse(node.func), code=ast.unparse(node.args[0]))
@@ -163,10 +163,6 @@ def _crossed(code: str, others: list[str]) -> _Wrapped:
 
 def _crossed_twice(code: str) -> InputError:
     return InputError(f"'{code}' can have a curve for each level of one factor. Join the factors into one column.")
-
-
-def _called(node: ast.expr) -> str | None:
-    return ast.unparse(node.func) if isinstance(node, ast.Call) else None
 
 
 def _needs_quotes(name: str) -> bool:

@@ -4,7 +4,7 @@ import ast
 from dataclasses import replace
 
 from funcreg.errors import InputError
-from funcreg.formula.codes import parse_code
+from funcreg.formula.codes import is_call_of, parse_code
 from funcreg.formula.parsing import Formula
 
 
@@ -13,12 +13,12 @@ def without_same(formula: Formula) -> tuple[Formula, list[str]]:
     terms = []
     inside = []
     for term in formula.terms:
-        calls = [node for code in term for node in ast.walk(parse_code(code)) if _is_same(node)]
+        calls = [node for code in term for node in ast.walk(parse_code(code)) if is_call_of(node, "same")]
         if not calls:
             terms.append(term)
             continue
         match [parse_code(code) for code in term]:
-            case [ast.Call(args=[argument], keywords=[]) as call] if _is_same(call):
+            case [ast.Call(args=[argument], keywords=[]) as call] if is_call_of(call, "same"):
                 inside.append(ast.unparse(argument))
             case _:
                 raise InputError(
@@ -26,7 +26,3 @@ def without_same(formula: Formula) -> tuple[Formula, list[str]]:
                     "It cannot be part of an interaction."
                 )
     return replace(formula, terms=terms), inside
-
-
-def _is_same(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and ast.unparse(node.func) == "same"

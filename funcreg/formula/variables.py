@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from funcreg.curves.dataset import Dataset
+from funcreg.curves.dataset import Dataset, holds_text
 from funcreg.curves.names import resolve
 from funcreg.curves.subjects import refuse_case_twins
 from funcreg.errors import InputError, counted, listing, not_found
-from funcreg.formula.expressions import Expression, holds_text
+from funcreg.formula.expressions import Expression
 from funcreg.formula.levels import contrast_of, levels_of
 from funcreg.formula.parsing import Formula
 from funcreg.io.cells import MISSING_NUMBERS, parse_numbers

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import funcreg
-from funcreg.curves.conditions import Condition, cells_of
+from funcreg.curves.conditions import Condition
+from funcreg.curves.dataset import column_values
 from tests.helpers import T, curves, long_table, noise, quick_comparison, quick_mean, quick_regression, warned
 
 SPEED = np.tile(["slow", "normal", "fast"], 8)
@@ -13,7 +14,7 @@ SPEED = np.tile(["slow", "normal", "fast"], 8)
 
 def truth(text, table):
     condition = Condition("--where", text)
-    return condition.truth({name: cells_of(table[name]) for name in condition.names})
+    return condition.truth({name: column_values(table[name]) for name in condition.names})
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from funcreg.curves.steps.cycle import CloseCycle, check_period
 from funcreg.curves.steps.step import Context, OptionStep
 from funcreg.curves.timing import TIMING, axis_of
 from funcreg.curves.trajectories import Trajectories
+from funcreg.curves.units import without_origin
 from funcreg.errors import counted, listing
 from funcreg.numerics.aligner import FEWEST_POINTS, Aligner, Outcome, are_on_or_off, learn_aligner
 from funcreg.numerics.flats import flats_of
@@ -83,12 +84,11 @@ class Align(OptionStep):
         warps = self._warps(curves)
         values, outcomes = self.aligner.with_delays(self._values(curves), warps)
         self._tell(values[:, -1], outcomes, warps.axis, context)
-        unit = curves.axis_unit.partition(" since")[0]
         return replace(
             curves,
             values=values,
             channels=[*curves.channels, TIMING],
-            channel_labels=[*curves.channel_labels, with_unit(TIMING, unit)],
+            channel_labels=[*curves.channel_labels, with_unit(TIMING, without_origin(curves.axis_unit))],
             has_timing=True,
         )
 

@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 
 from funcreg.curves.steps.common_axis import refuse_different_spans
-from funcreg.curves.steps.sparse import packed
 from funcreg.curves.steps.step import Context, OptionStep
 from funcreg.curves.trajectories import FEWEST_POINTS, Trajectories
 from funcreg.curves.windows import check_window, holes_between, is_within_any, merged
@@ -45,7 +44,8 @@ class Between(OptionStep):
         if curves.stamps.ndim == 1:
             kept = replace(curves, stamps=curves.stamps[is_kept], values=curves.values[:, :, is_kept])
         else:
-            kept = packed(replace(curves, values=np.where(is_kept[:, None], curves.values, np.nan)))
+            kept = replace(curves, values=np.where(is_kept[:, None], curves.values, np.nan))
+            kept = kept.packed(kept.is_seen)
         if curves.is_sparse:
             kept = replace(kept, sparse_axis=curves.t[is_within_any(self.windows, curves.t)])
         # Timing has no gaps, even where the curve has.

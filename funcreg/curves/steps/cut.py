@@ -16,7 +16,7 @@ from funcreg.curves.steps.step import Context, OptionStep
 from funcreg.curves.steps.unwrap import FULL_TURN
 from funcreg.curves.stretches import Fault, Stretch, Switch, kept, longest_chatter
 from funcreg.curves.trajectories import Trajectories
-from funcreg.curves.units import refuse_mixed_units, seconds_in
+from funcreg.curves.units import refuse_changed_unit, seconds_in
 from funcreg.errors import InputError, counted, listing
 from funcreg.numerics.linear import evenly
 from funcreg.numerics.stored import State, entry
@@ -75,8 +75,7 @@ class Cut(OptionStep):
     def apply(self, curves: Trajectories, context: Context) -> Trajectories:
         signals = signals_of(self.condition, curves, context.dataset, self.turn)
         for name, label in signals.labels.items():
-            units = [("the fit", self.units.get(name, "")), ("the new curves", split_unit(label)[1])]
-            refuse_mixed_units(f"'{name}'", units)
+            refuse_changed_unit(f"'{name}'", self.units.get(name, ""), split_unit(label)[1])
         switches = self._switches(signals)
         stretches = self._stretches(switches, signals, curves)
         journal = context.journal
@@ -84,7 +83,7 @@ class Cut(OptionStep):
         brief = self._brief_in(curves.axis_unit)
         if n_brief := sum(switch.n_brief(brief) for switch in switches):
             journal.note(
-                f"At the threshold, {counted(n_brief, 'flicker')} of up to {_length(brief, curves)} "
+                f"At the threshold, {counted(n_brief, 'flicker')} of up to {_length(brief, curves.axis_unit)} "
                 "had no effect on the cuts."
             )
         barren = np.flatnonzero([not kept(own) for own in stretches])
@@ -97,12 +96,12 @@ class Cut(OptionStep):
         if len(unseen):
             journal.warn(f"Left out the cycles {Fault.UNSEEN.value}, in: {context.dataset.labels(unseen)}.")
         cycles = cycles_of(curves, stretches)
-        _warn_of_odd_durations(cycles, curves, stretches, context)
+        _warn_of_odd_durations(cycles, stretches, context)
         return cycles
 
     def in_words(self) -> str:
         parts = "from the start of one stretch to that of the next" if self.whole_cycles else "into the stretches"
-        brief = f"{self.brief:.3g} {self.axis_unit}".strip()
+        brief = _length(self.brief, self.axis_unit)
         return (
             f"The recordings were cut {parts} where {self.text}, ignoring changes that lasted up to {brief}. "
             f"This gave {self.tally}."
@@ -200,8 +199,8 @@ def _excerpt(
     return excerpt, np.array([[own.start, own.end, own.fault is None] for own in shown])
 
 
-def _length(duration: float, curves: Trajectories) -> str:
-    return f"{duration:.3g} {curves.axis_unit}".strip()
+def _length(duration: float, unit: str) -> str:
+    return f"{duration:.3g} {unit}".strip()
 
 
 def _tally(stretches: list[list[Stretch]]) -> str:
@@ -211,17 +210,16 @@ def _tally(stretches: list[list[Stretch]]) -> str:
     return f"{tally}; left out were {' and '.join(faults)}" if faults else tally
 
 
-def _warn_of_odd_durations(
-    cycles: Trajectories, curves: Trajectories, stretches: list[list[Stretch]], context: Context
-) -> None:
+def _warn_of_odd_durations(cycles: Trajectories, stretches: list[list[Stretch]], context: Context) -> None:
     assert cycles.spans is not None and cycles.cycles is not None
+    unit = cycles.axis_unit
     durations = cycles.spans[:, 1]
     rows = np.repeat(np.arange(len(stretches)), [len(kept(own)) for own in stretches])
     ratio = durations / pd.Series(durations).groupby(rows).transform("median").to_numpy()
     odd = np.flatnonzero((ratio > ODD_DURATION) | (ratio < 1 / ODD_DURATION))
     if len(odd):
         places = [
-            f"cycle {cycles.cycles[own]} of {context.dataset.places[rows[own]]}, {_length(durations[own], curves)}"
+            f"cycle {cycles.cycles[own]} of {context.dataset.places[rows[own]]}, {_length(durations[own], unit)}"
             for own in odd
         ]
         context.journal.warn(

@@ -12,7 +12,7 @@ from funcreg.curves.names import split_unit
 from funcreg.curves.runs import along_runs
 from funcreg.curves.steps.step import Context, OptionStep, refuse_rotations
 from funcreg.curves.trajectories import Trajectories
-from funcreg.curves.units import refuse_mixed_units
+from funcreg.curves.units import refuse_changed_unit, without_origin
 from funcreg.errors import InputError
 from funcreg.numerics.stored import State, entry
 from funcreg.options.curves import PreparationOptions
@@ -42,7 +42,7 @@ class Derivative(OptionStep):
         return replace(self, axis_unit=curves.axis_unit)
 
     def apply(self, curves: Trajectories, context: Context) -> Trajectories:
-        refuse_mixed_units("the axis", [("the fit", self.axis_unit), ("the new curves", curves.axis_unit)])
+        refuse_changed_unit("the axis", self.axis_unit, curves.axis_unit)
         channels = [along_runs(curves.stamps, own, _holes, self._derivative) for own in curves.values.swapaxes(0, 1)]
         labels = [self.relabelled(label) for label in curves.channel_labels]
         # The derivative of an angle does not wrap.
@@ -70,7 +70,7 @@ class Derivative(OptionStep):
     def relabelled(self, label: str) -> str:
         name, unit = split_unit(label)
         name = f"{NAMES[self.order]} of {name}"
-        per = self.axis_unit.partition(" since")[0]
+        per = without_origin(self.axis_unit)
         if not per:
             return f"{name}, in {unit} per unit of the axis" if unit else name
         power = POWERS[self.order]

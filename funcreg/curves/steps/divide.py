@@ -10,7 +10,7 @@ from funcreg.curves.dataset import Dataset, with_unit
 from funcreg.curves.names import resolve, split_unit
 from funcreg.curves.steps.step import Context, OptionStep, refuse_rotations
 from funcreg.curves.trajectories import Trajectories
-from funcreg.curves.units import is_angular, refuse_mixed_units
+from funcreg.curves.units import is_angular, refuse_changed_unit, refuse_mixed_units
 from funcreg.errors import InputError, listing
 from funcreg.numerics.stored import State, entry
 from funcreg.options.curves import PreparationOptions
@@ -48,7 +48,7 @@ class DivideBy(OptionStep):
     def apply(self, curves: Trajectories, context: Context) -> Trajectories:
         for fitted, label in zip(self.channel_units, curves.channel_labels):
             name, unit = split_unit(label)
-            refuse_mixed_units(f"'{name}'", [("the fit", fitted), ("the new curves", unit)])
+            refuse_changed_unit(f"'{name}'", fitted, unit)
         is_angle = np.isin(curves.channels, self.angles)
         if is_angle.all():
             return curves

@@ -41,7 +41,7 @@ class Fold(OptionStep):
 
 def folded(curves: Trajectories, period: float, start: float) -> Trajectories:
     """With all times in the cycle that begins at `start`."""
-    times = np.where(np.isnan(curves.values).all(1), np.nan, start + (curves.stamps - start) % period)
+    times = np.where(curves.is_seen, start + (curves.stamps - start) % period, np.nan)
     order = np.argsort(times, axis=1)
     return replace(
         curves,

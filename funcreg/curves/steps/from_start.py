@@ -44,15 +44,17 @@ class FromStart(OptionStep):
         starts, ends = curves.spans.T
         is_as_long = np.abs(ends - starts - self.duration) <= SAME_LENGTH * step
         shifts = np.where(is_as_long | self.moves_all, self.start - starts, 0)
-        if np.abs(shifts).max() <= ON_THE_TICK * step:
+        leeway = ON_THE_TICK * step
+        if np.abs(shifts).max() <= leeway:
             return curves
         context.journal.note(f"The trials start at different frames, so each one's first is taken as {self.start:g}.")
-        stamps, values = _within_their_spans(curves, curves.spans, ON_THE_TICK * step)
-        stamps += shifts[:, None]
+        # A shared axis holds the other trials' times too.
+        own = curves.packed((curves.times >= starts[:, None] - leeway) & (curves.times <= ends[:, None] + leeway))
+        stamps = own.stamps + shifts[:, None]
         longest = stamps[np.isnan(stamps).sum(1).argmin()]
-        share_a_clock = np.nanmax(np.abs(stamps - longest)) <= ON_THE_TICK * step
+        share_a_clock = np.nanmax(np.abs(stamps - longest)) <= leeway
         spans = curves.spans + shifts[:, None]
-        return replace(curves, stamps=longest if share_a_clock else stamps, values=values, spans=spans)
+        return replace(own, stamps=longest if share_a_clock else stamps, spans=spans)
 
     def in_words(self) -> str:
         return "Each trial's time was counted from its first frame." if self.moves_all else ""
@@ -63,11 +65,3 @@ class FromStart(OptionStep):
     @classmethod
     def restored(cls, state: State) -> Self:
         return cls(entry(state, "start", float), entry(state, "duration", float), entry(state, "moves_all", bool))
-
-
-def _within_their_spans(curves: Trajectories, spans: np.ndarray, leeway: float) -> tuple[np.ndarray, np.ndarray]:
-    """The stamps and the values, without the other trials' times before each. Both are padded with NaN."""
-    is_own = (curves.times >= spans[:, :1] - leeway) & (curves.times <= spans[:, 1:] + leeway)
-    own_first = np.argsort(~is_own, axis=1, kind="stable")[:, : is_own.sum(1).max()]
-    stamps = np.take_along_axis(np.where(is_own, curves.times, np.nan), own_first, axis=1)
-    return stamps, np.take_along_axis(curves.values, own_first[:, None], axis=2)

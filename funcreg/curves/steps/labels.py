@@ -8,7 +8,7 @@ from funcreg.curves.names import split_unit
 from funcreg.curves.steps.step import Context, OptionStep
 from funcreg.curves.timing import TIMING
 from funcreg.curves.trajectories import Trajectories
-from funcreg.curves.units import refuse_mixed_units
+from funcreg.curves.units import refuse_changed_unit
 from funcreg.errors import InputError, counted, listing
 from funcreg.numerics.stored import State, entry
 from funcreg.options.curves import PreparationOptions
@@ -47,7 +47,7 @@ class Relabel(OptionStep):
     def apply(self, curves: Trajectories, context: Context) -> Trajectories:
         for fitted, new in zip(self.replaced, [curves.axis_label, *curves.channel_labels]):
             name, unit = split_unit(fitted)
-            refuse_mixed_units(f"'{name}'", [("the fit", unit), ("the new curves", split_unit(new)[1])])
+            refuse_changed_unit(f"'{name}'", unit, split_unit(new)[1])
         bare = [split_unit(channel)[0] for channel in curves.channels]
         # The brackets of `knee (left)` and `knee (right)` hold no unit.
         channels = bare if self.changes_units and len(set(bare)) == len(bare) else curves.channels

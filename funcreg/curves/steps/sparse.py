@@ -33,13 +33,13 @@ class KeepSparse(OptionStep):
         context.journal.note(
             f"The curves are sparse: the median one has {np.median(curves.coverage.n_points):g} points."
         )
-        pooled = np.unique(curves.times[~np.isnan(curves.values).all(1)])
+        pooled = np.unique(curves.times[curves.is_seen])
         if self.n_points or len(pooled) > MOST_AXIS_POINTS:
             return replace(self, axis=np.linspace(pooled[0], pooled[-1], self.n_points or MOST_AXIS_POINTS))
         return replace(self, axis=pooled)
 
     def apply(self, curves: Trajectories, context: Context) -> Trajectories:
-        return replace(packed(curves), sparse_axis=self.axis)
+        return replace(curves.packed(curves.is_seen), sparse_axis=self.axis)
 
     def state(self) -> State:
         return {"axis": self.axis}
@@ -47,14 +47,3 @@ class KeepSparse(OptionStep):
     @classmethod
     def restored(cls, state: State) -> Self:
         return cls(entry(state, "axis", np.ndarray))
-
-
-def packed(curves: Trajectories) -> Trajectories:
-    """With each curve's times and values packed to the left."""
-    seen = ~np.isnan(curves.values).all(1)
-    order = np.argsort(~seen, axis=1, kind="stable")[:, : seen.sum(1).max()]
-    return replace(
-        curves,
-        stamps=np.take_along_axis(np.where(seen, curves.stamps, np.nan), order, axis=1),
-        values=np.take_along_axis(curves.values, order[:, None], axis=2),
-    )

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from funcreg.curves.conditions import Columns, Condition, cells_of
-from funcreg.curves.dataset import Dataset
+from funcreg.curves.conditions import Columns, Condition
+from funcreg.curves.dataset import Dataset, column_values
 from funcreg.curves.names import plain, resolve, special
 from funcreg.curves.steps.step import Context, Step
 from funcreg.curves.trajectories import Trajectories
@@ -94,7 +94,7 @@ def _columns(condition: Condition, dataset: Dataset) -> Columns:
     columns = {}
     for name in condition.names:
         try:
-            columns[name] = cells_of(dataset.covariates[resolve(name, dataset.covariates.columns)])
+            columns[name] = column_values(dataset.covariates[resolve(name, dataset.covariates.columns)])
         except InputError as error:
             if changing := special(along_curves, [plain(name)]):
                 raise condition.error(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from funcreg.curves.dataset import Dataset
+from funcreg.curves.dataset import Dataset, holds_text
 from funcreg.curves.names import split_unit
 from funcreg.formula.groupings.evidence import Evidence
 from funcreg.formula.groupings.grouping import Grouping, are_the_same, cells_of
@@ -44,10 +44,10 @@ def candidates_of(dataset: Dataset, columns: list[str], known: list[Grouping], e
     covariates = dataset.covariates
     taken = [grouping.level for grouping in known]
     candidates = []
-    text_first = sorted(columns, key=lambda column: covariates[column].dtype.kind != "O")
+    text_first = sorted(columns, key=lambda column: not holds_text(covariates[column]))
     for column in text_first:
         cells = covariates[column]
-        is_text = cells.dtype.kind == "O"
+        is_text = holds_text(cells)
         labelled = cells.dropna()
         distinct = labelled.unique()
         if not 1 < len(distinct) < len(labelled) or not (is_text or _could_be_labels(labelled, dataset)):
