@@ -1,4 +1,7 @@
-"""The times at which curves were sampled, and which curves were sampled most coarsely."""
+"""The times at which curves were sampled, and which curves were sampled most coarsely.
+
+A curve's clock is its sampling times, and a tick is one of them.
+"""
 
 from dataclasses import dataclass
 
@@ -45,7 +48,9 @@ class Clocks:
         return np.flatnonzero(self.steps < step / SAME_RATE)
 
     def are_even(self, rows: np.ndarray) -> bool:
-        return bool(np.median([_is_even(self.times[row]) for row in rows]) == 1)
+        """Whether most of these curves were sampled at a steady rate."""
+        n_even = sum(_is_even(self.times[row]) for row in rows)
+        return n_even > len(rows) / 2
 
     def unbroken(self, row: int) -> Clock:
         """A curve's clock, running on through its gaps and to the ends of all curves."""

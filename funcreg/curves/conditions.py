@@ -1,6 +1,6 @@
 """The conditions of --where and --cut: the arithmetic of I(), with and, or, not and in.
 
-A truth is 1 or 0, or NaN where a missing value leaves it open.
+The logic has three values, as in SQL: a truth is 1 or 0, or NaN where a missing value leaves it open.
 """
 
 import ast
@@ -64,19 +64,17 @@ class Condition:
                     raise self.error(not_found(name, unknown[0], known))
 
     def thresholds(self, name: str, columns: Columns) -> tuple[float, ...]:
-        """The fixed numbers that a channel, or its size, is compared with in one recording."""
+        """The fixed numbers that a channel, or its absolute value, is compared with in one recording."""
         found = []
         for node in ast.walk(self._node):
             if not isinstance(node, ast.Compare) or isinstance(node.ops[0], ast.In | ast.NotIn):
                 continue
             for pair in pairwise([node.left, *node.comparators]):
                 for side, other in (pair, pair[::-1]):
-                    is_size = isinstance(side, ast.Call) and function_name(side) == "abs"
-                    if _name_of(side.args[0] if isinstance(side, ast.Call) and is_size else side) != name:
-                        continue
-                    level = _as_numbers(self._value(other, columns))
-                    if level.size == 1:
-                        found += [level.item(), -level.item()] if is_size else [level.item()]
+                    if signs := _signs_of(name, side):
+                        level = _as_numbers(self._value(other, columns))
+                        if level.size == 1:
+                            found += [sign * level.item() for sign in signs]
         return tuple(found)
 
     def _check(self, node: ast.expr) -> None:
@@ -141,6 +139,13 @@ def _name_of(node: ast.expr) -> str | None:
     if isinstance(node, ast.Attribute) and (stem := _name_of(node.value)):
         return f"{stem}.{node.attr}"
     return written_name(node)
+
+
+def _signs_of(name: str, side: ast.expr) -> tuple[int, ...]:
+    """A comparison of `x` has one threshold on x, that of `abs(x)` one of each sign, and any other has none."""
+    if isinstance(side, ast.Call) and function_name(side) == "abs" and _name_of(side.args[0]) == name:
+        return (1, -1)
+    return (1,) if _name_of(side) == name else ()
 
 
 def _items(node: ast.expr) -> list[ast.expr]:

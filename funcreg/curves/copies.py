@@ -1,4 +1,4 @@
-"""Rows that stand in a study twice, told from rows that are equal by chance."""
+"""Duplicate rows, as pasting twice makes them, told apart from rows that are equal by chance."""
 
 import numpy as np
 import pandas as pd
@@ -25,13 +25,14 @@ COPIES_NAMED = 3
 def without_copies(dataset: Dataset, journal: Journal, *, curves_are_response: bool) -> Dataset:
     """Each row once. A sample that was drawn with replacement keeps all its rows."""
     curve = _curve_numbers(dataset)
-    if dataset.series and curve.max() + 1 == len(dataset):
+    are_all_distinct = curve.max() + 1 == len(dataset)
+    if dataset.series and are_all_distinct:
         return dataset
     covariates = dataset.covariates
     has_signatures = _has_signatures(dataset)
     if "file" in covariates and has_signatures:
         _refuse_copied_files(dataset, curve, curves_are_response)
-    row = _numbers(covariates, curve)
+    row = _row_numbers(covariates, curve)
     is_copy = pd.Series(row).duplicated().to_numpy()
     is_all_pasted = has_signatures and _is_repeated_whole(row)
     if not (is_all_pasted or dataset.series):
@@ -39,7 +40,7 @@ def without_copies(dataset: Dataset, journal: Journal, *, curves_are_response: b
     if not (is_all_pasted or (is_copy.any() and _rows_have_names(dataset, ~is_copy))):
         # A pasted block may have been numbered on, or have come from another file.
         ignored = [name for name in covariates if name == "file" or _counts_rows(covariates[name])]
-        is_copy = _in_pasted_blocks(curve, _numbers(covariates.drop(columns=ignored), curve))
+        is_copy = _in_pasted_blocks(curve, _row_numbers(covariates.drop(columns=ignored), curve))
     if not is_copy.any():
         return dataset
     journal.warn(
@@ -56,7 +57,7 @@ def _curve_numbers(dataset: Dataset) -> np.ndarray:
     return pd.factorize(np.array(digests))[0]
 
 
-def _numbers(covariates: pd.DataFrame, curve: np.ndarray) -> np.ndarray:
+def _row_numbers(covariates: pd.DataFrame, curve: np.ndarray) -> np.ndarray:
     """For each row, a number that it shares with the rows that have the same curves and covariates."""
     columns = [curve, *(pd.factorize(cells)[0] for _, cells in covariates.items())]
     return np.unique(np.column_stack(columns), axis=0, return_inverse=True)[1].ravel()
@@ -79,7 +80,7 @@ def _has_signatures(dataset: Dataset) -> bool:
 def _refuse_copied_files(dataset: Dataset, curve: np.ndarray, curves_are_response: bool) -> None:
     """Equal predictors may be one set of stimuli, so in a regression the other columns must be equal too."""
     covariates = dataset.covariates
-    row = curve if curves_are_response else _numbers(covariates.drop(columns="file"), curve)
+    row = curve if curves_are_response else _row_numbers(covariates.drop(columns="file"), curve)
     file_with: dict[bytes, object] = {}
     for name, rows in pd.Series(row).groupby(covariates["file"].to_numpy(), sort=False):
         original = file_with.setdefault(np.sort(rows).tobytes(), name)
@@ -112,6 +113,7 @@ def _rows_have_names(dataset: Dataset, is_first: np.ndarray) -> bool:
 
 
 def _counts_rows(cells: pd.Series) -> bool:
+    """Whether a column is a running number."""
     return cells.dtype.kind == "i" and bool((np.diff(cells) == 1).all())
 
 

@@ -98,7 +98,9 @@ def prepare_predictor(
     kinds = list(PREDICTOR_STEPS)
     if not options.is_normalised:
         kinds.remove(CommonRate)
-    if not (options.points or options.cut or (has_own_times and (options.baseline or options.between))):
+    has_a_window = options.baseline or options.between
+    if not (options.points or options.cut or (has_own_times and has_a_window)):
         kinds.remove(CommonAxis)
-    asked = [kind.asked_for(PreparationOptions(**vars(options))) for kind in kinds]
+    all_options = PreparationOptions(**vars(options))
+    asked = [kind.asked_for(all_options) for kind in kinds]
     return learn_steps([step for step in asked if step], curves, Context(dataset, journal))

@@ -1,4 +1,4 @@
-"""How curves cover their axis, and putting them on another."""
+"""How curves cover their axis, and their interpolation onto another axis."""
 
 from dataclasses import dataclass
 
@@ -12,11 +12,14 @@ EVEN_ENOUGH = 2.5  # the longest step, over the usual one
 # A curve stops short if it lacks more than this share of the axis, and more than one step.
 NEGLIGIBLE_SHORTFALL = 0.02
 JUST_OVER_ONE = 1.01
-PERIOD_ROUNDING = 1e-9
+SHORT_CURVES_SHARE = 0.5  # from this share on, curves differ in span; fewer short ones have gaps at their ends
+PERIOD_ROUNDING = 1e-9  # of a period
 # A step is a hole if it is this many times as long as most, and this share of the whole curve.
 HOLE_RATIO = 3.5
 HOLE_SHARE = 0.03
+MOST_STEPS = 0.75  # the quantile of the steps that a hole is compared with
 SAME_TICK = 1e-6  # of a step
+CUBIC = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,8 +42,7 @@ class Coverage:
 
     @property
     def spans_differ(self) -> bool:
-        """Half of the curves or more stop short of the whole span. Fewer are taken as gaps at the ends."""
-        return bool(self.stops_short.mean() >= 0.5)
+        return bool(self.stops_short.mean() >= SHORT_CURVES_SHARE)
 
     @property
     def stops_short(self) -> np.ndarray:
@@ -78,8 +80,9 @@ def resample(
 ) -> np.ndarray:
     """Curves observed at times `t`, which lie at `positions` on the new axis, on `grid`.
 
-    A hole in the times stays a gap, and a curve is held constant for at most `reach` beyond its ends. The interpolant
-    never overshoots; or, with a `degree`, it is that spline, which follows a peak between two samples.
+    `values` is curves x channels x points. A hole in the times stays a gap, and a curve is held constant for at most
+    `reach` beyond its ends. The interpolant is PCHIP, which never overshoots; or, with a `degree`, the interpolating
+    spline, which follows a peak between two samples.
     """
     result = np.full((*values.shape[:2], len(grid)), np.nan)
     t = np.broadcast_to(t, values[:, 0].shape)
@@ -87,7 +90,7 @@ def resample(
     for row, channel in np.ndindex(values.shape[:2]):
         seen = ~np.isnan(values[row, channel])
         result[row, channel] = _resampled(
-            t[row, seen], positions[row, seen], values[row, channel, seen], grid, reach, degree
+            t[row, seen], positions[row, seen], values[row, channel, seen], grid, reach=reach, degree=degree
         )
     return result
 
@@ -98,7 +101,7 @@ def read_between_samples(own_t: np.ndarray, values: np.ndarray, t: np.ndarray) -
     own_t = own_t[is_stamped]
     values = values[is_stamped]
     reach = SAME_TICK * np.median(np.diff(own_t))
-    smooth = resample(own_t, own_t, values[None, None], t, reach, degree=3)[0, 0]
+    smooth = resample(own_t, own_t, values[None, None], t, reach, degree=CUBIC)[0, 0]
     is_beside_a_gap = np.interp(t, own_t, np.isnan(values)) > SAME_TICK
     return np.where(is_beside_a_gap, np.nan, smooth)
 
@@ -115,7 +118,7 @@ def _resampled(
         return result
     inside = (grid >= known[0] - reach) & (grid <= known[-1] + reach)
     steps = np.diff(t)
-    is_hole = (steps > HOLE_RATIO * np.quantile(steps, 0.75)) & (steps > HOLE_SHARE * steps.sum())
+    is_hole = (steps > HOLE_RATIO * np.quantile(steps, MOST_STEPS)) & (steps > HOLE_SHARE * steps.sum())
     for low, high in zip(positions[:-1][is_hole], positions[1:][is_hole]):
         inside &= (grid <= low) | (grid >= high)
     if degree is None or len(known) <= degree:

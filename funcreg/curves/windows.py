@@ -1,4 +1,4 @@
-"""Windows of an axis, with their ends."""
+"""Windows of an axis, such as --between and --baseline give. A window includes both its ends."""
 
 from collections.abc import Iterable
 
@@ -47,6 +47,7 @@ def check_window(option: str, window: Window, curves: Trajectories, fewest_point
     stated = f"{option} {low:g} {high:g}"
     if curves.extents and (low < 0 or high > 1):
         raise InputError(f"{stated} lies beyond the normalised axis, which runs from 0 to 1. Write 25% as 0.25.")
+    # A baseline needs one recorded value. A window to fit needs several points on the axis of the results.
     t = curves.t if fewest_points > 1 else curves.stamps
     n_points = len(np.unique(t[is_within(window, t)]))
     if n_points < fewest_points:

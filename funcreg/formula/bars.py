@@ -28,26 +28,31 @@ def without_bars(text: str) -> Bars:
         if before[-1:] not in ("", "~", "+") or after[:1] not in ("", "+", "-"):
             raise InputError(f"'{text[start : end + 1]}' must be a term of its own, as in condition + (1 | item).")
         groupings += _groupings(text[bar:end].lstrip("| "))
-        text = f"{before[:-1]} {after}" if before.endswith("+") else f"{before} {after.removeprefix('+') or '1'}"
+        if before.endswith("+"):
+            text = f"{before.removesuffix('+')} {after}"
+        else:  # it was the first term; if also the only one, the intercept remains
+            text = f"{before} {after.removeprefix('+') or '1'}"
     return Bars(text, groupings)
 
 
 def _first_bar(text: str) -> tuple[int, int, int] | None:
-    """The positions of the first bar outside quotes, and of the brackets around it."""
+    """The positions of (, | and ) for the first bar outside quotes."""
     opened = []
-    bar = None
+    bar = 0
+    start_before_bar = None
     for token in tokenize.generate_tokens(io.StringIO(text.replace("\n", " ")).readline):
         position = token.start[1]
         if token.string == "(":
             opened.append(position)
-        elif token.string in _BARS and bar is None:
+        elif token.string in _BARS and start_before_bar is None:
             if not opened:
                 raise InputError("Put brackets around a grouping in the formula, as in condition + (1 | item).")
-            bar = (opened[-1], position)
-        elif token.string == ")" and opened and bar and opened.pop() == bar[0]:
-            return (*bar, position)
-        elif token.string == ")" and opened and not bar:
-            opened.pop()
+            bar = position
+            start_before_bar = opened[-1]
+        elif token.string == ")" and opened:
+            start = opened.pop()
+            if start == start_before_bar:
+                return start, bar, position
     return None
 
 

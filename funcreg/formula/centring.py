@@ -1,6 +1,7 @@
 """A number that varies within subjects, split into its change within each and each one's own mean.
 
-Left whole, a difference between subjects would pass for a slope within them.
+This is the within-between, or Mundlak, model. Left whole, a difference between subjects would pass for a slope within
+them.
 """
 
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from funcreg.journal import Journal
 from funcreg.numerics.linear import TINY, column_space, first_of_each, means_by
 
 FEWEST_FREE_UNITS = 2  # beyond the coefficients, to tell how much curves vary
-NEARLY_ALL = 0.9
+NEARLY_ALL = 0.9  # of the subjects
 DECIMALS = 8  # of a number's range, that centring and its undoing leave whole
 SMALLEST_REMAINDER = 1e-6  # of a column of length 1: with less outside the other terms, it repeats them
 
@@ -77,7 +78,7 @@ def centred_within(
             typical[name] = np.full((1, len(variable.levels)), 1 / len(variable.levels))
         elif all(varies_within(unit, values[name]).any() for unit in units):
             centred[name] = values[name] - means[subject]
-            typical[name] = 0 * _mean_row(means)
+            typical[name] = np.zeros_like(_mean_row(means))
             subject_means[name] = means
         else:
             typical[name] = _mean_row(means)
@@ -102,7 +103,7 @@ def adjusted_for_subject_means(centred: Centred, units: list[np.ndarray], journa
     """
     if len(centred.varying_within(centred.subject)) == len(centred.variables):
         return centred
-    with_own_slope = set()
+    with_own_slope: set[str] = set()
     for name, means in centred.subject_means.items():
         if not _differ(means):
             continue
@@ -114,9 +115,14 @@ def adjusted_for_subject_means(centred: Centred, units: list[np.ndarray], journa
             journal.note(f"Differences between subjects are adjusted for each subject's mean {name}.")
             centred = with_means
             with_own_slope.add(name)
+    return _with_interactions_of_means(with_own_slope, centred, units)
+
+
+def _with_interactions_of_means(names: set[str], centred: Centred, units: list[np.ndarray]) -> Centred:
+    """Each interaction whose centred numbers are all among `names` comes again with their means, if it can."""
     for term in sorted(centred.terms, key=len):
         numbers = set(term) & set(centred.subject_means)
-        if len(term) > 1 and numbers and numbers <= with_own_slope:
+        if len(term) > 1 and numbers and numbers <= names:
             with_means = _with_means_of(term, centred)
             if _is_estimable(with_means, units):
                 centred = with_means

@@ -75,8 +75,10 @@ def _refuse_confounded_slopes(subjects: Stratum, centred: Centred) -> None:
 
 
 def _refuse_lone_conditions(subjects: Stratum, centred: Centred) -> None:
+    """The effects within subjects must remain estimable when any one subject is left out."""
     grams = grams_by(subjects.unit, subjects.rows)
-    if np.linalg.matrix_rank(grams.sum(0) - grams, rtol=RANK_TOLERANCE).min() < subjects.rows.shape[1]:
+    rank_without_each = np.linalg.matrix_rank(grams.sum(0) - grams, rtol=RANK_TOLERANCE)
+    if rank_without_each.min() < subjects.rows.shape[1]:
         lone = [
             f"{factor.name} = {level}"
             for factor in centred.factors

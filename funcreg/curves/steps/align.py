@@ -1,4 +1,4 @@
-"""Telling timing from amplitude. It sees the curves alone, and never their groups."""
+"""Curve registration, which separates timing from amplitude. It sees the curves alone, and never their groups."""
 
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -12,6 +12,7 @@ from funcreg.curves.timing import TIMING, axis_of
 from funcreg.curves.trajectories import Trajectories
 from funcreg.curves.units import without_origin
 from funcreg.errors import counted, listing
+from funcreg.journal import Journal
 from funcreg.numerics.aligner import FEWEST_POINTS, Aligner, Outcome, are_on_or_off, learn_aligner
 from funcreg.numerics.flats import flats_of
 from funcreg.numerics.linear import evenly
@@ -28,7 +29,7 @@ WHY_NOT_MOVED = {
     Outcome.TOO_FAR: "matched only at the furthest that a curve can be moved",
 }
 NEARLY_ALL_LEFT = 0.99  # of the variance
-LITTLE_LEFT = 0.1
+LITTLE_LEFT = 0.1  # of the variance: a warp that leaves less has done well enough
 FAR_LESS = 1 / 3  # of the variance that a warp leaves
 N_TRIED_WITH_A_SHIFT = 50  # curves, which are enough to show so plain a difference
 
@@ -60,21 +61,7 @@ class Align(OptionStep):
                 "shape that they share. They stay as they are."
             )
             return None
-        if aligner.variance_left > NEARLY_ALL_LEFT:
-            context.journal.note(
-                f"Aligning leaves {aligner.variance_left:.0%} of the variance: these curves differ mostly in level, "
-                "size or shape, which it keeps."
-            )
-        if step._a_shift_does_far_better(curves, aligner):
-            context.journal.warn(
-                "A shift matches these curves far better than a warp, which holds their ends in place. The warp "
-                "misses some of their timing, and takes it for amplitude. Use --align shift."
-            )
-        if are_on_or_off(curves.values).all():
-            context.journal.warn(
-                "The curves hold only 0 and 1. Once aligned they have fractions too, and are fitted as measurements: "
-                "a mean is the share that is 1, but its band may pass 0 or 1."
-            )
+        step._tell_limits(curves, aligner, context.journal)
         if self.by == "warp":
             step = replace(step, flats=flats_of(aligner.template, self._warps(curves).axis))
         return replace(step, aligner=aligner)
@@ -83,7 +70,7 @@ class Align(OptionStep):
         assert self.aligner is not None
         warps = self._warps(curves)
         values, outcomes = self.aligner.with_delays(self._values(curves), warps)
-        self._tell(values[:, -1], outcomes, warps.axis, context)
+        self._tell_outcomes(values[:, -1], outcomes, warps.axis, context)
         return replace(
             curves,
             values=values,
@@ -144,6 +131,23 @@ class Align(OptionStep):
         axis = axis_of(replace(curves, period=self.period))
         return Warps.shifts(axis) if self.by == "shift" else Warps.smooth(axis)
 
+    def _tell_limits(self, curves: Trajectories, aligner: Aligner, journal: Journal) -> None:
+        if aligner.variance_left > NEARLY_ALL_LEFT:
+            journal.note(
+                f"Aligning leaves {aligner.variance_left:.0%} of the variance: these curves differ mostly in level, "
+                "size or shape, which it keeps."
+            )
+        if self._a_shift_does_far_better(curves, aligner):
+            journal.warn(
+                "A shift matches these curves far better than a warp, which holds their ends in place. The warp "
+                "misses some of their timing, and takes it for amplitude. Use --align shift."
+            )
+        if are_on_or_off(curves.values).all():
+            journal.warn(
+                "The curves hold only 0 and 1. Once aligned they have fractions too, and are fitted as measurements: "
+                "a mean is the share that is 1, but its band may pass 0 or 1."
+            )
+
     def _a_shift_does_far_better(self, curves: Trajectories, aligner: Aligner) -> bool:
         if self.by == "shift" or self.period or aligner.variance_left < LITTLE_LEFT:
             return False
@@ -160,7 +164,7 @@ class Align(OptionStep):
         values[is_opposite, :4] *= -1
         return values
 
-    def _tell(self, delays: np.ndarray, outcomes: np.ndarray, axis: Axis, context: Context) -> None:
+    def _tell_outcomes(self, delays: np.ndarray, outcomes: np.ndarray, axis: Axis, context: Context) -> None:
         journal = context.journal
         journal.note(f"Each curve is aligned by a {self.by}. The channel '{TIMING}' says how much later it comes.")
         for outcome, reason in WHY_NOT_MOVED.items():
@@ -188,9 +192,9 @@ def _may_be_read_the_other_way(shifts: np.ndarray) -> bool:
 
 
 def _pole_of(quaternions: np.ndarray) -> np.ndarray:
-    """The mean rotation over all curves and times, found without regard to signs."""
+    """The mean rotation over all curves and times: the leading eigenvector of the sum of q q', which ignores signs."""
     totals = np.nansum(quaternions, axis=2)
-    return np.linalg.eigh(totals.T @ totals)[1][:, -1]
+    return np.linalg.eigh(totals.T @ totals).eigenvectors[:, -1]
 
 
 def _refuse_what_has_no_timing(curves: Trajectories, context: Context) -> None:

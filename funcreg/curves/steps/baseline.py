@@ -29,12 +29,13 @@ class Baseline(OptionStep):
         return self
 
     def apply(self, curves: Trajectories, context: Context) -> Trajectories:
-        counts = is_within((self.low, self.high), curves.stamps)[..., None, :] & ~np.isnan(curves.values)
+        has_value = ~np.isnan(curves.values)  # curves x channels x points
+        is_baseline = has_value & is_within((self.low, self.high), curves.stamps)[..., None, :]
         with np.errstate(invalid="ignore"):
-            level = curves.values.sum(2, where=counts, keepdims=True) / counts.sum(2, keepdims=True)
+            level = curves.values.sum(2, where=is_baseline, keepdims=True) / is_baseline.sum(2, keepdims=True)
         # An angle less its baseline lies on no particular turn.
         levelled = replace(curves, values=curves.values - level, least_angles={})
-        lacks_a_baseline = (~counts.any(2) & ~np.isnan(curves.values).all(2)).any(1)
+        lacks_a_baseline = (has_value.any(2) & ~is_baseline.any(2)).any(1)
         reason = f"with no value in the baseline, from {self.low:g} to {self.high:g}"
         return levelled.without(lacks_a_baseline, reason, context.dataset, context.journal)
 

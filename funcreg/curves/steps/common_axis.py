@@ -83,9 +83,11 @@ def _share_a_clock(curves: Trajectories) -> bool:
 def _even_axis(curves: Trajectories, n_points: int | None = None) -> np.ndarray:
     coverage = curves.coverage
     if coverage.spans_differ:
-        low, high = coverage.start.min(), coverage.end.max()
+        low = coverage.start.min()
+        high = coverage.end.max()
     else:
-        low, high = np.median(coverage.start), np.median(coverage.end)
+        low = np.median(coverage.start)
+        high = np.median(coverage.end)
     usual_step = np.median((coverage.end - coverage.start) / coverage.n_points)
     n_points = n_points or max(coverage.n_points.max(), round((high - low) / usual_step))
     check_size(len(curves.values), n_points, len(curves.channels))

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from funcreg.curves.clocks import FEWEST_COARSE_CURVES, SAME_RATE, Clock, Clocks
-from funcreg.curves.resampling import resample
+from funcreg.curves.resampling import CUBIC, resample
 from funcreg.curves.steps.normalise import ends_of
 from funcreg.curves.steps.step import Context, OptionStep
 from funcreg.curves.trajectories import FEWEST_POINTS, Trajectories
@@ -26,7 +26,6 @@ BEYOND_NOISE = 4  # of a mean error's own standard errors
 NEGLIGIBLE_ERROR = 1e-4  # of the range of the values: below what instruments resolve
 MOST_DOUBTFUL_SHARE = 0.5  # of the times: beyond it, too little of the curves is left
 TIME_ROUNDING = 1e-6  # of a step
-CUBIC = 3
 QUINTIC = 5
 
 
@@ -50,7 +49,8 @@ class CommonRate(OptionStep):
         if not len(coarse) or (not self.in_shares and _is_one_clock_with_gaps(curves, own)):
             return None
         shared = own.shared_by(coarse)
-        clocks = [own.unbroken(row) for row in coarse[evenly(len(coarse), MOST_CLOCKS)]] if shared is None else [shared]
+        some = coarse[evenly(len(coarse), MOST_CLOCKS)]
+        clocks = [own.unbroken(row) for row in some] if shared is None else [shared]
         if not self._is_needed(curves, times, own, clocks):
             return None
         context.journal.note(
@@ -124,7 +124,9 @@ def _read_at(
         if number < n_curves:
             reach = TIME_ROUNDING * np.median(np.diff(clock))
             stamps[rows, : len(clock)] = clock
-            read[rows, :, : len(clock)] = resample(times[rows], times[rows], values[rows], clock, reach, degree)
+            read[rows, :, : len(clock)] = resample(
+                times[rows], times[rows], values[rows], clock, reach=reach, degree=degree
+            )
     return stamps, read
 
 
@@ -153,7 +155,7 @@ def _without_doubtful_times(
     """A curve that is little finer than the clock cannot be read on a sharp turn: there, two splines disagree."""
     cubic = np.ma.masked_invalid(_read_at([clock], times, values)[1])
     quintic = np.ma.masked_invalid(_read_at([clock], times, values, QUINTIC)[1])
-    rate = np.round(np.log(own.steps) / np.log(SAME_RATE))
+    rate = np.round(np.log(own.steps) / np.log(SAME_RATE))  # curves: one number for all of about one rate
     is_doubtful = np.zeros(len(clock), bool)
     is_read_between_samples = ~np.isin(np.arange(len(values)), own.rows_on(clock))
     for own_rate in np.unique(rate[~np.isnan(rate)]):

@@ -78,23 +78,9 @@ class Cut(OptionStep):
             refuse_changed_unit(f"'{name}'", self.units.get(name, ""), split_unit(label)[1])
         switches = self._switches(signals)
         stretches = self._stretches(switches, signals, curves)
-        journal = context.journal
-        journal.note(f"{self.condition.as_written} gives {_tally(stretches)}.")
-        brief = self._brief_in(curves.axis_unit)
-        if n_brief := sum(switch.n_brief(brief) for switch in switches):
-            journal.note(
-                f"At the threshold, {counted(n_brief, 'flicker')} of up to {_length(brief, curves.axis_unit)} "
-                "had no effect on the cuts."
-            )
-        barren = np.flatnonzero([not kept(own) for own in stretches])
-        if len(barren):
-            journal.warn(
-                f"Left out {counted(len(barren), 'recording')} in which {self.condition.as_written} finds no whole "
-                f"cycle: {context.dataset.labels(barren)}."
-            )
-        unseen = np.flatnonzero([any(own.fault is Fault.UNSEEN for own in recording) for recording in stretches])
-        if len(unseen):
-            journal.warn(f"Left out the cycles {Fault.UNSEEN.value}, in: {context.dataset.labels(unseen)}.")
+        context.journal.note(f"{self.condition.as_written} gives {_tally(stretches)}.")
+        self._note_flickers(switches, curves.axis_unit, context)
+        self._warn_of_losses(stretches, context)
         cycles = cycles_of(curves, stretches)
         _warn_of_odd_durations(cycles, stretches, context)
         return cycles
@@ -138,6 +124,25 @@ class Cut(OptionStep):
             marks=entry(state, "marks", np.ndarray),
             thresholds=tuple(entry(state, "thresholds", list)),
         )
+
+    def _note_flickers(self, switches: list[Switch], unit: str, context: Context) -> None:
+        brief = self._brief_in(unit)
+        if n_brief := sum(switch.n_brief(brief) for switch in switches):
+            context.journal.note(
+                f"At the threshold, {counted(n_brief, 'flicker')} of up to {_length(brief, unit)} "
+                "had no effect on the cuts."
+            )
+
+    def _warn_of_losses(self, stretches: list[list[Stretch]], context: Context) -> None:
+        without_cycles = np.flatnonzero([not kept(own) for own in stretches])
+        if len(without_cycles):
+            context.journal.warn(
+                f"Left out {counted(len(without_cycles), 'recording')} in which {self.condition.as_written} finds no "
+                f"whole cycle: {context.dataset.labels(without_cycles)}."
+            )
+        unseen = np.flatnonzero([any(own.fault is Fault.UNSEEN for own in recording) for recording in stretches])
+        if len(unseen):
+            context.journal.warn(f"Left out the cycles {Fault.UNSEEN.value}, in: {context.dataset.labels(unseen)}.")
 
     def _brief_in(self, unit: str) -> float:
         fitted = seconds_in(self.axis_unit)

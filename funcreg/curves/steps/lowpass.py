@@ -16,6 +16,7 @@ from funcreg.numerics.stored import State, entry
 from funcreg.options.curves import PreparationOptions
 
 ORDER = 2
+NYQUIST = 0.5  # cycles a sample
 # One pass has the power gain 1 / (1 + w^4), so two have half the power at w = (sqrt(2) - 1)^(1/4), which is 0.802.
 TWO_PASSES = (np.sqrt(2) - 1) ** (1 / (2 * ORDER))
 # These are in periods of the cutoff.
@@ -27,8 +28,8 @@ EVEN_ENOUGH = 0.01  # the range of the steps, over their mean
 ONE_STEP = 1.5  # of the usual one: a shorter step is no gap
 FRAMES = ("frame", "frames", "sample", "samples", "index", "item")
 NOT_TIMES = (*FRAMES, "percent", "wavelength", "wavenumber")
-_SAVGOL = "Leave it out. To smooth a predictor, such as a spectrum, write A(savgol(x)) in the formula."
-_FRAMES = "If the axis counts frames, give their rate with --frame-rate; if it counts ms, use --frame-rate 1000."
+_USE_SAVGOL = "Leave it out. To smooth a predictor, such as a spectrum, write A(savgol(x)) in the formula."
+_GIVE_THE_RATE = "If the axis counts frames, give their rate with --frame-rate; if it counts ms, use --frame-rate 1000."
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class LowPass(OptionStep):
         seconds = seconds_in(unit or "s")
         if seconds is None or (not curves.axis_unit and plain(curves.axis_label) in NOT_TIMES):
             counts_frames = plain(curves.axis_label) in FRAMES or plain(curves.axis_unit) in FRAMES
-            remedy = _FRAMES if counts_frames else _SAVGOL
+            remedy = _GIVE_THE_RATE if counts_frames else _USE_SAVGOL
             raise InputError(f"--lowpass is in Hz, and the axis, {curves.axis_label}, is no time. {remedy}")
         return seconds
 
@@ -107,7 +108,9 @@ class LowPass(OptionStep):
         rates = np.nan_to_num(1 / usual_steps(np.broadcast_to(seconds, is_seen.shape), is_seen), nan=np.inf)
         slowest = rates.min()
         if self.cutoff >= slowest / 2 * (1 - EVEN_ENOUGH):
-            remedy = "Lower the cutoff." if unit else f"The axis states no unit, and is taken as seconds. {_FRAMES}"
+            remedy = (
+                "Lower the cutoff." if unit else f"The axis states no unit, and is taken as seconds. {_GIVE_THE_RATE}"
+            )
             raise context.dataset.error(
                 f"sampled at {slowest:.4g} Hz, the curve holds nothing above {slowest / 2:.4g} Hz, so it cannot take "
                 f"--lowpass {self.cutoff:g}. {remedy}",
@@ -161,8 +164,8 @@ def butterworth(values: np.ndarray, cutoff: float) -> np.ndarray:
     from scipy.signal import butter, sosfiltfilt
 
     # A digital filter has the analogue one's gain at w = tan(pi f), so that is where the correction applies.
-    of_each_pass = np.arctan(np.tan(np.pi * min(cutoff, 0.5)) / TWO_PASSES) / np.pi
-    if of_each_pass >= 0.5:
+    of_each_pass = np.arctan(np.tan(np.pi * min(cutoff, NYQUIST)) / TWO_PASSES) / np.pi
+    if of_each_pass >= NYQUIST:
         return values
     padding = min(round(PADDING / cutoff), values.shape[1] - 1)
     return np.asarray(sosfiltfilt(butter(ORDER, of_each_pass, fs=1, output="sos"), values, padlen=padding))

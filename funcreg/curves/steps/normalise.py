@@ -117,7 +117,8 @@ def ends_of(curves: Trajectories, context: Context) -> tuple[np.ndarray, np.ndar
     if curves.spans is not None and (curves.stamps.ndim == 2 or np.ptp(curves.spans, axis=0).any()):
         start, end = curves.spans.T
     else:
-        start, end = coverage.start, coverage.end
+        start = coverage.start
+        end = coverage.end
         if curves.stamps.ndim == 1 and coverage.n_points.min() < len(curves.stamps):
             context.journal.note("Each curve is taken to last from its first value to its last.")
     if (start == end).any():
@@ -126,7 +127,7 @@ def ends_of(curves: Trajectories, context: Context) -> tuple[np.ndarray, np.ndar
 
 
 def _path(curves: Trajectories) -> np.ndarray:
-    """Positions measure the path where there are any. A quaternion moves by half the angle, in radians."""
+    """Positions measure the path where there are any. Else degrees do: a quaternion moves by half its angle in radians."""
     positions = curves.values[:, curves.n_rotation_channels :]
     return positions if positions.size else curves.values * 2 * 180 / np.pi
 

@@ -14,7 +14,8 @@ from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import listing
 from funcreg.options.curves import PreparationOptions
 
-LENGTH_TOLERANCE = 0.05
+PARTS = "wxyz"
+LENGTH_TOLERANCE = 0.05  # about 1: rounding and a sensor's drift stay within it
 # Four channels are plainly a quaternion if this share of their lengths lies this near to 1.
 MOST_SAMPLES = 0.9
 PLAINLY_UNIT = 0.01
@@ -36,7 +37,8 @@ class UnitQuaternions(OptionStep):
         if context.dataset.rotations:
             return replace(self, is_stated=True)
         suspects = quaternion_columns(curves.channels) or curves.channels
-        if len(suspects) == 4 and _has_unit_length(curves.values[:, [*map(curves.channels.index, suspects)]]):
+        positions = [curves.channels.index(name) for name in suspects]
+        if len(suspects) == len(PARTS) and _has_unit_length(curves.values[:, positions]):
             raise context.dataset.error(
                 f"{listing(suspects)} form a unit quaternion, which cannot be averaged as four numbers. Use "
                 "--rotation quaternion with the columns named w, x, y, z, or --rotation none if they are no rotation."
@@ -65,9 +67,9 @@ def quaternion_columns(columns: Iterable[str]) -> tuple[str, ...] | None:
         if found and found["letter"]:
             families[found["prefix"]][found["letter"]] = column
         elif found:
-            families[found["stem"]]["wxyz"[int(found["number"])]] = column
-    whole = (family for family in families.values() if len(family) == 4)
-    return next((tuple(family[part] for part in "wxyz") for family in whole), None)
+            families[found["stem"]][PARTS[int(found["number"])]] = column
+    whole = (family for family in families.values() if len(family) == len(PARTS))
+    return next((tuple(family[part] for part in PARTS) for family in whole), None)
 
 
 def continuous_signs(quaternions: np.ndarray) -> np.ndarray:

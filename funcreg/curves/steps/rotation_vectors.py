@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from scipy.spatial.transform import Rotation
 
 LARGEST_ANGLE = 150  # degrees from the mean; at 180 the rotation vector jumps
-LARGEST_TYPICAL_ANGLE = 75
+LARGEST_TYPICAL_ANGLE = 75  # the root mean square over the curves, at any one time
 N_CENTRING_STEPS = 3
 
 
@@ -34,7 +34,8 @@ class RotationVectors(OptionStep):
         quaternions = curves.values[:, :4]
         filled = np.nan_to_num(quaternions)
         # The leading eigenvector of the sum of q q' ignores the signs. The steps then bring the vectors' mean to zero.
-        mean = _rotations(np.linalg.eigh(np.einsum("nat,nbt->tab", filled, filled))[1][..., -1])
+        scatter = np.einsum("nat,nbt->tab", filled, filled)  # points x 4 x 4
+        mean = _rotations(np.linalg.eigh(scatter).eigenvectors[..., -1])
         for _ in range(N_CENTRING_STEPS):
             mean = mean * _turns(np.nanmean(_vectors_about(mean, quaternions), axis=0).T)
         return replace(self, centre=mean.as_quat(scalar_first=True))

@@ -32,29 +32,26 @@ def groupings_of(
 
     The `recordings` that the rows were cut from are the subjects only where nothing else is.
     """
-    covariates = dataset.covariates
     response = formula.response_codes if formula.functions else []
-    used = set(columns_of([*response, *formula.codes, *formula.offsets], covariates))
+    used = set(columns_of([*response, *formula.codes, *formula.offsets], dataset.covariates))
     written = [*formula.groupings, *((name,) for name in random if not says_none(name))]
     renumbered = _renumbered_columns(written, dataset)
-    trial_files = {"file"} & set(recordings.columns if recordings else ())
-    by_themselves = covariates if subject else covariates.drop(columns=list(renumbered | trial_files))
-    named = subject_column(replace(dataset, covariates=by_themselves), subject, used, journal)
+    possible_subjects = dataset if subject else _without_false_subjects(dataset, renumbered, recordings)
+    named = subject_column(possible_subjects, subject, used, journal)
     groupings = _stated_groupings(named, written, dataset, used, journal)
 
     others_are_settled = bool(written or random)
     subjects_are_named = bool(named) or rows_are_subjects(dataset, subject)
     if says_none(subject) or (others_are_settled and subjects_are_named):
         return groupings
-    taken = used | renumbered | {resolve(name, covariates.columns) for name in reserved}
-    if subjects_are_named or any(recordings and are_the_same(recordings.level, own.level) for own in groupings):
+
+    if recordings and (subjects_are_named or _is_among(recordings, groupings)):
         recordings = None
-    known = [*groupings, recordings] if recordings else groupings
-    candidates = candidates_of(dataset, [column for column in covariates if column not in taken], known, evidence)
+    taken = used | renumbered | {resolve(name, dataset.covariates.columns) for name in reserved}
     finder = Finder(evidence=evidence, subjects_are_named=subjects_are_named, journal=journal)
-    found = sorted(finder.groupings(candidates, known), key=lambda own: _rank_as_subjects(own.grouping, evidence))
+    found = _found(finder, dataset, taken, known=[*groupings, recordings] if recordings else groupings)
     if others_are_settled:
-        found = found[:1]
+        found = found[:1]  # only the subjects are still wanted
     groupings = _with_found(groupings, found, subjects_are_named, journal)
     if recordings and not found:
         groupings.insert(0, _recordings_as_subjects(recordings, journal))
@@ -67,6 +64,24 @@ def groupings_of(
     return groupings
 
 
+def _without_false_subjects(dataset: Dataset, renumbered: set[str], recordings: Grouping | None) -> Dataset:
+    """Labels that start again in each site name nobody, and files that were cut into cycles may be mere trials."""
+    were_files_cut = recordings is not None and "file" in recordings.columns
+    columns = renumbered | {"file"} if were_files_cut else renumbered
+    return replace(dataset, covariates=dataset.covariates.drop(columns=list(columns)))
+
+
+def _is_among(grouping: Grouping, others: list[Grouping]) -> bool:
+    return any(are_the_same(grouping.level, other.level) for other in others)
+
+
+def _found(finder: Finder, dataset: Dataset, taken: set[str], known: list[Grouping]) -> list[Found]:
+    """The further groupings among the columns that are not `taken`, the likeliest subjects first."""
+    columns = [column for column in dataset.covariates if column not in taken]
+    found = finder.groupings(candidates_of(dataset, columns, known, finder.evidence), known)
+    return sorted(found, key=lambda own: _rank_as_subjects(own.grouping, finder.evidence))
+
+
 def _stated_groupings(
     subjects: str | None, written: list[tuple[str, ...]], dataset: Dataset, used: set[str], journal: Journal
 ) -> list[Grouping]:
@@ -74,7 +89,7 @@ def _stated_groupings(
     groupings = [Grouping.by((subjects,), dataset.covariates)] if subjects else []
     for names in written:
         stated = _stated(names, dataset, used, journal)
-        if stated and not any(are_the_same(stated.level, other.level) for other in groupings):
+        if stated and not _is_among(stated, groupings):
             journal.note(f"'{stated.name}' groups the rows, as stated: {_size_and_place(stated, groupings)}.")
             groupings.append(stated)
     return groupings

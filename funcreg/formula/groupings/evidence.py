@@ -1,4 +1,4 @@
-"""What a study shows of its groupings: the residuals of a fit that knows of none."""
+"""The evidence that a column groups the rows, taken from the residuals of a fit without groupings."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -45,7 +45,8 @@ class Evidence:
         """Levels may differ in their mean, which shows in the residuals, or in an effect, which shows in the scores."""
         tested = [values for values in self._fitted if values.size]
         found = [likeness(values, level, known, number) for values in tested]
-        return Likeness(p=len(found) * min(own.p for own in found), share=max(own.share for own in found))
+        bonferroni_p = len(found) * min(own.p for own in found)
+        return Likeness(p=bonferroni_p, share=max(own.share for own in found))
 
     @cached_property
     def _fitted(self) -> tuple[np.ndarray, np.ndarray]:
@@ -54,9 +55,15 @@ class Evidence:
         rows = coding_of(self._terms, True, self.variables, self.values).rows(self.values, n_rows)
         basis = column_space(rows / np.abs(rows).max(0).clip(TINY))
         residuals, further = self._residuals(basis)
-        constant = np.full((n_rows, 1), n_rows**-0.5)
-        covariates = np.linalg.svd(project_out(constant, basis), full_matrices=False)[0][:, : basis.shape[1] - 1]
-        predictors = np.c_[np.sqrt(n_rows) * covariates, further][:, :MOST_SCORES]
+        predictors = np.c_[_standardised_covariates(basis), further][:, :MOST_SCORES]
         some = evenly(residuals.shape[1], MOST_SCORES // max(predictors.shape[1], 1))
         scores = row_products(predictors, residuals[:, some]) if predictors.size else predictors
         return residuals, scores
+
+
+def _standardised_covariates(basis: np.ndarray) -> np.ndarray:
+    """What an orthonormal basis spans beside the constant, as orthogonal columns with a mean square of 1."""
+    n_rows, n_columns = basis.shape
+    constant = np.full((n_rows, 1), n_rows**-0.5)
+    directions, _, _ = np.linalg.svd(project_out(constant, basis), full_matrices=False)
+    return np.sqrt(n_rows) * directions[:, : n_columns - 1]

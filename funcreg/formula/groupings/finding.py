@@ -15,7 +15,7 @@ from funcreg.numerics.linear import first_of_each
 FEWEST_UNITS = 3  # that any fit needs
 FEWEST_PRESUMED = 6  # levels around the subjects: fewer are grades or kinds as often as clinics
 TEST_SIZE = 0.05
-LENIENT_TEST_SIZE = 0.2
+LENIENT_TEST_SIZE = 0.2  # where a column's name, or a term that rests on its levels, already speaks for it
 CLEAR_SHIFT = 0.01  # a p-value, below which a label of few levels matters
 ALIKE = "the rows of one level are alike"
 
@@ -77,7 +77,7 @@ class Finder:
         return None
 
     def _variables_carried_by(self, candidate: Candidate) -> list[str]:
-        """Those with one value in each of its levels. None if it describes a group, as where all controls say none."""
+        """Those with one value in each of its levels. Empty if it describes a group, as where all controls say none."""
         partitions = self.evidence.partitions
         carried = [name for name in partitions if is_nested(candidate.level, partitions[name])]
         if self.subjects_are_named or not candidate.has_codes:
@@ -103,13 +103,18 @@ class Finder:
         if alike.p < CLEAR_SHIFT:
             may_mislead = looks_so or is_called_so or not (known or self.subjects_are_named)
             say = self.journal.warn if may_mislead else self.journal.note
-            as_individuals = f" If they are individuals that stand for others, use --random {candidate.name}."
-            say(
-                f"'{candidate.name}' ({listing(candidate.labels)}) makes a difference. Its levels are taken as "
-                "conditions, and the result is for this mix of them; add it to the formula to allow for each."
-                + (as_individuals if len(candidate.labels) >= FEWEST_UNITS else "")
-            )
+            say(_taken_as_conditions(candidate))
         return []
+
+
+def _taken_as_conditions(candidate: Candidate) -> str:
+    message = (
+        f"'{candidate.name}' ({listing(candidate.labels)}) makes a difference. Its levels are taken as "
+        "conditions, and the result is for this mix of them; add it to the formula to allow for each."
+    )
+    if len(candidate.labels) < FEWEST_UNITS:
+        return message
+    return f"{message} If they are individuals that stand for others, use --random {candidate.name}."
 
 
 def _levels(found: list[Found]) -> list[np.ndarray]:

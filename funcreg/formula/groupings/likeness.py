@@ -48,8 +48,6 @@ def _beside(values: np.ndarray, level: np.ndarray, other: np.ndarray, number: np
 
 def _of_cells(values: np.ndarray, level: np.ndarray, block: np.ndarray, number: np.ndarray | None) -> Likeness:
     """The cells are independent, but for the means of their blocks."""
-    from scipy.special import fdtrc
-
     n_blocks = block.max() + 1
     n_levels = level.max() + 1
     n_free = len(values) - n_blocks
@@ -64,14 +62,20 @@ def _of_cells(values: np.ndarray, level: np.ndarray, block: np.ndarray, number: 
     within_dof = n_free - between_dof
     if between_dof < 1 or within_dof < 1 or np.abs(values).max(initial=0) <= RANK_TOLERANCE * size:
         return NO_LIKENESS
+    return _f_test(_whitened(values), level, between_dof, within_dof)
 
-    white = _whitened(values)
+
+def _f_test(white: np.ndarray, level: np.ndarray, between_dof: int, within_dof: int) -> Likeness:
+    """F = (tr B / between dof) / (tr W / within dof), with both dof times the effective number of directions."""
+    from scipy.special import fdtrc
+
     total = (white**2).sum()
     between = np.bincount(level) @ (means_by(level, white) ** 2).sum(1)
     ratio = (between / between_dof) / max((total - between) / within_dof, RANK_TOLERANCE * total)
     n_directions = _effective_directions(white)
     p = fdtrc(n_directions * between_dof, n_directions * within_dof, ratio)
-    cells_a_level = len(values) / n_levels
+    # The intraclass correlation of a one-way analysis of variance: (F - 1) / (F - 1 + cells in a level).
+    cells_a_level = len(white) / (level.max() + 1)
     return Likeness(p=float(p), share=max(ratio - 1, 0) / (ratio - 1 + cells_a_level))
 
 
