@@ -1,4 +1,4 @@
-"""The fitted channels between the times of two events, which another clock may have given."""
+"""Recordings cut into cycles at given times, which may fall between their samples."""
 
 from dataclasses import replace
 

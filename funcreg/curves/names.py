@@ -1,4 +1,4 @@
-"""Column names that mean something, in any letter case and with or without a unit."""
+"""Matching column names in any letter case, with or without a unit; and the usual names of times and subjects."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""The steps that there are, and their order."""
+"""Preparing curves for a fit: all the steps, in their order."""
 
 from funcreg.curves.aligned import prepare_aligned
 from funcreg.curves.dataset import Dataset

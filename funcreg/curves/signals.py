@@ -1,4 +1,4 @@
-"""What the condition of --cut reads, on the clock that times its events."""
+"""The channels and covariates that the condition of --cut names, all at the same sampling times."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,7 @@
-"""The stretches of a recording where a condition holds, free of the chatter that noise makes at a threshold."""
+"""The stretches of a recording where a condition holds.
+
+Noise makes a signal cross its threshold several times in a row. That chatter is taken off by a running median.
+"""
 
 from dataclasses import dataclass
 from enum import Enum

@@ -1,4 +1,4 @@
-"""Which column names the subjects."""
+"""Which column names the subjects, and the mean curves of each subject."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""What a formula says inside A(...), which is a function's name and the steps that prepare it; or inside lags(...)."""
+"""Parsing a functional predictor: its name and preparing steps inside A(...), or a column inside lags(...)."""
 
 import ast
 import re

@@ -22,7 +22,7 @@ SETTINGS = {"Treatment": "reference", "Sum": "omit", "Poly": "scores"}
 _NUMBER_OR_LETTER = re.compile(r"((?:^-)?\d+(?:\.\d+)?)|(\D)")
 
 
-def levels_of(expression: Expression, labels: np.ndarray, covariates: pd.DataFrame) -> list[str]:
+def ordered_levels(expression: Expression, labels: np.ndarray, covariates: pd.DataFrame) -> list[str]:
     """The levels that occur among the labels, with the reference first."""
     alphabetical = sorted(set(labels))  # settles ties, such as 1 and 01
     present = sorted(alphabetical, key=level_order)

@@ -1,4 +1,4 @@
-"""A grouping as the design sees it: its units, and the terms that each has its own effect of."""
+"""The error stratum of a grouping: its units, and the design of their random intercepts and slopes."""
 
 from dataclasses import dataclass, replace
 

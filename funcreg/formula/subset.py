@@ -1,4 +1,4 @@
-"""A design for some of its curves, whose terms keep their meaning."""
+"""A design restricted to some of its curves, so that its terms keep their meaning."""
 
 from dataclasses import replace
 from itertools import combinations

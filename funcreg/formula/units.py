@@ -1,4 +1,7 @@
-"""The units of each grouping, once labels that cannot be one person's are told apart."""
+"""The sampling units of each grouping: the subjects, items and the like that the curves belong to.
+
+A subject label that two people seem to share is split in two.
+"""
 
 import numpy as np
 
@@ -67,7 +70,7 @@ def row_codes(matrix: np.ndarray) -> np.ndarray:
 def _are_separate_people(
     variable: Variable, varies: np.ndarray, unit: np.ndarray, recurring: str, journal: Journal
 ) -> bool:
-    """Whether a subject label with several values of the variable names several people. A doubt is said aloud."""
+    """Whether a subject label with several values of the variable names several people. A doubt gets a warning."""
     is_unusual = varies.mean() < USUAL_CHANGING_SHARE
     if is_unusual and varies.sum() < FEWEST_CHANGING_SUBJECTS:
         have_trials = np.median(np.bincount(unit)) > 1

@@ -11,7 +11,7 @@ from funcreg.curves.names import resolve
 from funcreg.curves.subjects import refuse_case_twins
 from funcreg.errors import InputError, counted, listing, not_found
 from funcreg.formula.expressions import Expression
-from funcreg.formula.levels import contrast_of, levels_of
+from funcreg.formula.levels import contrast_of, ordered_levels
 from funcreg.formula.parsing import Formula
 from funcreg.io.cells import MISSING_NUMBERS, parse_numbers
 from funcreg.io.missing_codes import refuse_missing_code
@@ -80,7 +80,7 @@ def columns_of(codes: list[str], covariates: pd.DataFrame) -> list[str]:
 
 
 def complete_rows(dataset: Dataset, columns: list[str], journal: Journal) -> Dataset:
-    """The rows that have all these columns. The others are counted aloud."""
+    """The rows that have all these columns. A warning counts the others."""
     is_missing = dataset.covariates[columns].isna()
     is_incomplete = is_missing.any(axis=1)
     rows = np.flatnonzero(is_incomplete)
@@ -104,7 +104,7 @@ def learn_variable(code: str, dataset: Dataset) -> Variable:
             _refuse_slips(dataset, column)
     values = expression.values(dataset.covariates)
     is_factor = values.dtype == object
-    levels = levels_of(expression, values, dataset.covariates) if is_factor else None
+    levels = ordered_levels(expression, values, dataset.covariates) if is_factor else None
     if (values == values[0]).all():
         constant = np.ravel(values[0])[0]
         raise InputError(f"'{expression.name}' is constant ({constant}) in every row used, so it tells nothing.")
