@@ -1,6 +1,6 @@
 """The stretches of a recording where a condition holds.
 
-Noise makes a signal cross its threshold several times in a row. That chatter is taken off by a running median.
+Noise makes a signal cross its threshold several times in a row. That chatter is taken off by a running majority vote.
 """
 
 from dataclasses import dataclass

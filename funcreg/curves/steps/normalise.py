@@ -127,7 +127,7 @@ def ends_of(curves: Trajectories, context: Context) -> tuple[np.ndarray, np.ndar
 
 
 def _path(curves: Trajectories) -> np.ndarray:
-    """Positions measure the path where there are any. Else degrees do: a quaternion moves by half its angle in radians."""
+    """The positions, if there are any; or else the quaternion, scaled so that its path is the angle in degrees."""
     positions = curves.values[:, curves.n_rotation_channels :]
     return positions if positions.size else curves.values * 2 * 180 / np.pi
 
