@@ -90,7 +90,7 @@ def _ends(effect: Effect, levels: Levels, design: Design) -> list[_End]:
     return [_End(typical + step, 1 / step), _End(typical, -1 / step)]
 
 
-def levels_of(variable: Variable, design: Design) -> Values:
+def levels_of(variable: Variable, design: Design, label_digits: range = LABEL_DIGITS) -> Values:
     """A factor's levels, or a spline's values at its reported quantiles. A plain number has none."""
     if variable.levels:
         return dict(zip(variable.levels, np.eye(len(variable.levels))[:, None]))
@@ -102,12 +102,20 @@ def levels_of(variable: Variable, design: Design) -> Values:
     ranks = (np.array(SPLINE_QUANTILES) * (len(ranked) - 1)).round().astype(int)
     chosen = ranked.iloc[ranks].reset_index(drop=True)
     values = design.values_at(covariates_alone(chosen))[variable.name]
-    return dict(zip(_distinct_labels(chosen[column].tolist()), values[:, None]))
+    return dict(zip(_distinct_labels(chosen[column].tolist(), label_digits), values[:, None]))
 
 
-def _distinct_labels(numbers: list[float]) -> list[str]:
+def levels_of_saved(variable: Variable, design: Design) -> Values:
+    """By every name that a fit's terms may use: those saved in format 1 have the fewest digits, distinct or not."""
+    levels = levels_of(variable, design)
+    for label, value in levels_of(variable, design, LABEL_DIGITS[:1]).items():
+        levels.setdefault(label, value)
+    return levels
+
+
+def _distinct_labels(numbers: list[float], label_digits: range) -> list[str]:
     """With as many digits as tell the numbers apart: to four, 2019.7 and 2020.3 would be one level."""
-    for digits in LABEL_DIGITS:
+    for digits in label_digits:
         labels = [f"{number:.{digits}g}" for number in numbers]
         if len(set(labels)) == len(set(numbers)):
             break

@@ -8,7 +8,7 @@ import numpy as np
 
 from funcreg.curves.dataset import covariates_alone
 from funcreg.errors import not_found
-from funcreg.formula.reported import levels_of
+from funcreg.formula.reported import levels_of_saved
 from funcreg.formula.terms import Term, find_term
 from funcreg.formula.variables import Values, Variable
 from funcreg.models.estimate import Estimate
@@ -92,7 +92,7 @@ def _means_behind(fit: CurveFit, terms: list[Term]) -> list[Mean]:
         if (variable.name, None) in named:
             choices[variable.name] = _low_and_high(fit, variable)
         elif any(name == variable.name for name, _ in named):
-            levels = levels_of(variable, fit.design)
+            levels = levels_of_saved(variable, fit.design)
             choices[variable.name] = {level: levels[level] for level in levels if (variable.name, level) in named}
     settings = [dict(zip(choices, levels)) for levels in product(*choices.values())]
     return [_mean_at(fit, given, choices) for given in settings[:MOST_CONDITIONS]]

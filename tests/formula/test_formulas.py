@@ -5,12 +5,14 @@ import pytest
 
 import funcreg
 from funcreg.curves.dataset import Dataset
+from funcreg.formula import reported
 from funcreg.formula.design import design_of
 from funcreg.formula.functions import parse_function
 from funcreg.formula.parsing import parse_formula
 from funcreg.formula.reported import terms_of
 from funcreg.formula.terms import find_term
 from funcreg.journal import Journal
+from funcreg.report.compared import compared_in
 from tests.helpers import curves, noise, quick_comparison, quick_regression
 
 
@@ -76,6 +78,17 @@ def test_a_spline_is_reported_at_three_values_however_close(first, last, labels)
     terms = terms_of(design("bs(day, df=4)", pd.DataFrame({"day": np.linspace(first, last, 41)})))
     assert [term.name for term in terms if term.kind == "mean"] == [f"bs(day, df=4)={label}" for label in labels]
     assert sum(term.kind == "difference" for term in terms) == 3
+
+
+def test_a_fit_whose_spline_was_labelled_to_four_digits_is_still_drawn(rng, monkeypatch):
+    data = curves(noise(rng, 40), day=np.linspace(45000, 45012, 40))
+    with monkeypatch.context() as released:
+        released.setattr(reported.levels_of, "__defaults__", (range(4, 5),))
+        fit = quick_comparison(data, "bs(day, df=4)")
+    means = compared_in(fit, None).means
+    assert len(means) == 2
+    for mean, term in zip(means, ["bs(day, df=4)=4.5e+04", "bs(day, df=4)=4.501e+04"]):
+        np.testing.assert_allclose(mean.estimate.mean.ravel(), fit.curve(term)["mean"])
 
 
 @pytest.mark.parametrize(
