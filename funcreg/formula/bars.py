@@ -28,49 +28,50 @@ def without_bars(text: str) -> Bars:
         if before[-1:] not in ("", "~", "+") or after[:1] not in ("", "+", "-"):
             raise InputError(f"'{text[start : end + 1]}' must be a term of its own, as in condition + (1 | item).")
         groupings += _groupings(text[bar:end].lstrip("| "))
-        text = f"{before[:-1]} {after}" if before.endswith("+") else f"{before} {after.removeprefix('+') or '1'}"
+        if before.endswith("+"):
+            text = f"{before.removesuffix('+')} {after}"
+        else:  # it was the first term; if also the only one, the intercept remains
+            text = f"{before} {after.removeprefix('+') or '1'}"
     return Bars(text, groupings)
 
 
 def _first_bar(text: str) -> tuple[int, int, int] | None:
-    """The positions of the first bar outside quotes, and of the brackets around it."""
+    """The positions of (, | and ) for the first bar outside quotes."""
     opened = []
-    bar = None
+    bar = 0
+    start_before_bar = None
     for token in tokenize.generate_tokens(io.StringIO(text.replace("\n", " ")).readline):
         position = token.start[1]
         if token.string == "(":
             opened.append(position)
-        elif token.string in _BARS and bar is None:
+        elif token.string in _BARS and start_before_bar is None:
             if not opened:
                 raise InputError("Put brackets around a grouping in the formula, as in condition + (1 | item).")
-            bar = (opened[-1], position)
-        elif token.string == ")" and opened and bar and opened.pop() == bar[0]:
-            return (*bar, position)
-        elif token.string == ")" and opened and not bar:
-            opened.pop()
+            bar = position
+            start_before_bar = opened[-1]
+        elif token.string == ")" and opened:
+            start = opened.pop()
+            if start == start_before_bar:
+                return start, bar, position
     return None
 
 
 def _groupings(code: str) -> list[tuple[str, ...]]:
-    """`a:b` is one grouping, and `a/b` is both `a` and `a:b`."""
-    # Python reads * as patsy reads :, binding as tightly as /.
-    node = parse_code(_with_products(code))
-    groupings = []
-    while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div):
-        groupings.append(_names(node, code))
-        node = node.left
-    return [*groupings, _names(node, code)]
-
-
-def _with_products(code: str) -> str:
+    # Python has no : operator. Its ** stands in, since that too binds more tightly than /.
     tokens = tokenize.generate_tokens(io.StringIO(code).readline)
-    return " ".join("*" if token.string == ":" else token.string for token in tokens)
+    as_python = " ".join("**" if token.string == ":" else token.string for token in tokens)
+    return _expanded(parse_code(as_python), code)
 
 
-def _names(node: ast.expr, code: str) -> tuple[str, ...]:
-    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div):
-        return _names(node.left, code) + _names(node.right, code)
+def _expanded(node: ast.expr, code: str) -> list[tuple[str, ...]]:
+    """`a:b` is one grouping, and `a/b` is both `a:b` and `a`. The innermost comes first."""
+    match node:
+        case ast.BinOp(left, ast.Pow(), right):
+            return [first + second for first in _expanded(left, code) for second in _expanded(right, code)]
+        case ast.BinOp(left, ast.Div(), right):
+            outer = _expanded(left, code)
+            return [outer[0] + inner for inner in _expanded(right, code)] + outer
     name = written_name(node)
     if name is None:
         raise InputError(f"'{code.strip()}' after the bar must name a column, or columns joined by : or /.")
-    return (name,)
+    return [(name,)]

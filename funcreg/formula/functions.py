@@ -1,4 +1,4 @@
-"""What a formula says inside A(...), which is a function's name and the steps that prepare it; or inside lags(...)."""
+"""Parsing a functional predictor: its name and preparing steps inside A(...), or a column inside lags(...)."""
 
 import ast
 import re
@@ -8,7 +8,7 @@ from funcreg.curves.preparation import FORMULA_STEPS
 from funcreg.curves.steps.step import FormulaStep, Step
 from funcreg.curves.trajectories import FEWEST_POINTS
 from funcreg.errors import InputError
-from funcreg.formula.codes import parse_code
+from funcreg.formula.codes import is_call_of, parse_code
 from funcreg.formula.expressions import literal_arguments
 from funcreg.formula.parsing import LAGS
 from funcreg.numerics.arithmetic import written_name
@@ -31,7 +31,7 @@ def mentions_lags(formula: str | None) -> bool:
 def parse_lags(code: str) -> Lags | None:
     """None for any other function."""
     node = parse_code(code)
-    if not (isinstance(node, ast.Call) and ast.unparse(node.func) == LAGS):
+    if not is_call_of(node, LAGS):
         return None
     column = written_name(node.args[0]) if node.args else None
     ends, keywords = literal_arguments(node)
@@ -65,9 +65,10 @@ def _step(kind: type[FormulaStep], call: ast.Call) -> Step:
     arguments, keywords = literal_arguments(call)
     given = dict(zip(kind.defaults, arguments))
     given |= {kind.synonyms.get(name, name): value for name, value in keywords.items()}
-    are_known = len(arguments) <= len(kind.defaults) and given.keys() <= kind.defaults.keys()
-    if not (are_known and all(type(value) is int for value in given.values())):
-        allowed = f"the whole numbers {_joined([*kind.defaults], 'and')}" if kind.defaults else "no settings"
+    are_known = given.keys() <= kind.defaults.keys()
+    are_all_used = len(given) == len(arguments) + len(keywords)
+    if not (are_known and are_all_used and all(type(value) is int for value in given.values())):
+        allowed = f"the whole numbers {_joined([*kind.defaults], 'and')}, each once" if kind.defaults else "no settings"
         raise InputError(f"'{ast.unparse(call)}' is wrong: {kind.name} takes {allowed}.")
     return kind(**{**kind.defaults, **given})
 
