@@ -54,17 +54,22 @@ class CurveModel:
 
 
 def choose_model(trajectories: Trajectories, options: CurveModelOptions, journal: Journal) -> CurveModel:
-    models: dict[str, CurveModel] = {
-        name: import_module(f"funcreg.models.curve.{name}.model").MODEL for name in CURVE_MODELS
-    }
-    obstacles = {name: model.obstacle(trajectories, options) for name, model in models.items()}
-    able = [name for name in models if obstacles[name] is None]
-    name = options.residual or able[0]
-    if obstacles[name]:
-        raise InputError(f"Only the {listing(able)} model takes {obstacles[name]}. Leave out --residual {name}.")
-    if obstacles[CURVE_MODELS[0]]:
-        journal.note(f"The {name} model is used, for {obstacles[CURVE_MODELS[0]]}.")
-    return models[name]
+    """The one that --residual names, or else the first that can take these curves. The rest are not imported."""
+
+    def obstacle_to(name: str) -> str | None:
+        return _model_called(name).obstacle(trajectories, options)
+
+    able = (name for name in CURVE_MODELS if obstacle_to(name) is None)
+    name = options.residual or next(able)
+    if obstacle := obstacle_to(name):
+        raise InputError(f"Only the {listing(list(able))} model takes {obstacle}. Leave out --residual {name}.")
+    if obstacle := obstacle_to(CURVE_MODELS[0]):
+        journal.note(f"The {name} model is used, for {obstacle}.")
+    return _model_called(name)
+
+
+def _model_called(name: str) -> CurveModel:
+    return import_module(f"funcreg.models.curve.{name}.model").MODEL
 
 
 def generator_for(term: Term, seed: int) -> np.random.Generator:
