@@ -17,7 +17,8 @@ from funcreg.numerics.linear import TINY, TINY_SD
 from funcreg.numerics.splines import SplineBasis
 
 MOST_DOF = 1e6  # Student's t is normal long before
-CLASSICAL, SANDWICH = 0, 1
+CLASSICAL = 0  # positions on the first axis of a pair of variances
+SANDWICH = 1
 
 
 @dataclass(frozen=True)

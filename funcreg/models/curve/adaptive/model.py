@@ -1,13 +1,16 @@
 """The default model for curves: y_i ~ Normal(mu, Sigma), with Sigma inverse-Wishart about a kernel."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from funcreg.curves.trajectories import Trajectories
 from funcreg.engine.priors import Prior, parse_priors, with_defaults
 from funcreg.engine.sampling import NEARLY_NORMAL_ACCEPTANCE, Run, sample
+from funcreg.engine.verdict import Verdict
 from funcreg.errors import InputError
 from funcreg.journal import Journal
-from funcreg.models.curve.adaptive.channel_covariance import channel_covariance
+from funcreg.models.curve.adaptive.channel_covariance import ChannelCovariance, channel_covariance
 from funcreg.models.curve.adaptive.contrasts import Contrasts
 from funcreg.models.curve.adaptive.least_squares import UnitResiduals, least_squares
 from funcreg.models.curve.adaptive.posterior import AdaptivePosterior
@@ -24,7 +27,7 @@ from funcreg.numerics.splines import SplineBasis
 from funcreg.options.curves import CurveModelOptions
 
 START = {"log_total": 0.0, "log_excess": -2.5, "log_ratio": -1.0, "log_delta": 1.5}
-EFFORT = 0.5  # the bands rest on the scales' medians, which twice the draws leave as near as another seed does
+EFFORT = 0.5  # the bands use only the scales' medians, and more draws change those less than another seed does
 DELTA_PRIOR = Prior.around(np.exp(1.5), log_sd=2)
 MOST_JUDGED_TERMS = 40
 ROUNDING = 1e-13  # of the largest value
@@ -35,56 +38,71 @@ BANDS = (
 )
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Scales:
+    """alpha, rho, sigma and delta."""
+
+    draws: np.ndarray  # draws x 4, for residuals whitened by Omega on the unit axis
+    parameters: dict[str, np.ndarray]  # the same draws in the user's units
+    priors: dict[str, Prior]
+    verdict: Verdict
+
+
 def fit_adaptive(problem: CurveProblem, options: CurveModelOptions, run: Run, journal: Journal) -> AdaptivePosterior:
     trajectories = problem.trajectories
     design = problem.design
-    t = trajectories.on_unit_axis(trajectories.t)
     values, is_missing = fill_gaps(trajectories, design, journal)
     rounding = ROUNDING * np.maximum(values.max((0, 2)), -values.min((0, 2))) + TINY_SD
     # Filled curves are a copy already.
     fit = least_squares(values, design, may_overwrite=is_missing is not None)
     first = fit.independent[0]
     omega = channel_covariance(first, rounding)
-
-    units = {"alpha": omega.size, "rho": trajectories.span, "sigma": omega.size, "delta": 1.0}
-    chosen = parse_priors(options.prior)
-    priors = with_defaults(chosen, default_priors(omega.size, trajectories.span) | {"delta": DELTA_PRIOR})
-    rng = np.random.default_rng(run.seed)
-    data, floor = stan_data(
-        first.residuals, omega.whitener, first.groups, t, trajectories.is_cyclic, "rho" in chosen, rng
-    )
-    data["prior"] = [priors[name].for_stan(unit) for name, unit in units.items()]
-    drawn = sample("adaptive", data, START, run, effort=EFFORT, acceptance=NEARLY_NORMAL_ACCEPTANCE)
-    scales = kernel_scales(drawn.draws, floor)
+    scales = _sample_scales(first, omega, trajectories, parse_priors(options.prior), run)
 
     def errors_of(own: UnitResiduals, is_missing: np.ndarray | None) -> UnitErrors:
         """All groupings share the scales, which are relative to each one's own Omega."""
         unit = own.reduction.stratum.unit
         return unit_errors(
             own,
-            t=t,
+            t=trajectories.on_unit_axis(trajectories.t),
             cyclic=trajectories.is_cyclic,
             channel_root=(omega if own is first else channel_covariance(own, rounding)).root,
-            scales=scales,
+            scales=scales.draws,
             observed=None if is_missing is None else observed_share(is_missing, unit, design.cell),
         )
 
     errors = [errors_of(own, is_missing) for own in fit.independent]
     raw = Contrasts(coefficients=fit.coefficients, errors=errors, noise=fit.noise, rounding=rounding)
     basis = _basis(raw, problem, options.knots, journal)
-    account = Account(
-        model="adaptive",
-        parameters={name: draws * unit for (name, unit), draws in zip(units.items(), scales.T)},
-        priors=priors,
-        meanings=meanings_of(priors),
-        verdict=drawn.verdict,
-        description=_description(problem, has_gaps=is_missing is not None, basis=basis),
-        bands=BANDS,
-        prints_parameters=False,
-    )
     return AdaptivePosterior(
-        account=account, basis=basis, contrasts=raw.smoothed_by(basis), subjects=errors_of(fit.subjects, None)
+        account=_account(problem, scales, basis, has_gaps=is_missing is not None),
+        basis=basis,
+        contrasts=raw.smoothed_by(basis),
+        subjects=errors_of(fit.subjects, None),
     )
+
+
+def _sample_scales(
+    units: UnitResiduals, omega: ChannelCovariance, trajectories: Trajectories, chosen: dict[str, Prior], run: Run
+) -> _Scales:
+    t = trajectories.on_unit_axis(trajectories.t)
+    stan_units = {"alpha": omega.size, "rho": trajectories.span, "sigma": omega.size, "delta": 1.0}
+    priors = with_defaults(chosen, default_priors(omega.size, trajectories.span) | {"delta": DELTA_PRIOR})
+    rng = np.random.default_rng(run.seed)
+    data, floor = stan_data(
+        units.residuals,
+        omega.whitener,
+        units.groups,
+        t,
+        cyclic=trajectories.is_cyclic,
+        rho_is_stated="rho" in chosen,
+        rng=rng,
+    )
+    data["prior"] = [priors[name].for_stan(size) for name, size in stan_units.items()]
+    drawn = sample("adaptive", data, START, run, effort=EFFORT, acceptance=NEARLY_NORMAL_ACCEPTANCE)
+    draws = kernel_scales(drawn.draws, floor)
+    parameters = {name: own * size for (name, size), own in zip(stan_units.items(), draws.T)}
+    return _Scales(draws=draws, parameters=parameters, priors=priors, verdict=drawn.verdict)
 
 
 def _obstacle(trajectories: Trajectories, options: CurveModelOptions) -> str | None:
@@ -130,7 +148,7 @@ def _is_mostly_gaps_somewhere(errors: UnitErrors) -> bool:
     return min(errors.observed[group.units].mean(0).min() for group in errors.groups) < LEAST_OBSERVED_FOR_SMOOTHING
 
 
-def _description(problem: CurveProblem, has_gaps: bool, basis: SplineBasis | None) -> str:
+def _account(problem: CurveProblem, scales: _Scales, basis: SplineBasis | None, has_gaps: bool) -> Account:
     sentences = [f"Its covariance had an inverse-Wishart prior centred on {kernel_in_words(problem.trajectories)}."]
     n_groups = problem.design.independent_strata[0].group.max() + 1
     if n_groups > 1:
@@ -140,7 +158,16 @@ def _description(problem: CurveProblem, has_gaps: bool, basis: SplineBasis | Non
             "Gaps were filled with the mean plus the curve's interpolated residual, and bands widened there."
         )
     sentences += design_sentences(problem.design, has_random_effects=True)
-    return " ".join([*sentences, smoothing_sentence(basis)])
+    return Account(
+        model="adaptive",
+        parameters=scales.parameters,
+        priors=scales.priors,
+        meanings=meanings_of(scales.priors),
+        verdict=scales.verdict,
+        description=" ".join([*sentences, smoothing_sentence(basis)]),
+        bands=BANDS,
+        prints_parameters=False,
+    )
 
 
 MODEL = CurveModel(fit=fit_adaptive, obstacle=_obstacle)

@@ -36,12 +36,11 @@ class AdaptivePosterior(CurvePosterior):
         if key not in self._largest:
             self._largest[key] = largest_errors(samples, n_studies, generator_for(family[0], seed))
         multipliers = multipliers_from(self._largest[key], level)
-        return [
-            students(self.mean(term.weights), error.spread, error.dof, multiplier, level).slid(
-                slide_of(own, multiplier)
-            )
-            for term, error, own, multiplier in zip(family, errors, samples, multipliers)
-        ]
+        estimates = []
+        for term, error, own, multiplier in zip(family, errors, samples, multipliers):
+            symmetric = students(self.mean(term.weights), error.spread, error.dof, multiplier, level)
+            estimates.append(symmetric.slid(slide_of(own, multiplier)))
+        return estimates
 
     def draws(self, term: Term, estimate: Estimate, seed: int) -> np.ndarray:
         return self.few_draws(term, estimate, seed, len(self.subjects.scales))

@@ -81,7 +81,9 @@ def _reduced(stratum: Stratum, inner: Reduction | None, design_rows: np.ndarray,
         n_rows = round(np.einsum("ujj->", inner.present))
     W = _through(stages, stratum.rows)
     X = _through(stages, design_rows)
-    covariance = working_covariance(unit, W, stratum.coding.owners(), X, _through(stages, residuals), n_rows)
+    covariance = working_covariance(
+        unit, W, X, _through(stages, residuals), terms=stratum.coding.owners(), n_rows=n_rows
+    )
     grams = grams_by(unit, W)
     damping = covariance.damping(grams)
     information = damping @ grams

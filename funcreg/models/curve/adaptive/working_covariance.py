@@ -24,9 +24,9 @@ class WorkingCovariance:
 
 
 def working_covariance(
-    unit: np.ndarray, W: np.ndarray, terms: list[str], X: np.ndarray, residuals: np.ndarray, n_rows: int
+    unit: np.ndarray, W: np.ndarray, X: np.ndarray, residuals: np.ndarray, *, terms: list[str], n_rows: int
 ) -> WorkingCovariance:
-    """G by EM. `terms` owns each column of W, X is the design, and `n_rows` of the rows are not empty."""
+    """G by EM. X is the design, `terms` names each column of W's term, and `n_rows` of the rows are not empty."""
     grams = grams_by(unit, W)
     inverses = np.linalg.pinv(grams, rtol=RANK_TOLERANCE, hermitian=True)
     moments = moments_by(unit, W, residuals)
