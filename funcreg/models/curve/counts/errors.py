@@ -74,7 +74,7 @@ class Residuals:
     @staticmethod
     def of(likelihood: Likelihood, coefficients: np.ndarray) -> "Residuals":
         tallies = likelihood.tallies
-        mean = likelihood.link.mean(tallies.rows @ coefficients.T)[tallies.row]
+        mean = likelihood.means(coefficients)
         variance = tallies.exposure * likelihood.link.variance(mean)
         return Residuals(raw=tallies.events - tallies.exposure * mean, sd=np.sqrt(variance))
 

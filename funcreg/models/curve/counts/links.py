@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 LARGEST_ETA = 30.0  # in size: beyond it a probability would round to 1
+LEAST_OVERDISPERSION = 1e-6  # with so little, the negative binomial is Poisson's distribution
 
 
 class Link(ABC):
@@ -38,7 +39,8 @@ class Link(ABC):
     def moved_together(self, means: np.ndarray, error: np.ndarray) -> np.ndarray:
         """After an error that they share, on whichever scale moves them less, so that they never meet at a bound."""
         by_root = self.moved(means, error)
-        by_link = self.mean(self.of(means.clip(*self.mean(np.array([-np.inf, np.inf])))) + error)
+        lowest, highest = self.mean(np.array([-LARGEST_ETA, LARGEST_ETA]))
+        by_link = self.mean(self.of(means.clip(lowest, highest)) + error)
         return np.where(np.abs(by_root - means) < np.abs(by_link - means), by_root, by_link)
 
     @abstractmethod
@@ -70,8 +72,7 @@ class Log(Link):
     def quantile(self, share: float, mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
         from scipy.stats import nbinom
 
-        # Poisson's is the limit of the negative binomial.
-        excess = (variance / mean - 1).clip(1e-6)
+        excess = (variance / mean - 1).clip(LEAST_OVERDISPERSION)
         return nbinom.ppf(share, mean / excess, 1 / (1 + excess))
 
 

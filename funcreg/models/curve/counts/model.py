@@ -51,25 +51,22 @@ def fit_counts(
     trajectories = problem.trajectories
     design = problem.design
     priors = with_defaults(parse_priors(options.prior), {"tau": TAU_PRIOR})
+    on_link_scale = options.scale == "link"
     distinct, row = np.unique(design.rows, axis=0, return_inverse=True)
     # In these columns every condition has the same prior, however many curves it has.
     to_columns = inverse_root(distinct.T @ distinct * distinct.shape[1] / len(distinct))
     bin_of_point = bins_of(trajectories, len(to_columns))
-    walk = Walk.along(trajectories.on_unit_axis(means_by(bin_of_point, trajectories.t)), trajectories.is_cyclic)
     pooling = _pooling_in_words(bin_of_point)
     if pooling:
         journal.note(pooling)
+    warn_of_blanks(problem, link, on_link_scale, journal)
 
-    warn_of_blanks(problem, link, options.scale == "link", journal)
-
-    pilots = []
-    for channel in range(len(trajectories.channels)):
-        events, exposure = binned(trajectories, channel, bin_of_point)
-        weight = curve_weights(events, exposure, design)
-        tallies = Tallies(events=events, exposure=exposure, weight=weight, rows=distinct @ to_columns, row=row.ravel())
-        pilots.append(_pilots(Likelihood(tallies=tallies, link=link, walk=walk), design))
+    likelihoods = _likelihoods(problem, link, bin_of_point, rows=distinct @ to_columns, row=row.ravel())
+    pilots = [_pilots(likelihood, design) for likelihood in likelihoods]
     drawn = _sample_taus([pilot.evidence for own in pilots for pilot in own], priors["tau"], run)
-    taus = np.exp(drawn.draws["log_tau"]).T.reshape(len(pilots), len(pilots[0]), -1)
+    taus = np.exp(drawn.draws["log_tau"]).T.reshape(len(pilots), len(pilots[0]), -1)  # channels x walks x draws
+    variances = (taus**2).mean(2)
+    channels = [_channel(problem, number, own[0], variances[number], bin_of_point) for number, own in enumerate(pilots)]
 
     account = Account(
         model=link.family,
@@ -77,7 +74,7 @@ def fit_counts(
         priors=priors,
         meanings={"tau": TAU_MEANING},
         verdict=drawn.verdict,
-        description=" ".join(filter(None, [*_description(link, design), pooling])),
+        description=_description(link, design, pooling),
         bands=BANDS,
         prints_parameters=False,
     )
@@ -85,17 +82,29 @@ def fit_counts(
         account=account,
         basis=None,
         link=link,
-        on_link_scale=options.scale == "link",
+        on_link_scale=on_link_scale,
         t=trajectories.t,
         bin_of_point=bin_of_point,
         to_columns=to_columns,
         rows=distinct,
-        channels=[
-            _channel(problem, number, own[0], (taus[number] ** 2).mean(1), bin_of_point)
-            for number, own in enumerate(pilots)
-        ],
+        channels=channels,
         blends=blends_of(problem.terms, design),
     )
+
+
+def _likelihoods(
+    problem: CurveProblem, link: Link, bin_of_point: np.ndarray, rows: np.ndarray, row: np.ndarray
+) -> list[Likelihood]:
+    """One for each channel. `rows` and `row` are as in `Tallies`."""
+    trajectories = problem.trajectories
+    walk = Walk.along(trajectories.on_unit_axis(means_by(bin_of_point, trajectories.t)), trajectories.is_cyclic)
+    likelihoods = []
+    for channel in range(len(trajectories.channels)):
+        events, exposure = binned(trajectories, channel, bin_of_point)
+        weight = curve_weights(events, exposure, problem.design)
+        tallies = Tallies(events=events, exposure=exposure, weight=weight, rows=rows, row=row)
+        likelihoods.append(Likelihood(tallies=tallies, link=link, walk=walk))
+    return likelihoods
 
 
 def _pilots(likelihood: Likelihood, design: Design) -> list[_Pilot]:
@@ -140,21 +149,21 @@ def _channel(
     problem: CurveProblem, channel: int, pilot: _Pilot, variances: np.ndarray, bin_of_point: np.ndarray
 ) -> Channel:
     """`variances` are the posterior means of the squared taus: the conditions' own, and any that they share."""
+    trajectories = problem.trajectories
     likelihood = pilot.likelihood
     constant = likelihood.constant
-    # A shared walk would draw the others' response in a condition that has no events to contradict it.
-    has_a_blank = blank_conditions(problem.trajectories.values[:, channel], problem.design, likelihood.link)
+    # A shared walk would copy the others' shape into a condition that has no events to contradict it.
+    has_a_blank = blank_conditions(trajectories.values[:, channel], problem.design, likelihood.link)
     shared = 0 if has_a_blank else variances[1:].sum()
     covariance = variances[0] * np.eye(len(constant)) + shared * np.outer(constant, constant)
     mode = mode_with_jumps(likelihood, covariance, pilot.coefficients)
-    trajectories = problem.trajectories
     detail = 0.0
     # Sparse curves have no points in common.
     if likelihood.walk.n_bins < len(bin_of_point) and not trajectories.is_sparse:
         detail = hidden_detail(trajectories.values[:, channel], bin_of_point, problem.design, likelihood.link)
     return Channel(
         detail=detail,
-        unseen=Unseen.of(likelihood, mode.coefficients, problem.design, problem.trajectories, channel),
+        unseen=Unseen.of(likelihood, mode.coefficients, problem.design, trajectories, channel),
         coefficients=mode.restored(likelihood.centre),
         errors=errors_of(likelihood, mode, problem.design),
         spread=_spread(likelihood, mode.coefficients),
@@ -189,10 +198,11 @@ def _pooling_in_words(bin_of_point: np.ndarray) -> str:
     return f"Neighbouring points were pooled {widest} at a time, so finer detail is not resolved."
 
 
-def _description(link: Link, design: Design) -> list[str]:
+def _description(link: Link, design: Design, pooling: str) -> str:
     smoothing = (
         f"The {link.linked_quantity} had a first-order random walk as its prior, which was integrated out by Laplace's "
         "method; the walk's variance was averaged over its posterior, and raised at sudden changes. "
         "What smoothing took from the estimate was added back once."
     )
-    return [smoothing, *design_sentences(design, has_random_effects=False)]
+    sentences = [smoothing, *design_sentences(design, has_random_effects=False), pooling]
+    return " ".join(filter(None, sentences))

@@ -69,25 +69,7 @@ class CountPosterior(CurvePosterior):
         pointwise = ndtri((1 + level) / 2)
         curves = [self._curves(term) for term in family]
         multiplier = max(np.quantile(_largest_errors(curves, generator_for(family[0], seed)), level), pointwise)
-        estimates = []
-        for term, own in zip(family, curves):
-            mean = self._at_points(np.array([curve.range.estimate for curve in own]))
-            lower, upper = self._at_points(np.stack([curve.limits(pointwise, 1 - level) for curve in own], axis=1))
-            bands = [
-                self._band(term, curve, channel, multiplier, 1 - level) for curve, channel in zip(own, self.channels)
-            ]
-            band_lower, band_upper = np.stack(bands, axis=1)
-            estimates.append(
-                Estimate(
-                    mean=mean,
-                    sd=(upper - lower) / (2 * pointwise),
-                    lower=lower,
-                    upper=upper,
-                    band_lower=np.minimum(band_lower, lower),
-                    band_upper=np.maximum(band_upper, upper),
-                )
-            )
-        return estimates
+        return [self._estimate(term, own, pointwise, multiplier, 1 - level) for term, own in zip(family, curves)]
 
     def draws(self, term: Term, estimate: Estimate, seed: int) -> np.ndarray:
         rng = np.random.default_rng(seed)
@@ -100,16 +82,15 @@ class CountPosterior(CurvePosterior):
         return self._at_points(draws)
 
     def new_unit(self, mean: Term, within_row: np.ndarray, group: int, level: float, seed: int) -> Estimate:
-        """The values of one further curve. Its band shares the risk equally among them."""
+        """The values of one further curve. Its band is Bonferroni's."""
         centre = self.mean(mean.weights)
         ranges = [self._range(Blend.of_one(mean.weights), channel, self.link) for channel in self.channels]
         of_centre = self._at_points(np.array([variance_along(own.gradient, own.covariance) for own in ranges]))
         linear, quadratic = np.array([channel.spread for channel in self.channels]).T[..., None]
         variance = linear * self.link.variance(centre) + quadratic * centre**2 + of_centre
         lower, upper = (self.link.quantile(share, centre, variance) for share in tails(level))
-        lowest, highest = (
-            self.link.quantile(share, centre, variance) for share in tails(1 - (1 - level) / centre.size)
-        )
+        level_of_each = 1 - (1 - level) / centre.size
+        lowest, highest = (self.link.quantile(share, centre, variance) for share in tails(level_of_each))
         return Estimate(
             mean=centre, sd=np.sqrt(variance), lower=lower, upper=upper, band_lower=lowest, band_upper=highest
         )
@@ -126,17 +107,35 @@ class CountPosterior(CurvePosterior):
         ]
 
         def by_band(risk: float) -> bool:
-            return _leave_zero(every, np.quantile(largest, 1 - risk), risk)
+            return _exclude_zero(every, np.quantile(largest, 1 - risk), risk)
 
         def by_average(risk: float) -> bool:
-            return _leave_zero(averages, ndtri(1 - risk / (2 * len(averages))), risk)
+            return _exclude_zero(averages, ndtri(1 - risk / (2 * len(averages))), risk)
 
         return by_band, by_average
 
     def _is_linear(self, term: Term) -> bool:
+        """Whether it is one contrast of the coefficients, and no blend of rates."""
         return self.on_link_scale and term.family != "prediction"
 
+    def _estimate(
+        self, term: Term, curves: list[TermCurve], pointwise: float, multiplier: float, risk: float
+    ) -> Estimate:
+        """From the term's curve in each channel, and the normal multipliers of the interval and of the band."""
+        lower, upper = self._at_points(np.stack([curve.limits(pointwise, risk) for curve in curves], axis=1))
+        bands = [self._band(term, curve, channel, multiplier, risk) for curve, channel in zip(curves, self.channels)]
+        band_lower, band_upper = np.stack(bands, axis=1)
+        return Estimate(
+            mean=self._at_points(np.array([curve.range.estimate for curve in curves])),
+            sd=(upper - lower) / (2 * pointwise),
+            lower=lower,
+            upper=upper,
+            band_lower=np.minimum(band_lower, lower),
+            band_upper=np.maximum(band_upper, upper),
+        )
+
     def _band(self, term: Term, curve: TermCurve, channel: Channel, multiplier: float, risk: float) -> np.ndarray:
+        """2 x points: the lower and the upper limit."""
         lower, upper = curve.limits(multiplier, risk)
         # A change may lie anywhere in a bin of pooled points, so the band there holds the neighbouring bins' too.
         is_pooled = self._widths[self.bin_of_point] > 1
@@ -144,6 +143,7 @@ class CountPosterior(CurvePosterior):
         band = np.array([lower[neighbours].min(0), upper[neighbours].max(0)])
         if term.kind != "mean" or self._is_linear(term):
             return band
+        # A mean's band also allows for detail within its bins, and for bouts that no unit happened to show.
         weights = self.rows @ term.weights
         own_rows = weights >= min(WEIGHT_ROUNDING, weights.max())
         missed_share = -np.expm1(-(multiplier**2) / (2 * (curve.units_dof + 1)))
@@ -218,6 +218,6 @@ def _largest_errors(family: list[list[TermCurve]], rng: np.random.Generator) -> 
     return largest
 
 
-def _leave_zero(curves: list[TermCurve], deviate: float, risk: float) -> bool:
+def _exclude_zero(curves: list[TermCurve], deviate: float, risk: float) -> bool:
     limits = (curve.limits(deviate, risk) for curve in curves)
     return any((lower > 0).any() or (upper < 0).any() for lower, upper in limits)

@@ -1,6 +1,6 @@
 """Curves as numbers of events in bins of the axis, and the weight of each curve."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -36,13 +36,7 @@ class Tallies:
 
     def pooled(self) -> "Tallies":
         """With one mean for all curves."""
-        return Tallies(
-            events=self.events,
-            exposure=self.exposure,
-            weight=self.weight,
-            rows=np.ones((1, 1)),
-            row=np.zeros_like(self.row),
-        )
+        return replace(self, rows=np.ones((1, 1)), row=np.zeros_like(self.row))
 
 
 def bins_of(trajectories: Trajectories, n_columns: int) -> np.ndarray:

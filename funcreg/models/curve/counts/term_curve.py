@@ -29,10 +29,8 @@ class TermCurve:
         own: Range, errors: Errors, contrast: np.ndarray, is_a_mean: bool, unseen: UnseenUnits | None
     ) -> "TermCurve":
         units_dof = max(min(leverages.dof(contrast) for leverages in errors.leverages), FEWEST_DOF)
-        of_sign, of_size = (
-            _Variance.along(gradient, own.covariance, errors, units_dof)
-            for gradient in (own.gradient_of_sign, own.gradient)
-        )
+        of_sign = _Variance.along(own.gradient_of_sign, own.covariance, errors, units_dof)
+        of_size = _Variance.along(own.gradient, own.covariance, errors, units_dof)
         dof = of_sign.dof(is_a_mean)
         radius = _students(USUAL_DEVIATE, dof) * of_sign.evening
         radius_of_size = _students(USUAL_DEVIATE, of_size.dof(is_a_mean)) * of_size.evening
@@ -55,9 +53,9 @@ class TermCurve:
             # A ratio has no bound on its far side then, so only whether it may be 1 carries over.
             may_fall_to_zero = (fall > 0) & (fall >= self.unseen.difference)
             may_rise_to_zero = (rise > 0) & (rise >= -self.unseen.difference)
-            return np.where(may_fall_to_zero, lower.clip(max=0), lower), np.where(
-                may_rise_to_zero, upper.clip(0), upper
-            )
+            lower = np.where(may_fall_to_zero, lower.clip(max=0), lower)
+            upper = np.where(may_rise_to_zero, upper.clip(0), upper)
+            return lower, upper
         estimate = self.range.estimate
         furthest = self.range.link.largest * self.range.blend.shares.clip(0).sum()
         return (

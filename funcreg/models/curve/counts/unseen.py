@@ -89,7 +89,7 @@ class UnseenUnits:
 def _bout(likelihood: Likelihood, coefficients: np.ndarray, design: Design) -> float:
     """The covariance of a unit's neighbouring means in one condition, over the variance of a single value."""
     tallies = likelihood.tallies
-    mean = likelihood.link.mean(tallies.rows @ coefficients.T)[tallies.row]
+    mean = likelihood.means(coefficients)
     variance = likelihood.link.variance(mean)
     is_rare = variance <= variance.mean()
     block = cells_of([design.independent_strata[0].unit, design.cell], len(mean))

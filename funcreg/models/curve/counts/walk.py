@@ -92,6 +92,10 @@ class Likelihood:
         overall = (self.tallies.events_by_row.sum() + 0.5) / (self.tallies.exposure_by_row.sum() + 1)
         return np.tile(self.link.of(overall) * self.constant, (self.walk.n_bins, 1))
 
+    def means(self, coefficients: np.ndarray) -> np.ndarray:
+        """Curves x bins: the rate or probability."""
+        return self.link.mean(self.tallies.rows @ coefficients.T)[self.tallies.row]
+
     def log_density(self, coefficients: np.ndarray) -> float:
         tallies = self.tallies
         eta = tallies.rows @ coefficients.T
