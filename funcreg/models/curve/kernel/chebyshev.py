@@ -69,7 +69,10 @@ def exact_sums(batches: list[Batch], places: np.ndarray, rho_floor: float) -> np
 
 
 def log_likelihood(sums: np.ndarray, alpha: float, prior_sd: np.ndarray) -> float:
-    """The part of the equation in stan/kernel.stan that one row of sums enters."""
+    """-(log|C| + y' S^-1 y + log|P| - b' P^-1 b) / 2: the terms of stan/kernel.stan that one row of sums enters.
+
+    The series is judged by this, since errors in single sums may cancel in it or be magnified.
+    """
     size = len(prior_sd) + 1
     rows, columns = np.triu_indices(size)
     products = np.empty((size, size))

@@ -47,10 +47,9 @@ class KernelPosterior(CurvePosterior):
         estimates = posterior_estimates([self._widened_draws(term) for term in family], level)
         if not self.influences:
             return estimates
+        influences = np.concatenate(self.influences)
         return [
-            _with_students_quantiles(
-                estimate, self._curves(np.concatenate(self.influences), term), self.most_dof, level
-            )
+            _with_students_quantiles(estimate, self._curves(influences, term), self.most_dof, level)
             for term, estimate in zip(family, estimates)
         ]
 
@@ -77,8 +76,7 @@ class KernelPosterior(CurvePosterior):
             normals = alpha[:, None] * rng.standard_normal((len(draws), len(root)))
             simulated = normals @ at_seen + sigma[:, None] * rng.standard_normal((len(draws), is_seen.sum()))
             draws[:, channel] += normals @ on_axis + (seen[channel, is_seen] - simulated) @ gain
-        smooth, noisy = (posterior_estimates([own], level)[0] for own in (draws, draws + noise))
-        return [smooth, noisy]
+        return [posterior_estimates([own], level)[0] for own in (draws, draws + noise)]
 
     def _curves(self, coefficients: np.ndarray, term: Term) -> np.ndarray:
         return np.tensordot(np.tensordot(coefficients, term.weights, (1, 0)), self._splines, 1)
@@ -112,12 +110,12 @@ def _scaled(draws: np.ndarray, factor: np.ndarray) -> np.ndarray:
     return mean + (draws - mean) * factor
 
 
-def _with_students_quantiles(estimate: Estimate, pulls: np.ndarray, most_dof: float, level: float) -> Estimate:
-    """The sandwich is itself estimated, from fewer units where a few dominate."""
+def _with_students_quantiles(estimate: Estimate, influences: np.ndarray, most_dof: float, level: float) -> Estimate:
+    """The sandwich is itself estimated. Its degrees of freedom are Satterthwaite's, from the units' influences."""
     from scipy.special import ndtr, stdtrit
 
     sd = estimate.sd.clip(TINY)
-    squares = (pulls / sd) ** 2
+    squares = (influences / sd) ** 2
     n_effective = NORMAL_KURTOSIS * squares.sum(0) ** 2 / (squares**2).sum(0).clip(TINY)
     dof = np.median(n_effective).clip(FEWEST_DOF, most_dof)
     normal_multiplier = np.median(estimate.half_width / sd)

@@ -18,6 +18,8 @@ JITTER = 1e-9  # of alpha^2, as in stan/kernel.stan
 
 @dataclass(frozen=True, kw_only=True)
 class Series:
+    """One curve; or, of curves that share their times, one combination that carries some of their design."""
+
     place: np.ndarray  # points x 2
     table: np.ndarray  # points x (coefficients + 1): the design beside the values
     curve: int  # the first that it stands for
@@ -26,6 +28,8 @@ class Series:
 
 
 class Batch:
+    """Series of one length, stacked so that NumPy factorises their covariances together."""
+
     def __init__(self, series: list[Series]) -> None:
         self.series = series
         self.place = np.array([own.place for own in series])
@@ -68,6 +72,12 @@ class Observations:
     rows: np.ndarray  # curves x design columns
     basis: SplineBasis
     rotation: np.ndarray  # splines x weights
+
+    @property
+    def steps(self) -> np.ndarray:
+        """Between neighbouring times, over all curves."""
+        steps = np.abs(np.diff(self.times))
+        return steps[~np.isnan(steps)]
 
     @cached_property
     def _grid(self) -> np.ndarray:
