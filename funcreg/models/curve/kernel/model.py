@@ -7,8 +7,9 @@ from funcreg.engine.sampling import Run
 from funcreg.errors import InputError
 from funcreg.journal import Journal
 from funcreg.limits import check_limit
+from funcreg.models.curve.kernel.basis import kernel_basis
 from funcreg.models.curve.kernel.channel import ChannelFit, fit_channel
-from funcreg.models.curve.kernel.checks import check_lack_of_fit, kernel_basis
+from funcreg.models.curve.kernel.checks import check_lack_of_fit
 from funcreg.models.curve.kernel.coefficients import SCALES
 from funcreg.models.curve.kernel.posterior import DETAIL_ALLOWANCE, KernelPosterior
 from funcreg.models.curve.model import CurveModel, CurveProblem
