@@ -7,6 +7,7 @@ import numpy as np
 from funcreg.engine.verdict import N_DRAWS
 from funcreg.numerics.linear import TINY, chunks, tails
 
+MOST_DOF = 1e6  # Student's t is normal long before
 STRIDES = (1, 2, 4, 10, 20, 50)  # each divides the draws of a chain
 
 

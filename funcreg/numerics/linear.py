@@ -92,6 +92,12 @@ def root_mean_square(values: np.ndarray) -> float:
     return float(np.sqrt(np.mean(np.square(values))))
 
 
+def with_unit_channels(residuals: np.ndarray, rounding: np.ndarray) -> np.ndarray:
+    """Curves x channels x points, each channel over its root mean square; or zero, if that is within its `rounding`."""
+    size = np.sqrt((residuals**2).mean((0, 2)))
+    return residuals / np.where(size > rounding, size, np.inf)[:, None]
+
+
 def row_length(*matrices: np.ndarray) -> float:
     """The root mean square length of the rows of these matrices, side by side."""
     return float(np.sqrt(sum(np.einsum("ij,ij->", matrix, matrix) for matrix in matrices) / len(matrices[0])))

@@ -20,7 +20,8 @@ from funcreg.formula.groupings.grouping import labels_of
 from funcreg.formula.groupings.in_new_rows import grouping_columns, subject_columns
 from funcreg.formula.terms import Term
 from funcreg.journal import Journal
-from funcreg.models.curve.trials import Trials, filled_curves, steadying_along, values_as_if_new, within_subjects
+from funcreg.models.curve.gaps import filled_curves
+from funcreg.models.curve.trials import Trials, steadying_along, values_as_if_new, within_subjects
 from funcreg.models.estimate import Estimate
 from funcreg.numerics.linear import RANK_TOLERANCE, TINY, members
 

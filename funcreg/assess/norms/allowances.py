@@ -14,7 +14,8 @@ from funcreg.errors import InputError
 from funcreg.formula.design import Design
 from funcreg.formula.groupings.grouping import is_nested
 from funcreg.formula.strata import Stratum
-from funcreg.models.curve.trials import Trials, filled_curves, steadying_along, values_as_if_new, within_subjects
+from funcreg.models.curve.gaps import filled_curves
+from funcreg.models.curve.trials import Trials, steadying_along, values_as_if_new, within_subjects
 from funcreg.models.estimate import Estimate
 from funcreg.numerics.linear import TINY, means_by, members
 from funcreg.results.curve_fit import CurveFit

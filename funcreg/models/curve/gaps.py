@@ -44,6 +44,11 @@ def fill_gaps(trajectories: Trajectories, design: Design, journal: Journal) -> t
     return filled, is_missing
 
 
+def filled_curves(trajectories: Trajectories, design: Design) -> np.ndarray:
+    """The same curves without a note, where the fit has given it already."""
+    return fill_gaps(trajectories, design, Journal(quiet=True))[0]
+
+
 def _filled(values: np.ndarray, t: np.ndarray, rows: np.ndarray, name: str) -> np.ndarray:
     lacking = np.isnan(values)
     if not lacking.any():

@@ -4,7 +4,7 @@ import numpy as np
 
 from funcreg.curves.trajectories import Trajectories
 from funcreg.models.curve.smoothing import orthonormal
-from funcreg.numerics.linear import RANK_TOLERANCE, evenly, project_out
+from funcreg.numerics.linear import RANK_TOLERANCE, evenly, project_out, with_unit_channels
 from funcreg.numerics.splines import LADDER, SplineBasis
 
 MOST_POINTS = 32
@@ -23,9 +23,7 @@ def curve_residuals(trajectories: Trajectories, covariates: np.ndarray) -> tuple
     deviations = np.where(is_gap, 0, values - mean)
     residuals = project_out(covariates, deviations.reshape(len(values), -1)).reshape(values.shape)
     residuals[is_gap] = 0
-    size = np.sqrt((residuals**2).mean((0, 2), keepdims=True))
-    varies = size > RANK_TOLERANCE * np.abs(deviations).max((0, 2), keepdims=True)
-    standardised = residuals / np.where(varies, size, np.inf)
+    standardised = with_unit_channels(residuals, rounding=RANK_TOLERANCE * np.abs(deviations).max((0, 2)))
     return standardised.reshape(len(values), -1), np.empty((len(values), 0))
 
 

@@ -11,11 +11,9 @@ from funcreg.formula.design import Design
 from funcreg.formula.groupings.grouping import is_nested
 from funcreg.formula.strata import Stratum
 from funcreg.formula.variables import Values
-from funcreg.journal import Journal
 from funcreg.models.curve.bands.multipliers import band_multipliers
 from funcreg.models.curve.bands.sample import Sample
 from funcreg.models.curve.bands.steadying import Steadying
-from funcreg.models.curve.gaps import fill_gaps
 from funcreg.numerics.kernels import Kernel
 from funcreg.numerics.linear import RANK_TOLERANCE, evenly, members
 
@@ -107,10 +105,6 @@ class Trials:
 
 def steadying_along(trajectories: Trajectories) -> Steadying:
     return Steadying(trajectories.on_unit_axis(trajectories.t), trajectories.is_cyclic)
-
-
-def filled_curves(trajectories: Trajectories, design: Design) -> np.ndarray:
-    return fill_gaps(trajectories, design, Journal(quiet=True))[0]
 
 
 def values_as_if_new(design: Design) -> Values:

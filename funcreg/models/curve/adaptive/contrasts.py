@@ -13,10 +13,10 @@ import numpy as np
 from funcreg.models.curve.adaptive.shares import Share, shares_of
 from funcreg.models.curve.adaptive.unit_errors import UnitErrors
 from funcreg.models.curve.smoothing import RawCurve
+from funcreg.models.estimate import MOST_DOF
 from funcreg.numerics.linear import TINY, TINY_SD
 from funcreg.numerics.splines import SplineBasis
 
-MOST_DOF = 1e6  # Student's t is normal long before
 CLASSICAL = 0  # positions on the first axis of a pair of variances
 SANDWICH = 1
 

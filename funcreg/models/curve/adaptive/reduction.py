@@ -17,7 +17,7 @@ from funcreg.formula.design import Design
 from funcreg.formula.groupings.grouping import is_nested
 from funcreg.formula.strata import Stratum
 from funcreg.models.curve.adaptive.working_covariance import working_covariance
-from funcreg.numerics.linear import evenly, first_of_each, grams_by, inverse_root, moments_by
+from funcreg.numerics.linear import evenly, first_of_each, grams_by, inverse_root, moments_by, with_unit_channels
 
 MOST_POINTS = 32  # that the working covariance is learned from
 ROUNDING = 1e-12  # of the largest value
@@ -109,6 +109,4 @@ def _through(stages: list[_Stage], columns: np.ndarray) -> np.ndarray:
 def _standardised_residuals(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Curves x values, about ordinary least squares. Each channel has unit size, or is zero if it is constant."""
     residuals = values - np.tensordot(rows, np.tensordot(rows.T / len(rows), values, 1), 1)
-    size = np.sqrt((residuals**2).mean((0, 2), keepdims=True))
-    varies = size > ROUNDING * np.abs(values).max((0, 2), keepdims=True)
-    return (residuals / np.where(varies, size, np.inf)).reshape(len(values), -1)
+    return with_unit_channels(residuals, rounding=ROUNDING * np.abs(values).max((0, 2))).reshape(len(values), -1)

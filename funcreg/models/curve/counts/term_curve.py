@@ -8,9 +8,9 @@ from funcreg.models.curve.bands.steadying import NEIGHBOURS_WORTH
 from funcreg.models.curve.counts.errors import Errors
 from funcreg.models.curve.counts.ranges import Range, variance_along
 from funcreg.models.curve.counts.unseen import UnseenUnits
+from funcreg.models.estimate import MOST_DOF
 
 FEWEST_DOF = 1.0
-MOST_DOF = 1e6  # Student's t is normal long before
 USUAL_DEVIATE = 1.96  # what is widened by one factor agrees with Student's t this far out
 NEARBY = 0.04  # the sd of a Gaussian average, as a share of the axis
 

@@ -7,9 +7,8 @@ import numpy as np
 from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import InputError
 from funcreg.formula.design import Design
-from funcreg.journal import Journal
 from funcreg.limits import LIMITS
-from funcreg.models.curve.gaps import fill_gaps
+from funcreg.models.curve.gaps import filled_curves
 from funcreg.models.curve.smoothing import RawCurve, choose_basis, stated_basis
 from funcreg.numerics.linear import TINY, evenly, row_products
 from funcreg.numerics.splines import LADDER, SplineBasis
@@ -31,7 +30,7 @@ class PointwiseFit:
 
     @staticmethod
     def of(trajectories: Trajectories, design: Design) -> "PointwiseFit":
-        values, _ = fill_gaps(trajectories, design, Journal(quiet=True))
+        values = filled_curves(trajectories, design)
         rows = design.rows
         coefficients = np.tensordot(np.linalg.pinv(rows), values, 1)
         residuals = values - np.tensordot(rows, coefficients, 1)

@@ -74,7 +74,7 @@ def draw_coefficients(
 def influences_of(batches: list[Batch], scales: np.ndarray, prior_sd: np.ndarray, design: Design) -> list[np.ndarray]:
     """Units x coefficients, for each independent stratum and last for the single curves.
 
-    Each is how far the coefficients move when a unit is left out, at the median scales. Its scatter is a sandwich variance.
+    It is how far they move when a unit is left out, at the median scales. Its scatter is a sandwich variance.
     """
     scales = np.median(scales, axis=0, keepdims=True)
     (precision,), (moment,) = _normal_equations(batches, scales, np.median(prior_sd, axis=0, keepdims=True))
