@@ -3,6 +3,7 @@
 import numpy as np
 
 POINT_WIDTH = 1e-7  # in steps of the grid: the average over a narrower interval would be mostly rounding error
+N_NODES = 5  # in each cell: exact to rounding when a cell is under a tenth of a cycle
 
 
 def trapezoid_weights(t: np.ndarray, period: float | None = None) -> np.ndarray:
@@ -33,13 +34,10 @@ def interval_rows(grid: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.nd
 
 
 def fourier_rows(grid: np.ndarray, frequency: np.ndarray, phase: np.ndarray) -> np.ndarray:
-    """The integral of beta(t) cos(2 pi frequency t + phase), on an even grid.
-
-    Five Gauss-Legendre nodes a cell are exact to rounding when a cell is under a tenth of a cycle.
-    """
+    """The integral of beta(t) cos(2 pi frequency t + phase), on an even grid, by Gauss-Legendre quadrature."""
     step = grid[1] - grid[0]
     rows = np.zeros((len(frequency), len(grid)))
-    for node, weight in zip(*np.polynomial.legendre.leggauss(5)):
+    for node, weight in zip(*np.polynomial.legendre.leggauss(N_NODES)):
         share = (node + 1) / 2
         wave = np.cos(2 * np.pi * np.outer(frequency, grid[:-1] + share * step) + phase[:, None]) * weight * step / 2
         rows[:, :-1] += (1 - share) * wave

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-LADDER = (6, 8, 11, 15, 20, 27, 36, 48, 64, 85, 113, 150, 200)
+LADDER = (6, 8, 11, 15, 20, 27, 36, 48, 64, 85, 113, 150, 200)  # the sizes of basis that are tried, in turn
 ORDER = 4  # of a cubic spline: its size on a window with no interior knots
 NO_HOLES = np.empty((0, 2))
 
@@ -58,8 +58,8 @@ class SplineBasis:
             window = np.searchsorted(self.holes.mean(1), t)[:, None]
             return np.hstack([_open_basis(t, knots) * (window == own) for own, knots in enumerate(self.windows)])
         # Lay the knots out over the neighbouring cycles, and add up the functions that are shifts of each other.
-        laid_out = np.concatenate([self.knots[:-1] + shift for shift in range(-4, 6)])
-        knots = laid_out[4 * self.size - 4 : 5 * self.size + 5]
+        laps, positions = np.divmod(np.arange(-ORDER, self.size + ORDER + 1), self.size)
+        knots = self.knots[positions] + laps
         pieces = _open_basis(t, knots)
         return pieces @ np.eye(self.size)[np.arange(pieces.shape[1]) % self.size]
 

@@ -100,7 +100,8 @@ class Interpolant:
             values += share * (1 - share) * bend
         is_seen = np.broadcast_to(~self.axis.is_off(times)[:, None], values.shape)
         if self.has_gaps:
-            is_seen = is_seen & ~self.is_missing.take(np.where(share < 0.5, left, right))
+            nearer = np.where(share < 1 / 2, left, right)
+            is_seen = is_seen & ~self.is_missing.take(nearer)
         return values, is_seen
 
 

@@ -24,9 +24,9 @@ def recordings_among(columns: CycleColumns, cycles: Dataset, evidence: Evidence)
     factors = [evidence.partitions[variable.name] for variable in evidence.variables if variable.levels]
     n_conditions = len(np.unique(cells_of(factors, len(cycles))))
     n_recordings = recordings.n_levels
-    return (
-        None if n_recordings < FEWEST_FILES_AS_SUBJECTS or n_recordings in (n_conditions, len(cycles)) else recordings
-    )
+    if n_recordings < FEWEST_FILES_AS_SUBJECTS or n_recordings in (n_conditions, len(cycles)):
+        return None
+    return recordings
 
 
 def say_that_cycles_are_units(columns: CycleColumns, cycles: Dataset, journal: Journal) -> None:

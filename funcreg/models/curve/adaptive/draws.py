@@ -1,5 +1,7 @@
 """Exact draws of a contrast's error, given each draw of the scales."""
 
+import math
+
 import numpy as np
 
 from funcreg.models.curve.adaptive.shares import Share
@@ -7,7 +9,7 @@ from funcreg.models.curve.adaptive.unit_errors import UnitErrors
 from funcreg.numerics.kernels import kernel_root
 from funcreg.numerics.linear import column_space, evenly, scatter_root
 
-DRAWS_A_KERNEL = 100  # those with nearly the same length scale share a root of the kernel
+DRAWS_PER_KERNEL = 100  # those with nearly the same length scale share a root of the kernel
 
 
 def error_draws(shares: list[Share], groupings: list[UnitErrors], seed: int, n_draws: int) -> np.ndarray:
@@ -33,7 +35,7 @@ def _add_errors(draws: np.ndarray, share: Share, rng: np.random.Generator) -> No
     within = span.T @ share.spread_over @ share.within
     roots = np.tensordot(within, scatter, (1, 1))
     mixings = np.tensordot(within, errors.channel_root, 1)
-    for batch in np.array_split(np.argsort(rho), -(-len(rho) // DRAWS_A_KERNEL)):
+    for batch in np.array_split(np.argsort(rho), math.ceil(len(rho) / DRAWS_PER_KERNEL)):
         kernel = kernel_root(errors.t, np.median(rho[batch]), errors.cyclic)
         rank, n_points = kernel.shape
         smooth_sd = (np.sqrt(delta) * alpha)[batch, None, None]

@@ -25,17 +25,19 @@ class Group:
 
     @cached_property
     def nu(self) -> int:
-        """The most in any direction."""
+        """The most degrees of freedom in any direction."""
         return max(int(np.ceil(np.linalg.eigvalsh(self.freedom)[-1] - DOF_ROUNDING)), 1)
 
     @cached_property
     def _is_influential(self) -> np.ndarray:
         leverage = (self.basis**2).sum(2).mean(1)
-        return leverage > max(INFLUENTIAL * leverage.mean(), np.sort(leverage)[-MOST_SIMULATED_UNITS // 2 :][0])
+        # They take at most half the places in a simulation.
+        highest = np.sort(leverage)[-MOST_SIMULATED_UNITS // 2 :]
+        return leverage > max(INFLUENTIAL * leverage.mean(), highest[0])
 
     @cached_property
     def few(self) -> np.ndarray:
-        """The positions of the units that stand for a large group in simulations: a patient among them, say."""
+        """The positions of units that stand for a large group in simulations: the influential ones, and others."""
         chance = np.random.default_rng(0).random(len(self.units))
         return np.sort(np.argsort(np.where(self._is_influential, 0, chance))[:MOST_SIMULATED_UNITS])
 

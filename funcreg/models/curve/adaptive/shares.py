@@ -15,7 +15,7 @@ FEWEST_OBSERVED = 0.5  # units, which keeps the widening for a gap finite
 
 @dataclass(frozen=True, kw_only=True)
 class Share:
-    """The weights of its units' effects are `spread_over` times `within`."""
+    """The contrast's weights on the group's units x effects, as their SVD:  `spread_over` @ `within`."""
 
     errors: UnitErrors
     group: Group
@@ -40,14 +40,14 @@ class Share:
 
     @cached_property
     def inflation(self) -> np.ndarray:
-        """What restores each residual's variance: 1 / sqrt(1 - leverage), and 0 for a unit that is fitted exactly."""
+        """Units: the HC2 correction 1 / sqrt(1 - leverage), and 0 for a unit that is fitted exactly."""
         squares, absorbed = self._squares_and_absorbed
         freedom = 1 - (absorbed**2).sum(1) / squares.clip(TINY)
         return np.where(freedom > RANK_TOLERANCE, 1 / np.sqrt(freedom.clip(RANK_TOLERANCE)), 0)
 
     @cached_property
     def scatter(self) -> np.ndarray:
-        """Channels x points, before widening: the residuals' sum of squares, and the sandwich variance."""
+        """2 x channels x points, before widening: the residuals' sum of squares, and the sandwich variance."""
         totals = np.zeros((2, *self.errors.residuals.shape[2:]))
         for positions in chunks(len(self.group.units), self.errors.residuals[0].size):
             parts = self._parts(positions)
@@ -77,17 +77,20 @@ class Share:
 
     @cached_property
     def reported_variances(self) -> np.ndarray:
+        """The same two, steadied and widened."""
         return self.errors.steadying(self.variances, self.nu) * self.widening**2
 
     @cached_property
     def sample(self) -> Sample:
+        """For the simulations of the band, with one weight and one residual curve a unit."""
         few = self.group.few
         # With one part, these are each unit's own weight and residual. A further part counts by its size.
         sizes = np.linalg.norm(self.within, axis=1) / np.linalg.norm(self.within[0])
         in_parts = self.spread_over[few] * sizes
         lengths = np.linalg.norm(in_parts, axis=1)
         weights = np.copysign(lengths, in_parts[:, 0])
-        directions = np.eye(len(self.within))[np.zeros(len(few), int)]
+        directions = np.zeros(in_parts.shape)
+        directions[:, 0] = 1  # stays for a unit with no weight
         np.divide(in_parts, weights[:, None], out=directions, where=lengths[:, None] > 0)
         residuals = np.einsum("ur,ruck->uck", directions / sizes * self.inflation[few, None], self._parts(few))
         return Sample(

@@ -4,6 +4,7 @@ Whole studies are simulated, with the standard error worked out anew in each: on
 resampled ones. The multiplier is the larger of the two quantiles of the largest |error| / standard error.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
 
@@ -16,7 +17,7 @@ from funcreg.numerics.linear import TINY, TINY_SD
 MOST_STUDIES = 4000
 FEWEST_STUDIES = 500
 FEWEST_IN_THE_TAIL = 25  # studies beyond the quantile
-SIMULATED_VALUES = 200_000  # a contrast: the largest of many points varies less, and needs fewer studies
+SIMULATED_VALUES = 200_000  # for each contrast: the largest of many points varies less, and needs fewer studies
 SMALLEST_BATCH = 50
 LARGEST_BATCH = 500
 BATCH_VALUES = 100_000  # that stay in the processor's cache
@@ -32,6 +33,7 @@ def band_multipliers(family: list[list[Sample]], level: float, rng: np.random.Ge
 
 
 def studies_for(level: float, n_values: int) -> int:
+    """How many studies to simulate, for curves of this many values."""
     needed = round(FEWEST_IN_THE_TAIL / (1 - level))
     affordable = max(SIMULATED_VALUES // n_values, FEWEST_STUDIES)
     return affordable if needed <= affordable < MOST_STUDIES else MOST_STUDIES
@@ -86,7 +88,7 @@ def _largest_errors(
 ) -> np.ndarray:
     """Contrasts x studies, in standard errors."""
     batch = int(np.clip(BATCH_VALUES // groups[0][1].sd[0].size, SMALLEST_BATCH, LARGEST_BATCH))
-    largest = np.zeros((len(sizes), -(-n_studies // batch), batch))
+    largest = np.zeros((len(sizes), math.ceil(n_studies / batch), batch))
     for number in range(largest.shape[1]):
         parts = defaultdict(list)
         for contrasts, population in groups:
@@ -99,6 +101,6 @@ def _largest_errors(
 
 
 def _quantiles(largest: np.ndarray, level: float) -> np.ndarray:
-    """Each contrast's own quantile, times what makes them hold together. One of few units then widens no other."""
+    """Each contrast's own quantile, times what makes them hold together. One with few units widens no other."""
     own = np.quantile(largest, level, axis=1)
     return own * np.quantile((largest / own.clip(TINY)[:, None]).max(0), level)

@@ -1,8 +1,9 @@
 """Simulated studies of one group: each one's error in every contrast, and the variances that it would estimate.
 
-All is in single precision, with each channel of unit size.
+Everything is in single precision, with each channel of unit size.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -56,13 +57,13 @@ class Population:
         pool = self._normal_pool(rng)
         fields = [_mixtures(pool, n_studies, rng) for _ in loadings.T]
         squares = pool**2
-        drawn = rng.integers(POOL_SIZE, size=(n_studies, min(int(np.ceil(self.dof)), MOST_DRAWN)))
+        drawn = rng.integers(POOL_SIZE, size=(n_studies, min(math.ceil(self.dof), MOST_DRAWN)))
         chance = rng.random((n_studies, 1))
         of_classical = _averaging(drawn, self.dof, chance)
         studies = []
         for number, (sample, weights) in enumerate(zip(self.samples, self.weights)):
             error = sum(loading * field[:, number] for loading, field in zip(loadings[number], fields))
-            # An excess is itself known poorly, so no study counts on it to keep its standard error up.
+            # `excess` is itself poorly estimated, so the simulated variance goes without it, which widens the band.
             classical = _times(of_classical, squares[:, number] * (weights @ weights / sample.excess))
             sandwich = None
             if not sample.weighs_units_alike:
@@ -72,7 +73,7 @@ class Population:
         return studies
 
     def resampled(self, n_studies: int, rng: np.random.Generator, growth: float = 1) -> list[Studies]:
-        """Units are the observed ones, drawn again with their weights, which answers to skew and heavy tails.
+        """The bootstrap-t: observed units are drawn with replacement, which allows for skew and heavy tails.
 
         A planned study has `growth` times as many.
         """
@@ -96,8 +97,8 @@ class Population:
             sandwich = None
             if not sample.weighs_units_alike:
                 sandwich = (n_drawn * _times(counts, terms**2) - absorbed).clip(0) / max(n_drawn - 1, 1)
-            for weight, players in zip(weights[self.is_lone], lone.T):
-                error += weight * curves[players]
+            for weight, stand_ins in zip(weights[self.is_lone], lone.T):
+                error += weight * curves[stand_ins]
             studies.append(Studies(error, classical, sandwich))
         return studies
 
@@ -120,25 +121,25 @@ class Population:
         ]
 
     def _noisy_copies(self, rng: np.random.Generator) -> np.ndarray:
-        """Of all the residuals in turn, with their variance."""
+        """The pool of a smoothed bootstrap: copies of the residuals, mixed with kernel curves of the same variance."""
         n = len(self.residuals)
-        n_copies = -(-POOL_SIZE // n)
+        n_copies = math.ceil(POOL_SIZE / n)
         noise = self._kernel_curves(n * n_copies, rng)
         return self._with_kernel(np.tile(self.residuals, (n_copies, 1, 1, 1)), noise, KERNEL_WORTH_IN_RESAMPLED)
 
     def _drawn(
         self, n_studies: int, n_drawn: int, n_copies: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Each study's lone and other units, among the copies. Lone ones are played by units that it leaves out."""
+        """Each study's lone and other units, among the copies. Units that it leaves out stand in for the lone ones."""
         n = len(self.residuals)
         n_lone = self.is_lone.sum()
         n_left_out = min(n_lone, n // 2)
         first = rng.integers(n, size=(n_studies, 1))
         lone = (first + np.arange(n_lone) % max(n_left_out, 1)) % n
         others = (first + rng.integers(n_left_out, n, size=(n_studies, n_drawn))) % n
-        return lone + n * rng.integers(n_copies, size=lone.shape), others + n * rng.integers(
-            n_copies, size=others.shape
-        )
+        lone += n * rng.integers(n_copies, size=lone.shape)
+        others += n * rng.integers(n_copies, size=others.shape)
+        return lone, others
 
     def _with_kernel(self, curves: np.ndarray, kernel_curves: np.ndarray, worth: float) -> np.ndarray:
         share = worth / (worth + self.dof)

@@ -17,7 +17,7 @@ MOST_BLOCKS = 40  # more units are pooled, which bounds the cost
 class Blocks:
     effect: np.ndarray  # blocks x contrasts x values: the signs times this are the refitted effect
     errors: np.ndarray  # blocks x blocks x contrasts x values: and times this, each block's term in its sandwich
-    n_effective: float  # as many units of equal weight would be as telling
+    n_effective: float  # Kish's effective number of units, or 1 if some block is fitted exactly
 
     def __len__(self) -> int:
         return len(self.effect)
@@ -28,6 +28,7 @@ class Blocks:
         return (self.errors.sum(0) ** 2).sum((0, 1))
 
     def without(self, variance: np.ndarray) -> "Blocks":
+        """Scaled down, so that their variance is less by this much."""
         kept = np.sqrt((1 - variance / self.variance.clip(TINY)).clip(0))
         return replace(self, effect=kept * self.effect, errors=kept * self.errors)
 
@@ -49,6 +50,7 @@ def blocks_of(reduction: Reduction, values: np.ndarray, contrasts: np.ndarray) -
     # Dealt out by weight, the units of a small group land in different blocks.
     by_weight = np.argsort(-squares.astype(np.float32), kind="stable")
     block = np.argsort(by_weight) % MOST_BLOCKS
+    # Blocks x design columns x values: each block's term in the refitted coefficients.
     coefficients = np.array(
         [
             np.tensordot(influence[block == own], null_residuals[block == own], ((0, 1), (0, 1)))
@@ -57,13 +59,14 @@ def blocks_of(reduction: Reduction, values: np.ndarray, contrasts: np.ndarray) -
     )
     effect = contrasts @ coefficients
 
+    # A block's residual is its own term less the refit's, over sqrt(1 - leverage) as in the HC2 sandwich.
+    block_squares = sums_by(block, squares)
     absorbed = sums_by(block, weights.mT @ column_space(design).reshape(influence.shape))
-    freedom = 1 - (absorbed**2).sum((1, 2)) / sums_by(block, squares).clip(TINY)
-    refitted = np.einsum(
-        "bcp,dpv->dbcv", sums_by(block, weights.mT @ design.reshape(influence.shape)), coefficients, optimize=True
-    )
+    freedom = 1 - (absorbed**2).sum((1, 2)) / block_squares.clip(TINY)
+    weighted_design = sums_by(block, weights.mT @ design.reshape(influence.shape))
+    refitted = np.einsum("bcp,dpv->dbcv", weighted_design, coefficients, optimize=True)
     own_residuals = np.eye(len(effect))[:, :, None, None] * effect
-    is_lone = (freedom < RANK_TOLERANCE) & (sums_by(block, squares) > RANK_TOLERANCE * squares.sum())
+    is_lone = (freedom < RANK_TOLERANCE) & (block_squares > RANK_TOLERANCE * squares.sum())
     n_effective = squares.sum() ** 2 / (squares @ squares)
     return Blocks(
         effect=effect,

@@ -1,6 +1,6 @@
-"""A term's statistics, referred to their distribution when whole units flip the signs of their null residuals.
+"""The wild cluster bootstrap of a term's statistics: whole units flip the signs of their null residuals.
 
-Everything is worked out again on each flip, as Welch's test would have it, so unequal spread passes for no effect.
+The standard errors are worked out again on each flip, as in Welch's test, so unequal spread is not taken for an effect.
 """
 
 import numpy as np

@@ -37,7 +37,7 @@ def hotellings_statistics(effect: np.ndarray, errors: np.ndarray) -> np.ndarray:
 
 
 def p_value(statistics: np.ndarray) -> float:
-    """How often a row's best rank is as good as that of the first row, which is the observed one."""
+    """The min-p rule, on flips x statistics: how often a row's best rank matches that of the first, observed row."""
     n_smaller = np.array([np.searchsorted(np.sort(own), own * (1 - TIE)) for own in statistics.T])
     best = n_smaller.max(0)
     return float(np.mean(best >= best[0]))
