@@ -19,7 +19,7 @@ LEAST_LIKENESS = 0.5  # the share of a curve's variance that the template must e
 FAR_WORSE = 5  # times the median curve's misfit: where the others match closely, more likeness is asked
 ENOUGH_LIKENESS = 0.75  # however closely the others match
 LEAST_MATCHED = 0.5  # of the curves, or the template stands for none
-# Narrow peaks that lie far apart have no clear mean. They are aligned if nearly all then match as noise does not.
+# Narrow peaks that lie far apart have no clear mean. They are aligned if nearly all then match more closely than noise.
 CLOSE_LIKENESS = 0.9
 NEARLY_ALL = 0.9
 FEWEST_FOR_CLOSE_MATCHES = 6

@@ -1,4 +1,4 @@
-"""Finding each curve's broadest movement by trying them all, since small steps would stop at the nearest bump."""
+"""A grid search for each curve's broadest movement, since Gauss-Newton steps would stop at the nearest bump."""
 
 from dataclasses import dataclass
 

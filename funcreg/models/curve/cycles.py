@@ -12,7 +12,7 @@ from funcreg.journal import Journal
 
 
 def no_groupings_among_cycles(columns: CycleColumns, cycles: Dataset) -> list[str]:
-    """The columns that are not to be tried as groupings. The third step of one walk is no kin to that of another."""
+    """The columns that are not to be tried as groupings. A cycle's number means nothing across recordings."""
     n_recordings = cycles.covariates[columns.recording].nunique()
     too_few_to_judge = [columns.recording] if 1 < n_recordings < FEWEST_LEVELS else []
     return [columns.cycle, *too_few_to_judge]

@@ -1,4 +1,4 @@
-"""Gaps in curves that are the response."""
+"""Filling the gaps in curves that are the response, and counting how much of each unit was observed."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ SETTLED = 1e-4  # of the residuals' size: the largest change in a coefficient at
 
 @dataclass(frozen=True, kw_only=True)
 class _Neighbours:
-    """Each is missing values."""
+    """Each array has an entry for every missing value."""
 
     before: np.ndarray  # the last point seen before it
     after: np.ndarray  # the first one after it
@@ -65,7 +65,7 @@ def _filled(values: np.ndarray, t: np.ndarray, rows: np.ndarray, name: str) -> n
     def mean_at(points: np.ndarray) -> np.ndarray:
         return np.einsum("mp,pm->m", X, coefficients[:, points])
 
-    # Refitting until nothing moves stops the level of the few curves seen in a gap from passing for a step in the mean.
+    # Fill and refit in turn. Otherwise the own levels of the few curves seen in a gap would make a step in the mean.
     for _ in range(MOST_REFITS):
         residual_before = filled[curve, near.before] - mean_at(near.before)
         residual_after = filled[curve, near.after] - mean_at(near.after)

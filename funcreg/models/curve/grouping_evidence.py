@@ -1,4 +1,4 @@
-"""What curves show of their groupings."""
+"""The curves' residuals at a few points, on which columns are tested as groupings."""
 
 import numpy as np
 

@@ -34,6 +34,7 @@ class RawCurve:
             return True
         variance = _moving_average((outside(basis, self.contributions) ** 2).sum(0))
         ratio = (misfit**2 / variance.clip(TINY))[is_large.any(1)]
+        # An F test of the mean squared misfit, and a Bonferroni t test of the largest.
         n_free = len(ratio) * (basis.shape[0] - basis.shape[1])
         passes_on_average = ratio.mean() <= fdtri(n_free, self.dof * n_free, 1 - test_size)
         passes_everywhere = ratio.max() <= stdtrit(WINDOW * self.dof, test_size / 2 / ratio.size) ** 2

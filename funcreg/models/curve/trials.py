@@ -34,7 +34,7 @@ class Scatter:
         return self.sample.variance
 
     def widths(self, level: float) -> np.ndarray:
-        """For one further trial: its sd, and the half-widths of its interval and of its band."""
+        """3 x channels x points, for one further trial: its sd, and the half-widths of its interval and of its band."""
         from scipy.special import stdtrit
 
         sample = self.sample
@@ -74,6 +74,7 @@ class Trials:
             if len(own) == 1:
                 continue
             rows = self.rows[own]
+            # I - H, with each row then divided by sqrt(1 - leverage).
             remover = np.eye(len(own)) - rows @ np.linalg.pinv(rows, rtol=RANK_TOLERANCE)
             freedom = remover.diagonal()
             is_free = freedom > RANK_TOLERANCE

@@ -1,4 +1,4 @@
-"""Curves so unlike the others that they widen every band."""
+"""Finding outlying curves, which widen every band."""
 
 import numpy as np
 
@@ -8,8 +8,8 @@ from funcreg.numerics.linear import chunks, evenly, members
 
 FEWEST_FOR_A_MEDIAN = 4
 MOST_FOR_A_MEDIAN = 300
-NEVER_WILD = 5  # median distances
-SDS_A_MEDIAN_DISTANCE = 1 / 1.5  # with one mode of variation
+NEVER_WILD = 5  # times the median distance: no nearer curve is called wild
+MEDIAN_DISTANCE = 1 / 1.5  # in sds, where curves have one mode of variation: the median of |z|
 FALSE_ALARM_RATE = 0.05
 
 
@@ -21,8 +21,9 @@ def wild_curves(trajectories: Trajectories, design: Design) -> np.ndarray:
     cells = members(design.cell)
     if min(map(len, cells)) < FEWEST_FOR_A_MEDIAN:
         cells = [np.arange(len(values))]
+    # A bound on the largest of n standard normal values.
     largest_normal = np.sqrt(2 * np.log(len(values) / FALSE_ALARM_RATE))
-    limit = max(NEVER_WILD, largest_normal / SDS_A_MEDIAN_DISTANCE)
+    limit = max(NEVER_WILD, largest_normal / MEDIAN_DISTANCE)
     is_wild = np.zeros(len(values), bool)
     for curves in cells:
         centre = _median(values[curves[evenly(len(curves), MOST_FOR_A_MEDIAN)]])

@@ -14,16 +14,16 @@ from funcreg.formula.strata import Stratum
 from funcreg.models.curve.adaptive.reduction import nest_of
 from funcreg.numerics.linear import RANK_TOLERANCE, evenly, grams_by, moments_by, project_out
 
-N_SWEEPS = 8  # a balanced design needs one, and stopping early only shrinks what is taken off
+N_SWEEPS = 8  # of backfitting: a balanced design needs one, and stopping early only shrinks what is taken off
 SETTLED = 1e-6  # of a sum of squares: a sweep that moves less is the last
 RIDGE = 1.0  # curves: an effect that rests on few is shrunk
-N_PROBES = 16  # columns of white noise, which count the degrees of freedom
+N_PROBES = 16  # columns of random signs, for Hutchinson's estimate of the degrees of freedom
 LEAST_FREE_SHARE = 0.05  # of the curves; with fewer degrees of freedom, the noise is not known
 MOST_NOISE_CURVES = 2000
 MOST_ALIASED = 32
-FADED = 0.1  # the strength of a pattern, where one that both strata make keeps several times 1
+FADED = 0.1  # a singular value after the sweeps; that of a pattern which both strata can make stays above 1
 NEARLY_SHARED = 0.9  # of its variance
-UNITS_AN_ALIAS = 3  # each costs a degree of freedom
+UNITS_PER_ALIAS = 3  # each costs a degree of freedom
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def aliased_columns(own: Stratum, design: Design) -> np.ndarray:
         basis = basis[:, strength > FADED]
         shared, directions = np.linalg.eigh(basis.T @ both[0].fitted(basis))
         found.append(basis @ directions[:, shared > NEARLY_SHARED])
-    return np.hstack(found)[:, : (own.n_units - own.n_between) // UNITS_AN_ALIAS]
+    return np.hstack(found)[:, : (own.n_units - own.n_between) // UNITS_PER_ALIAS]
 
 
 def _squares(values: np.ndarray) -> np.ndarray:
@@ -96,7 +96,7 @@ def _crossing(own: Stratum, design: Design) -> list[Stratum]:
 
 
 def noise_of(design: Design, values: np.ndarray) -> np.ndarray:
-    """Rows x channels x points. The squares sum to the variance left by all groupings, over the curves' number."""
+    """Rows x channels x points. Their squares sum to the residual variance after all groupings, over n curves."""
     n_curves = len(values)
     regressions = [_Effects.of(stratum.unit, stratum.rows) for stratum in design.strata if stratum.name]
     cell = cells_of([stratum.unit for stratum in design.independent_strata], n_curves)

@@ -28,6 +28,7 @@ class LeastSquares:
 
 
 def least_squares(values: np.ndarray, design: Design, may_overwrite: bool) -> LeastSquares:
+    """Generalised least squares at each point of `values`, which are curves x channels x points."""
     # The coefficients that add 1 to every curve, or zeros if none do.
     constant = design.rows.mean(0)
     if not np.allclose(design.rows @ constant, 1):

@@ -46,7 +46,7 @@ class AdaptivePosterior(CurvePosterior):
         return self.few_draws(term, estimate, seed, len(self.subjects.scales))
 
     def few_draws(self, term: Term, estimate: Estimate, seed: int, n_draws: int) -> np.ndarray:
-        """The model's own, scaled at each point to the reported sd. Only so many are made, as curves may be long."""
+        """The model's draws, scaled at each point to the reported sd. No more are made than are asked for."""
         shares = self.contrasts.error(term.weights).shares
         draws = error_draws(shares, self.contrasts.errors, seed, n_draws)
         variance = sum(own.posterior_scale * _sd_of_t(own.errors.delta + own.nu) ** 2 for own in shares)
@@ -67,6 +67,7 @@ class AdaptivePosterior(CurvePosterior):
 
 
 def students(mean: np.ndarray, spread: np.ndarray, dof: float, multiplier: float, level: float) -> Estimate:
+    """With Student's interval, and a band of `multiplier` standard errors. `spread` is the standard error."""
     from scipy.special import stdtrit
 
     interval = spread * stdtrit(dof, (1 + level) / 2)

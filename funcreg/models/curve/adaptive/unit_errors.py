@@ -1,6 +1,8 @@
-"""The adaptive model's picture of how the units of one grouping vary.
+"""One grouping's residuals and covariance in the adaptive model.
 
-Given the scales, a group's covariance has the posterior mean-like centre C = (delta Omega (x) S + R'R) / (delta + nu).
+With R a group's residuals, Omega the channels' covariance and S the kernel, its posterior covariance is centred on
+
+    C = (delta Omega (x) S + R'R) / (delta + nu)
 """
 
 from dataclasses import dataclass

@@ -38,18 +38,21 @@ class Sample:
 
     @cached_property
     def n_shown(self) -> int:
-        """Not the lone units, nor those that lack the conditions that are compared."""
+        """The units with residuals: not the lone ones, nor those that lack the conditions that are compared."""
         sizes = np.abs(self.residuals).max((1, 2))
         return int((sizes > RANK_TOLERANCE * sizes.max()).sum())
 
     @cached_property
     def size(self) -> np.ndarray:
-        """Channels x 1. They may differ by more than single precision spans."""
+        """Channels x 1: the typical sd. Simulations divide by it, as channels may differ beyond single precision."""
         return np.sqrt(self.variance.mean(1, keepdims=True)).clip(TINY_SD)
 
     @cached_property
     def excess(self) -> float:
-        """How many times more the units that weigh most vary, by a line through each one's size against its weight."""
+        """The factor on the classical variance where units of more weight vary more, as when spread grows with dose.
+
+        Each unit's variance is read off the regression of the residuals' sizes on the weights.
+        """
         if self.weighs_units_alike:
             return 1.0
         sizes = np.sqrt(((self.residuals[~self.is_lone] / self.size) ** 2).mean((1, 2)))

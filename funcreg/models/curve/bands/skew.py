@@ -1,5 +1,6 @@
-"""A sample that lacks a skewed population's rare large curves has too low a mean, and too small a spread as well.
+"""Shifting a band for skewness.
 
+A sample that lacks a skewed population's rare large curves has too low a mean, and too small a spread as well.
 So the band slides towards the long tail, by the leading term of Johnson's modified t. As a share of its half-width:
 
     slide = multiplier * skewness of the error / 3

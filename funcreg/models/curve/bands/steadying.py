@@ -1,8 +1,9 @@
-"""With few units, most of a band's width pays for a variance that is small at some point by chance alone.
+"""Steadying an estimated variance: raising its dips towards its average along the axis.
 
     steadied = max(s^2, (1 - w) s^2 + w smooth(s^2)),   w = 8 / (8 + dof)
 
-Smoothing along the axis fills those dips, and the maximum keeps a true narrow peak.
+With few units, the variance is small at some point by chance alone, and a band's multiplier would have to allow for
+that everywhere. Smoothing fills those dips, and the maximum keeps a true narrow peak.
 """
 
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What pooling hides: how far the mean at a single point lies from that of its bin."""
+"""Where points are pooled into bins: how far the mean at a single point lies from that of its bin."""
 
 import numpy as np
 

@@ -1,11 +1,11 @@
-"""The error of the coefficients, without trusting that values are independent.
+"""The sandwich covariance of the coefficients, which does not take values as independent.
 
 With P the prior's precision and H the posterior's, smoothing takes S = H^-1 P of the coefficients, and the estimate
 has that added back once. With J the covariance of the score,
 
     covariance = S^2 P^-1 S^2'  +  A J A',    A = (I + S) H^-1
 
-The first part is what may still be missing. For the second, J comes from the residuals' dependence along the
+The first part is the remaining bias of smoothing. For the second, J comes from the residuals' dependence along the
 curve, pooled over all curves, so it is known even where nothing happened. Wherever the scatter of a grouping's
 independent units shows more than that, the excess is added.
 """
@@ -52,7 +52,7 @@ class Leverages:
         return bool(np.linalg.eigvalsh(self.grams).max() > 1 - ROUNDING)
 
     def restored(self, scores: np.ndarray) -> np.ndarray:
-        """Units x bins x columns, with the variance that fitting took from them."""
+        """Units x bins x columns, with the CR2 correction for leverage."""
         inflation = inverse_root(np.eye(len(self.whitener)) - self.grams)
         return scores @ (self.whitener @ inflation @ np.linalg.inv(self.whitener))
 

@@ -1,4 +1,4 @@
-"""A walk with one tau would smooth over a sudden onset, so its steps are freed where the data ask for it.
+"""The posterior mode, with larger steps allowed at sudden changes, which a walk with one tau would smooth over.
 
 A fitted step d has the covariance V = prior's - posterior's if the walk is right. Where d' V^-1 d is beyond what is
 usual, the step's variance is multiplied by 1 plus the excess, and the walk is fitted again.

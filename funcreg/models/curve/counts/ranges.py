@@ -1,6 +1,6 @@
-"""How far a blend of rates or probabilities can lie from its estimate.
+"""The limits of a weighted sum of rates or probabilities.
 
-Its limits are its least and its greatest value while the coefficients stay within so many standard errors of theirs.
+They are its least and its greatest value while the coefficients stay within so many standard errors of theirs.
 They keep to what is possible, and for few events they are about the likelihood ratio's.
 
 An error that all parts of a difference share, such as a subject's gain, changes its size and never its sign. So it is
@@ -105,7 +105,7 @@ class Range:
         return self.link.moved_together(apart, shared) if self._sharing.any() else apart
 
     def _limit(self, radius: np.ndarray, stretch: np.ndarray, side: int) -> np.ndarray:
-        """Go as far as is allowed where the blend changes fastest, and turn to where it does so from there."""
+        """Fixed-point search on the confidence ellipsoid: go to its edge along the gradient, and take that anew."""
         rows = self.blend.rows
         shares = self.blend.shares
         # A rate near zero has no slope, yet can rise far. So a second search starts from each part's own reach.

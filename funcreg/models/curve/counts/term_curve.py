@@ -1,4 +1,4 @@
-"""A term in one channel, with what its standard error rests on, and so how many of them make a limit."""
+"""A term in one channel, with its degrees of freedom, and its limits from Student's t."""
 
 from dataclasses import dataclass, replace
 
@@ -11,7 +11,7 @@ from funcreg.models.curve.counts.unseen import UnseenUnits
 from funcreg.models.estimate import MOST_DOF
 
 FEWEST_DOF = 1.0
-USUAL_DEVIATE = 1.96  # what is widened by one factor agrees with Student's t this far out
+USUAL_DEVIATE = 1.96  # draws are normal, and are widened to agree with Student's t at this quantile
 NEARBY = 0.04  # the sd of a Gaussian average, as a share of the axis
 
 
@@ -19,8 +19,8 @@ NEARBY = 0.04  # the sd of a Gaussian average, as a share of the axis
 class TermCurve:
     range: Range
     dof: np.ndarray  # bins: of the errors that can change its sign
-    evening: np.ndarray  # bins: what evens their standard error out along the axis
-    stretch: np.ndarray  # bins: of the error that its parts share, which may have fewer degrees of freedom
+    evening: np.ndarray  # bins: the factor that evens their standard error out along the axis
+    stretch: np.ndarray  # bins: the factor on the error that its parts share, which may have fewer degrees of freedom
     units_dof: float
     unseen: UnseenUnits | None
 
@@ -113,7 +113,11 @@ class _Variance:
         )
 
     def dof(self, is_a_mean: bool) -> np.ndarray:
-        """Satterthwaite's rule. A mean gets no credit for pooling: it bears the skew of bouts, which else cancels."""
+        """Satterthwaite's rule.
+
+        For a mean, all variance beyond the known counts as estimated from the units: bouts of events skew a mean,
+        while in a difference the skew cancels.
+        """
         not_from_units = self.known if is_a_mean else self.pooled
         from_pooling = (not_from_units - self.known).clip(0) / self.total
         from_units = (1 - not_from_units / self.total).clip(0)
@@ -123,7 +127,7 @@ class _Variance:
 
 
 def _students(deviate: float, dof: np.ndarray) -> np.ndarray:
-    """What is as far out in Student's t as this is in the normal."""
+    """The quantile of Student's t with the tail probability of this normal deviate."""
     from scipy.special import ndtr, stdtrit
 
     return -stdtrit(dof, ndtr(-deviate))

@@ -1,4 +1,4 @@
-"""What a band must allow for where events, or among values of 0 and 1 the zeros, are rare.
+"""Widening a band where events are rare, or where values of 0 and 1 are rarely 0.
 
 Errors on the link's scale shrink with the rate, so they miss two things. A rate may be exactly zero. And where events
 come in bouts, n units may happen to include none of the few who have a bout there: at z standard errors, those can be

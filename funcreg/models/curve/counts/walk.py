@@ -73,7 +73,7 @@ class Evidence:
 
 @dataclass(frozen=True, kw_only=True)
 class Likelihood:
-    """Of independent values, tempered by their dispersion."""
+    """The quasi-likelihood: that of independent values, over their dispersion."""
 
     tallies: Tallies
     link: Link
@@ -147,6 +147,7 @@ class Likelihood:
         quadratic = np.tensordot(basis, basis[:, None, :, None] * information[:, :, None], (0, 0))
         quadratic = quadratic.reshape(len(linear), -1)
 
+        # The levels are integrated out by a Schur complement.
         levels = slice(score.shape[1])
         walks = slice(score.shape[1], None)
         through_levels = np.linalg.solve(quadratic[levels, levels] + np.eye(levels.stop), quadratic[levels, walks]).T

@@ -1,4 +1,4 @@
-"""One channel's curves as the kernel model needs them: in batches of series that have equally many points."""
+"""One channel's curves for the kernel model, in batches that have equally many points."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
