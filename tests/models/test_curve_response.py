@@ -75,6 +75,13 @@ def test_sparse_bands_hold_thinned_real_curves(rng):
     assert np.mean(held) >= 0.85
 
 
+def test_a_sparse_channel_that_a_condition_lacks_is_named(rng):
+    values = np.where(rng.random((40, len(T), 1)) < 0.15, np.stack([noise(rng, 40), noise(rng, 40)], axis=2), np.nan)
+    values[:20, :, 1] = np.nan
+    fit = quick_comparison(funcreg.Curves(values, T, {"g": np.repeat(["a", "b"], 20)}, ["hip", "knee"]), "g")
+    assert warned(fit, "'knee' is missing from every curve of some condition") and not warned(fit, "'hip'")
+
+
 def test_units_change_only_the_units(rng):
     values = np.sin(5 * T) + noise(rng, 10)
     plain, scaled = quick_mean(curves(values)), quick_mean(funcreg.Curves(1e-6 * values + 5, 1e4 * T))

@@ -114,6 +114,16 @@ def _neighbours(lacking: np.ndarray, t: np.ndarray) -> _Neighbours:
     return _Neighbours(before=before, after=after, share=share, exist=exist)
 
 
+def channels_lacking_a_condition(trajectories: Trajectories, design: Design) -> list[str]:
+    """Those whose curves with any value cannot determine every coefficient."""
+    has_values = ~np.isnan(trajectories.values).all(2)  # curves x channels
+    return [
+        name
+        for name, is_seen in zip(trajectories.channels, has_values.T)
+        if np.linalg.matrix_rank(design.rows[is_seen]) < design.rows.shape[1]
+    ]
+
+
 def observed_share(is_missing: np.ndarray, unit: np.ndarray, cell: np.ndarray) -> np.ndarray:
     """Units x channels x points. A unit counts as observed as far as its least observed condition is."""
     if unit.max() + 1 == len(is_missing):

@@ -10,6 +10,7 @@ from funcreg.journal import Journal
 from funcreg.models.curve.counts.errors import Leverages
 from funcreg.models.curve.counts.links import LINKS, Link
 from funcreg.models.curve.counts.tallies import FEWEST_BINS, MOST_COEFFICIENTS
+from funcreg.models.curve.gaps import channels_lacking_a_condition
 from funcreg.models.curve.model import CurveProblem
 from funcreg.options.curves import NO_LONGER_EVENTS, CurveModelOptions
 
@@ -94,10 +95,9 @@ def _obstacle(problem: CurveProblem, options: CurveModelOptions) -> str | None:
     design = problem.design
     if design.rows.shape[1] > MOST_COLUMNS:
         return f"the formula has {design.rows.shape[1]} coefficients, and curves of events take {MOST_COLUMNS}"
-    trajectories = problem.trajectories
-    for name, is_seen in zip(trajectories.channels, ~np.isnan(trajectories.values).all(2).T):
-        if np.linalg.matrix_rank(design.rows[is_seen]) < design.rows.shape[1]:
-            return f"'{name}' is missing from every curve of some condition"
+    if lacking := channels_lacking_a_condition(problem.trajectories, design):
+        return f"'{lacking[0]}' is missing from every curve of some condition"
+    for is_seen in ~np.isnan(problem.trajectories.values).all(2).T:
         for stratum in design.independent_strata:
             if Leverages.of(stratum.unit, design.rows, is_seen).has_a_lone_unit:
                 return f"some condition rests on one {stratum.name or 'curve'}, which cannot show how its events vary"

@@ -7,6 +7,7 @@ from funcreg.engine.sampling import Run
 from funcreg.errors import InputError
 from funcreg.journal import Journal
 from funcreg.limits import check_limit
+from funcreg.models.curve.gaps import channels_lacking_a_condition
 from funcreg.models.curve.kernel.basis import kernel_basis
 from funcreg.models.curve.kernel.channel import ChannelFit, fit_channel
 from funcreg.models.curve.kernel.checks import check_lack_of_fit
@@ -33,6 +34,11 @@ def fit_kernel(problem: CurveProblem, options: CurveModelOptions, run: Run, jour
         raise InputError("Timing needs --residual adaptive: the kernel model's band for it would be far too narrow.")
     basis = kernel_basis(trajectories, design, options.knots)
     check_limit("coefficients in the kernel model", basis.size * design.rows.shape[1], "Use fewer --knots or terms.")
+    for name in channels_lacking_a_condition(trajectories, design):
+        journal.warn(
+            f"'{name}' is missing from every curve of some condition. That condition's curve, and any difference "
+            "from it, comes from the prior and not from the data."
+        )
     channels = [fit_channel(problem, number, basis, options, run) for number in range(len(trajectories.channels))]
 
     scales = np.array([[channel.parameters[name] for name in SCALES] for channel in channels]).transpose(2, 0, 1)
