@@ -12,7 +12,7 @@ from funcreg.journal import Journal
 
 
 def no_groupings_among_cycles(columns: CycleColumns, cycles: Dataset) -> list[str]:
-    """The columns that are not to be tried as groupings. The third step of one walk is no kin to that of another."""
+    """The columns that are not to be tried as groupings. A cycle's number means nothing across recordings."""
     n_recordings = cycles.covariates[columns.recording].nunique()
     too_few_to_judge = [columns.recording] if 1 < n_recordings < FEWEST_LEVELS else []
     return [columns.cycle, *too_few_to_judge]
@@ -24,9 +24,9 @@ def recordings_among(columns: CycleColumns, cycles: Dataset, evidence: Evidence)
     factors = [evidence.partitions[variable.name] for variable in evidence.variables if variable.levels]
     n_conditions = len(np.unique(cells_of(factors, len(cycles))))
     n_recordings = recordings.n_levels
-    return (
-        None if n_recordings < FEWEST_FILES_AS_SUBJECTS or n_recordings in (n_conditions, len(cycles)) else recordings
-    )
+    if n_recordings < FEWEST_FILES_AS_SUBJECTS or n_recordings in (n_conditions, len(cycles)):
+        return None
+    return recordings
 
 
 def say_that_cycles_are_units(columns: CycleColumns, cycles: Dataset, journal: Journal) -> None:

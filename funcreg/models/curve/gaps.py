@@ -1,4 +1,4 @@
-"""Gaps in curves that are the response."""
+"""Filling the gaps in curves that are the response, and counting how much of each unit was observed."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ SETTLED = 1e-4  # of the residuals' size: the largest change in a coefficient at
 
 @dataclass(frozen=True, kw_only=True)
 class _Neighbours:
-    """Each is missing values."""
+    """Each array has an entry for every missing value."""
 
     before: np.ndarray  # the last point seen before it
     after: np.ndarray  # the first one after it
@@ -44,6 +44,11 @@ def fill_gaps(trajectories: Trajectories, design: Design, journal: Journal) -> t
     return filled, is_missing
 
 
+def filled_curves(trajectories: Trajectories, design: Design) -> np.ndarray:
+    """The same curves without a note, where the fit has given it already."""
+    return fill_gaps(trajectories, design, Journal(quiet=True))[0]
+
+
 def _filled(values: np.ndarray, t: np.ndarray, rows: np.ndarray, name: str) -> np.ndarray:
     lacking = np.isnan(values)
     if not lacking.any():
@@ -60,7 +65,7 @@ def _filled(values: np.ndarray, t: np.ndarray, rows: np.ndarray, name: str) -> n
     def mean_at(points: np.ndarray) -> np.ndarray:
         return np.einsum("mp,pm->m", X, coefficients[:, points])
 
-    # Refitting until nothing moves stops the level of the few curves seen in a gap from passing for a step in the mean.
+    # Fill and refit in turn. Otherwise the own levels of the few curves seen in a gap would make a step in the mean.
     for _ in range(MOST_REFITS):
         residual_before = filled[curve, near.before] - mean_at(near.before)
         residual_after = filled[curve, near.after] - mean_at(near.after)
@@ -107,6 +112,16 @@ def _neighbours(lacking: np.ndarray, t: np.ndarray) -> _Neighbours:
     distance = t[after] - t[before]
     share = (t[np.nonzero(gaps)[1]] - t[before]) / np.where(distance, distance, np.inf)
     return _Neighbours(before=before, after=after, share=share, exist=exist)
+
+
+def channels_lacking_a_condition(trajectories: Trajectories, design: Design) -> list[str]:
+    """Those whose curves with any value cannot determine every coefficient."""
+    has_values = ~np.isnan(trajectories.values).all(2)  # curves x channels
+    return [
+        name
+        for name, is_seen in zip(trajectories.channels, has_values.T)
+        if np.linalg.matrix_rank(design.rows[is_seen]) < design.rows.shape[1]
+    ]
 
 
 def observed_share(is_missing: np.ndarray, unit: np.ndarray, cell: np.ndarray) -> np.ndarray:

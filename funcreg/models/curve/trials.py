@@ -11,11 +11,9 @@ from funcreg.formula.design import Design
 from funcreg.formula.groupings.grouping import is_nested
 from funcreg.formula.strata import Stratum
 from funcreg.formula.variables import Values
-from funcreg.journal import Journal
 from funcreg.models.curve.bands.multipliers import band_multipliers
 from funcreg.models.curve.bands.sample import Sample
 from funcreg.models.curve.bands.steadying import Steadying
-from funcreg.models.curve.gaps import fill_gaps
 from funcreg.numerics.kernels import Kernel
 from funcreg.numerics.linear import RANK_TOLERANCE, evenly, members
 
@@ -36,7 +34,7 @@ class Scatter:
         return self.sample.variance
 
     def widths(self, level: float) -> np.ndarray:
-        """For one further trial: its sd, and the half-widths of its interval and of its band."""
+        """3 x channels x points, for one further trial: its sd, and the half-widths of its interval and of its band."""
         from scipy.special import stdtrit
 
         sample = self.sample
@@ -76,6 +74,7 @@ class Trials:
             if len(own) == 1:
                 continue
             rows = self.rows[own]
+            # I - H, with each row then divided by sqrt(1 - leverage).
             remover = np.eye(len(own)) - rows @ np.linalg.pinv(rows, rtol=RANK_TOLERANCE)
             freedom = remover.diagonal()
             is_free = freedom > RANK_TOLERANCE
@@ -107,10 +106,6 @@ class Trials:
 
 def steadying_along(trajectories: Trajectories) -> Steadying:
     return Steadying(trajectories.on_unit_axis(trajectories.t), trajectories.is_cyclic)
-
-
-def filled_curves(trajectories: Trajectories, design: Design) -> np.ndarray:
-    return fill_gaps(trajectories, design, Journal(quiet=True))[0]
 
 
 def values_as_if_new(design: Design) -> Values:

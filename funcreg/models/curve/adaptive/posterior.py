@@ -36,18 +36,17 @@ class AdaptivePosterior(CurvePosterior):
         if key not in self._largest:
             self._largest[key] = largest_errors(samples, n_studies, generator_for(family[0], seed))
         multipliers = multipliers_from(self._largest[key], level)
-        return [
-            students(self.mean(term.weights), error.spread, error.dof, multiplier, level).slid(
-                slide_of(own, multiplier)
-            )
-            for term, error, own, multiplier in zip(family, errors, samples, multipliers)
-        ]
+        estimates = []
+        for term, error, own, multiplier in zip(family, errors, samples, multipliers):
+            symmetric = students(self.mean(term.weights), error.spread, error.dof, multiplier, level)
+            estimates.append(symmetric.slid(slide_of(own, multiplier)))
+        return estimates
 
     def draws(self, term: Term, estimate: Estimate, seed: int) -> np.ndarray:
         return self.few_draws(term, estimate, seed, len(self.subjects.scales))
 
     def few_draws(self, term: Term, estimate: Estimate, seed: int, n_draws: int) -> np.ndarray:
-        """The model's own, scaled at each point to the reported sd. Only so many are made, as curves may be long."""
+        """The model's draws, scaled at each point to the reported sd. No more are made than are asked for."""
         shares = self.contrasts.error(term.weights).shares
         draws = error_draws(shares, self.contrasts.errors, seed, n_draws)
         variance = sum(own.posterior_scale * _sd_of_t(own.errors.delta + own.nu) ** 2 for own in shares)
@@ -68,6 +67,7 @@ class AdaptivePosterior(CurvePosterior):
 
 
 def students(mean: np.ndarray, spread: np.ndarray, dof: float, multiplier: float, level: float) -> Estimate:
+    """With Student's interval, and a band of `multiplier` standard errors. `spread` is the standard error."""
     from scipy.special import stdtrit
 
     interval = spread * stdtrit(dof, (1 + level) / 2)

@@ -1,4 +1,4 @@
-"""What a band must allow for where events, or among values of 0 and 1 the zeros, are rare.
+"""Widening a band where events are rare, or where values of 0 and 1 are rarely 0.
 
 Errors on the link's scale shrink with the rate, so they miss two things. A rate may be exactly zero. And where events
 come in bouts, n units may happen to include none of the few who have a bout there: at z standard errors, those can be
@@ -89,7 +89,7 @@ class UnseenUnits:
 def _bout(likelihood: Likelihood, coefficients: np.ndarray, design: Design) -> float:
     """The covariance of a unit's neighbouring means in one condition, over the variance of a single value."""
     tallies = likelihood.tallies
-    mean = likelihood.link.mean(tallies.rows @ coefficients.T)[tallies.row]
+    mean = likelihood.means(coefficients)
     variance = likelihood.link.variance(mean)
     is_rare = variance <= variance.mean()
     block = cells_of([design.independent_strata[0].unit, design.cell], len(mean))

@@ -73,7 +73,7 @@ class Evidence:
 
 @dataclass(frozen=True, kw_only=True)
 class Likelihood:
-    """Of independent values, tempered by their dispersion."""
+    """The quasi-likelihood: that of independent values, over their dispersion."""
 
     tallies: Tallies
     link: Link
@@ -91,6 +91,10 @@ class Likelihood:
         """The prior's mean: the link of all values together, with half an event added."""
         overall = (self.tallies.events_by_row.sum() + 0.5) / (self.tallies.exposure_by_row.sum() + 1)
         return np.tile(self.link.of(overall) * self.constant, (self.walk.n_bins, 1))
+
+    def means(self, coefficients: np.ndarray) -> np.ndarray:
+        """Curves x bins: the rate or probability."""
+        return self.link.mean(self.tallies.rows @ coefficients.T)[self.tallies.row]
 
     def log_density(self, coefficients: np.ndarray) -> float:
         tallies = self.tallies
@@ -143,6 +147,7 @@ class Likelihood:
         quadratic = np.tensordot(basis, basis[:, None, :, None] * information[:, :, None], (0, 0))
         quadratic = quadratic.reshape(len(linear), -1)
 
+        # The levels are integrated out by a Schur complement.
         levels = slice(score.shape[1])
         walks = slice(score.shape[1], None)
         through_levels = np.linalg.solve(quadratic[levels, levels] + np.eye(levels.stop), quadratic[levels, walks]).T
