@@ -12,11 +12,12 @@ N_WINDOWS = 12
 WINDOW_LOG_SD = 2.0  # of a window's step size about tau
 FACTORISING_BUDGET = 5e8  # operations, for all draws together
 JITTER = 1e-13  # on a unit diagonal, so that rounding cannot make a covariance indefinite
+FIELD_JITTER = 1e-9  # the variance that stan/glm.stan and stan/shaped.stan add to each direction of a coupled field
 
 
 @dataclass(frozen=True)
 class Blocks:
-    """Columns are the steps of each field's walk, field after field."""
+    """Columns are the steps of each field's walk, field after field. F_b is the columns of block b in some rows F."""
 
     sizes: list[int]  # the columns of each block, in order
     loading: np.ndarray  # blocks x (taus + windows): log scale = loading @ [log tau, window]
@@ -34,6 +35,31 @@ class Blocks:
     @property
     def n_windows(self) -> int:
         return self.loading.shape[1] - self.n_tau
+
+    @property
+    def is_coupled(self) -> bool:
+        """With several scales, no one rotation makes the directions independent at all their values."""
+        return len(self.sizes) > 1
+
+    def scales_data(self) -> dict[str, object]:
+        """How Stan's parameters make up each block's scale."""
+        return {"n_blocks": len(self.sizes), "n_tau": self.n_tau, "n_windows": self.n_windows, "loading": self.loading}
+
+    def field_data(self, directions: np.ndarray, score: np.ndarray) -> dict[str, object]:
+        """For the field of stan/glm.stan and stan/shaped.stan, which is `directions` times the steps."""
+        return self.scales_data() | {
+            "n_directions": len(directions),
+            "coupled": self.is_coupled,
+            "gram": self.grams(directions) if self.is_coupled else self.powers(directions),
+            "score": score,
+        }
+
+    def steps_given_field(
+        self, directions: np.ndarray, draws: dict[str, np.ndarray], rng: np.random.Generator
+    ) -> np.ndarray:
+        """Draws x steps, one for each of Stan's draws of that field and its scales."""
+        jitter_sd = np.full(len(draws["field"]), FIELD_JITTER**0.5)
+        return draw_steps(directions, self.sizes, self.scales(draws), draws["field"], jitter_sd, rng)
 
     def grams(self, rows: np.ndarray) -> np.ndarray:
         """F_b F_b', flattened: directions^2 x blocks."""

@@ -1,16 +1,27 @@
-"""How each training row fares when it is left out, without refitting."""
+"""Leave-one-out predictive densities by importance sampling, without refitting."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.numerics.linear import TINY
+from funcreg.engine.verdict import N_DRAWS
+from funcreg.numerics.linear import TINY, evenly
+
+USUAL_DRAWS = 1000
+# Leaving one out moves a fit to many rows little, so that fewer draws serve.
+MANY_ROWS = 2000
+DRAWS_FOR_MANY_ROWS = 200
 
 
 @dataclass(frozen=True, kw_only=True)
 class HeldOut:
     log_density: np.ndarray  # rows
     surprise: np.ndarray  # rows: the normal score of its tail probability
+
+
+def draws_to_use(n_rows: int) -> np.ndarray:
+    """Their positions among the posterior's."""
+    return evenly(N_DRAWS, USUAL_DRAWS if n_rows < MANY_ROWS else DRAWS_FOR_MANY_ROWS)
 
 
 def leave_one_out(densities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -59,7 +59,7 @@ def stan_data(
         mode = np.repeat([log_tau, 0, log_sigma], [blocks.n_tau, blocks.n_windows, 1])
     sizes: list[int] = []
     # With one block, these directions are independent already.
-    if len(blocks.sizes) > 1 and len(y):
+    if blocks.is_coupled and len(y):
         signal_to_noise = np.repeat(np.exp(blocks.loading @ mode[:-1]), blocks.sizes) / (known_sd or np.exp(mode[-1]))
         sets = coupled_sets(columns * signal_to_noise, [field.walk.shape[1] for field in rotated.fields])
         sizes = sets.sizes
@@ -68,11 +68,8 @@ def stan_data(
     *coupled, separate = np.split(columns, np.cumsum(sizes, dtype=int))
     n_coupled = sum(sizes)
     n_sigma = 1 if known_sd is None else 0
-    data = {
-        "n_blocks": len(blocks.sizes),
-        "n_tau": blocks.n_tau,
-        "n_windows": blocks.n_windows,
-        "loading": blocks.loading,
+    data: dict[str, object] = {
+        **blocks.scales_data(),
         "n_sets": len(sizes),
         "set_size": sizes,
         "n_pairs": sum(size**2 for size in sizes),

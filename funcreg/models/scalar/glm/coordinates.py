@@ -55,27 +55,17 @@ def stan_data(
     coordinates: Coordinates, working: WorkingFit, blocks: Blocks
 ) -> tuple[dict[str, object], dict[str, np.ndarray]]:
     """Stan's data and start, but for the outcomes and the priors."""
-    design = coordinates.design
-    directions = coordinates.directions
-    is_coupled = len(blocks.sizes) > 1
-    data = {
-        "n_rows": len(design),
+    data: dict[str, object] = {
+        "n_rows": len(coordinates.design),
         "n_fixed": len(coordinates.fixed),
-        "n_directions": len(directions),
-        "design": design,
-        "n_blocks": len(blocks.sizes),
-        "n_tau": blocks.n_tau,
-        "n_windows": blocks.n_windows,
-        "loading": blocks.loading,
-        "coupled": is_coupled,
-        "gram": blocks.grams(directions) if is_coupled else blocks.powers(directions),
-        "score": coordinates.score,
+        "design": coordinates.design,
+        **blocks.field_data(coordinates.directions, coordinates.score),
     }
     start = {
         "log_tau": np.log(working.taus),
         "window": np.zeros(blocks.n_windows),
         "fixed": coordinates.fixed,
-        "field_raw": np.zeros(len(directions)),
+        "field_raw": np.zeros(len(coordinates.directions)),
     }
     return data, start
 

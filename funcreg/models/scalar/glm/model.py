@@ -7,24 +7,19 @@ from funcreg.engine.sampling import Run, sample
 from funcreg.engine.verdict import N_DRAWS
 from funcreg.families.family import LinkFamily, surprise_of
 from funcreg.journal import Journal
-from funcreg.models.scalar.blocks import Blocks, draw_steps
+from funcreg.models.scalar.blocks import Blocks
 from funcreg.models.scalar.columns import columns_of
 from funcreg.models.scalar.glm.coordinates import coordinates_of, stan_data
 from funcreg.models.scalar.glm.many_rows import NO_EXPANSION, sample_expanded
 from funcreg.models.scalar.glm.working_fit import TAU_LOG_SD, working_fit
-from funcreg.models.scalar.leave_one_out import HeldOut, leave_one_out
+from funcreg.models.scalar.leave_one_out import HeldOut, draws_to_use, leave_one_out
 from funcreg.models.scalar.mixed.model import fit_mixed
 from funcreg.models.scalar.model import Regression, ScalarModel, scalar_priors
 from funcreg.models.scalar.posterior import Coefficients, ScalarPosterior
-from funcreg.numerics.linear import chunks, evenly
+from funcreg.numerics.linear import chunks
 from funcreg.options.fitting import PriorOptions
 
 PINNED_LOG_SD = 0.25  # of tau about the working fit's, where the likelihood sets no upper limit on it
-FIELD_JITTER = 1e-9  # the variance that stan/glm.stan adds to each direction of a coupled field
-# Leaving one out moves a fit to many rows little, so that fewer draws serve.
-MANY_ROWS = 2000
-HELD_OUT_DRAWS = 1000
-HELD_OUT_DRAWS_FOR_MANY = 200
 
 
 def fit_glm(regression: Regression, options: PriorOptions, run: Run, journal: Journal) -> ScalarPosterior:
@@ -47,7 +42,7 @@ def fit_glm(regression: Regression, options: PriorOptions, run: Run, journal: Jo
     priors = scalar_priors(options.prior, defaults)
 
     blocks = Blocks.of(regression.predictors.domains, regression.is_local)
-    coordinates = coordinates_of(columns, working, is_coupled=len(blocks.sizes) > 1)
+    coordinates = coordinates_of(columns, working, blocks.is_coupled)
     data, start = stan_data(coordinates, working, blocks)
     data |= family.stan_data(regression.y)
     data["eta_offset"] = offset
@@ -58,9 +53,7 @@ def fit_glm(regression: Regression, options: PriorOptions, run: Run, journal: Jo
         drawn = sample("glm", data | NO_EXPANSION, start, run, derived=("field",))
 
     draws = drawn.draws
-    jitter = np.full(N_DRAWS, FIELD_JITTER**0.5)
-    rng = np.random.default_rng(run.seed)
-    steps = draw_steps(coordinates.directions, blocks.sizes, blocks.scales(draws), draws["field"], jitter, rng)
+    steps = blocks.steps_given_field(coordinates.directions, draws, np.random.default_rng(run.seed))
     betas, fixed = columns.in_user_units(steps, draws["fixed"] - steps @ coordinates.absorbed.T)
     coefficients = Coefficients(betas=betas, fixed=fixed, effects=[])
     scales = {name: unit * own for (name, unit), own in zip(units.items(), np.exp(draws["log_tau"]).T)}
@@ -76,7 +69,7 @@ def fit_glm(regression: Regression, options: PriorOptions, run: Run, journal: Jo
 def _held_out(family: LinkFamily, coefficients: Coefficients, regression: Regression) -> HeldOut:
     y = regression.y
     density, surprise = np.empty((2, len(y)))
-    some = evenly(N_DRAWS, HELD_OUT_DRAWS if len(y) < MANY_ROWS else HELD_OUT_DRAWS_FOR_MANY)
+    some = draws_to_use(len(y))
     for part in chunks(len(y), N_DRAWS):
         eta = coefficients.eta(regression.rows, part)[:, some]
         density[part], weights = leave_one_out(family.log_density(y[part, None], eta))

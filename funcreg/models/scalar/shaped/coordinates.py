@@ -51,8 +51,6 @@ def coordinates_of(settled: Settled, basis: np.ndarray, is_coupled: bool, is_exa
 
 def scales_data(coordinates: Coordinates, blocks: Blocks) -> dict[str, object]:
     """For the scales alone, under the settled approximation."""
-    directions = coordinates.directions
-    is_coupled = len(blocks.sizes) > 1
     counts = dict.fromkeys(["family", "n_rows", "n_columns", "n_shape", "n_tied", "n_fixed"], 0)
     arrays = ["y", "eta_offset", "design", "shape_centre", "shape_root", "centre", "mixing"]
     arrays += ["spans", "log_exposure", "n_events", "tied", "tied_spans"]
@@ -62,14 +60,7 @@ def scales_data(coordinates: Coordinates, blocks: Blocks) -> dict[str, object]:
         "n_free": 1,
         "n_etas": 1,
         "contrasts": [[1]],
-        "n_directions": len(directions),
-        "n_blocks": len(blocks.sizes),
-        "n_tau": blocks.n_tau,
-        "n_windows": blocks.n_windows,
-        "loading": blocks.loading,
-        "coupled": is_coupled,
-        "gram": blocks.grams(directions) if is_coupled else blocks.powers(directions),
-        "score": coordinates.score,
+        **blocks.field_data(coordinates.directions, coordinates.score),
     }
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from funcreg.engine.verdict import N_DRAWS
 from funcreg.models.scalar.blocks import Blocks, balanced, block_grams, draw_steps
 from funcreg.models.scalar.effects import Effects
-from funcreg.models.scalar.glm.model import FIELD_JITTER
 from funcreg.models.scalar.mixed.drawing import EXACTLY, STRIDE, ScaleDraws
 from funcreg.models.scalar.mixed.equations import Solution
 from funcreg.models.scalar.posterior import Coefficients
@@ -45,8 +44,7 @@ def from_stan(
     rng: np.random.Generator,
 ) -> Drawn:
     """`basis` and `blocks` count each step in every free linear predictor."""
-    jitter = np.full(N_DRAWS, FIELD_JITTER**0.5)
-    steps = draw_steps(coordinates.directions, blocks.sizes, blocks.scales(draws), draws["field"], jitter, rng)
+    steps = blocks.steps_given_field(coordinates.directions, draws, rng)
     fixed = coordinates.centre + draws["fixed_raw"] @ coordinates.root.T - steps @ (coordinates.absorbed @ basis).T
     return Drawn(fixed=fixed, steps=steps.reshape(N_DRAWS, -1, n_free), effects=[])
 

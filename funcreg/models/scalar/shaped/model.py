@@ -20,9 +20,9 @@ from funcreg.journal import Journal
 from funcreg.models.scalar.blocks import Blocks
 from funcreg.models.scalar.columns import columns_of
 from funcreg.models.scalar.field_columns import FieldColumns
-from funcreg.models.scalar.glm.model import HELD_OUT_DRAWS, HELD_OUT_DRAWS_FOR_MANY, MANY_ROWS, PINNED_LOG_SD
+from funcreg.models.scalar.glm.model import PINNED_LOG_SD
 from funcreg.models.scalar.glm.working_fit import TAU_LOG_SD
-from funcreg.models.scalar.leave_one_out import HeldOut, leave_one_out
+from funcreg.models.scalar.leave_one_out import HeldOut, draws_to_use, leave_one_out
 from funcreg.models.scalar.mixed.drawing import N_SCALE_DRAWS, STRIDE, ScaleDraws
 from funcreg.models.scalar.mixed.layout import Layout, strongest_directions
 from funcreg.models.scalar.mixed.model import DOUBTFUL_SHAPE, UNSETTLED, by_name, draw_scales
@@ -36,7 +36,7 @@ from funcreg.models.scalar.shaped.equations import Equations
 from funcreg.models.scalar.shaped.posterior import OutcomePosterior
 from funcreg.models.scalar.shaped.settling import Likelihood, Settled, settle, stretched
 from funcreg.numerics.domains import Image
-from funcreg.numerics.linear import chunks, evenly
+from funcreg.numerics.linear import chunks
 from funcreg.options.fitting import PriorOptions
 
 # Of a field, over all free linear predictors; weaker ones keep their prior.
@@ -157,7 +157,7 @@ def _draw(
     directions = block_diag(*settled.equations.layout.directions)
     basis = np.kron(directions, np.eye(n_free))
     all_blocks = replace(blocks, sizes=[size * n_free for size in blocks.sizes])
-    coordinates = coordinates_of(settled, basis, is_coupled=len(blocks.sizes) > 1, is_exact=exact is not None)
+    coordinates = coordinates_of(settled, basis, blocks.is_coupled, is_exact=exact is not None)
     data = scales_data(coordinates, all_blocks)
     data["tau_prior"] = [tau.prior.for_stan(tau.unit) for tau in taus]
     data["prior_only"] = prior_only
@@ -207,7 +207,7 @@ def _mean_eta(coefficients: Coefficients, regression: Regression) -> np.ndarray:
 def _held_out(family: Shaped, etas: list[Coefficients], shape: Shape, regression: Regression) -> HeldOut:
     y = regression.y
     density, surprise = np.empty((2, len(y)))
-    some = evenly(N_DRAWS, HELD_OUT_DRAWS if len(y) < MANY_ROWS else HELD_OUT_DRAWS_FOR_MANY)
+    some = draws_to_use(len(y))
     shape = some_draws(shape, some)
     fewer = slice(None, None, TAIL_STRIDE)
     for part in chunks(len(y), N_DRAWS * len(etas)):
