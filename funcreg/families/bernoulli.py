@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from funcreg.errors import InputError, listing, not_found
+from funcreg.errors import InputError, listing
 from funcreg.families.family import (
     LARGEST_ETA,
     Family,
@@ -12,9 +12,9 @@ from funcreg.families.family import (
     Predicted,
     Scores,
     Spread,
+    stated_value,
     with_interval,
 )
-from funcreg.io.cells import label_of
 from funcreg.journal import Journal
 
 EVENT_WORDS = ("yes", "y", "true", "present", "case", "patient", "positive", "correct", "hit", "success", "seen")
@@ -109,10 +109,7 @@ class Bernoulli(LinkFamily):
 def _event(distinct: list[str], stated: str | None) -> str:
     if stated is None:
         return next((value for value in distinct if value.lower() in EVENT_WORDS), distinct[1])
-    for value in distinct:
-        if value.lower() == label_of(stated).lower():
-            return value
-    raise not_found("value of the response called", str(stated), distinct)
+    return stated_value(stated, distinct, "the response")
 
 
 def _baseline_accuracy(y: np.ndarray, baseline: np.ndarray) -> float:

@@ -37,8 +37,7 @@ class ClassFamily(OutcomeFamily):
     def checked_classes(self, outcomes: Outcomes, stated_event: str | None) -> list[str]:
         """In the order of the variable's levels, or of its numbers."""
         variable = outcomes.variable
-        if stated_event is not None:
-            raise InputError(f"--event is for a binary response, and the family here is {self.name}.")
+        self.refuse_event(stated_event)
         labels = labels_in(outcomes.values, variable.levels)
         classes = variable.levels or [label_of(value) for value in np.unique(outcomes.values)]
         if len(classes) > LIMITS["classes"]:
@@ -94,9 +93,8 @@ class ClassFamily(OutcomeFamily):
         means = draws.mean(2)
         likeliest = means.argmax(0)
         lower, upper = np.quantile(draws[likeliest, np.arange(len(likeliest))], tails(level), axis=1)
-        further = {"predicted": np.array(self.classes)[likeliest]} | dict(
-            zip(map(probability_column, self.classes), means)
-        )
+        further = {"predicted": np.array(self.classes)[likeliest]}
+        further |= {probability_column(label): mean for label, mean in zip(self.classes, means)}
         return Predicted(mean=means.max(0), lower=lower, upper=upper, further=further)
 
     def scores(self, held_out: HeldOutRows) -> Scores:

@@ -8,11 +8,10 @@ import re
 import numpy as np
 
 from funcreg.curves.dataset import Dataset
-from funcreg.errors import InputError, counted, listing, not_found
-from funcreg.families.family import Outcomes
+from funcreg.errors import InputError, counted, listing
+from funcreg.families.family import Outcomes, stated_value
 from funcreg.formula.expressions import Expression
 from funcreg.formula.variables import Variable
-from funcreg.io.cells import label_of
 from funcreg.journal import Journal
 from funcreg.numerics.linear import chunks
 
@@ -38,7 +37,7 @@ def checked_event(outcomes: Outcomes, statuses: np.ndarray, stated: str | None, 
     assert outcomes.status is not None
     name = outcomes.status.name
     distinct = sorted(set(statuses.tolist()))
-    event = _usual_event(name, distinct) if stated is None else _stated_event(name, distinct, stated)
+    event = _usual_event(name, distinct) if stated is None else stated_value(stated, distinct, f"'{name}'")
     n_events = int((statuses == event).sum())
     if not n_events:
         raise InputError(f"All times are censored: '{name}' is {listing(distinct)} in every row, so no event was seen.")
@@ -117,10 +116,3 @@ def _usual_event(name: str, distinct: list[str]) -> str:
             f"{listing(distinct)}. If one of those is the event, name it with --event VALUE."
         )
     return happened[0] if happened else HAPPENED[0]
-
-
-def _stated_event(name: str, distinct: list[str], stated: str) -> str:
-    for value in distinct:
-        if value.lower() == label_of(stated).lower():
-            return value
-    raise not_found(f"value of '{name}' called", str(stated), distinct)

@@ -7,8 +7,9 @@ from typing import ClassVar
 import numpy as np
 
 from funcreg.curves.dataset import Dataset
-from funcreg.errors import InputError, listing
+from funcreg.errors import InputError, listing, not_found
 from funcreg.formula.variables import Variable
+from funcreg.io.cells import label_of
 from funcreg.journal import Journal
 from funcreg.numerics.linear import TINY, root_mean_square, tails
 
@@ -100,14 +101,17 @@ class Family(ABC):
     def checked_event(self, outcomes: Outcomes, stated: str | None, journal: Journal) -> str | None:
         """Refuse a response that this family cannot take. Returns the value that counts as 1, if there is one."""
         variable = outcomes.variable
-        if stated is not None:
-            raise InputError(f"--event is for a binary response, and the family here is {self.name}.")
+        self.refuse_event(stated)
         if variable.levels:
             raise InputError(
                 f"The response '{variable.name}' holds text ({listing(variable.levels)}). It must be numbers for "
                 f"the family {self.name}; bernoulli, ordinal and categorical take words."
             )
         return None
+
+    def refuse_event(self, stated: str | None) -> None:
+        if stated is not None:
+            raise InputError(f"--event is for a binary response, and the family here is {self.name}.")
 
     def mean(self, eta: np.ndarray) -> np.ndarray:
         """The inverse of the link, where there is one."""
@@ -220,7 +224,16 @@ class LinkFamily(Family):
         }
 
 
+def stated_value(stated: str, distinct: list[str], owner: str) -> str:
+    """The one that --event names, in any case of letters. `owner` is for the message."""
+    for value in distinct:
+        if value.lower() == label_of(stated).lower():
+            return value
+    raise not_found(f"value of {owner} called", str(stated), distinct)
+
+
 def surprise_of(tail: np.ndarray) -> np.ndarray:
+    """The normal score of a tail probability, and zero for any above a half."""
     from scipy.special import ndtri
 
     return -ndtri(tail.clip(TINY, 0.5))

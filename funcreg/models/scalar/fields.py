@@ -4,9 +4,11 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.holes import Continuity, Hole, continuity_of
+from funcreg.io.cells import Table
 from funcreg.journal import Journal
 from funcreg.numerics.domains import Cycle, Domain, Interval, Windows
 
@@ -66,9 +68,9 @@ class Field(ABC):
     def rows(self, dataset: Dataset) -> np.ndarray:
         """A, rows x points."""
 
-    @abstractmethod
     def warn_of_limits(self, dataset: Dataset, A: np.ndarray, noise_is_known: bool, journal: Journal) -> None:
         """Say what these rows cannot tell."""
+        return
 
     def received(self, dataset: Dataset, recorded_axis: np.ndarray | None, journal: Journal) -> Dataset:
         """New rows before any step, held to the units and the points that the training rows were recorded in."""
@@ -80,6 +82,12 @@ class Field(ABC):
 
     def is_unfamiliar(self, A: np.ndarray) -> np.ndarray:
         return np.zeros(len(A), bool)
+
+
+def table_of(dataset: Dataset) -> Table:
+    """The covariates, for reading their cells with messages that name the row."""
+    rows = pd.Index([place.removeprefix("row ") for place in dataset.places])
+    return Table(dataset.source, dataset.covariates.set_axis(rows))
 
 
 def domain_on(points: np.ndarray, period: float | None, omitted: tuple[Hole, ...] = ()) -> Domain:

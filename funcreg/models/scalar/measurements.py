@@ -1,12 +1,12 @@
 """The columns of a table of point samples, interval averages or Fourier measurements of one unknown signal."""
 
 import numpy as np
-import pandas as pd
 
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import plain, special
 from funcreg.errors import listing
 from funcreg.io.cells import Table
+from funcreg.models.scalar.fields import table_of
 
 # For each kind, the names that each of its columns may have.
 HEADERS = {
@@ -51,8 +51,8 @@ def measurement_columns(dataset: Dataset, measure: str) -> list[str]:
 def settings_of(dataset: Dataset, measure: str) -> np.ndarray:
     """Columns x rows: the times, the starts and ends, or the frequencies and phases in radians."""
     columns = measurement_columns(dataset, measure)
-    rows = pd.Index([place.removeprefix("row ") for place in dataset.places])
-    table = Table(dataset.source, dataset.covariates[columns].set_axis(rows))
+    table = table_of(dataset)
+    rows = table.frame.index
     settings = table.matrix(columns).T
     if np.isnan(settings).any():
         column, row = np.argwhere(np.isnan(settings))[0]

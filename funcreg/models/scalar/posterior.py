@@ -60,7 +60,7 @@ class ScalarPosterior(Posterior):
         n_rows = len(gap_variance)
         n_draws = len(self.sigma)
         # One set of normal scores for every row, so that a prediction does not depend on the rows beside it.
-        scores = np.random.default_rng(0).permutation(ndtri((np.arange(n_draws) + 0.5) / n_draws))
+        scores = np.random.default_rng(0).permutation(ndtri(even_probabilities(n_draws)))
         mean, lower, upper, log_density = np.empty((4, n_rows))
         for part in chunks(n_rows, n_draws):
             of_new_levels = self.coefficients.variance_of_new_levels(rows, part)
@@ -72,7 +72,7 @@ class ScalarPosterior(Posterior):
             upper[part] = predicted.upper
             if y is not None:
                 densities = self.family.new_log_density(y[part, None], spread)
-                log_density[part] = np.logaddexp.reduce(densities, axis=1) - np.log(n_draws)
+                log_density[part] = log_mean_density(densities)
         columns = {"mean": mean, "lower": lower, "upper": upper}
         return columns if y is None else columns | {"log_density": log_density}
 
@@ -83,3 +83,13 @@ class ScalarPosterior(Posterior):
         draws = self.coefficients.betas[term.name][:, None]
         draws.flags.writeable = False
         return draws
+
+
+def even_probabilities(n_draws: int) -> np.ndarray:
+    """The midpoints of equal shares of 0 to 1. Quantiles at them reach a distribution's tails with few draws."""
+    return (np.arange(n_draws) + 0.5) / n_draws
+
+
+def log_mean_density(log_densities: np.ndarray) -> np.ndarray:
+    """Rows, from rows x draws."""
+    return np.logaddexp.reduce(log_densities, axis=1) - np.log(log_densities.shape[1])

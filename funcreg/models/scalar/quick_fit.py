@@ -30,7 +30,7 @@ class Ridge:
 
     @staticmethod
     def fit(y: np.ndarray, free: np.ndarray, walks: np.ndarray) -> "Ridge":
-        free = column_space(free / np.abs(free).max(0).clip(TINY))
+        free = column_space(of_unit_size(free))
         y = project_out(free, y)
         directions, strength, _ = np.linalg.svd(project_out(free, walks), full_matrices=False)
         is_real = strength > RANK_TOLERANCE * np.linalg.norm(walks)
@@ -64,7 +64,7 @@ class Ridge:
 def held_out_errors(y: np.ndarray, free: np.ndarray, walks: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
     """Each row's error under a ridge fit to the other kept rows, scaled to the size of the noise."""
     ratio = Ridge.fit(y[is_kept], free[is_kept], walks[is_kept]).ratio
-    free = column_space(free / np.abs(free).max(0).clip(TINY))
+    free = column_space(of_unit_size(free))
     y = project_out(free, y)
     columns = np.c_[FREE_WIDTH * free, np.sqrt(ratio) * walks]
     triangle = np.linalg.qr(np.vstack([columns[is_kept], np.eye(columns.shape[1])]))[1]
@@ -72,6 +72,11 @@ def held_out_errors(y: np.ndarray, free: np.ndarray, walks: np.ndarray, is_kept:
     leverage = (white**2).sum(1)
     residuals = y - white @ (y[is_kept] @ white[is_kept])
     return residuals / np.sqrt(np.where(is_kept, 1 - leverage, 1 + leverage).clip(EXACT_FIT))
+
+
+def of_unit_size(columns: np.ndarray) -> np.ndarray:
+    """Each over its largest value, so that their units do not decide which count as independent."""
+    return columns / np.abs(columns).max(0).clip(TINY)
 
 
 def lines_and_walks(fields: list[Field], observations: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

@@ -15,6 +15,7 @@ from funcreg.models.scalar.gaussian.modes import CLEARLY_HIGHER, MOST_SEARCHED_D
 from funcreg.models.scalar.gaussian.rotation import FAINT, reached_beyond
 from funcreg.models.scalar.gaussian.stan_data import LOG_RATIOS, NOISE_FLOOR, log_nearly_flat_prior
 from funcreg.models.scalar.model import Regression
+from funcreg.models.scalar.quick_fit import of_unit_size
 from funcreg.numerics.domains import Domain
 from funcreg.numerics.linear import (
     RANK_TOLERANCE,
@@ -55,7 +56,7 @@ class Audition:
     def __init__(self, regression: Regression) -> None:
         rows = regression.rows
         some = evenly(len(regression.y), MOST_ROWS)
-        fixed = _span(rows.fixed[some])
+        fixed = column_space(of_unit_size(rows.fixed[some]))
         self.observations = [project_out(fixed, A[some]) for A in rows.observations]
         lines = [
             A @ field.lines / max(row_length(A), TINY)
@@ -180,7 +181,3 @@ def _independent_directions(landscape: Landscape, mode: Point) -> tuple[np.ndarr
     log_taus = mode.parameters[: len(grams)]
     power, directions = np.linalg.eigh(np.tensordot(np.exp(2 * (log_taus - log_taus.mean())), grams, 1))
     return power.clip(0), directions
-
-
-def _span(columns: np.ndarray) -> np.ndarray:
-    return column_space(columns / np.abs(columns).max(0).clip(TINY))

@@ -8,6 +8,7 @@ from funcreg.engine.sampling import Run, Sample, StanStart, sample
 from funcreg.engine.verdict import N_DRAWS
 from funcreg.families.family import LinkFamily
 from funcreg.models.scalar.glm.working_fit import WorkingFit
+from funcreg.models.scalar.posterior import even_probabilities
 from funcreg.numerics.linear import chunks
 
 COSTLY_DESIGN = 100_000  # values: with fewer, Stan takes about a second over the exact likelihood
@@ -41,7 +42,7 @@ def sample_expanded(
 
 def _resampled(drawn: Sample, weights: np.ndarray) -> Sample:
     """Systematic resampling, which keeps the draws in the order of their chains."""
-    kept = np.searchsorted(weights.cumsum() / weights.sum(), (np.arange(N_DRAWS) + 0.5) / N_DRAWS)
+    kept = np.searchsorted(weights.cumsum() / weights.sum(), even_probabilities(N_DRAWS))
     statistics = {name: own[kept] for name, own in drawn.verdict.statistics.items()}
     draws = {name: own[kept] for name, own in drawn.draws.items()}
     return Sample(draws=draws, verdict=replace(drawn.verdict, statistics=statistics))

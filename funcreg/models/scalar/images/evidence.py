@@ -11,7 +11,7 @@ from funcreg.families.family import Family
 from funcreg.models.scalar.images.bumps import SmoothFit
 from funcreg.models.scalar.images.detail import Detail
 from funcreg.models.scalar.predictors import Rows
-from funcreg.models.scalar.quick_fit import EXACT_FIT
+from funcreg.models.scalar.quick_fit import EXACT_FIT, of_unit_size
 from funcreg.numerics.domains import Image
 from funcreg.numerics.linear import TINY, TINY_SD, column_space, means_by, project_out
 
@@ -55,7 +55,7 @@ class LinearModel:
         straightened = family.straightened(y, y)
         response = y if straightened is None else straightened.values
         free = np.c_[rows.fixed, rows.offset, np.ones(len(y))]
-        arrays = [free / np.abs(free).max(0).clip(TINY), response, *rows.observations]
+        arrays = [of_unit_size(free), response, *rows.observations]
         if rows.levels:
             level = np.unique(rows.levels[0], return_inverse=True)[1]
             arrays = [own - means_by(level, own)[level] for own in arrays]

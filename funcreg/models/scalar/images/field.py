@@ -7,7 +7,6 @@ import numpy as np
 from funcreg.curves.dataset import Dataset
 from funcreg.errors import InputError
 from funcreg.formula.functions import parse_function
-from funcreg.journal import Journal
 from funcreg.models.scalar.fields import Field
 from funcreg.models.scalar.images.detail import Detail
 from funcreg.numerics.domains import Image
@@ -33,9 +32,6 @@ class ImageField(Field):
                 "Crop or resize them to that size."
             )
         return series.values
-
-    def warn_of_limits(self, dataset: Dataset, A: np.ndarray, noise_is_known: bool, journal: Journal) -> None:
-        pass
 
     def is_unfamiliar(self, A: np.ndarray) -> np.ndarray:
         return np.linalg.norm(A - self.mean, axis=1) > self.distance_limit

@@ -14,8 +14,8 @@ from funcreg.formula.parsing import Formula
 from funcreg.io.missing_codes import refuse_missing_code
 from funcreg.journal import Journal
 from funcreg.limits import check_size
-from funcreg.models.scalar.fields import Field
-from funcreg.models.scalar.lags.stretches import Stretches, stretches_of, table_of
+from funcreg.models.scalar.fields import Field, table_of
+from funcreg.models.scalar.lags.stretches import Stretches, stretches_of
 from funcreg.numerics.domains import Interval
 from funcreg.options.reading import ReadOptions
 
@@ -28,9 +28,6 @@ class LagField(Field):
     def rows(self, dataset: Dataset) -> np.ndarray:
         """Every lag weighs 1. A row with no full history is not fitted, and its prediction is blanked."""
         return np.nan_to_num(dataset.series[self.function].values)
-
-    def warn_of_limits(self, dataset: Dataset, A: np.ndarray, noise_is_known: bool, journal: Journal) -> None:
-        pass
 
 
 @dataclass(frozen=True, kw_only=True)

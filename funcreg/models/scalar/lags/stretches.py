@@ -12,6 +12,7 @@ from funcreg.curves.subjects import says_none
 from funcreg.formula.groupings.grouping import cells_of
 from funcreg.io.axis import column_axis, could_be_axis
 from funcreg.io.cells import Table
+from funcreg.models.scalar.fields import table_of
 from funcreg.options.reading import ReadOptions
 
 RECORDINGS = (*SUBJECT, "file", "session", "recording", "run", "block", "epoch", "sweep", *CURVE)
@@ -59,12 +60,6 @@ def stretches_of(
         clock=clock,
         step=float(steps[goes_on].mean()) if has_a_rate else None,
     )
-
-
-def table_of(dataset: Dataset) -> Table:
-    """The covariates, for reading their cells with messages that name the row."""
-    rows = pd.Index([place.removeprefix("row ") for place in dataset.places])
-    return Table(dataset.source, dataset.covariates.set_axis(rows))
 
 
 def _clock(table: Table, reading: ReadOptions, in_formula: list[str]) -> str | None:

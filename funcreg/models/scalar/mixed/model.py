@@ -31,7 +31,7 @@ from funcreg.models.scalar.mixed.smoothness import sample_smoothness
 from funcreg.models.scalar.mixed.stretching import stretched
 from funcreg.models.scalar.mixed.working import LEAST_FREEDOM, Direct, Outcome, through_link
 from funcreg.models.scalar.model import Regression, ScalarModel, exponential, scalar_priors
-from funcreg.models.scalar.posterior import ScalarPosterior
+from funcreg.models.scalar.posterior import ScalarPosterior, even_probabilities, log_mean_density
 from funcreg.numerics.linear import root_mean_square
 from funcreg.options.fitting import PriorOptions
 
@@ -154,17 +154,12 @@ def draw_scales(
     rng: np.random.Generator,
 ) -> np.ndarray:
     """Draws x scales, each from its posterior given the medians of the others."""
-    probabilities = _evenly_spread(n_draws)
+    probabilities = even_probabilities(n_draws)
     quantiles = [
         scale.prior_quantiles(probabilities) if prior_only else scale.quantiles(sd, information, probabilities)
         for scale, sd, information in zip(scales, sds, found)
     ]
     return rng.permuted(np.column_stack(quantiles), axis=0)
-
-
-def _evenly_spread(n_draws: int) -> np.ndarray:
-    """Probabilities at which few draws reach a distribution's tails."""
-    return (np.arange(n_draws) + 0.5) / n_draws
 
 
 def by_name(scales: list[Scale], sds: np.ndarray) -> dict[str, np.ndarray]:
@@ -203,16 +198,15 @@ def _left_out(
     return Spread(
         eta=(units.offset + units.unit * eta)[:, None],
         sd=np.sqrt(units.unit**2 * (variance / freedom)[:, None] + sigma[::STRIDE] ** 2),
-        scores=ndtri(_evenly_spread(N_SCALE_DRAWS)),
+        scores=ndtri(even_probabilities(N_SCALE_DRAWS)),
         excess={name: draws[::STRIDE] for name, draws in excess.items()},
     )
 
 
 def _held_out(regression: Regression, spread: Spread) -> HeldOut:
     y = regression.y[:, None]
-    densities = regression.family.new_log_density(y, spread)
     return HeldOut(
-        log_density=np.logaddexp.reduce(densities, axis=1) - np.log(N_SCALE_DRAWS),
+        log_density=log_mean_density(regression.family.new_log_density(y, spread)),
         surprise=regression.family.surprise(y, spread),
     )
 

@@ -10,7 +10,7 @@ from funcreg.engine.verdict import N_DRAWS
 from funcreg.families.family import Shape, Spread
 from funcreg.families.shaped import OutcomeFamily
 from funcreg.formula.terms import Effect, Term, name_of
-from funcreg.models.scalar.posterior import Coefficients, ScalarPosterior
+from funcreg.models.scalar.posterior import Coefficients, ScalarPosterior, even_probabilities, log_mean_density
 from funcreg.models.scalar.predictors import Rows
 from funcreg.numerics.linear import chunks
 
@@ -66,7 +66,7 @@ class OutcomePosterior(ScalarPosterior):
         from scipy.special import ndtri
 
         # One set of normal scores for every row, so that a prediction does not depend on the rows beside it.
-        evenly_spread = np.tile(ndtri((np.arange(N_DRAWS) + 0.5) / N_DRAWS), (len(self.etas), 1, 1))
+        evenly_spread = np.tile(ndtri(even_probabilities(N_DRAWS)), (len(self.etas), 1, 1))
         scores = np.random.default_rng(0).permuted(evenly_spread, axis=2)
         for part in chunks(len(rows.offset), N_DRAWS * len(self.etas)):
             eta = np.array([own.eta(rows, part) for own in self.etas])
@@ -85,7 +85,7 @@ class OutcomePosterior(ScalarPosterior):
             columns |= {self.family.predicted_name: predicted.mean, "lower": predicted.lower, "upper": predicted.upper}
             if y is not None:
                 densities = self.family.new_log_density(y[part, None], spread)
-                further["log_density"] = np.logaddexp.reduce(densities, axis=1) - np.log(N_DRAWS)
+                further["log_density"] = log_mean_density(densities)
             parts.append(columns | further)
         return {name: np.concatenate([columns[name] for columns in parts]) for name in parts[0]}
 
