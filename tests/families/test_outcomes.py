@@ -158,7 +158,7 @@ def test_crossed_groupings_solve_the_dense_equations(rng, monkeypatch):
     design, sites = settled.equations.design, settled.sites
     own = (np.eye(design.level.max() + 1)[design.level, :, None] * design.own[:, None]).reshape(60, -1)
     X = np.kron(np.c_[design.shared, own], np.eye(2)).reshape(60, 2, -1)
-    shared_sd, own_sd = settled.equations.prior_sds(settled.sds)
+    shared_sd, own_sd = settled.layout.prior_sds(settled.sds)
     sd = np.r_[shared_sd, np.tile(own_sd, design.level.max() + 1)]
     precision = X.reshape(120, -1).T @ (sites.information @ X).reshape(120, -1) + np.diag(sd**-2.0)
     mean = np.linalg.solve(precision, np.einsum("ika,ik->a", X, sites.pull))

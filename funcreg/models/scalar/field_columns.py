@@ -42,6 +42,12 @@ class FieldColumns:
         return beta
 
 
+def tau_units(fields: list[FieldColumns], y_scale: float = 1) -> dict[str, float]:
+    """By its name, the step size at which each field's walk moves a typical row by `y_scale`."""
+    names = [f"tau[{own.field.name}]" for own in fields] if len(fields) > 1 else ["tau"]
+    return {name: y_scale / own.walk_length for name, own in zip(names, fields)}
+
+
 def refuse_uninformative(field: Field, remaining: np.ndarray, whole: np.ndarray) -> None:
     if not row_length(remaining) > UNINFORMATIVE * row_length(whole):
         raise InputError(

@@ -39,11 +39,6 @@ class Regression:
     ratio_scores: np.ndarray | None = None  # of a rough prior: how well each ratio of tau to sigma predicts
     first_taus: tuple[float, ...] = ()  # where a fit with groupings starts, if the usual place would miss the signal
 
-    @property
-    def tau_names(self) -> list[str]:
-        fields = self.predictors.fields
-        return [f"tau[{field.name}]" for field in fields] if len(fields) > 1 else ["tau"]
-
     def account(
         self,
         coefficients: np.ndarray,

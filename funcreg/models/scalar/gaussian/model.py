@@ -11,6 +11,7 @@ from funcreg.families.gaussian import normal_log_density
 from funcreg.journal import Journal
 from funcreg.models.scalar.blocks import Blocks, balanced, block_grams, draw_steps
 from funcreg.models.scalar.columns import columns_of
+from funcreg.models.scalar.field_columns import tau_units
 from funcreg.models.scalar.gaussian.modes import Landscape
 from funcreg.models.scalar.gaussian.rotation import Rotated, rotate
 from funcreg.models.scalar.gaussian.stan_data import NOISE_FLOOR, SIGMA_LOG_MEDIAN, SIGMA_LOG_SD, TAU_LOG_SD, stan_data
@@ -49,7 +50,7 @@ class _Signal:
 def fit_gaussian(regression: Regression, options: PriorOptions, run: Run, journal: Journal) -> ScalarPosterior:
     rotated = rotate(regression)
     blocks = Blocks.of(regression.predictors.domains, regression.is_local)
-    units = {name: rotated.y_scale / own.walk_length for name, own in zip(regression.tau_names, rotated.fields)}
+    units = tau_units(rotated.fields, rotated.y_scale)
     defaults = {name: Prior.around(unit, TAU_LOG_SD) for name, unit in units.items()}
     if regression.noise_sd is None:
         defaults["sigma"] = _noise_prior(regression.order, rotated.y_scale)

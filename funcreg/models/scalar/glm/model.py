@@ -2,24 +2,23 @@
 
 import numpy as np
 
-from funcreg.engine.priors import Prior
 from funcreg.engine.sampling import Run, sample
 from funcreg.engine.verdict import N_DRAWS
 from funcreg.families.family import LinkFamily, surprise_of
 from funcreg.journal import Journal
 from funcreg.models.scalar.blocks import Blocks
 from funcreg.models.scalar.columns import columns_of
+from funcreg.models.scalar.field_columns import tau_units
 from funcreg.models.scalar.glm.coordinates import coordinates_of, stan_data
 from funcreg.models.scalar.glm.many_rows import NO_EXPANSION, sample_expanded
 from funcreg.models.scalar.glm.working_fit import TAU_LOG_SD, working_fit
 from funcreg.models.scalar.leave_one_out import HeldOut, draws_to_use, leave_one_out
 from funcreg.models.scalar.mixed.model import fit_mixed
-from funcreg.models.scalar.model import Regression, ScalarModel, scalar_priors
+from funcreg.models.scalar.mixed.scales import priors_of, tau_scales, taus_by_name, with_users_priors
+from funcreg.models.scalar.model import Regression, ScalarModel
 from funcreg.models.scalar.posterior import Coefficients, ScalarPosterior
 from funcreg.numerics.linear import chunks
 from funcreg.options.fitting import PriorOptions
-
-PINNED_LOG_SD = 0.25  # of tau about the working fit's, where the likelihood sets no upper limit on it
 
 
 def fit_glm(regression: Regression, options: PriorOptions, run: Run, journal: Journal) -> ScalarPosterior:
@@ -35,11 +34,10 @@ def fit_glm(regression: Regression, options: PriorOptions, run: Run, journal: Jo
         )
         return fit_mixed(regression, options, run, journal)
 
-    units = {name: 1 / own.walk_length for name, own in zip(regression.tau_names, columns.fields)}
-    defaults = {name: Prior.around(unit, TAU_LOG_SD) for name, unit in units.items()}
+    taus = tau_scales(tau_units(columns.fields), TAU_LOG_SD)
     if not options.prior_only and family.is_unbounded(working.eta, regression.y):
-        defaults = {name: Prior.around(units[name] * tau, PINNED_LOG_SD) for name, tau in zip(units, working.taus)}
-    priors = scalar_priors(options.prior, defaults)
+        taus = [tau.pinned_at(estimate) for tau, estimate in zip(taus, working.taus)]
+    taus = with_users_priors(taus, options.prior)
 
     blocks = Blocks.of(regression.predictors.domains, regression.is_local)
     coordinates = coordinates_of(columns, working, blocks.is_coupled)
@@ -47,7 +45,7 @@ def fit_glm(regression: Regression, options: PriorOptions, run: Run, journal: Jo
     data |= family.stan_data(regression.y)
     data["eta_offset"] = offset
     data["prior_only"] = options.prior_only
-    data["tau_prior"] = [priors[name].for_stan(unit) for name, unit in units.items()]
+    data["tau_prior"] = [tau.for_stan() for tau in taus]
     drawn = sample_expanded(family, regression.y, working, data, start, run)
     if drawn is None:
         drawn = sample("glm", data | NO_EXPANSION, start, run, derived=("field",))
@@ -56,9 +54,8 @@ def fit_glm(regression: Regression, options: PriorOptions, run: Run, journal: Jo
     steps = blocks.steps_given_field(coordinates.directions, draws, np.random.default_rng(run.seed))
     betas, fixed = columns.in_user_units(steps, draws["fixed"] - steps @ coordinates.absorbed.T)
     coefficients = Coefficients(betas=betas, fixed=fixed, effects=[])
-    scales = {name: unit * own for (name, unit), own in zip(units.items(), np.exp(draws["log_tau"]).T)}
     return ScalarPosterior(
-        account=regression.account(fixed, scales, priors, drawn.verdict),
+        account=regression.account(fixed, taus_by_name(taus, draws["log_tau"]), priors_of(taus), drawn.verdict),
         family=family,
         coefficients=coefficients,
         sigma=np.zeros(N_DRAWS),

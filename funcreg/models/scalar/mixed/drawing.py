@@ -26,29 +26,41 @@ class ScaleDraws:
 def draw_coefficients(
     layout: Layout, products: Products, blocks: Blocks, scales: ScaleDraws, unit: float, rng: np.random.Generator
 ) -> Coefficients:
-    from scipy.linalg import block_diag
-
-    directions = block_diag(*layout.directions)
+    directions = layout.all_directions
     grams = block_grams(directions, blocks.sizes)
-    n_fixed = len(layout.fixed_sd)
-    fields = slice(n_fixed, layout.n_population)
+    shared, own = (unit * draws for draws in draw_solutions(layout, products, grams, scales, rng))
+    weights = shared[:, layout.n_fixed : layout.n_population]
+    steps = steps_given_weights(directions, blocks, unit * scales.steps, weights, rng)
+    betas, fixed = layout.columns.in_user_units(steps, shared[:, : layout.n_fixed])
+    effects = []
+    for number, (terms, sd) in enumerate(zip(layout.groupings, layout.column_sds(scales.sds))):
+        draws = own if number == layout.largest else shared[:, layout.lesser_places[number][..., 0]]
+        labelled = draws[:, : len(terms.levels.labels)]
+        effects.append(Effects(columns=terms.columns, draws=labelled, sd=unit * sd.repeat(STRIDE, axis=0)))
+    return Coefficients(betas=betas, fixed=fixed, effects=effects)
+
+
+def draw_solutions(
+    layout: Layout, products: Products, grams: np.ndarray, scales: ScaleDraws, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Draws x shared coefficients, and draws x levels x own ones. `grams` are the blocks', in the fields' directions."""
+    fields = slice(layout.n_fixed, layout.n_population)
     drawn = []
     for steps, sds, precision in zip(scales.steps, scales.sds, scales.precision):
         shared_sd, own_sd = layout.prior_sds(sds)
         prior_precision = np.diag(shared_sd**-2.0)
-        prior_precision[fields, fields] = _inverse(np.tensordot(steps**2, grams, 1))
+        prior_precision[fields, fields] = np.kron(_inverse(np.tensordot(steps**2, grams, 1)), np.eye(layout.n_free))
         drawn.append(Solution(products.times(precision), prior_precision, own_sd).draws(STRIDE, rng))
-    shared, own = (unit * np.concatenate(parts) for parts in zip(*drawn))
+    shared, own = zip(*drawn)
+    return np.concatenate(shared), np.concatenate(own)
 
-    step_sizes = unit * scales.steps.repeat(STRIDE, axis=0)
-    steps = draw_steps(directions, blocks.sizes, step_sizes, shared[:, fields], EXACTLY * step_sizes.max(1), rng)
-    betas, fixed = layout.columns.in_user_units(steps, shared[:, :n_fixed])
-    effects = []
-    for number, (terms, sd) in enumerate(zip(layout.groupings, layout.column_sds(scales.sds))):
-        draws = own if number == layout.largest else shared[:, layout.places[1][number]]
-        labelled = draws[:, : len(terms.levels.labels)]
-        effects.append(Effects(columns=terms.columns, draws=labelled, sd=unit * sd.repeat(STRIDE, axis=0)))
-    return Coefficients(betas=betas, fixed=fixed, effects=effects)
+
+def steps_given_weights(
+    directions: np.ndarray, blocks: Blocks, step_sizes: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """Draws x steps that have these weights, draws x directions. Each row of `step_sizes` serves STRIDE draws."""
+    step_sizes = step_sizes.repeat(STRIDE, axis=0)
+    return draw_steps(directions, blocks.sizes, step_sizes, weights, EXACTLY * step_sizes.max(1), rng)
 
 
 def _inverse(covariance: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Grouped rows, or counts that vary too much:
+"""A mixed model, for grouped rows or overdispersed counts:
 
     link(mean) = offset + X gamma + sum of A beta + sum over groupings of z' b[level]
 
@@ -10,27 +10,32 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from funcreg.engine.priors import Prior
 from funcreg.engine.sampling import Run
 from funcreg.engine.verdict import N_DRAWS
 from funcreg.families.family import LinkFamily, Spread
 from funcreg.journal import Journal
 from funcreg.models.scalar.blocks import Blocks
 from funcreg.models.scalar.columns import Columns, columns_of
+from funcreg.models.scalar.field_columns import tau_units
 from funcreg.models.scalar.gaussian import stan_data as gaussian
 from funcreg.models.scalar.gaussian.rotation import rotate
 from funcreg.models.scalar.glm import working_fit as glm
 from funcreg.models.scalar.leave_one_out import HeldOut
 from funcreg.models.scalar.mixed.drawing import N_SCALE_DRAWS, STRIDE, ScaleDraws, draw_coefficients
-from funcreg.models.scalar.mixed.equations import Design, Solution
 from funcreg.models.scalar.mixed.layout import Layout, strongest_directions
 from funcreg.models.scalar.mixed.random_terms import random_terms_of
-from funcreg.models.scalar.mixed.scales import Information, Scale
-from funcreg.models.scalar.mixed.settling import Settled, settle
+from funcreg.models.scalar.mixed.scales import (
+    Scale,
+    ScalePosterior,
+    priors_of,
+    tau_scales,
+    with_users_priors,
+)
+from funcreg.models.scalar.mixed.settling import UNSETTLED, ScaleSearch, Settled, settle
 from funcreg.models.scalar.mixed.smoothness import sample_smoothness
 from funcreg.models.scalar.mixed.stretching import stretched
 from funcreg.models.scalar.mixed.working import LEAST_FREEDOM, Direct, Outcome, through_link
-from funcreg.models.scalar.model import Regression, ScalarModel, exponential, scalar_priors
+from funcreg.models.scalar.model import Regression, ScalarModel
 from funcreg.models.scalar.posterior import ScalarPosterior, even_probabilities, log_mean_density
 from funcreg.numerics.linear import root_mean_square
 from funcreg.options.fitting import PriorOptions
@@ -38,9 +43,6 @@ from funcreg.options.fitting import PriorOptions
 # For a Gaussian response, the priors of `Columns` are widened by so many times the response's spread.
 FLAT_COVARIATES = 1000
 WIDE_LINES = 2
-# Of the gamma prior of a scale that may well be zero. With 1, unseen slopes would take half the noise.
-DOUBTFUL_SHAPE = 0.5
-UNSETTLED = 0.5  # a last step of so many errors is worth a warning
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,54 +62,57 @@ def fit_mixed(regression: Regression, options: PriorOptions, run: Run, journal: 
     layout = Layout(
         columns=columns,
         fixed_sd=units.fixed_sd,
-        directions=[strongest_directions(own.walk, own.field.domain) for own in columns.fields],
+        directions=[strongest_directions(own) for own in columns.fields],
         groupings=random_terms_of(regression),
     )
-    scales = _scales(regression, layout, units, options)
-    settled = settle(units.outcome, layout, layout.design(regression.rows), scales, regression.first_taus)
-    if settled.last_step > UNSETTLED and not options.prior_only:
-        journal.warn("The fit of the groupings did not settle: do not trust it. A simpler model usually helps.")
+    scales = with_users_priors(_default_scales(layout, units), options.prior)
+    settled = settle(units.outcome, layout, layout.design(regression.rows), ScaleSearch(scales, regression.first_taus))
     if not options.prior_only:
-        layout = stretched(layout, settled)
+        if settled.last_step > UNSETTLED:
+            journal.warn("The fit of the groupings did not settle: do not trust it. A simpler model usually helps.")
+        layout = stretched(layout, settled.solution, settled.layout_sds)
+    of_scales = ScalePosterior(
+        scales=scales, medians=settled.sds, information=settled.information, prior_only=options.prior_only
+    )
+    return _posterior(regression, units, layout, settled, of_scales, run)
 
+
+def _posterior(
+    regression: Regression, units: _Units, layout: Layout, settled: Settled, of_scales: ScalePosterior, run: Run
+) -> ScalarPosterior:
+    """Draws of the step sizes, then of the other scales, and then of the coefficients given both."""
     design = layout.design(regression.rows)
     products = design.products(settled.response.values, 1 / settled.noise_variance)
-    shared_sd, own_sd = layout.prior_sds(settled.sds[: settled.n_in_layout])
-    solution = Solution(products, np.diag(shared_sd**-2.0), own_sd)
+    solution = layout.solve(products, settled.layout_sds)
     blocks = Blocks.of(regression.predictors.domains, regression.is_local)
-    taus = scales[: blocks.n_tau]
-    drawn = sample_smoothness(
-        layout, solution, settled.sds[: settled.n_in_layout], blocks, taus, run, options.prior_only
+    sampled = sample_smoothness(
+        layout, layout.population_products(solution, settled.layout_sds), blocks, of_scales, run
     )
 
     rng = np.random.default_rng(run.seed)
-    sds = draw_scales(scales, settled.sds, settled.information, N_SCALE_DRAWS, options.prior_only, rng)
+    sds = of_scales.draws(N_SCALE_DRAWS, rng)
     of_layout, of_noise = np.split(sds, [settled.n_in_layout], axis=1)
-    precision = np.array([np.mean(settled.noise_variance / settled.response.variance(own)) for own in of_noise])
-    scale_draws = ScaleDraws(
-        steps=blocks.scales(drawn.draws)[::STRIDE],
-        sds=of_layout,
-        precision=np.zeros(N_SCALE_DRAWS) if options.prior_only else precision,
-    )
+    precision = np.zeros(N_SCALE_DRAWS) if of_scales.prior_only else settled.relative_precision(of_noise)
+    scale_draws = ScaleDraws(steps=blocks.scales(sampled.draws)[::STRIDE], sds=of_layout, precision=precision)
     coefficients = draw_coefficients(layout, products, blocks, scale_draws, units.unit, rng)
 
     # Predictions take the scales that the coefficients were drawn with, and the table of parameters takes fresh ones.
-    paired = by_name(scales, sds.repeat(STRIDE, axis=0))
-    named = by_name(scales, draw_scales(scales, settled.sds, settled.information, N_DRAWS, options.prior_only, rng))
-    named |= {tau.name: tau.unit * np.exp(own) for tau, own in zip(taus, drawn.draws["log_tau"].T)}
+    paired = of_scales.by_name(sds.repeat(STRIDE, axis=0))
+    excess = {name: paired[name] for name in settled.response.profiles}
+    sigma = excess.pop("sigma", np.zeros(N_DRAWS))
+    parameters = of_scales.parameters(sampled.draws["log_tau"], rng)
     if regression.noise_sd is not None:
-        named["sigma"] = np.full(N_DRAWS, units.unit * np.sqrt(settled.noise_variance[0]))
-    priors = {scale.name: scale.prior for scale in scales}
-    sigma = (named | paired).get("sigma", np.zeros(N_DRAWS))
-    excess = {name: paired[name] for name in settled.response.profiles if name != "sigma"}
-    left_out = _left_out(units, settled, solution, design, sigma, excess)
+        sigma = np.full(N_DRAWS, units.unit * np.sqrt(settled.noise_variance[0]))
+        parameters["sigma"] = sigma
+    priors = priors_of(of_scales.scales)
+    sentences = _sentences(layout, units.outcome)
     return ScalarPosterior(
-        account=regression.account(coefficients.fixed, named, priors, drawn.verdict, _sentences(layout, units.outcome)),
+        account=regression.account(coefficients.fixed, parameters, priors, sampled.verdict, sentences),
         family=regression.family,
         coefficients=coefficients,
         sigma=sigma,
         excess=excess,
-        held_out=_held_out(regression, left_out),
+        held_out=_held_out(regression, _left_out(units, settled, solution.fitted(design), sigma, excess)),
     )
 
 
@@ -130,43 +135,14 @@ def _units(regression: Regression, columns: Columns, prior_only: bool) -> _Units
     )
 
 
-def _scales(regression: Regression, layout: Layout, units: _Units, options: PriorOptions) -> list[Scale]:
+def _default_scales(layout: Layout, units: _Units) -> list[Scale]:
     """Those of the layout, and then those of the noise."""
-    tau_units = {name: units.unit / own.walk_length for name, own in zip(regression.tau_names, layout.columns.fields)}
-    others = [part.name for terms in layout.groupings for part in terms.parts]
-    others += units.outcome.first().profiles
-    defaults = {name: Prior.around(unit, units.tau_log_sd) for name, unit in tau_units.items()}
-    intercepts = [terms.parts[0].name for terms in layout.groupings]
-    doubtful = Prior("gamma", DOUBTFUL_SHAPE, DOUBTFUL_SHAPE / units.unit)
-    defaults |= {name: exponential(units.unit) if name in (*intercepts, "sigma") else doubtful for name in others}
-    priors = scalar_priors(options.prior, defaults)
-    return [
-        Scale(name=name, prior=priors[name], unit=tau_units.get(name, units.unit)) for name in [*tau_units, *others]
-    ]
-
-
-def draw_scales(
-    scales: list[Scale],
-    sds: np.ndarray,
-    found: list[Information],
-    n_draws: int,
-    prior_only: bool,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    """Draws x scales, each from its posterior given the medians of the others."""
-    probabilities = even_probabilities(n_draws)
-    quantiles = [
-        scale.prior_quantiles(probabilities) if prior_only else scale.quantiles(sd, information, probabilities)
-        for scale, sd, information in zip(scales, sds, found)
-    ]
-    return rng.permuted(np.column_stack(quantiles), axis=0)
-
-
-def by_name(scales: list[Scale], sds: np.ndarray) -> dict[str, np.ndarray]:
-    """In the user's units. The sets of shapes of one curve are reported together, by their root mean square."""
-    names = np.array([scale.name for scale in scales])
-    squares = (sds * [scale.unit for scale in scales]) ** 2
-    return {scale.name: np.sqrt(squares[:, names == scale.name].mean(1)) for scale in scales}
+    scales = tau_scales(tau_units(layout.columns.fields, units.unit), units.tau_log_sd)
+    for terms in layout.groupings:
+        scales += terms.scales(units.unit)
+    for name in units.outcome.first().profiles:
+        scales.append(Scale.of_variation(name, units.unit, may_be_zero=name != "sigma"))
+    return scales
 
 
 def _sentences(layout: Layout, outcome: Outcome) -> list[str]:
@@ -184,15 +160,14 @@ def _sentences(layout: Layout, outcome: Outcome) -> list[str]:
 def _left_out(
     units: _Units,
     settled: Settled,
-    solution: Solution,
-    design: Design,
+    moments: tuple[np.ndarray, np.ndarray],
     sigma: np.ndarray,
     excess: dict[str, np.ndarray],
 ) -> Spread:
     """Without a row of leverage h, its residual and the variance of its eta are 1 / (1 - h) times as large."""
     from scipy.special import ndtri
 
-    fitted, variance = solution.fitted(design)
+    fitted, variance = moments  # of each row's eta
     freedom = (1 - variance / settled.noise_variance).clip(LEAST_FREEDOM)
     eta = settled.response.values - (settled.response.values - fitted) / freedom
     return Spread(

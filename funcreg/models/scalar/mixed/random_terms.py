@@ -6,6 +6,7 @@ import numpy as np
 
 from funcreg.models.scalar.effects import EffectColumns
 from funcreg.models.scalar.levels import UNKNOWN_LEVEL, Levels
+from funcreg.models.scalar.mixed.scales import Scale
 from funcreg.models.scalar.model import Regression
 from funcreg.models.scalar.shapes import leading_shapes
 from funcreg.numerics.linear import RANK_TOLERANCE, means_by, row_length
@@ -53,6 +54,10 @@ class RandomTerms:
         """For each field in which the levels have a curve of their own."""
         fields = dict.fromkeys(part.name for part in self.parts if part.is_curve)
         return [np.concatenate([part.columns for part in self.parts if part.name == name]) for name in fields]
+
+    def scales(self, unit: float) -> list[Scale]:
+        """Of each part, with its default prior."""
+        return [Scale.of_variation(part.name, unit, may_be_zero=part.term is not None) for part in self.parts]
 
     def in_words(self) -> str:
         slopes = {part.term: part.is_curve for part in self.parts if part.term}

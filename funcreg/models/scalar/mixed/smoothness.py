@@ -6,28 +6,25 @@ from funcreg.engine.sampling import Run, Sample, sample
 from funcreg.models.scalar.blocks import Blocks
 from funcreg.models.scalar.gaussian.rotation import Rotated, reached_beyond
 from funcreg.models.scalar.gaussian.stan_data import stan_data
-from funcreg.models.scalar.mixed.equations import Solution
 from funcreg.models.scalar.mixed.layout import Layout
-from funcreg.models.scalar.mixed.scales import Scale
+from funcreg.models.scalar.mixed.scales import ScalePosterior
 from funcreg.models.scalar.model import exponential
 from funcreg.numerics.linear import TINY, column_space, split_columns
 
 ROUNDING = 1e-7  # a root of products knows its columns to about this share
 
 
-def sample_smoothness(
-    layout: Layout, solution: Solution, sds: np.ndarray, blocks: Blocks, taus: list[Scale], run: Run, prior_only: bool
-) -> Sample:
-    data, start = stan_data(_whitened(layout, solution, sds), blocks, known_sd=1)
-    data["tau_prior"] = [tau.prior.for_stan(tau.unit) for tau in taus]
+def sample_smoothness(layout: Layout, products: np.ndarray, blocks: Blocks, scales: ScalePosterior, run: Run) -> Sample:
+    """`products` are those of the population's columns and the response."""
+    data, start = stan_data(_whitened(layout, products), blocks, known_sd=1)
+    data["tau_prior"] = [tau.for_stan() for tau in scales.scales[: blocks.n_tau]]
     data["sigma_prior"] = exponential(1).for_stan(1)
-    data["prior_only"] = prior_only
+    data["prior_only"] = scales.prior_only
     return sample("regression", data, start, run, effort=2 if blocks.n_windows else 1)
 
 
-def _whitened(layout: Layout, solution: Solution, sds: np.ndarray) -> Rotated:
+def _whitened(layout: Layout, products: np.ndarray) -> Rotated:
     """A few rows with noise of unit variance, which hold all that the data say of the population."""
-    products = _with_lesser_groupings_integrated_out(layout, solution, sds)
     size = np.sqrt(np.diag(products).clip(TINY))
     squares, vectors = np.linalg.eigh(products / np.outer(size, size))
     rows = np.sqrt(squares.clip(0))[:, None] * vectors.T * size
@@ -46,14 +43,3 @@ def _whitened(layout: Layout, solution: Solution, sds: np.ndarray) -> Rotated:
         lines=basis.T @ fixed,
         y_scale=1,
     )
-
-
-def _with_lesser_groupings_integrated_out(layout: Layout, solution: Solution, sds: np.ndarray) -> np.ndarray:
-    """The products of the population's columns and the response."""
-    products = solution.remaining
-    lesser = slice(layout.n_population, len(products) - 1)
-    kept = np.r_[: layout.n_population, len(products) - 1]
-    shared_sd, _ = layout.prior_sds(sds)
-    across = products[lesser, kept]
-    precision = products[lesser, lesser] + np.diag(shared_sd[lesser] ** -2.0)
-    return products[np.ix_(kept, kept)] - across.T @ np.linalg.solve(precision, across)

@@ -25,14 +25,14 @@ class Coordinates:
 
 def coordinates_of(settled: Settled, basis: np.ndarray, is_coupled: bool, is_exact: bool) -> Coordinates:
     """`basis` is the fields' weights x steps."""
-    equations = settled.equations
-    n_fixed = equations.n_fixed
-    products = _of_the_population(settled)
+    layout = settled.layout
+    n_fixed = layout.n_fixed
+    products = layout.population_products(settled.solution, settled.sds)
     covariance = np.linalg.inv(products[:n_fixed, :n_fixed] + np.eye(n_fixed))
     absorbed = covariance @ products[:n_fixed, n_fixed:]
     remaining = products[n_fixed:-1, n_fixed:] - products[n_fixed:-1, :n_fixed] @ absorbed
 
-    taus = equations.prior_sds(settled.sds)[0][n_fixed : equations.n_population]
+    taus = layout.prior_sds(settled.sds)[0][n_fixed : layout.n_population]
     squares, vectors = np.linalg.eigh(remaining[:, :-1] * np.outer(taus, taus))
     strength = np.sqrt(squares[::-1].clip(LEAST_STRENGTH))
     n_directions = _n_sampled(strength, is_coupled, is_exact)
@@ -66,42 +66,32 @@ def scales_data(coordinates: Coordinates, blocks: Blocks) -> dict[str, object]:
 
 def exact_data(coordinates: Coordinates, settled: Settled, likelihood: Likelihood) -> dict[str, object]:
     """What the exact likelihood adds to that."""
-    equations = settled.equations
+    layout = settled.layout
+    design = settled.equations.design.shared
     family = likelihood.family
     to_weights = coordinates.to_weights
     n_weights = len(to_weights)
     mixing = [
         [coordinates.root, -coordinates.absorbed @ to_weights],
-        [np.zeros((n_weights, equations.n_fixed)), to_weights],
+        [np.zeros((n_weights, layout.n_fixed)), to_weights],
     ]
     return {
         "family": family.stan_code,
         "n_rows": len(likelihood.y),
         **family.outcome_data(likelihood.y),
         "eta_offset": likelihood.offset,
-        "n_columns": equations.design.shared.shape[1],
-        "design": equations.design.shared,
-        "n_free": equations.n_free,
+        "n_columns": design.shape[1],
+        "design": design,
+        "n_free": layout.n_free,
         "n_etas": family.contrasts.shape[1],
         "contrasts": family.contrasts,
-        "n_shape": equations.n_shape,
+        "n_shape": layout.n_shape,
         "shape_centre": likelihood.prior.centre,
         "shape_root": likelihood.prior.root,
-        "n_fixed": equations.n_fixed,
+        "n_fixed": layout.n_fixed,
         "centre": np.r_[coordinates.centre, np.zeros(n_weights)],
         "mixing": np.block(mixing),
     }
-
-
-def _of_the_population(settled: Settled) -> np.ndarray:
-    """The products of its coefficients and the pull, with every grouping integrated out."""
-    n_population = settled.equations.n_population
-    products = settled.solution.remaining
-    lesser = slice(n_population, len(products) - 1)
-    kept = np.r_[:n_population, len(products) - 1]
-    across = products[lesser, kept]
-    precision = products[lesser, lesser] + np.diag(settled.equations.prior_sds(settled.sds)[0][lesser] ** -2.0)
-    return products[np.ix_(kept, kept)] - across.T @ np.linalg.solve(precision, across)
 
 
 def _n_sampled(strength: np.ndarray, is_coupled: bool, is_exact: bool) -> int:

@@ -1,8 +1,4 @@
-"""The mixed model's equations, for several linear predictors and a likelihood's shape.
-
-The shared coefficients are the shape's, and then each shared column's in every free linear predictor. The own ones
-are each own column's in every free linear predictor.
-"""
+"""The mixed model's equations, for several linear predictors and a likelihood's shape."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,9 +7,8 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from funcreg.families.shaped import Derivatives, ShapePrior
-from funcreg.models.scalar.mixed.equations import Design, Products, Solution
+from funcreg.models.scalar.mixed.equations import Design, Products
 from funcreg.models.scalar.mixed.layout import Layout
-from funcreg.models.scalar.mixed.scales import Information
 from funcreg.models.scalar.predictors import Rows
 
 
@@ -49,44 +44,21 @@ class Sites:
 class Equations:
     layout: Layout
     rows: Rows
-    n_free: int
-    n_shape: int
 
     @cached_property
     def design(self) -> Design:
         return self.layout.design(self.rows)
 
-    @property
-    def n_fixed(self) -> int:
-        """The shared coefficients before the fields'."""
-        return self.n_shape + len(self.layout.fixed_sd) * self.n_free
-
-    @property
-    def n_population(self) -> int:
-        return self.n_shape + self.layout.n_population * self.n_free
-
-    def own_places(self, columns: np.ndarray) -> np.ndarray:
-        """Of the coefficients of these columns: with a last axis for the free linear predictors."""
-        return columns[..., None] * self.n_free + np.arange(self.n_free)
-
-    def shared_places(self, columns: np.ndarray) -> np.ndarray:
-        return self.n_shape + self.own_places(columns)
-
-    def prior_sds(self, sds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Of the shared coefficients, and of the own ones."""
-        shared, own = self.layout.prior_sds(sds)
-        return np.r_[np.ones(self.n_shape), shared.repeat(self.n_free)], own.repeat(self.n_free)
-
     def eta(self, shared: np.ndarray, own: np.ndarray) -> np.ndarray:
         """Rows x free x draws, from draws x shared and draws x levels x own."""
         design = self.design
         n_rows, n_own = design.own.shape
-        size = self.n_free * len(shared)
-        eta = design.shared @ shared[:, self.n_shape :].T.reshape(-1, size)
+        size = self.layout.n_free * len(shared)
+        eta = design.shared @ shared[:, self.layout.n_shape :].T.reshape(-1, size)
         by_level = own.transpose(1, 2, 0).reshape(own.shape[1], n_own, size)
         for column in range(n_own):
             eta += design.own[:, [column]] * by_level[design.level, column]
-        return eta.reshape(n_rows, self.n_free, -1)
+        return eta.reshape(n_rows, self.layout.n_free, -1)
 
     def products(self, sites: Sites) -> Products:
         from scipy.sparse import csr_array
@@ -95,7 +67,7 @@ class Equations:
         Z = self.design.own
         n_rows, n_own = Z.shape
         n_levels = len(self.design.members)
-        n_free = self.n_free
+        n_free = self.layout.n_free
         places = (np.arange(n_rows).repeat(n_own), (self.design.level[:, None] * n_own + np.arange(n_own)).ravel())
         by_level = csr_array((Z.ravel(), places), shape=(n_rows, n_levels * n_own)).T
 
@@ -120,36 +92,3 @@ class Equations:
             across=whole[n_weights:].reshape(n_levels, n_own * n_free, whole.shape[1]),
             own=inner[n_weights:, n_weights:].reshape(n_levels, n_own * n_free, n_own * n_free),
         )
-
-    def solve(self, products: Products, sds: np.ndarray) -> Solution:
-        shared_sd, own_sd = self.prior_sds(sds)
-        return Solution(products, np.diag(shared_sd**-2.0), own_sd)
-
-    def information(self, solution: Solution, sds: np.ndarray) -> list[Information]:
-        """On each of the scales, which all linear predictors share."""
-        shared_sd, _ = self.prior_sds(sds)
-        of_fields, of_lesser = self.layout.places
-
-        def on_shared(columns: np.ndarray) -> Information:
-            return solution.shared_information(self.shared_places(columns).ravel(), shared_sd)
-
-        found = [on_shared(columns) for columns in of_fields]
-        for number, terms in enumerate(self.layout.groupings):
-            for part in terms.parts:
-                if number == self.layout.largest:
-                    found.append(solution.own_information(self.own_places(part.columns).ravel()))
-                else:
-                    found.append(on_shared(of_lesser[number][:, part.columns]))
-        return found
-
-    def standardised_effects(
-        self, solution: Solution, sds: np.ndarray, number: int, columns: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """As in `Layout`, where a level counts once for each free linear predictor."""
-        if number == self.layout.largest:
-            places = self.own_places(columns).T
-            means = [solution.own_mean[:, own] for own in places]
-            return np.vstack(means), np.vstack([solution.own_determined(own) for own in places])
-        shared_sd, _ = self.prior_sds(sds)
-        places = self.shared_places(self.layout.places[1][number][:, columns]).mT.reshape(-1, len(columns))
-        return (solution.shared_mean / shared_sd)[places], solution.shared_determined(places, shared_sd)

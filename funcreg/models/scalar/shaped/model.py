@@ -6,11 +6,10 @@ A normal approximation is settled first. NUTS on ungrouped rows then samples the
 it shapes. Otherwise Stan draws the step sizes under it, and the coefficients are drawn given all scales.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from funcreg.engine.priors import Prior
 from funcreg.engine.sampling import Run, Sample, sample
 from funcreg.engine.verdict import N_DRAWS
 from funcreg.errors import InputError
@@ -19,23 +18,26 @@ from funcreg.families.shaped import OutcomeFamily, Shaped, some_draws
 from funcreg.journal import Journal
 from funcreg.models.scalar.blocks import Blocks
 from funcreg.models.scalar.columns import columns_of
-from funcreg.models.scalar.field_columns import FieldColumns
-from funcreg.models.scalar.glm.model import PINNED_LOG_SD
+from funcreg.models.scalar.field_columns import tau_units
 from funcreg.models.scalar.glm.working_fit import TAU_LOG_SD
 from funcreg.models.scalar.leave_one_out import HeldOut, draws_to_use, leave_one_out
 from funcreg.models.scalar.mixed.drawing import N_SCALE_DRAWS, STRIDE, ScaleDraws
 from funcreg.models.scalar.mixed.layout import Layout, strongest_directions
-from funcreg.models.scalar.mixed.model import DOUBTFUL_SHAPE, UNSETTLED, by_name, draw_scales
 from funcreg.models.scalar.mixed.random_terms import random_terms_of
-from funcreg.models.scalar.mixed.scales import Scale
-from funcreg.models.scalar.model import Regression, ScalarModel, exponential, scalar_priors
+from funcreg.models.scalar.mixed.scales import (
+    ScalePosterior,
+    priors_of,
+    tau_scales,
+    with_users_priors,
+)
+from funcreg.models.scalar.mixed.settling import UNSETTLED
+from funcreg.models.scalar.model import Regression, ScalarModel
 from funcreg.models.scalar.posterior import Coefficients, ScalarPosterior
 from funcreg.models.scalar.shaped.coordinates import coordinates_of, exact_data, scales_data
 from funcreg.models.scalar.shaped.drawing import Drawn, from_stan, given_scales
 from funcreg.models.scalar.shaped.equations import Equations
 from funcreg.models.scalar.shaped.posterior import OutcomePosterior
-from funcreg.models.scalar.shaped.settling import Likelihood, Settled, settle, stretched
-from funcreg.numerics.domains import Image
+from funcreg.models.scalar.shaped.settling import Likelihood, Settled, settle
 from funcreg.numerics.linear import chunks
 from funcreg.options.fitting import PriorOptions
 
@@ -45,46 +47,90 @@ FEWEST_DIRECTIONS = 30  # in each
 TAIL_STRIDE = 10  # among the draws, since a tail is costly and only flags outliers
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Approximated:
+    """A regression whose normal approximation has settled."""
+
+    regression: Regression
+    likelihood: Likelihood
+    settled: Settled
+    of_scales: ScalePosterior
+    is_exact: bool  # Stan samples the likelihood itself, and the approximation only gives it coordinates
+
+
 def fit_shaped(regression: Regression, options: PriorOptions, run: Run, journal: Journal) -> ScalarPosterior:
+    likelihood, layout = _likelihood_and_layout(regression)
+    taus = tau_scales(tau_units(layout.columns.fields), TAU_LOG_SD)
+    of_groupings = [scale for terms in layout.groupings for scale in terms.scales(unit=1)]
+    scales = with_users_priors(taus + of_groupings, options.prior)
+    settled = settle(likelihood, Equations(layout=layout, rows=regression.rows), scales)
+
+    if not options.prior_only and _separates(likelihood, settled):
+        pinned = [tau.pinned_at(median) for tau, median in zip(taus, settled.sds)]
+        scales = with_users_priors(pinned + of_groupings, options.prior)
+        if run.method == "laplace" and not layout.groupings:
+            # The posterior is then the prior cut to a cone, and a normal's bands are a quarter too narrow.
+            journal.note(
+                "No normal approximation suits classes that are separated, so NUTS samples the exact posterior."
+            )
+            run = replace(run, method="nuts")
+    is_exact = run.method == "nuts" and not layout.groupings and not options.prior_only
+    if not options.prior_only:
+        if settled.last_step > UNSETTLED and not is_exact:
+            journal.warn("The approximation did not settle: do not trust it. A simpler model usually helps.")
+        settled = settled.with_stretched_shapes()
+
+    of_scales = ScalePosterior(
+        scales=scales, medians=settled.sds, information=settled.information, prior_only=options.prior_only
+    )
+    fit = _Approximated(
+        regression=regression, likelihood=likelihood, settled=settled, of_scales=of_scales, is_exact=is_exact
+    )
+    return _posterior(fit, run)
+
+
+def _likelihood_and_layout(regression: Regression) -> tuple[Likelihood, Layout]:
     family = regression.family
     assert isinstance(family, Shaped)
     if regression.predictors.offsets and not family.takes_offsets:
         raise InputError("An offset would add the same to every class, and so change nothing. Leave it out.")
     prior = family.shape_prior(regression.y)
-    equations = _equations(regression, n_free=len(family.contrasts), n_shape=len(prior.centre))
-    layout = equations.layout
-    if isinstance(family, OutcomeFamily) and not layout.columns.constant.any():
+    columns = columns_of(regression)
+    if isinstance(family, OutcomeFamily) and not columns.constant.any():
         raise InputError(f"The family {family.name} needs its intercept. Take the 0 + or - 1 out of the formula.")
-    offset = regression.rows.offset + layout.columns.level
-    likelihood = Likelihood(family=family, y=regression.y, offset=offset, prior=prior)
-    scales = _scales(regression, layout, options)
-    settled = settle(likelihood, equations, scales)
-    is_separated = not options.prior_only and _separates(likelihood, settled)
-    if is_separated and run.method == "laplace" and not layout.groupings:
-        # The posterior is then the prior cut to a cone, and a normal's bands are a quarter too narrow.
-        journal.note("No normal approximation suits classes that are separated, so NUTS samples the exact posterior.")
-        run = replace(run, method="nuts")
-    is_exact = run.method == "nuts" and not layout.groupings and not options.prior_only
-    if not options.prior_only:
-        if settled.last_step > UNSETTLED and not is_exact:
-            journal.warn("The approximation did not settle: do not trust it. A simpler model usually helps.")
-        if is_separated:
-            scales = _scales(regression, layout, options, pinned_taus=settled.sds)
-        settled = stretched(settled)
+    n_free = len(family.contrasts)
+    n_directions = max(MOST_DIRECTIONS // n_free, FEWEST_DIRECTIONS)
+    layout = Layout(
+        columns=columns,
+        fixed_sd=np.ones(columns.fixed.shape[1]),
+        directions=[strongest_directions(own, n_directions) for own in columns.fields],
+        groupings=random_terms_of(regression, n_free),
+        n_free=n_free,
+        n_shape=len(prior.centre),
+    )
+    return Likelihood(family=family, y=regression.y, offset=regression.rows.offset + columns.level, prior=prior), layout
 
+
+def _separates(likelihood: Likelihood, settled: Settled) -> bool:
+    shape = likelihood.shape(settled.solution.shared_mean[None, : settled.layout.n_shape])
+    return likelihood.family.separates(likelihood.y, likelihood.whole(settled.eta), shape)
+
+
+def _posterior(fit: _Approximated, run: Run) -> ScalarPosterior:
+    regression = fit.regression
+    family = regression.family
+    assert isinstance(family, Shaped)
+    layout = fit.settled.layout
     rng = np.random.default_rng(run.seed)
-    sds = draw_scales(scales, settled.sds, settled.information, N_SCALE_DRAWS, options.prior_only, rng)
-    blocks = Blocks.of(regression.predictors.domains, regression.is_local)
-    taus = scales[: blocks.n_tau]
-    sampled, drawn = _draw(likelihood if is_exact else None, settled, blocks, taus, sds, run, options.prior_only)
-    etas = [drawn.coefficients(settled.equations, contrast, sds) for contrast in family.contrasts.T]
-    shape = likelihood.shape(drawn.fixed[:, : equations.n_shape])
+    sds = fit.of_scales.draws(N_SCALE_DRAWS, rng)
+    sampled, drawn = _draw(fit, sds, run)
+    etas = [drawn.coefficients(layout, contrast, sds) for contrast in family.contrasts.T]
+    shape = fit.likelihood.shape(drawn.fixed[:, : layout.n_shape])
 
-    named = by_name(scales, draw_scales(scales, settled.sds, settled.information, N_DRAWS, options.prior_only, rng))
-    named |= {tau.name: tau.unit * np.exp(own) for tau, own in zip(taus, sampled.draws["log_tau"].T)}
-    priors = {scale.name: scale.prior for scale in scales}
-    sentences = _sentences(layout, family.shape_in_words(shape), is_exact)
-    account = regression.account(etas[0].fixed, family.parameters(shape) | named, priors, sampled.verdict, sentences)
+    scales = fit.of_scales.parameters(sampled.draws["log_tau"], rng)
+    priors = priors_of(fit.of_scales.scales)
+    sentences = _sentences(layout, family.shape_in_words(shape), fit.is_exact)
+    account = regression.account(etas[0].fixed, family.parameters(shape) | scales, priors, sampled.verdict, sentences)
     held_out = _held_out(family, etas, shape, regression)
     sigma = np.zeros(N_DRAWS)
     if not isinstance(family, OutcomeFamily):
@@ -92,7 +138,7 @@ def fit_shaped(regression: Regression, options: PriorOptions, run: Run, journal:
             account=account, family=family, coefficients=etas[0], sigma=sigma, excess=shape, held_out=held_out
         )
     if len(etas) > 1:
-        account = replace(account, parameters=_by_class(regression, family, etas) | named)
+        account = replace(account, parameters=_by_class(regression, family, etas) | scales)
     return OutcomePosterior(
         account=account,
         family=family,
@@ -104,74 +150,29 @@ def fit_shaped(regression: Regression, options: PriorOptions, run: Run, journal:
     )
 
 
-def _equations(regression: Regression, n_free: int, n_shape: int) -> Equations:
-    columns = columns_of(regression)
-    n_directions = max(MOST_DIRECTIONS // n_free, FEWEST_DIRECTIONS)
-    layout = Layout(
-        columns=columns,
-        fixed_sd=np.ones(columns.fixed.shape[1]),
-        directions=[_directions(own, n_directions) for own in columns.fields],
-        groupings=random_terms_of(regression, n_free),
-    )
-    return Equations(layout=layout, rows=regression.rows, n_free=n_free, n_shape=n_shape)
-
-
-def _directions(own: FieldColumns, most: int) -> np.ndarray:
-    """An image's directions are its patterns, and all of them matter."""
-    directions = strongest_directions(own.walk, own.field.domain)
-    return directions if isinstance(own.field.domain, Image) else directions[:most]
-
-
-def _scales(
-    regression: Regression, layout: Layout, options: PriorOptions, pinned_taus: np.ndarray | None = None
-) -> list[Scale]:
-    units = {name: 1 / own.walk_length for name, own in zip(regression.tau_names, layout.columns.fields)}
-    defaults = {name: Prior.around(unit, TAU_LOG_SD) for name, unit in units.items()}
-    if pinned_taus is not None:
-        defaults = {name: Prior.around(units[name] * tau, PINNED_LOG_SD) for name, tau in zip(units, pinned_taus)}
-    parts = [part for terms in layout.groupings for part in terms.parts]
-    doubtful = Prior("gamma", DOUBTFUL_SHAPE, DOUBTFUL_SHAPE)
-    defaults |= {part.name: doubtful if part.term else exponential(1) for part in parts}
-    priors = scalar_priors(options.prior, defaults)
-    names = [*units, *(part.name for part in parts)]
-    return [Scale(name=name, prior=priors[name], unit=units.get(name, 1)) for name in names]
-
-
-def _separates(likelihood: Likelihood, settled: Settled) -> bool:
-    shape = likelihood.shape(settled.solution.shared_mean[None, : settled.equations.n_shape])
-    return likelihood.family.separates(likelihood.y, likelihood.whole(settled.eta), shape)
-
-
-def _draw(
-    exact: Likelihood | None,
-    settled: Settled,
-    blocks: Blocks,
-    taus: list[Scale],
-    sds: np.ndarray,
-    run: Run,
-    prior_only: bool,
-) -> tuple[Sample, Drawn]:
-    from scipy.linalg import block_diag
-
-    n_free = settled.equations.n_free
-    directions = block_diag(*settled.equations.layout.directions)
-    basis = np.kron(directions, np.eye(n_free))
+def _draw(fit: _Approximated, sds: np.ndarray, run: Run) -> tuple[Sample, Drawn]:
+    """Stan's sample, and the coefficients. `sds` are draws x scales, of which the groupings' are used."""
+    settled = fit.settled
+    prior_only = fit.of_scales.prior_only
+    n_free = settled.layout.n_free
+    basis = np.kron(settled.layout.all_directions, np.eye(n_free))
+    blocks = Blocks.of(fit.regression.predictors.domains, fit.regression.is_local)
     all_blocks = replace(blocks, sizes=[size * n_free for size in blocks.sizes])
-    coordinates = coordinates_of(settled, basis, blocks.is_coupled, is_exact=exact is not None)
+    coordinates = coordinates_of(settled, basis, blocks.is_coupled, fit.is_exact)
     data = scales_data(coordinates, all_blocks)
-    data["tau_prior"] = [tau.prior.for_stan(tau.unit) for tau in taus]
+    data["tau_prior"] = [tau.for_stan() for tau in fit.of_scales.scales[: blocks.n_tau]]
     data["prior_only"] = prior_only
     start = {"log_tau": np.log(settled.sds[: blocks.n_tau]), "window": np.zeros(blocks.n_windows)}
     rng = np.random.default_rng([run.seed, 1])
-    if exact is not None:
-        data |= exact_data(coordinates, settled, exact)
+    if fit.is_exact:
+        data |= exact_data(coordinates, settled, fit.likelihood)
         start |= {"fixed_raw": np.zeros(len(coordinates.centre)), "field_raw": np.zeros(len(coordinates.score))}
         sampled = sample("shaped", data, start, run, derived=("field",))
         return sampled, from_stan(sampled.draws, coordinates, basis, all_blocks, n_free, rng)
     sampled = sample("shaped", data, start, run, effort=2)
     precision = np.full(N_SCALE_DRAWS, 0.0 if prior_only else 1.0)
     scale_draws = ScaleDraws(steps=blocks.scales(sampled.draws)[::STRIDE], sds=sds, precision=precision)
-    return sampled, given_scales(settled, directions, blocks, scale_draws, rng)
+    return sampled, given_scales(settled, blocks, scale_draws, rng)
 
 
 def _sentences(layout: Layout, of_shape: str, is_exact: bool) -> list[str]:

@@ -11,16 +11,14 @@ import numpy as np
 from funcreg.families.family import Shape
 from funcreg.families.shaped import Shaped, ShapePrior
 from funcreg.models.scalar.mixed.equations import Products, Solution
-from funcreg.models.scalar.mixed.scales import MEDIAN, Information, Scale
+from funcreg.models.scalar.mixed.layout import Layout
+from funcreg.models.scalar.mixed.scales import Information, Scale
 from funcreg.models.scalar.mixed.settling import (
-    FIRST_SD,
-    LONGEST_LOG_STEP,
-    PACE_AFTER_KEEPING_ON,
-    PACE_AFTER_TURNING,
     SETTLED_LOG_SD,
-    USUAL_PACE,
+    ScaleSearch,
+    change_of_pace,
 )
-from funcreg.models.scalar.mixed.stretching import covariance_root
+from funcreg.models.scalar.mixed.stretching import stretched
 from funcreg.models.scalar.shaped.equations import Equations, Sites
 from funcreg.numerics.linear import TINY
 
@@ -71,9 +69,24 @@ class Settled:
     eta: np.ndarray  # rows x free x draws
     last_step: float  # of eta, in its errors
 
+    @property
+    def layout(self) -> Layout:
+        return self.equations.layout
+
+    def with_stretched_shapes(self) -> "Settled":
+        """With each grouping's shapes stretched along the directions in which its levels differ."""
+        if not self.layout.groupings:
+            return self
+        layout = stretched(self.layout, self.solution, self.sds)
+        equations = replace(self.equations, layout=layout)
+        products = equations.products(self.sites)
+        return replace(self, equations=equations, products=products, solution=layout.solve(products, self.sds))
+
 
 @dataclass(frozen=True, kw_only=True)
 class _Point:
+    """A value of every coefficient."""
+
     shared: np.ndarray
     own: np.ndarray  # levels x own
 
@@ -87,26 +100,26 @@ class _Point:
 
 
 def settle(likelihood: Likelihood, equations: Equations, scales: list[Scale]) -> Settled:
-    sds = np.full(len(scales), FIRST_SD)
-    shared_sd, own_sd = equations.prior_sds(sds)
+    layout = equations.layout
+    search = ScaleSearch(scales)
+    shared_sd, own_sd = layout.prior_sds(search.sds)
     point = _Point(shared=np.zeros(len(shared_sd)), own=np.zeros((len(equations.design.members), len(own_sd))))
-    spread = np.zeros((1, 1, 1))
-    pace = np.full(len(scales), USUAL_PACE)
-    last_steps = np.zeros(len(scales))
+    spread = np.zeros((1, 1, 1))  # of eta about its mean: rows x free x draws
     spread_pace = SPREAD_PACE
     last_widening = 0.0
     for _ in range(MOST_ROUNDS):
+        sds = search.sds
         eta = point.eta(equations)
-        sites = likelihood.sites(eta + spread, point.shared[: equations.n_shape])
+        sites = likelihood.sites(eta + spread, point.shared[: layout.n_shape])
         products = equations.products(sites)
-        solution = equations.solve(products, sds)
-        newton = _Point(shared=solution.shared_mean, own=solution.own_mean * equations.prior_sds(sds)[1])
+        solution = layout.solve(products, sds)
+        newton = _Point(shared=solution.shared_mean, own=solution.own_mean * layout.prior_sds(sds)[1])
         new_spread = _spread(equations, solution, newton)
         step = (newton.eta(equations) - eta) / new_spread.std(2, keepdims=True).clip(TINY)
         settled = Settled(
             equations=equations,
             sds=sds,
-            information=equations.information(solution, sds),
+            information=layout.information(solution, sds),
             sites=sites,
             products=products,
             solution=solution,
@@ -114,42 +127,17 @@ def settle(likelihood: Likelihood, equations: Equations, scales: list[Scale]) ->
             last_step=float(np.abs(step).mean()),
         )
 
-        medians = [scale.quantiles(sd, own, MEDIAN)[0] for scale, sd, own in zip(scales, sds, settled.information)]
-        steps = np.log(medians / sds).clip(-LONGEST_LOG_STEP, LONGEST_LOG_STEP)
+        steps = search.log_steps(settled.information)
         if np.abs(steps).max() < SETTLED_LOG_SD and settled.last_step < SETTLED_ETA:
             break
         point = _uphill(likelihood, equations, sds, spread, point, newton)
-        pace = (pace * _change_of_pace(steps, last_steps)).clip(None, 1)
-        last_steps = steps
-        sds = sds * np.exp(pace * steps)
+        search.move(steps)
         # Where classes are separated, a fixed pace would swing between a wide spread and a narrow one for ever.
         widening = new_spread.std() - spread.std()
-        spread_pace = min(spread_pace * float(_change_of_pace(widening, last_widening)), SPREAD_PACE)
+        spread_pace = min(spread_pace * float(change_of_pace(widening, last_widening)), SPREAD_PACE)
         last_widening = widening
         spread = spread + spread_pace * (new_spread - spread)
     return settled
-
-
-def stretched(settled: Settled) -> Settled:
-    """With each grouping's shapes stretched along the directions in which its levels differ."""
-    equations = settled.equations
-    layout = equations.layout
-    if not layout.groupings:
-        return settled
-    groupings = []
-    for number, (terms, (sd,)) in enumerate(zip(layout.groupings, layout.column_sds(settled.sds[None]))):
-        stretch = np.eye(terms.n_columns)
-        for columns in terms.curve_columns():
-            root = covariance_root(*equations.standardised_effects(settled.solution, settled.sds, number, columns))
-            stretch[np.ix_(columns, columns)] = sd[columns, None] * root / sd[columns]
-        groupings.append(replace(terms, columns=terms.columns.times(stretch)))
-    equations = replace(equations, layout=replace(layout, groupings=groupings))
-    products = equations.products(settled.sites)
-    return replace(settled, equations=equations, products=products, solution=equations.solve(products, settled.sds))
-
-
-def _change_of_pace(step: np.ndarray | float, last_step: np.ndarray | float) -> np.ndarray:
-    return np.where(step * last_step < 0, PACE_AFTER_TURNING, PACE_AFTER_KEEPING_ON)
 
 
 def _spread(equations: Equations, solution: Solution, mean: _Point) -> np.ndarray:
@@ -164,8 +152,8 @@ def _uphill(
     likelihood: Likelihood, equations: Equations, sds: np.ndarray, spread: np.ndarray, start: _Point, newton: _Point
 ) -> _Point:
     """Newton's step, halved until it raises the posterior."""
-    shared_sd, own_sd = equations.prior_sds(sds)
-    n_shape = equations.n_shape
+    shared_sd, own_sd = equations.layout.prior_sds(sds)
+    n_shape = equations.layout.n_shape
 
     def height(point: _Point) -> float:
         squares = ((point.shared / shared_sd) ** 2).sum() + ((point.own / own_sd) ** 2).sum()
