@@ -115,3 +115,9 @@ def balanced(covariances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Covariances scaled to a unit diagonal, since theirs spans many powers of ten; and the factors that did it."""
     balance = np.diagonal(covariances, axis1=1, axis2=2) ** -0.5
     return covariances * balance[:, :, None] * balance[:, None] + JITTER * np.eye(balance.shape[1]), balance
+
+
+def whitening(covariance: np.ndarray, further_jitter: float = 0) -> np.ndarray:
+    """R, with R'R the inverse of a covariance. That stays positive definite where scales span many powers of ten."""
+    (scaled,), (balance,) = balanced(covariance[None])
+    return np.linalg.inv(np.linalg.cholesky(scaled + further_jitter * np.eye(len(scaled)))) * balance

@@ -9,7 +9,7 @@ from funcreg.engine.sampling import Run, Sample, sample
 from funcreg.engine.verdict import N_DRAWS
 from funcreg.families.gaussian import normal_log_density
 from funcreg.journal import Journal
-from funcreg.models.scalar.blocks import Blocks, balanced, block_grams, draw_steps
+from funcreg.models.scalar.blocks import Blocks, block_grams, draw_steps, whitening
 from funcreg.models.scalar.columns import columns_of
 from funcreg.models.scalar.field_columns import tau_units
 from funcreg.models.scalar.gaussian.modes import Landscape
@@ -188,8 +188,8 @@ def _held_out(rotated: Rotated, signal: _Signal) -> HeldOut:
     freedom = (1 - (rotated.fixed_basis**2).sum(1) - (basis**2).sum(1)).clip(0)
     errors, sds = np.empty((2, len(y), len(some)))
     for number, (scales, noise) in enumerate(zip(signal.scales[some], signal.sigma[some])):
-        covariance, balance = balanced((np.tensordot(scales**2, grams, 1) + noise**2 * np.eye(basis.shape[1]))[None])
-        white = basis @ (np.linalg.inv(np.linalg.cholesky(covariance[0])) * balance).T
+        covariance = np.tensordot(scales**2, grams, 1) + noise**2 * np.eye(basis.shape[1])
+        white = basis @ whitening(covariance).T
         precision = (freedom / noise**2 + (white**2).sum(1)).clip(LEAST_PRECISION)
         errors[:, number] = (outside / noise**2 + white @ (y @ white)) / precision
         sds[:, number] = precision**-0.5

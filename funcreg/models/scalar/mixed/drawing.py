@@ -1,11 +1,12 @@
 """Exact draws of every coefficient of a mixed model, for each of some draws of its scales."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from funcreg.engine.verdict import N_DRAWS
-from funcreg.models.scalar.blocks import Blocks, balanced, block_grams, draw_steps
+from funcreg.models.scalar.blocks import Blocks, block_grams, draw_steps, whitening
 from funcreg.models.scalar.effects import Effects
 from funcreg.models.scalar.mixed.equations import JITTER, Products, Solution
 from funcreg.models.scalar.mixed.layout import Layout
@@ -22,13 +23,18 @@ class ScaleDraws:
     sds: np.ndarray  # draws x the layout's scales
     precision: np.ndarray  # draws: of the rows, as a multiple of that in the products
 
+    def field_covariances(self, directions: np.ndarray, blocks: Blocks) -> Iterator[np.ndarray]:
+        """For each draw, the prior covariance of the weights on the fields' directions."""
+        grams = block_grams(directions, blocks.sizes)
+        return (np.tensordot(steps**2, grams, 1) for steps in self.steps)
+
 
 def draw_coefficients(
     layout: Layout, products: Products, blocks: Blocks, scales: ScaleDraws, unit: float, rng: np.random.Generator
 ) -> Coefficients:
     directions = layout.all_directions
-    grams = block_grams(directions, blocks.sizes)
-    shared, own = (unit * draws for draws in draw_solutions(layout, products, grams, scales, rng))
+    precisions = map(_inverse, scales.field_covariances(directions, blocks))
+    shared, own = (unit * draws for draws in draw_solutions(layout, products, precisions, scales, rng))
     weights = shared[:, layout.n_fixed : layout.n_population]
     steps = steps_given_weights(directions, blocks, unit * scales.steps, weights, rng)
     betas, fixed = layout.columns.in_user_units(steps, shared[:, : layout.n_fixed])
@@ -41,15 +47,19 @@ def draw_coefficients(
 
 
 def draw_solutions(
-    layout: Layout, products: Products, grams: np.ndarray, scales: ScaleDraws, rng: np.random.Generator
+    layout: Layout,
+    products: Products,
+    field_precisions: Iterable[np.ndarray],
+    scales: ScaleDraws,
+    rng: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Draws x shared coefficients, and draws x levels x own ones. `grams` are the blocks', in the fields' directions."""
+    """Draws x shared coefficients, and draws x levels x own ones: STRIDE for each draw of the scales."""
     fields = slice(layout.n_fixed, layout.n_population)
     drawn = []
-    for steps, sds, precision in zip(scales.steps, scales.sds, scales.precision):
+    for of_fields, sds, precision in zip(field_precisions, scales.sds, scales.precision):
         shared_sd, own_sd = layout.prior_sds(sds)
         prior_precision = np.diag(shared_sd**-2.0)
-        prior_precision[fields, fields] = np.kron(_inverse(np.tensordot(steps**2, grams, 1)), np.eye(layout.n_free))
+        prior_precision[fields, fields] = np.kron(of_fields, np.eye(layout.n_free))
         drawn.append(Solution(products.times(precision), prior_precision, own_sd).draws(STRIDE, rng))
     shared, own = zip(*drawn)
     return np.concatenate(shared), np.concatenate(own)
@@ -64,10 +74,8 @@ def steps_given_weights(
 
 
 def _inverse(covariance: np.ndarray) -> np.ndarray:
-    """Through a root, which keeps it positive definite where the step sizes span many powers of ten."""
     variances = np.diag(covariance)
     if np.count_nonzero(covariance) == len(variances):  # as for an image's many patterns
         return np.diag(1 / variances)
-    (scaled,), (balance,) = balanced(covariance[None])
-    root = np.linalg.inv(np.linalg.cholesky(scaled + JITTER * np.eye(len(scaled)))) * balance
+    root = whitening(covariance, JITTER)
     return root.T @ root

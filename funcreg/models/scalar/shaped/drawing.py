@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from funcreg.engine.verdict import N_DRAWS
-from funcreg.models.scalar.blocks import Blocks, block_grams
+from funcreg.models.scalar.blocks import Blocks, whitening
 from funcreg.models.scalar.effects import Effects
 from funcreg.models.scalar.mixed.drawing import STRIDE, ScaleDraws, draw_solutions, steps_given_weights
 from funcreg.models.scalar.mixed.layout import Layout
@@ -51,7 +51,8 @@ def given_scales(settled: Settled, blocks: Blocks, scales: ScaleDraws, rng: np.r
     """`blocks` are those of one linear predictor."""
     layout = settled.layout
     directions = layout.all_directions
-    shared, own = draw_solutions(layout, settled.products, block_grams(directions, blocks.sizes), scales, rng)
+    precisions = (root.T @ root for root in map(whitening, scales.field_covariances(directions, blocks)))
+    shared, own = draw_solutions(layout, settled.products, precisions, scales, rng)
     weights = shared[:, layout.n_fixed : layout.n_population].reshape(N_DRAWS, -1, layout.n_free)
     steps = [
         steps_given_weights(directions, blocks, scales.steps, weights[..., predictor], rng)
