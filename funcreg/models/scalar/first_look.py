@@ -10,6 +10,7 @@ from funcreg.families.family import LinkFamily
 from funcreg.families.response import Response
 from funcreg.families.shaped import OutcomeFamily
 from funcreg.formula.parsing import Formula
+from funcreg.formula.variables import columns_of
 from funcreg.journal import Journal
 from funcreg.models.scalar.predictors import Predictors, Rows, learn_predictors
 from funcreg.models.scalar.quick_fit import Ridge, lines_and_walks, quick_residuals
@@ -30,6 +31,10 @@ class FirstLook:
         self.response = response
         self.options = options
         self.y = response.of(dataset)
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return columns_used(self.formula, self.dataset)
 
     @cached_property
     def predictors(self) -> Predictors:
@@ -86,6 +91,11 @@ class FirstLook:
         # The noise is judged with the offset removed, or the offset would pass for noise.
         noise = Ridge.fit(y, np.c_[free, constant], walks).noise
         return abs(replace(Ridge.fit(y, free, walks), noise=noise).t_of(constant, y)) > CLEAR_OFFSET
+
+
+def columns_used(formula: Formula, dataset: Dataset) -> list[str]:
+    """Those of the response, the covariates and the offsets."""
+    return columns_of([*formula.response_codes, *formula.codes, *formula.offsets], dataset.covariates)
 
 
 def _without_gaps(values: np.ndarray) -> np.ndarray:

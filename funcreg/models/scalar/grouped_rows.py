@@ -17,7 +17,6 @@ from funcreg.formula.groupings.finding import TEST_SIZE
 from funcreg.formula.groupings.grouping import Grouping, columns_in, is_nested
 from funcreg.formula.groupings.numbered import refuse_numbered_groups
 from funcreg.formula.units import row_codes, varies_within
-from funcreg.formula.variables import columns_of
 from funcreg.io.screening import screen_labels
 from funcreg.journal import Journal
 from funcreg.limits import LIMITS
@@ -40,7 +39,7 @@ def grouped_rows(
     dataset = look.dataset
     formula = look.formula
     subject = reading.subject
-    unused = dataset.covariates.drop(columns=_needed(look))
+    unused = dataset.covariates.drop(columns=look.columns)
     restating = restating_columns(unused, look.y, lambda: look.scores, rows_are_subjects(dataset, subject))
     evidence = Evidence(formula, dataset, look.residuals)
     groupings = groupings_of(
@@ -53,21 +52,21 @@ def grouped_rows(
     repeating = [grouping for grouping in groupings if _has_one_response(grouping.level, look)]
     if repeating:
         coarsest = min(repeating, key=lambda grouping: grouping.n_levels)
-        told = f"'{response}' has one value for each {coarsest.name}, so each one's curves are averaged into one row."
-        return _averaged(look, coarsest.level, coarsest.name, told, groupings, journal)
+        why = f"'{response}' has one value for each {coarsest.name}, so each one's curves are averaged into one row."
+        return _averaged(look, coarsest.level, groupings, journal, unit=coarsest.name, why=why)
     if says_none(subject) or not look.curves:
         return dataset, groupings
 
     # Replicates share the formula's columns and every grouping too.
-    alike = dataset.covariates.groupby(_needed(look), observed=True).ngroup().to_numpy()
+    alike = dataset.covariates.groupby(look.columns, observed=True).ngroup().to_numpy()
     replicates = _replicates(look, row_codes(np.column_stack([alike, *(own.level for own in groupings)])))
     if replicates is not None:
-        told = (
+        why = (
             f"The {len(dataset):,} rows look like replicate scans of {replicates.max() + 1:,} samples, with one value "
             f"of '{response}' and nearly the same curve, so each sample's curves are averaged into one row. "
             "If they are not, use --subject none."
         )
-        return _averaged(look, replicates, "set of replicates", told, groupings, journal)
+        return _averaged(look, replicates, groupings, journal, unit="set of replicates", why=why)
     if random or formula.groupings:
         return dataset, groupings
     return _with_recurring_curves(look, evidence, groupings, journal)
@@ -103,17 +102,13 @@ def _are_tight_classes(level: np.ndarray, look: FirstLook) -> bool:
     return bool(sets_of_each_class.min() < FEWEST_SETS_A_CLASS)
 
 
-def _needed(look: FirstLook) -> list[str]:
-    formula = look.formula
-    return columns_of([*formula.response_codes, *formula.codes, *formula.offsets], look.dataset.covariates)
-
-
 def _averaged(
-    look: FirstLook, level: np.ndarray, unit: str, told: str, groupings: list[Grouping], journal: Journal
+    look: FirstLook, level: np.ndarray, groupings: list[Grouping], journal: Journal, *, unit: str, why: str
 ) -> tuple[Dataset, list[Grouping]]:
+    """One row for each level, which a message calls a `unit`; and the groupings that still group those rows."""
     level = pd.factorize(level)[0]  # in the order of the rows
-    averaged = level_means(look.dataset, level, unit, _needed(look))
-    journal.warn(f"{told} Average new curves in the same way before you predict from them.")
+    averaged = level_means(look.dataset, level, unit, look.columns)
+    journal.warn(f"{why} Average new curves in the same way before you predict from them.")
     first = first_of_each(level)
     odd = np.flatnonzero(look.y != pd.Series(look.y).groupby(level).transform("median"))
     if len(odd):

@@ -1,4 +1,4 @@
-"""A number, a yes or no, or a count with its curves, read and prepared for any model."""
+"""A scalar response with its functional predictors, read and prepared for any model."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -7,6 +7,7 @@ import numpy as np
 
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.names import CURVE, SUBJECT, special
+from funcreg.curves.steps.step import Step
 from funcreg.curves.steps.where import chosen_rows
 from funcreg.curves.trajectories import without_empty_curves
 from funcreg.errors import InputError, listing
@@ -15,7 +16,7 @@ from funcreg.families.shaped import OutcomeFamily
 from funcreg.formula.functions import mentions_lags, parse_function
 from funcreg.formula.groupings.grouping import Grouping
 from funcreg.formula.parsing import Formula, parse_formula
-from funcreg.formula.variables import columns_of, complete_rows
+from funcreg.formula.variables import complete_rows
 from funcreg.io.cells import parse_numbers
 from funcreg.io.images import are_images_meant, as_images, holds_images
 from funcreg.io.reading import Source, read
@@ -24,13 +25,14 @@ from funcreg.journal import Journal
 from funcreg.limits import LIMITS
 from funcreg.models.recordings import read_recordings, with_only
 from funcreg.models.scalar.fields import OBSERVED
-from funcreg.models.scalar.first_look import FirstLook
+from funcreg.models.scalar.first_look import FirstLook, columns_used
 from funcreg.models.scalar.grouped_rows import grouped_rows
 from funcreg.models.scalar.lags.histories import Lagging, learn_lagging, with_full_histories
 from funcreg.models.scalar.measurements import HEADERS, WORDS, measure_of, measurement_columns
 from funcreg.models.scalar.preparing import Preparation, Prepared, prepared_functions, stated_steps
 from funcreg.models.scalar.recorded import function_name
 from funcreg.options.preparation import RecordingOptions
+from funcreg.options.reading import ReadOptions
 from funcreg.options.scalars import FitScalarOnFunction, PredictorOptions
 
 MOST_TYPOS = 0.2  # the share of its cells that may be no number in a column of numbers
@@ -60,68 +62,94 @@ class ScalarStudy:
         return replace(self, dataset=self.dataset.take(rows), y=self.y[rows], groupings=groupings)
 
 
+@dataclass(frozen=True, kw_only=True)
+class _ChosenRows:
+    """The rows that were read and chosen, before the formula is applied to them."""
+
+    dataset: Dataset
+    functions: list[str]  # its series, but for those that were read only for a cut
+    measure: str  # what a row records
+    choosing: list[Step]
+    lagging: Lagging | None
+
+
 def read_scalar_study(
     data: Source, chosen: FitScalarOnFunction, journal: Journal, reserved: str | None = None
 ) -> ScalarStudy:
     """`reserved` names a column that is no response and no grouping, such as that of the folds."""
     reading = chosen.reading
-    options = chosen.response
-    predictor_options = chosen.predictors
-    has_lags = mentions_lags(options.formula)
-    if predictor_options.measure in HEADERS or has_lags:
+    if chosen.predictors.measure in HEADERS or mentions_lags(chosen.response.formula):
         reading = replace(reading, layout="wide")
-    recording = chosen.preparation
-    reader = partial(read, data, needs_curves=False, formula=options.formula or "")
-    dataset, functions = read_recordings(reader, reading, recording, journal)
-    if _takes_images(dataset, chosen):
-        dataset = as_images(dataset)
-        functions = list(dataset.series)
-        predictor_options = replace(predictor_options, measure="images")
-    journal.note(f"Read {dataset.in_words()}.")
-    lagging = None
-    if has_lags:
-        dataset, lagging = _lagged(dataset, chosen, journal)
-    dataset, choosing = chosen_rows(dataset, recording.where, journal)
-    if lagging:
-        dataset = with_full_histories(dataset, lagging, journal)
-        measure = "lags"
-    else:
-        dataset = screened(dataset, reading, journal, curves_are_response=False)
-        measure = _measure(dataset, predictor_options, journal)
+    rows = _chosen_rows(data, reading, chosen, journal)
+    with_other_jobs = [*([reserved] if reserved else []), *(rows.lagging.columns if rows.lagging else [])]
+    text, formula = _formula(rows, chosen, with_other_jobs, journal)
 
-    # The response is none of these, and neither is a grouping.
-    with_other_jobs = [*([reserved] if reserved else []), *(lagging.columns if lagging else [])]
-    labels = [name for name in (*with_other_jobs, reading.subject, *chosen.grouping.random) if name]
-    text = _whole_formula(options.formula, with_only(functions, dataset, cut=None), measure, labels, journal)
-    names = [*dataset.covariates.columns, *dataset.series]
-    formula = parse_formula(text, names, intercept_by_default=measure in OBSERVED)
-    if not formula.functions:
-        raise InputError(f"The formula '{text}' has no curve in it. Add one as A({next(iter(dataset.series), 'x')}).")
-    columns = columns_of([*formula.response_codes, *formula.codes, *formula.offsets], dataset.covariates)
-    screen_labels(dataset, columns, reading)
-    dataset = complete_rows(dataset, columns, journal)
-    dataset, parts = _prepared(dataset, formula, measure, recording, journal)
+    columns = columns_used(formula, rows.dataset)
+    screen_labels(rows.dataset, columns, reading)
+    complete = complete_rows(rows.dataset, columns, journal)
+    prepared, parts = _prepared(complete, formula, rows.measure, chosen.preparation, journal)
 
-    response = learn_response(formula, dataset, options, journal, from_curves=measure in OBSERVED)
-    _refuse_classes_and_times(response, measure)
-    predictor_options = _on_the_prepared_axis(replace(predictor_options, measure=measure), recording)
-    look = FirstLook(dataset, formula, response, predictor_options)
+    response = learn_response(formula, prepared, chosen.response, journal, from_curves=rows.measure in OBSERVED)
+    _refuse_classes_and_times(response, rows.measure)
+    predictor_options = _on_the_prepared_axis(replace(chosen.predictors, measure=rows.measure), chosen.preparation)
+    look = FirstLook(prepared, formula, response, predictor_options)
     if not formula.intercept and look.has_offset():
-        formula = _with_offset(parse_formula(text, names), response, journal)
-    n_rows = len(dataset)
+        formula = _with_offset(parse_formula(text, _names_in(rows.dataset)), response, journal)
     dataset, groupings = grouped_rows(look, reading, journal, random=chosen.grouping.random, reserved=with_other_jobs)
+    n_replicates = len(prepared) if len(dataset) < len(prepared) else None
     return ScalarStudy(
         dataset=dataset,
         formula_text=text,
         formula=formula,
         response=response,
         y=response.of(dataset),
-        noise_sd=options.noise_sd,
+        noise_sd=chosen.response.noise_sd,
         groupings=groupings,
         predictor_options=predictor_options,
-        recording_options=recording,
-        preparation=Preparation(choosing, parts, lagging, n_replicates=n_rows if len(dataset) < n_rows else None),
+        recording_options=chosen.preparation,
+        preparation=Preparation(rows.choosing, parts, rows.lagging, n_replicates),
     )
+
+
+def _chosen_rows(data: Source, reading: ReadOptions, chosen: FitScalarOnFunction, journal: Journal) -> _ChosenRows:
+    formula = chosen.response.formula
+    options = chosen.predictors
+    reader = partial(read, data, needs_curves=False, formula=formula or "")
+    dataset, functions = read_recordings(reader, reading, chosen.preparation, journal)
+    if _takes_images(dataset, chosen):
+        dataset = as_images(dataset)
+        functions = list(dataset.series)
+        options = replace(options, measure="images")
+    journal.note(f"Read {dataset.in_words()}.")
+    lagging = None
+    if mentions_lags(formula):
+        dataset, lagging = _lagged(dataset, chosen, journal)
+    dataset, choosing = chosen_rows(dataset, chosen.preparation.where, journal)
+    if lagging:
+        dataset = with_full_histories(dataset, lagging, journal)
+        measure = "lags"
+    else:
+        dataset = screened(dataset, reading, journal, curves_are_response=False)
+        measure = _measure(dataset, options, journal)
+    return _ChosenRows(dataset=dataset, functions=functions, measure=measure, choosing=choosing, lagging=lagging)
+
+
+def _formula(
+    rows: _ChosenRows, chosen: FitScalarOnFunction, with_other_jobs: list[str], journal: Journal
+) -> tuple[str, Formula]:
+    """As text, and parsed. No column with another job is taken for the response, and neither is a grouping."""
+    dataset = rows.dataset
+    labels = [name for name in (*with_other_jobs, chosen.reading.subject, *chosen.grouping.random) if name]
+    without_triggers = with_only(rows.functions, dataset, cut=None)
+    text = _whole_formula(chosen.response.formula, without_triggers, rows.measure, labels, journal)
+    formula = parse_formula(text, _names_in(dataset), intercept_by_default=rows.measure in OBSERVED)
+    if not formula.functions:
+        raise InputError(f"The formula '{text}' has no curve in it. Add one as A({next(iter(dataset.series), 'x')}).")
+    return text, formula
+
+
+def _names_in(dataset: Dataset) -> list[str]:
+    return [*dataset.covariates.columns, *dataset.series]
 
 
 def _takes_images(dataset: Dataset, chosen: FitScalarOnFunction) -> bool:
