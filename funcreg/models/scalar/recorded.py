@@ -102,17 +102,7 @@ def recorded_field(
     name: str, function: str, steps: list[Step], dataset: Dataset, options: PredictorOptions, journal: Journal
 ) -> RecordedField:
     series = dataset.series[function]
-    t = _common_axis(series, function)
-    check_period(t, options.period)
-    values = _values_at(t, series.axis_unit, dataset, function)
-    is_kept = _is_on_the_seen_axis(values, t)
-    if not is_kept.all():
-        journal.warn(
-            f"Left out {counted((~is_kept).sum(), 'point')} of '{function}' at which no curve has a value: "
-            f"{listing(f'{time:g}' for time in t[~is_kept])}."
-        )
-        t = t[is_kept]
-        values = values[:, is_kept]
+    t, values = _on_the_seen_axis(dataset, function, options.period, journal)
     _refuse_different_lengths(values, t, dataset, function)
     n_gapped = np.isnan(values).any(1).sum()
     if n_gapped:
@@ -144,13 +134,28 @@ def recorded_field(
     )
 
 
-def _is_on_the_seen_axis(values: np.ndarray, t: np.ndarray) -> np.ndarray:
-    """Points that no curve has are filled where they are few, and left out at the ends and in a hole."""
+def _on_the_seen_axis(
+    dataset: Dataset, function: str, period: float | None, journal: Journal
+) -> tuple[np.ndarray, np.ndarray]:
+    """The axis, and the curves x points on it.
+
+    Points that no curve has stay as gaps where they are few, and are left out at the ends and in a hole.
+    """
+    series = dataset.series[function]
+    t = _common_axis(series, function)
+    check_period(t, period)
+    values = _values_at(t, series.axis_unit, dataset, function)
     seen = t[~np.isnan(values).all(0)]
     is_kept = (t >= seen[0]) & (t <= seen[-1])
     for low, high in continuity_of(seen).holes:
         is_kept &= (t <= low) | (t >= high)
-    return is_kept
+    if is_kept.all():
+        return t, values
+    journal.warn(
+        f"Left out {counted((~is_kept).sum(), 'point')} of '{function}' at which no curve has a value: "
+        f"{listing(f'{time:g}' for time in t[~is_kept])}."
+    )
+    return t[is_kept], values[:, is_kept]
 
 
 def _refuse_different_lengths(values: np.ndarray, t: np.ndarray, dataset: Dataset, function: str) -> None:

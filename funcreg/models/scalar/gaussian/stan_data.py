@@ -55,29 +55,14 @@ def stan_data(
     columns = rotated.columns[rotated.n_lines :]
     y = rotated.y @ rotated.basis[:, rotated.n_lines :]
     if mode is None:
-        log_tau, log_sigma = _rough_scales((columns**2).sum(1), y, rotated, known_sd, ratio_scores)
+        log_tau, log_sigma = _scales_on_a_grid((columns**2).sum(1), y, rotated, known_sd, ratio_scores)
         mode = np.repeat([log_tau, 0, log_sigma], [blocks.n_tau, blocks.n_windows, 1])
-    sizes: list[int] = []
-    # With one block, these directions are independent already.
-    if blocks.is_coupled and len(y):
-        signal_to_noise = np.repeat(np.exp(blocks.loading @ mode[:-1]), blocks.sizes) / (known_sd or np.exp(mode[-1]))
-        sets = coupled_sets(columns * signal_to_noise, [field.walk.shape[1] for field in rotated.fields])
-        sizes = sets.sizes
-        columns = sets.rotation.T @ columns
-        y = y @ sets.rotation
-    *coupled, separate = np.split(columns, np.cumsum(sizes, dtype=int))
-    n_coupled = sum(sizes)
+    signal_to_noise = np.repeat(np.exp(blocks.loading @ mode[:-1]), blocks.sizes) / (known_sd or np.exp(mode[-1]))
+    field_sizes = [field.walk.shape[1] for field in rotated.fields]
     n_sigma = 1 if known_sd is None else 0
     data: dict[str, object] = {
         **blocks.scales_data(),
-        "n_sets": len(sizes),
-        "set_size": sizes,
-        "n_pairs": sum(size**2 for size in sizes),
-        "gram": np.vstack([np.empty((0, len(blocks.sizes))), *map(blocks.grams, coupled)]),
-        "y_coupled": y[:n_coupled],
-        "n_separate": len(separate),
-        "power": blocks.powers(separate),
-        "y_separate": y[n_coupled:],
+        **_directions_data(columns, y, blocks, field_sizes, signal_to_noise),
         "n_unreached": rotated.n_unreached,
         "unreached_squares": rotated.unreached_squares,
         "n_sigma": n_sigma,
@@ -93,6 +78,31 @@ def stan_data(
         "log_sigma": np.full(n_sigma, mode[-1]),
     }
     return data, start
+
+
+def _directions_data(
+    columns: np.ndarray, y: np.ndarray, blocks: Blocks, field_sizes: list[int], signal_to_noise: np.ndarray
+) -> dict[str, object]:
+    """The coupled directions, and the separate ones. `signal_to_noise` is each column's prior sd over sigma."""
+    sizes: list[int] = []
+    # With one block, these directions are independent already.
+    if blocks.is_coupled and len(y):
+        sets = coupled_sets(columns * signal_to_noise, field_sizes)
+        sizes = sets.sizes
+        columns = sets.rotation.T @ columns
+        y = y @ sets.rotation
+    *coupled, separate = np.split(columns, np.cumsum(sizes, dtype=int))
+    n_coupled = sum(sizes)
+    return {
+        "n_sets": len(sizes),
+        "set_size": sizes,
+        "n_pairs": sum(size**2 for size in sizes),
+        "gram": np.vstack([np.empty((0, len(blocks.sizes))), *map(blocks.grams, coupled)]),
+        "y_coupled": y[:n_coupled],
+        "n_separate": len(separate),
+        "power": blocks.powers(separate),
+        "y_separate": y[n_coupled:],
+    }
 
 
 def log_nearly_flat_prior(log_tau: np.ndarray, log_sigma: np.ndarray) -> np.ndarray:
@@ -130,7 +140,7 @@ def _first_set(columns: np.ndarray, field_sizes: list[int]) -> np.ndarray:
     return column_space(np.hstack(leading), ALREADY_SPANNED)
 
 
-def _rough_scales(
+def _scales_on_a_grid(
     power: np.ndarray, y: np.ndarray, rotated: Rotated, known_sd: float | None, ratio_scores: np.ndarray | None
 ) -> tuple[float, float]:
     """The best log tau and log sigma on a coarse grid, with one tau for everything."""
@@ -139,9 +149,8 @@ def _rough_scales(
     if ratio_scores is None:
         log_prior = -0.5 * (log_taus / TAU_LOG_SD) ** 2 + log_sigma - np.exp(log_sigma)
     else:
-        log_prior = log_nearly_flat_prior(log_taus, log_sigma) + np.interp(
-            log_taus - log_sigma, LOG_RATIOS, ratio_scores
-        )
+        scores = np.interp(log_taus - log_sigma, LOG_RATIOS, ratio_scores)
+        log_prior = log_nearly_flat_prior(log_taus, log_sigma) + scores
     unreached = rotated.n_unreached * log_sigma + rotated.unreached_squares / 2 * np.exp(-2 * log_sigma)
     density = log_prior - unreached  # taus x sigmas
     for row, log_tau in zip(density, LOG_TAU_GRID):
