@@ -1,4 +1,4 @@
-"""Censored times: reading them, and what can be said of them with no model.
+"""Censored times: reading them, their martingale residuals and the concordance index.
 
 y is the time of an event, or minus the time at which a row was censored.
 """

@@ -1,4 +1,4 @@
-"""What a likelihood brings: its link, density, checks, scores and wording."""
+"""The interface of a likelihood: its link, density, checks, scores and wording."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field

@@ -74,14 +74,13 @@ class Ordinal(ClassFamily):
         upper = moves[y.astype(int) + 1]
         counts = np.bincount(y.astype(int), minlength=len(self.classes))[1:-1]
         widening = gaps * np.exp(-gaps) / -np.expm1(-gaps)  # the slope of the last factor's log
+        of_cuts = upper.T * at_upper @ upper + lower.T * at_lower @ lower
         return Derivatives(
             slope=(below - above).mean(1)[:, None],
             information=(at_upper + at_lower)[:, None, None],
             across=-(at_upper[:, None] * upper + at_lower[:, None] * lower)[:, None],
             shape_slope=above.mean(1) @ upper - below.mean(1) @ lower + counts * widening,
-            shape_information=upper.T * at_upper @ upper
-            + lower.T * at_lower @ lower
-            + np.diag(counts * widening * (widening + gaps)),
+            shape_information=of_cuts + np.diag(counts * widening * (widening + gaps)),
         )
 
     def as_numbers(self, y: np.ndarray) -> np.ndarray:

@@ -56,17 +56,9 @@ def learn_response(
     else:
         family = next(own for own in map(family_named, FAMILIES) if own.is_default_for(outcomes, noise_is_known))
         family.note_default(outcomes, journal)
-    _refuse_half_of_survival(family, outcomes)
+    _refuse_survival_mismatch(family, outcomes)
     family = family.suited_to(outcomes, options.event, journal)
-    if outcomes.status is not None:
-        event_times.check_times(outcomes, journal)
-        event: str | None = event_times.checked_event(
-            outcomes, _labels(outcomes.status, dataset), options.event, journal
-        )
-    elif isinstance(family, ClassFamily):
-        event = None
-    else:
-        event = family.checked_event(outcomes, options.event, journal)
+    event = _checked_event(family, outcomes, options.event, journal)
     if noise_is_known and not family.takes_known_noise:
         raise InputError(f"--noise-sd is for a Gaussian response, and the family here is {family.name}.")
     return Response(outcomes.variable, family, event, outcomes.status)
@@ -89,7 +81,16 @@ def _outcomes(formula: Formula, dataset: Dataset, from_curves: bool) -> Outcomes
     )
 
 
-def _refuse_half_of_survival(family: Family, outcomes: Outcomes) -> None:
+def _checked_event(family: Family, outcomes: Outcomes, stated: str | None, journal: Journal) -> str | None:
+    if outcomes.status is not None:
+        event_times.check_times(outcomes, journal)
+        return event_times.checked_event(outcomes, _labels(outcomes.status, outcomes.dataset), stated, journal)
+    if isinstance(family, ClassFamily):
+        return None
+    return family.checked_event(outcomes, stated, journal)
+
+
+def _refuse_survival_mismatch(family: Family, outcomes: Outcomes) -> None:
     if isinstance(family, Survival) and outcomes.status is None:
         raise InputError('The family survival needs times and their events, as in "Surv(months, died) ~ A(x)".')
     if outcomes.status is not None and not isinstance(family, Survival):

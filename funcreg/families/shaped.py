@@ -1,6 +1,7 @@
 """Likelihoods that stan/shaped.stan fits: those with parameters of their own, or a linear predictor for each class.
 
-Here eta is always etas x rows x draws, and there is one eta but for unordered classes.
+A likelihood's own parameters, such as the cuts between classes, are its shape. Here eta is always
+etas x rows x draws, and there is one eta but for unordered classes.
 """
 
 from abc import ABC, abstractmethod

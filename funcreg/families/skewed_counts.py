@@ -53,4 +53,5 @@ def _skewness(outcomes: Outcomes) -> float:
     if trimmed.mean() >= NEAR_ZERO * trimmed.std():
         return 0
     skewness = np.mean(((trimmed - trimmed.mean()) / trimmed.std()) ** 3)
-    return skewness if skewness > CLEAR_SKEW * np.sqrt(6 / len(counts)) else 0
+    standard_error = np.sqrt(6 / len(counts))  # under normality
+    return skewness if skewness > CLEAR_SKEW * standard_error else 0

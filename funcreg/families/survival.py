@@ -83,6 +83,7 @@ class Survival(OutcomeFamily):
         times = Times.of(y, shape)
         start, end = times.log_cumulative(eta[0], shape)
         expected = hazard_of(start).mean(1)
+        # Each `moves` is rows x pieces: the slopes of a log hazard in the shape.
         start_moves = spans_of(times.start, shape) * np.exp(values)
         end_moves = spans_of(times.end, shape) * np.exp(values)
 
@@ -101,14 +102,15 @@ class Survival(OutcomeFamily):
         between = (end_moves - start_moves)[tied] / (1 - ratio)
         event_moves[tied] = end_moves[tied] + ratio * between
         bends[tied] = np.sqrt(ratio) * between
+
+        of_surviving = start_moves.T * expected @ start_moves
+        of_events = event_moves.T * event_information @ event_moves
         return Derivatives(
             slope=(event_slope - expected)[:, None],
             information=(event_information + expected)[:, None, None],
             across=(event_information[:, None] * event_moves + expected[:, None] * start_moves)[:, None],
             shape_slope=event_slope @ event_moves - expected @ start_moves,
-            shape_information=start_moves.T * expected @ start_moves
-            + event_moves.T * event_information @ event_moves
-            + bends.T * event_slope @ bends,
+            shape_information=of_surviving + of_events + bends.T * event_slope @ bends,
         )
 
     def outcome_data(self, y: np.ndarray) -> dict[str, np.ndarray]:

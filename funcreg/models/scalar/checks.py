@@ -1,4 +1,4 @@
-"""What a scalar regression's data cannot tell."""
+"""How many directions of each coefficient curve the data determine, with a warning where they are few."""
 
 import numpy as np
 

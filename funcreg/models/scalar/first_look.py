@@ -1,4 +1,4 @@
-"""What a scalar study's rows show before it is fitted."""
+"""Quick fits to a scalar study's rows, which show its groupings and whether it needs an intercept."""
 
 from dataclasses import replace
 from functools import cached_property

@@ -11,9 +11,8 @@ from funcreg.formula.terms import Effect, Term, name_of
 from funcreg.formula.variables import Variable
 from funcreg.models.scalar.fields import OBSERVED, Field, Group
 
-SPARE_ROWS = (
-    4  # of a group, beyond its unpenalised lines: one for its intercept, and the rest to tell a shape from noise
-)
+# Of a group, beyond its unpenalised lines: one for its intercept, and the rest to tell a shape from noise.
+SPARE_ROWS = 4
 N_NUMBERED_GROUPS = 2  # as in 0 and 1; with more, the numbers could be meant as amounts
 
 

@@ -96,4 +96,5 @@ def scalar_priors(written: tuple[str, ...], defaults: dict[str, Prior]) -> dict[
 
 
 def exponential(mean: float) -> Prior:
+    """The exponential prior with this mean."""
     return Prior("gamma", 1, 1 / mean)

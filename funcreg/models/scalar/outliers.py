@@ -11,12 +11,12 @@ from funcreg.models.scalar.quick_fit import held_out_errors, lines_and_walks
 from funcreg.numerics.linear import chunks
 
 ALARM_RATE = 0.01  # of fits with no outlier
-# Of normal values, for the median of their distances from their median.
-SD_A_MEDIAN_DISTANCE = 1.4826
-MEDIAN_EFFICIENCY = 0.37
+# Of the median absolute deviation (MAD) of normal values.
+SD_PER_MAD = 1.4826
+MAD_EFFICIENCY = 0.37
 FITTED_DIRECTIONS = 8  # about as many as a fit takes from the rows
-GROSS = 5  # of such sds, at least
-# Of the model's own errors over that sd. With less, it may follow a sharp signal that the quick fit cannot.
+GROSS = 5  # robust sds, at least
+# The sd of the model's own errors over the robust sd. With less, it may follow a sharp signal that the quick fit cannot.
 LEAST_WIDENING = 1.5
 LEAST_SD = 0.01  # of the sd of all errors, so that rounding makes no outlier
 # Outliers bend a fit to few rows, so that is repeated on the rows that agree best.
@@ -61,7 +61,7 @@ def _are_gross(posterior: ScalarPosterior, regression: Regression, fitted: np.nd
     sd = max(_robust_sd(errors), LEAST_SD * errors.std(), step / 2)
     if fitted_sd < LEAST_WIDENING * sd:
         return np.zeros(n_rows, bool)
-    n_free = MEDIAN_EFFICIENCY * max(n_rows - FITTED_DIRECTIONS, FEWEST_FREE_ROWS)
+    n_free = MAD_EFFICIENCY * max(n_rows - FITTED_DIRECTIONS, FEWEST_FREE_ROWS)
     limit = max(GROSS, -stdtrit(n_free, tail)) * np.maximum(sd, straight.least_sd)
     return (distances if straight.only_high else np.abs(distances)) > limit
 
@@ -83,7 +83,7 @@ def _refitted(regression: Regression, values: np.ndarray, errors: np.ndarray) ->
 
 
 def _robust_sd(errors: np.ndarray) -> float:
-    return float(SD_A_MEDIAN_DISTANCE * np.median(np.abs(errors - np.median(errors))))
+    return float(SD_PER_MAD * np.median(np.abs(errors - np.median(errors))))
 
 
 def _offset_and_effects(posterior: ScalarPosterior, regression: Regression) -> np.ndarray:

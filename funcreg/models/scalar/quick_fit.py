@@ -82,11 +82,11 @@ def of_unit_size(columns: np.ndarray) -> np.ndarray:
 def lines_and_walks(fields: list[Field], observations: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """The unpenalised columns of all fields, and the leading penalised ones."""
     lines = [A @ field.lines for field, A in zip(fields, observations)]
-    walks = [leading(field.domain.observe(A), MOST_DIRECTIONS) for field, A in zip(fields, observations)]
+    walks = [leading_columns(field.domain.observe(A), MOST_DIRECTIONS) for field, A in zip(fields, observations)]
     return np.hstack(lines), np.hstack([walk / max(row_length(walk), TINY) for walk in walks])
 
 
-def leading(walk: np.ndarray, most: int) -> np.ndarray:
+def leading_columns(walk: np.ndarray, most: int) -> np.ndarray:
     """The columns rotated onto their strongest directions, which leaves their standard normal prior as it is."""
     if walk.shape[1] > len(walk):
         squares, left = np.linalg.eigh(walk @ walk.T)

@@ -8,7 +8,8 @@ from funcreg.numerics.linear import TINY, chunks, evenly, first_of_each, row_len
 MOST_POINTS = 100  # of a field, in a distance
 MOST_REPLICATES = 20
 N_PROBES = 200  # rows that are tried before all are
-# Twins are at most this share as far from a row as the next row is. The widest gap that holds is taken.
+# A row's twins are its replicates. They are at most this share as far from a row as the next row is.
+# The widest gap that holds is taken.
 GAPS = (0.7, 0.3, 0.05)
 GAPS_WHERE_TIES_ARE_COMMON = (0.2, 0.05)
 AS_NEAR = 1.25  # times the usual distance of twins: a row so near is one too, even with no gap behind it

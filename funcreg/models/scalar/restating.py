@@ -1,4 +1,4 @@
-"""Columns that say the response again. Taken for groupings, they would absorb the signal."""
+"""Columns that restate the response, such as its classes. Taken for groupings, they would absorb the signal."""
 
 from collections.abc import Callable
 

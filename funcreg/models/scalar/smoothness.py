@@ -133,6 +133,7 @@ def _rough_winner(regression: Regression, audition: Audition) -> _Winner | None:
     if not likely:
         return None
     # One sharp peak also favours a rough prior over a uniform one, but local step sizes follow it better.
+    # The win must hold against each mode of theirs. The last is the highest.
     for local in audition.of(smooth, is_local=True):
         rivals = [
             _Winner(

@@ -1,4 +1,4 @@
-"""How well a prior on beta suits a Gaussian regression, judged quickly at its likeliest scales.
+"""Comparing priors on beta for a Gaussian regression, by marginal likelihood and leave-one-out error at their modes.
 
 Each grouping has a random intercept here, or a rough beta would win by recognising the levels from their curves.
 """
@@ -51,7 +51,7 @@ class LocalSteps:
 
 
 class Audition:
-    """The rows with covariates and lines projected out, since every prior leaves those free."""
+    """Tries priors on the rows, with covariates and lines projected out, since every prior leaves those free."""
 
     def __init__(self, regression: Regression) -> None:
         rows = regression.rows

@@ -1,4 +1,7 @@
-"""The mode of the scales of  y ~ Normal(0, sum of scale_b^2 G_b + noise^2 I),  found without Stan."""
+"""The posterior mode of the variance components of  y ~ Normal(0, sum of scale_b^2 G_b + noise^2 I).
+
+It is found without Stan, by Newton's method with the average information.
+"""
 
 from dataclasses import dataclass
 
@@ -14,6 +17,8 @@ SETTLED = 0.01  # the rise in the log density that a further step promises
 
 @dataclass(frozen=True, kw_only=True)
 class Point:
+    """The model at one value of its parameters."""
+
     parameters: np.ndarray
     variances: np.ndarray  # of each block, and then the part of the noise's that is not known
     noise_variance: float

@@ -82,6 +82,7 @@ def fit_gaussian(regression: Regression, options: PriorOptions, run: Run, journa
 
 
 def _hidden_mode(rotated: Rotated, blocks: Blocks, known_sd: float | None) -> np.ndarray | None:
+    """A mode of the scales that is clearly higher than the one that Stan would start beside."""
     landscape = Landscape(
         y=rotated.y @ rotated.basis[:, rotated.n_lines :],
         columns=rotated.columns[rotated.n_lines :],
@@ -108,6 +109,7 @@ def _has_misjudged_the_noise(drawn: Sample) -> bool:
 
 
 def _known_noise(rotated: Rotated, noise_sd: float | None, journal: Journal) -> float | None:
+    """Its sd in units of y_scale, if the user stated it."""
     if noise_sd is None:
         return None
     stated = max(noise_sd / rotated.y_scale, NOISE_FLOOR)
@@ -159,9 +161,8 @@ def _fixed_from_prior(regression: Regression, betas: list[np.ndarray], rng: np.r
     """A flat prior has no draws, so a wide one about zero stands in for it, scaled by the response's spread."""
     columns = columns_of(regression)
     spread = root_mean_square(regression.y - regression.rows.offset - columns.level)
-    return columns.coefficients(
-        betas, PRIOR_ONLY_WIDTH * spread * rng.standard_normal((N_DRAWS, len(columns.constant)))
-    )
+    scaled = PRIOR_ONLY_WIDTH * spread * rng.standard_normal((N_DRAWS, len(columns.constant)))
+    return columns.coefficients(betas, scaled)
 
 
 def _draw_fixed(

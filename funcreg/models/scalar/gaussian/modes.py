@@ -24,8 +24,9 @@ LONE_WINDOW = 2.0  # prior sds above the others
 
 @dataclass(frozen=True, kw_only=True)
 class Landscape:
-    """The parameters are the log taus, the windows, and then the log sd of each grouping and of the noise.
+    """The marginal posterior of the scales.
 
+    The parameters are the log taus, the windows, and then the log sd of each grouping and of the noise.
     The response is in units of its spread about the covariates and lines, which no direction here holds.
     """
 

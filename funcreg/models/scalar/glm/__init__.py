@@ -1,1 +1,1 @@
-"""Any other family on curves."""
+"""Generalised linear models on curves: a binary response or Poisson counts."""

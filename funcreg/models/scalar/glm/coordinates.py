@@ -28,6 +28,7 @@ class Coordinates:
 
 
 def coordinates_of(columns: Columns, working: WorkingFit, is_coupled: bool) -> Coordinates:
+    """The walks less their ridge fit on the fixed columns, rotated by an SVD to directions of unit information."""
     X = columns.fixed
     walks = np.hstack(columns.walks)
     white = working.whiten(X)

@@ -1,13 +1,13 @@
-"""A quick penalised fit through a link, whose weights shape the coordinates that Stan moves in."""
+"""Penalised iteratively reweighted least squares, whose weights shape the coordinates that Stan moves in."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from funcreg.families.family import LinkFamily
-from funcreg.models.scalar.quick_fit import leading
+from funcreg.models.scalar.quick_fit import leading_columns
 
-TAU_LOG_SD = 2.0
+TAU_LOG_SD = 2.0  # of the default log-normal prior of a step size
 MOST_STEPS = 40
 MOST_DIRECTIONS = 80
 LEAST_WEIGHT = 1e-6
@@ -43,7 +43,7 @@ def working_fit(
     walks: list[np.ndarray],
 ) -> WorkingFit:
     """Reweighted least squares with MacKay's update of the scales. The columns of `fixed` have unit prior sd."""
-    blocks = [fixed, *(leading(walk, MOST_DIRECTIONS) for walk in walks)]
+    blocks = [fixed, *(leading_columns(walk, MOST_DIRECTIONS) for walk in walks)]
     design = np.hstack(blocks)
     block = np.repeat(np.arange(len(blocks)), [part.shape[1] for part in blocks])
     eta = family.starting_eta(y)

@@ -1,4 +1,4 @@
-"""What a model's account says where the predictor is an image."""
+"""The methods paragraph of a model whose predictor is an image."""
 
 from dataclasses import replace
 

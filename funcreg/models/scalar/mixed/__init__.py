@@ -1,1 +1,1 @@
-"""Any family on curves, where rows are grouped or counts vary more than their family allows."""
+"""Mixed models on curves, where rows are grouped or counts are overdispersed."""

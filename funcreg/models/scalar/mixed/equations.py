@@ -1,4 +1,4 @@
-"""The mixed model equations of  response = S a + Z b[level] + noise,  with normal priors on a and b.
+"""Henderson's mixed model equations of  response = S a + Z b[level] + noise,  with normal priors on a and b.
 
 The largest grouping has the columns Z, and is eliminated level by level. S holds all the other columns.
 """

@@ -28,7 +28,9 @@ PINNED_LOG_SD = 0.25  # of tau about its estimate, where the likelihood sets no 
 
 @dataclass(frozen=True, kw_only=True)
 class Information:
-    squares: float
+    """What the data say of one scale, at its present value."""
+
+    squares: float  # |E(u | y)|^2
     determined: float  # tr L
     concentration: float  # tr L^2
 

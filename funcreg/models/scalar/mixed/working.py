@@ -1,4 +1,4 @@
-"""A response of any family as a normal one about its linear predictor."""
+"""The working response: a response of any family, approximated as a normal one about its linear predictor."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass

@@ -49,8 +49,8 @@ def coordinates_of(settled: Settled, basis: np.ndarray, is_coupled: bool, is_exa
     )
 
 
-def scales_data(coordinates: Coordinates, blocks: Blocks) -> dict[str, object]:
-    """For the scales alone, under the settled approximation."""
+def approximate_data(coordinates: Coordinates, blocks: Blocks) -> dict[str, object]:
+    """For the scales alone, under the settled approximation. All that describes the rows is empty."""
     counts = dict.fromkeys(["family", "n_rows", "n_columns", "n_shape", "n_tied", "n_fixed"], 0)
     arrays = ["y", "eta_offset", "design", "shape_centre", "shape_root", "centre", "mixing"]
     arrays += ["spans", "log_exposure", "n_events", "tied", "tied_spans"]

@@ -42,6 +42,8 @@ class Sites:
 
 @dataclass(frozen=True, kw_only=True)
 class Equations:
+    """The columns of a layout on the training rows, in every free linear predictor."""
+
     layout: Layout
     rows: Rows
 
@@ -61,6 +63,7 @@ class Equations:
         return eta.reshape(n_rows, self.layout.n_free, -1)
 
     def products(self, sites: Sites) -> Products:
+        """The quadratic of the sites, carried over from the linear predictors to the coefficients."""
         from scipy.sparse import csr_array
 
         S = self.design.shared

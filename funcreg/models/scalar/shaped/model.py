@@ -33,7 +33,7 @@ from funcreg.models.scalar.mixed.scales import (
 from funcreg.models.scalar.mixed.settling import UNSETTLED
 from funcreg.models.scalar.model import Regression, ScalarModel
 from funcreg.models.scalar.posterior import Coefficients, ScalarPosterior
-from funcreg.models.scalar.shaped.coordinates import coordinates_of, exact_data, scales_data
+from funcreg.models.scalar.shaped.coordinates import approximate_data, coordinates_of, exact_data
 from funcreg.models.scalar.shaped.drawing import Drawn, from_stan, given_scales
 from funcreg.models.scalar.shaped.equations import Equations
 from funcreg.models.scalar.shaped.posterior import OutcomePosterior
@@ -159,7 +159,7 @@ def _draw(fit: _Approximated, sds: np.ndarray, run: Run) -> tuple[Sample, Drawn]
     blocks = Blocks.of(fit.regression.predictors.domains, fit.regression.is_local)
     all_blocks = replace(blocks, sizes=[size * n_free for size in blocks.sizes])
     coordinates = coordinates_of(settled, basis, blocks.is_coupled, fit.is_exact)
-    data = scales_data(coordinates, all_blocks)
+    data = approximate_data(coordinates, all_blocks)
     data["tau_prior"] = [tau.for_stan() for tau in fit.of_scales.scales[: blocks.n_tau]]
     data["prior_only"] = prior_only
     start = {"log_tau": np.log(settled.sds[: blocks.n_tau]), "window": np.zeros(blocks.n_windows)}
