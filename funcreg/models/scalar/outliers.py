@@ -16,7 +16,7 @@ SD_PER_MAD = 1.4826
 MAD_EFFICIENCY = 0.37
 FITTED_DIRECTIONS = 8  # about as many as a fit takes from the rows
 GROSS = 5  # robust sds, at least
-# The sd of the model's own errors over the robust sd. With less, it may follow a sharp signal that the quick fit cannot.
+# The sd of the model's errors over the robust sd. With less, it may follow a sharp signal that the quick fit cannot.
 LEAST_WIDENING = 1.5
 LEAST_SD = 0.01  # of the sd of all errors, so that rounding makes no outlier
 # Outliers bend a fit to few rows, so that is repeated on the rows that agree best.

@@ -6,36 +6,32 @@ from functools import partial
 import numpy as np
 
 from funcreg.curves.dataset import Dataset
-from funcreg.curves.names import CURVE, SUBJECT, special
 from funcreg.curves.steps.step import Step
 from funcreg.curves.steps.where import chosen_rows
 from funcreg.curves.trajectories import without_empty_curves
-from funcreg.errors import InputError, listing
+from funcreg.errors import InputError
 from funcreg.families.response import Response, learn_response
 from funcreg.families.shaped import OutcomeFamily
 from funcreg.formula.functions import mentions_lags, parse_function
 from funcreg.formula.groupings.grouping import Grouping
 from funcreg.formula.parsing import Formula, parse_formula
 from funcreg.formula.variables import complete_rows
-from funcreg.io.cells import parse_numbers
 from funcreg.io.images import are_images_meant, as_images, holds_images
 from funcreg.io.reading import Source, read
 from funcreg.io.screening import screen_labels, screened
 from funcreg.journal import Journal
-from funcreg.limits import LIMITS
 from funcreg.models.recordings import read_recordings, with_only
+from funcreg.models.scalar.default_formula import whole_formula
 from funcreg.models.scalar.fields import OBSERVED
 from funcreg.models.scalar.first_look import FirstLook, columns_used
 from funcreg.models.scalar.grouped_rows import grouped_rows
 from funcreg.models.scalar.lags.histories import Lagging, learn_lagging, with_full_histories
-from funcreg.models.scalar.measurements import HEADERS, WORDS, measure_of, measurement_columns
+from funcreg.models.scalar.measurements import HEADERS, WORDS, measure_of
 from funcreg.models.scalar.preparing import Preparation, Prepared, prepared_functions, stated_steps
 from funcreg.models.scalar.recorded import function_name
 from funcreg.options.preparation import RecordingOptions
 from funcreg.options.reading import ReadOptions
 from funcreg.options.scalars import FitScalarOnFunction, PredictorOptions
-
-MOST_TYPOS = 0.2  # the share of its cells that may be no number in a column of numbers
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,7 +137,7 @@ def _formula(
     dataset = rows.dataset
     labels = [name for name in (*with_other_jobs, chosen.reading.subject, *chosen.grouping.random) if name]
     without_triggers = with_only(rows.functions, dataset, cut=None)
-    text = _whole_formula(chosen.response.formula, without_triggers, rows.measure, labels, journal)
+    text = whole_formula(chosen.response.formula, without_triggers, rows.measure, labels, journal)
     formula = parse_formula(text, _names_in(dataset), intercept_by_default=rows.measure in OBSERVED)
     if not formula.functions:
         raise InputError(f"The formula '{text}' has no curve in it. Add one as A({next(iter(dataset.series), 'x')}).")
@@ -220,44 +216,3 @@ def _measure(dataset: Dataset, options: PredictorOptions, journal: Journal) -> s
     elif options.domain:
         journal.warn("--domain is for measurements, and is not used: recorded curves bring their own axis.")
     return measure
-
-
-def _whole_formula(text: str | None, dataset: Dataset, measure: str, labels: list[str], journal: Journal) -> str:
-    """The formula, with the response and the curves filled in where the user left them out."""
-    if text and "~" in text and text.partition("~")[0].strip():
-        return text
-    if text:
-        right_side = text.rpartition("~")[2].strip()
-    else:
-        functions = ["x"] if measure in HEADERS else list(dataset.series)
-        right_side = " + ".join(f"A({_written(name)})" for name in functions)
-    candidates = _possible_responses(dataset, measure, labels)
-    if len(candidates) != 1:
-        fault = "is missing: no column holds one number for each curve"
-        if candidates:
-            fault = f"could be any of {listing(candidates)}"
-        remedy = f'Name it, as in --formula "y ~ {right_side}"'
-        if not candidates and dataset.naming == ("file",):
-            remedy = "Join it with --covariates; or, if the files hold samples of one signal, use --measure points"
-        raise dataset.error(f"the response {fault}. {remedy}.")
-    text = f"{_written(candidates[0])} ~ {right_side}"
-    journal.note(f"The formula is {text}.")
-    return text
-
-
-def _possible_responses(dataset: Dataset, measure: str, labels: list[str]) -> list[str]:
-    """The column `y`; or else those that hold numbers; or else those that hold two values, or a few."""
-    label_names = (*CURVE, *SUBJECT, "file", *(name.lower() for name in labels))
-    taken = [*special(dataset.covariates.columns, label_names), *labels, *dataset.naming]
-    if measure in HEADERS:
-        taken += measurement_columns(dataset, measure)
-    others = dataset.covariates.drop(columns=taken, errors="ignore").dropna(axis=1, how="all")
-    # A column with a typo in it still counts, and gets its own message later.
-    numeric = [name for name, cells in others.items() if parse_numbers(cells.dropna())[1].mean() < MOST_TYPOS]
-    binary = [name for name in others if others[name].nunique() == 2]
-    classes = [name for name in others if 2 < others[name].nunique() <= min(LIMITS["classes"], len(others) / 2)]
-    return special(others.columns, ["y"]) or numeric or binary or classes
-
-
-def _written(name: str) -> str:
-    return name if name.isidentifier() else f"`{name}`"
