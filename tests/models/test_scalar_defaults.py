@@ -65,3 +65,16 @@ def test_a_link_needs_no_intercept_and_no_covariate(rng, subject):
     assert holds(quick_regression(data, "y ~ 0 + A(x)", subject=subject).curve(), BETA)
     # On a cycle, and after snv, beta has no free line either.
     assert not quick_regression(data, "y ~ 0 + A(snv(x))", subject=subject, period=1 + T[1]).regions().empty
+
+
+@pytest.mark.parametrize(("formula", "n_classes"), [("y ~ A(x)", 2), ("y ~ 0 + A(x)", 2), ("y ~ A(x)", 3)])
+def test_a_covariate_may_be_called_intercept(rng, formula, n_classes):
+    values = noise(rng, 80, 0.05)
+    y = np.array([*"abc"])[rng.integers(n_classes, size=80)]
+    dose, age = rng.normal(3, 1, (2, 80))
+    usual, awkward = (
+        means_of(quick_regression(curves(values, y=y, dose=dose, **{name: age}), f"{formula} + dose + {name}"))
+        for name in ("age", "intercept")
+    )
+    assert awkward.index.tolist() == [name.replace("age", "intercept (covariate)") for name in usual.index]
+    np.testing.assert_allclose(awkward, usual)

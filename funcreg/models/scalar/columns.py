@@ -50,7 +50,7 @@ def columns_of(regression: Regression) -> Columns:
     for field, A, mean_row in zip(regression.predictors.fields, rows.observations, mean_rows):
         refuse_uninformative(field, project_out(covariate_basis, A), A)
         fields.append(FieldColumns.of(field, A - mean_row if has_constant else A, LINE_SD))
-    to_coefficients = _scaling(rows.fixed, "intercept" in regression.predictors.coding.names)
+    to_coefficients = _scaling(rows.fixed, regression.predictors.has_intercept)
     return Columns(
         fields=fields,
         fixed=np.hstack([rows.fixed @ to_coefficients, *(field.lines for field in fields)]),

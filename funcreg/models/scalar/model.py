@@ -48,7 +48,7 @@ class Regression:
         further: Sequence[str] = (),
     ) -> Account:
         """From the draws of the covariates' coefficients, and of each named scale. `further` are sentences."""
-        names = [f"{name} (covariate)" if name in scales else name for name in self.predictors.coding.names]
+        names = [f"{name} (covariate)" if name in scales else name for name in self.predictors.coefficient_names]
         size = f"varied between {N_WINDOWS} windows of the axis" if self.is_local else "was constant"
         sentences = [f"Each coefficient curve had {PRIORS_IN_WORDS[self.order]} {size}."]
         if self.why_this_order:

@@ -8,7 +8,7 @@ import pandas as pd
 from funcreg.curves.dataset import Dataset, covariates_alone
 from funcreg.curves.windows import merged
 from funcreg.errors import InputError
-from funcreg.formula.coding import Coding, coding_of, refuse_confounding, refuse_empty_cells
+from funcreg.formula.coding import INTERCEPT, Coding, coding_of, refuse_confounding, refuse_empty_cells
 from funcreg.formula.expressions import Expression
 from funcreg.formula.functions import parse_function, parse_lags
 from funcreg.formula.groupings.grouping import Grouping
@@ -58,6 +58,18 @@ class Predictors:
     @property
     def measure(self) -> str:
         return self.fields[0].measure
+
+    @property
+    def has_intercept(self) -> bool:
+        return INTERCEPT in self.coding.owners()
+
+    @property
+    def coefficient_names(self) -> list[str]:
+        """Of the fixed columns. A covariate may have the intercept's name, and is then told from it."""
+        return [
+            f"{name} (covariate)" if name == "intercept" and owner != INTERCEPT else name
+            for name, owner in zip(self.coding.names, self.coding.owners())
+        ]
 
     def field_of(self, term: Term) -> Field:
         """For a difference, the first of its two, which share their axis."""

@@ -193,7 +193,7 @@ def _sentences(layout: Layout, of_shape: str, is_exact: bool) -> list[str]:
 def _by_class(regression: Regression, family: OutcomeFamily, etas: list[Coefficients]) -> dict[str, np.ndarray]:
     return {
         f"{name}[{label}]": own.fixed[:, column]
-        for column, name in enumerate(regression.predictors.coding.names)
+        for column, name in enumerate(regression.predictors.coefficient_names)
         for label, own in zip(family.classes, etas)
     }
 
