@@ -39,11 +39,6 @@ class Regression:
     ratio_scores: np.ndarray | None = None  # of a rough prior: how well each ratio of tau to sigma predicts
     first_taus: tuple[float, ...] = ()  # where a fit with groupings starts, if the usual place would miss the signal
 
-    @property
-    def tau_names(self) -> list[str]:
-        fields = self.predictors.fields
-        return [f"tau[{field.name}]" for field in fields] if len(fields) > 1 else ["tau"]
-
     def account(
         self,
         coefficients: np.ndarray,
@@ -53,7 +48,7 @@ class Regression:
         further: Sequence[str] = (),
     ) -> Account:
         """From the draws of the covariates' coefficients, and of each named scale. `further` are sentences."""
-        names = [f"{name} (covariate)" if name in scales else name for name in self.predictors.coding.names]
+        names = [f"{name} (covariate)" if name in scales else name for name in self.predictors.coefficient_names]
         size = f"varied between {N_WINDOWS} windows of the axis" if self.is_local else "was constant"
         sentences = [f"Each coefficient curve had {PRIORS_IN_WORDS[self.order]} {size}."]
         if self.why_this_order:
@@ -101,4 +96,5 @@ def scalar_priors(written: tuple[str, ...], defaults: dict[str, Prior]) -> dict[
 
 
 def exponential(mean: float) -> Prior:
+    """The exponential prior with this mean."""
     return Prior("gamma", 1, 1 / mean)

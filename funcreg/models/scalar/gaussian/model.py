@@ -9,8 +9,9 @@ from funcreg.engine.sampling import Run, Sample, sample
 from funcreg.engine.verdict import N_DRAWS
 from funcreg.families.gaussian import normal_log_density
 from funcreg.journal import Journal
-from funcreg.models.scalar.blocks import Blocks, balanced, block_grams, draw_steps
+from funcreg.models.scalar.blocks import Blocks, block_grams, draw_steps, whitening
 from funcreg.models.scalar.columns import columns_of
+from funcreg.models.scalar.field_columns import tau_units
 from funcreg.models.scalar.gaussian.modes import Landscape
 from funcreg.models.scalar.gaussian.rotation import Rotated, rotate
 from funcreg.models.scalar.gaussian.stan_data import NOISE_FLOOR, SIGMA_LOG_MEDIAN, SIGMA_LOG_SD, TAU_LOG_SD, stan_data
@@ -49,7 +50,7 @@ class _Signal:
 def fit_gaussian(regression: Regression, options: PriorOptions, run: Run, journal: Journal) -> ScalarPosterior:
     rotated = rotate(regression)
     blocks = Blocks.of(regression.predictors.domains, regression.is_local)
-    units = {name: rotated.y_scale / own.walk_length for name, own in zip(regression.tau_names, rotated.fields)}
+    units = tau_units(rotated.fields, rotated.y_scale)
     defaults = {name: Prior.around(unit, TAU_LOG_SD) for name, unit in units.items()}
     if regression.noise_sd is None:
         defaults["sigma"] = _noise_prior(regression.order, rotated.y_scale)
@@ -81,6 +82,7 @@ def fit_gaussian(regression: Regression, options: PriorOptions, run: Run, journa
 
 
 def _hidden_mode(rotated: Rotated, blocks: Blocks, known_sd: float | None) -> np.ndarray | None:
+    """A mode of the scales that is clearly higher than the one that Stan would start beside."""
     landscape = Landscape(
         y=rotated.y @ rotated.basis[:, rotated.n_lines :],
         columns=rotated.columns[rotated.n_lines :],
@@ -107,6 +109,7 @@ def _has_misjudged_the_noise(drawn: Sample) -> bool:
 
 
 def _known_noise(rotated: Rotated, noise_sd: float | None, journal: Journal) -> float | None:
+    """Its sd in units of y_scale, if the user stated it."""
     if noise_sd is None:
         return None
     stated = max(noise_sd / rotated.y_scale, NOISE_FLOOR)
@@ -158,9 +161,8 @@ def _fixed_from_prior(regression: Regression, betas: list[np.ndarray], rng: np.r
     """A flat prior has no draws, so a wide one about zero stands in for it, scaled by the response's spread."""
     columns = columns_of(regression)
     spread = root_mean_square(regression.y - regression.rows.offset - columns.level)
-    return columns.coefficients(
-        betas, PRIOR_ONLY_WIDTH * spread * rng.standard_normal((N_DRAWS, len(columns.constant)))
-    )
+    scaled = PRIOR_ONLY_WIDTH * spread * rng.standard_normal((N_DRAWS, len(columns.constant)))
+    return columns.coefficients(betas, scaled)
 
 
 def _draw_fixed(
@@ -187,8 +189,8 @@ def _held_out(rotated: Rotated, signal: _Signal) -> HeldOut:
     freedom = (1 - (rotated.fixed_basis**2).sum(1) - (basis**2).sum(1)).clip(0)
     errors, sds = np.empty((2, len(y), len(some)))
     for number, (scales, noise) in enumerate(zip(signal.scales[some], signal.sigma[some])):
-        covariance, balance = balanced((np.tensordot(scales**2, grams, 1) + noise**2 * np.eye(basis.shape[1]))[None])
-        white = basis @ (np.linalg.inv(np.linalg.cholesky(covariance[0])) * balance).T
+        covariance = np.tensordot(scales**2, grams, 1) + noise**2 * np.eye(basis.shape[1])
+        white = basis @ whitening(covariance).T
         precision = (freedom / noise**2 + (white**2).sum(1)).clip(LEAST_PRECISION)
         errors[:, number] = (outside / noise**2 + white @ (y @ white)) / precision
         sds[:, number] = precision**-0.5
