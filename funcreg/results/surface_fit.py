@@ -156,11 +156,13 @@ class SurfaceFit(Fit):
         return self.design.coding.rows(self.design.values_at(dataset), len(dataset))
 
     def _own_summary(self) -> dict[str, object]:
+        # A point that only one curve has gives no variance, and pandas leaves it out of the mean.
+        variance = pd.DataFrame(self.trajectories.values[:, 0]).var().mean()
         return {
             "response": self.response,
             "surfaces": self.surface_names,
             "orders": {str(order): share for order, share in self.posterior.shares.items()},
             "n_points": len(self.trajectories.t),
             "held_out_rmse": float(np.sqrt(self.posterior.new_curves.variance.mean())),
-            "response_sd": float(np.sqrt(np.nanvar(self.trajectories.values, axis=0, ddof=1).mean())),
+            "response_sd": float(np.sqrt(variance)),
         }

@@ -98,6 +98,13 @@ def test_a_saved_fit_gives_the_same_answers(fit, rng, tmp_path):
     assert repr(opened) == repr(fit)
 
 
+def test_a_point_that_one_curve_has_is_left_out_of_the_responses_sd(rng, tmp_path):
+    y = noise(rng, 20)
+    y[1:, 12] = np.nan
+    fit = quick(table(x=noise(rng, 20), y=y), "y ~ same(x)", out=tmp_path, no_plots=True)
+    assert fit.summary["response_sd"] == pytest.approx(np.sqrt(np.delete(y, 12, axis=1).var(0, ddof=1).mean()))
+
+
 def test_the_response_never_stands_in_for_a_predictor(rng):
     fit = quick(table(x=noise(rng, 20), y=noise(rng, 20)), "y ~ A(x)")
     with pytest.raises(funcreg.InputError, match="no function 'x'"):
