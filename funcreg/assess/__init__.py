@@ -1,1 +1,1 @@
-"""Loops of fits: cross-validation and calibration."""
+"""Assessments that rest on fits: cross-validation, calibration, power, and new curves against a norm."""

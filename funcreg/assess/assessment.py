@@ -1,4 +1,4 @@
-"""The result of a loop of fits."""
+"""The result of an assessment: one table, and a summary of its figures."""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -32,3 +32,8 @@ class Assessment(Result):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {self.table_name: self.table}
+
+
+def sizes_of(n_curves: int, groupings: dict[str, int]) -> dict[str, object]:
+    """For a summary. The units are the levels of the first grouping, or with none the curves."""
+    return {"n_curves": n_curves, "n_units": next(iter(groupings.values()), n_curves), "groupings": groupings}

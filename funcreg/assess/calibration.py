@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from funcreg.assess.assessment import Assessment
+from funcreg.assess.assessment import Assessment, sizes_of
 from funcreg.curves.names import resolve
 from funcreg.engine.processes import run_all
 from funcreg.errors import InputError, counted
@@ -57,9 +57,7 @@ def calibration_of(
         "term": variable.name,
         "level": inference.level,
         "seed": inference.seed,
-        "n_curves": len(study.dataset),
-        "n_units": next(iter(design.groupings.values()), len(study.dataset)),
-        "groupings": design.groupings,
+        **sizes_of(len(study.dataset), design.groupings),
         "repeats": shuffling.repeats,
         "false_positive_rate": float(table["claimed"].mean()),
         "interval": _exact_interval(int(table["claimed"].sum()), shuffling.repeats),
@@ -147,7 +145,7 @@ class _Shuffle:
         return self._fit(rng)
 
     def _donors(self, rng: np.random.Generator) -> np.ndarray:
-        """Among few units, a shuffle often parts them as they were, and would count a true effect as a false one."""
+        """A shuffle of few units often gives the same groups again, whose true effect would count as a false one."""
         value = _value_codes(self.design, self.variable)
         for _ in range(MOST_TRIES_A_SHUFFLE):
             donors = shuffled_rows(self.design, self.variable, rng)

@@ -1,12 +1,14 @@
 """How well a scalar regression predicts rows that it has not seen."""
 
+from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from funcreg.assess.assessment import Assessment
+from funcreg.assess.assessment import Assessment, sizes_of
 from funcreg.assess.folds import Split, splits_of
 from funcreg.engine.processes import run_all
 from funcreg.errors import InputError, counted
@@ -56,20 +58,15 @@ def cross_validation_of(
         study = replace(study, predictor_options=replace(study.predictor_options, domain=(grid[0], grid[-1])))
     offset = predictors.rows(dataset).offset
     splits = splits_of(study, folding, inference.seed, journal)
-    refit = _Refit(study=study, model=model, inference=inference, splits=splits, offset=offset)
-    results = pd.concat(run_all(refit.held_out, range(len(splits)), executor, "fold")).sort_index()
-    n_failed = results.loc[~results["converged"], "fold"].nunique()
-    if n_failed:
-        journal.warn(f"The sampler did not converge in {counted(n_failed, 'fold')}.")
+    refit = _Refit(study=study, model=model, inference=inference, offset=offset)
+    results = run_folds(refit.held_out, splits, executor, journal)
     figures: dict[str, object] = {
         "formula": study.formula_text,
         "response": study.response.name,
         "family": study.response.family.name,
         "level": inference.level,
         "seed": inference.seed,
-        "n_curves": len(dataset),
-        "n_units": next(iter(study.grouping_sizes.values()), len(dataset)),
-        "groupings": study.grouping_sizes,
+        **sizes_of(len(dataset), study.grouping_sizes),
         "folds": int(results["fold"].max()),
         **_scores(study, results),
     }
@@ -77,10 +74,35 @@ def cross_validation_of(
     observed = family.observed(study.y) if isinstance(family, OutcomeFamily) else {"observed": study.y}
     if isinstance(family, ClassFamily):
         figures["classes"] = list(family.classes)
-    # Each fold has its own times for a survival curve.
-    predicted = results.drop(columns=["fold", "log_density", "baseline", "converged"]).filter(regex=r"^(?!survival\()")
+    predicted = results.drop(columns=["fold", "log_density", "baseline", "converged"])
+    # Each fold has its own times for a survival curve, so those columns cannot be stacked.
+    predicted = predicted.loc[:, ~predicted.columns.str.startswith("survival(")]
     shown = {"fold": results["fold"], **observed, **dict(predicted.items())}
-    return CrossValidation(figures, beside_labels(dataset.covariates, shown), not n_failed, journal)
+    return CrossValidation(figures, beside_labels(dataset.covariates, shown), bool(results["converged"].all()), journal)
+
+
+def run_folds(
+    held_out: Callable[[Split], pd.DataFrame], splits: list[Split], executor: Executor | None, journal: Journal
+) -> pd.DataFrame:
+    """All held-out predictions with their `fold`, in the order of the rows.
+
+    `held_out` refits for one split. Its table is indexed by the row, and has the column `converged`.
+    """
+    results = pd.concat(run_all(partial(_run_fold, held_out), splits, executor, "fold")).sort_index(kind="stable")
+    n_failed = results.loc[~results["converged"], "fold"].nunique()
+    if n_failed:
+        journal.warn(f"The sampler did not converge in {counted(n_failed, 'fold')}.")
+    return results
+
+
+def _run_fold(held_out: Callable[[Split], pd.DataFrame], split: Split) -> pd.DataFrame:
+    fold = split.fold + 1
+    try:
+        return held_out(split).assign(fold=fold)
+    except InputError as error:
+        raise InputError(
+            f"Without fold {fold}, the other rows are not enough; merge any rare levels. {error}"
+        ) from None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,28 +110,17 @@ class _Refit:
     study: ScalarStudy
     model: ScalarModelOptions
     inference: InferenceOptions
-    splits: list[Split]
     offset: np.ndarray  # rows
 
-    def held_out(self, number: int) -> pd.DataFrame:
-        split = self.splits[number]
-        train = split.train
-        test = split.test
-        training = self.study.take(train)
-        testing = self.study.take(test)
-        try:
-            if len(np.unique(training.y)) < 2:
-                raise InputError("the response is constant.")
-            fit = fit_scalars(training, self.model, self.inference, Journal(quiet=True), one_of_many=True)
-            predictions = fit.predictions(testing.dataset, testing.y)
-        except InputError as error:
-            raise InputError(
-                f"Without fold {split.fold + 1}, the other rows are not enough; merge any rare levels. {error}"
-            ) from None
-        return pd.DataFrame(predictions, index=test).assign(
-            fold=split.fold + 1,
-            baseline=list(self.study.response.family.baseline(training.y, self.offset[train], self.offset[test])),
-            converged=fit.posterior.account.verdict.converged,
+    def held_out(self, split: Split) -> pd.DataFrame:
+        training = self.study.take(split.train)
+        testing = self.study.take(split.test)
+        if len(np.unique(training.y)) < 2:
+            raise InputError("the response is constant.")
+        fit = fit_scalars(training, self.model, self.inference, Journal(quiet=True), one_of_many=True)
+        baseline = self.study.response.family.baseline(training.y, self.offset[split.train], self.offset[split.test])
+        return pd.DataFrame(fit.predictions(testing.dataset, testing.y), index=split.test).assign(
+            baseline=list(baseline), converged=fit.posterior.account.verdict.converged
         )
 
 

@@ -10,9 +10,12 @@ from funcreg.errors import InputError, listing
 from funcreg.formula.groupings.grouping import Grouping, cells_of, is_nested, labels_of, outermost
 from funcreg.journal import Journal
 from funcreg.models.scalar.study import ScalarStudy
+from funcreg.models.surface.study import SurfaceStudy
 from funcreg.numerics.linear import first_of_each, means_by
 from funcreg.options.declaring import check, whole_number
 from funcreg.options.scalars import FoldOptions
+
+Study = ScalarStudy | SurfaceStudy
 
 DEFAULT_FOLDS = 10
 N_CROSSED_PARTS = 3  # each costs a fit for every fold, and more would leave little more to train on
@@ -27,7 +30,7 @@ class Split:
     test: np.ndarray
 
 
-def splits_of(study: ScalarStudy, options: FoldOptions, seed: int, journal: Journal) -> list[Split]:
+def splits_of(study: Study, options: FoldOptions, seed: int, journal: Journal) -> list[Split]:
     """Every row is tested once.
 
     No folds can keep crossed groupings whole. They keep one whole, and each fold is then predicted in parts, by fits
@@ -38,7 +41,8 @@ def splits_of(study: ScalarStudy, options: FoldOptions, seed: int, journal: Jour
     lagging = study.preparation.lagging
     if options.fold_column is None and lagging and not outer:
         journal.note("The folds are blocks of time, and no fit sees the rows within the lags' reach of its block.")
-        return _blocks_of_time(len(study.y), DEFAULT_FOLDS if options.folds is None else options.folds, lagging.reach)
+        n_folds = DEFAULT_FOLDS if options.folds is None else options.folds
+        return _blocks_of_time(len(study.dataset), n_folds, lagging.reach)
     if options.fold_column is None:
         fold = _random_folds(study, outer, options.folds, rng)
     elif options.folds is None:
@@ -51,6 +55,11 @@ def splits_of(study: ScalarStudy, options: FoldOptions, seed: int, journal: Jour
             f"The levels of {listing(grouping.name for grouping in crossed)} cross the folds, so each fold is "
             "predicted in parts, by fits that leave out those levels too. Each fit has fewer rows than usual."
         )
+    return _splits_across(fold, crossed, rng)
+
+
+def _splits_across(fold: np.ndarray, crossed: list[Grouping], rng: np.random.Generator) -> list[Split]:
+    """One for each fold and each part of the crossed groupings' levels. It trains on the rows that share neither."""
     parts = [fold, *(rng.permutation(own.n_levels)[own.level] % N_CROSSED_PARTS for own in crossed)]
     cell = cells_of(parts, len(fold))
     return [
@@ -73,10 +82,8 @@ def _blocks_of_time(n_rows: int, n_folds: int, reach: int) -> list[Split]:
     ]
 
 
-def _random_folds(
-    study: ScalarStudy, outer: list[Grouping], n_folds: int | None, rng: np.random.Generator
-) -> np.ndarray:
-    unit = _units(outer, n_folds or DEFAULT_FOLDS) if outer else np.arange(len(study.y))
+def _random_folds(study: Study, outer: list[Grouping], n_folds: int | None, rng: np.random.Generator) -> np.ndarray:
+    unit = _units(outer, n_folds or DEFAULT_FOLDS) if outer else np.arange(len(study.dataset))
     n_units = unit.max() + 1
     if n_folds is None:
         n_folds = min(DEFAULT_FOLDS, n_units)
@@ -86,7 +93,7 @@ def _random_folds(
         )
     check("folds", n_folds, whole_number(2, n_units))
     order = rng.permutation(n_units)
-    if study.response.family.predicts_probability:
+    if isinstance(study, ScalarStudy) and study.response.family.predicts_probability:
         # Dealing the units out in order of their outcomes gives every fold its share of events.
         order = order[np.argsort(means_by(unit, study.y)[order], kind="stable")]
     return np.argsort(order)[unit] % n_folds
@@ -102,18 +109,18 @@ def _units(outer: list[Grouping], n_wanted: int) -> np.ndarray:
     return block if block.max() + 1 >= n_wanted else outer[0].level
 
 
-def _stated_folds(study: ScalarStudy, outer: list[Grouping], column: str) -> np.ndarray:
+def _stated_folds(study: Study, outer: list[Grouping], column: str) -> np.ndarray:
     covariates = study.dataset.covariates
     fold = pd.factorize(covariates[resolve(column, covariates.columns)], sort=True)[0]
     if fold.min() < 0 or fold.max() < 1:
         raise InputError(f"The column '{column}' must give every row a fold, and have at least two.")
     if outer and not any(is_nested(grouping.level, fold) for grouping in outer):
-        split = outer[0]
-        is_split = pd.Series(fold).groupby(split.level).transform("nunique") > 1
-        label = labels_of(split.columns, covariates)[is_split.argmax()]
-        instead = "--subject none" if split is study.groupings[0] else "--random none"
+        grouping = outer[0]
+        is_split = pd.Series(fold).groupby(grouping.level).transform("nunique") > 1
+        label = labels_of(grouping.columns, covariates)[is_split.argmax()]
+        instead = "--subject none" if grouping is study.groupings[0] else "--random none"
         raise InputError(
-            f"'{column}' splits {split.name} {label} over several folds, which would flatter the model. Keep each "
-            f"{split.name} in one fold; or, if it does not group the rows, use {instead}."
+            f"'{column}' splits {grouping.name} {label} over several folds, which would flatter the model. Keep each "
+            f"{grouping.name} in one fold; or, if it does not group the rows, use {instead}."
         )
     return fold
