@@ -10,7 +10,7 @@ from funcreg.models.curve.replayed import Precedent, read_like
 from funcreg.options.curves import PreparationOptions
 from funcreg.options.reading import ReadOptions
 from funcreg.results.alignment import Alignment
-from funcreg.results.curve_fit import MOST_FITTED_ROWS
+from funcreg.results.tables import note_if_too_long
 
 
 def alignment_of(data: Source, reading: ReadOptions, options: PreparationOptions, journal: Journal) -> Alignment:
@@ -29,8 +29,7 @@ def aligned_like(
 
 def _result(prepared: PreparedCurves, options: dict[str, str], journal: Journal) -> Alignment:
     curves = prepared.trajectories
-    if curves.values.size > MOST_FITTED_ROWS:
-        journal.note(f"With over {MOST_FITTED_ROWS:,} values, aligned.csv is not written; .curves() has its rows.")
+    note_if_too_long(curves.values.size, "aligned.csv", ".curves()", journal)
     return Alignment(
         aligned=Aligned(curves=curves, steps=prepared.steps, options=options, cycles=prepared.cycles),
         rows=replace(prepared.dataset, series={}),

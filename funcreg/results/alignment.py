@@ -11,9 +11,8 @@ from funcreg.curves.dataset import Dataset
 from funcreg.curves.steps.align import Align
 from funcreg.curves.trajectories import Trajectories
 from funcreg.journal import Journal
-from funcreg.results.curve_fit import MOST_FITTED_ROWS
 from funcreg.results.result import FORMAT, Result
-from funcreg.results.tables import beside_labels
+from funcreg.results.tables import MOST_FITTED_ROWS, beside_labels
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)

@@ -82,7 +82,7 @@ class Components(Result):
 
     def curves(self) -> pd.DataFrame:
         """What a score of 1 on each mode adds to a curve, with pointwise intervals."""
-        points = self._points()
+        points = self.axes.columns()
         parts = [
             pd.DataFrame(
                 {
@@ -98,7 +98,7 @@ class Components(Result):
 
     def mean(self) -> pd.DataFrame:
         """The curve that the modes vary about."""
-        return pd.DataFrame({**self._points(), "mean": self.variation.mean.ravel()})
+        return pd.DataFrame({**self.axes.columns(), "mean": self.variation.mean.ravel()})
 
     def scores(self) -> pd.DataFrame:
         """A row for each curve. With subjects, `score_1` is its subject's, and `within_score_1` its own about that."""
@@ -120,7 +120,7 @@ class Components(Result):
         check("target_icc", target, RELIABILITY)
         table = pd.DataFrame(
             {
-                **self._points(),
+                **self.axes.columns(),
                 **_interval("icc", found.icc),
                 "between_sd": found.between_sd.ravel(),
                 "within_sd": found.within_sd[0].ravel(),
@@ -133,10 +133,6 @@ class Components(Result):
         return table.assign(
             session_sd=found.session_sd.ravel(), **_interval("sessions_needed", found.sessions_needed(target))
         )
-
-    def _points(self) -> dict[str, np.ndarray]:
-        axes = self.axes
-        return {"channel": np.repeat(axes.channels, len(axes.t)), "t": np.tile(axes.t, len(axes.channels))}
 
 
 def _interval(name: str, interval: np.ndarray) -> dict[str, np.ndarray]:

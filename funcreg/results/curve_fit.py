@@ -1,7 +1,7 @@
 """A fit with curves as the response."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -11,13 +11,11 @@ import pandas as pd
 from funcreg.curves.dataset import Dataset, covariates_alone
 from funcreg.curves.names import resolve
 from funcreg.curves.steps.step import Step, undo
-from funcreg.curves.steps.where import chosen_new_rows
 from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import InputError
 from funcreg.formula.design import Design
 from funcreg.formula.terms import Term
-from funcreg.formula.variables import Values
-from funcreg.io.reading import Source, read
+from funcreg.io.reading import Source
 from funcreg.journal import Journal
 from funcreg.models.curve.model import CurvePosterior
 from funcreg.numerics.linear import first_of_each
@@ -27,14 +25,12 @@ from funcreg.results.delays import delay_in_words
 from funcreg.results.evidence import p_against, p_of_term, sd_between_subjects, tested_terms
 from funcreg.results.features import Feature, Window
 from funcreg.results.fit import Fit, TermAxes
-from funcreg.results.known_subjects import UNKNOWN, KnownSubjects
 from funcreg.results.log_likelihood import LogLikelihood, of_curves
 from funcreg.results.per_curve.analysis import PerCurve, analysed, per_curve_table
 from funcreg.results.per_curve.confusion import tell_apart
-from funcreg.results.tables import beside_labels
+from funcreg.results.tables import MOST_FITTED_ROWS, beside_labels
 from funcreg.results.unknown_timing import can_show_an_effect
 
-MOST_FITTED_ROWS = 5_000_000
 SD_ROUNDING = 1e-9  # of an effect
 
 
@@ -153,6 +149,7 @@ class CurveFit(Fit):
 
     def durations(self) -> pd.DataFrame:
         """What normalising hides: the curves' durations and path lengths, by condition."""
+        # The sd is taken about the minimum, so that equal durations give exactly zero.
         rows = [
             (measure, condition, len(part), part.mean(), (part - part.min()).std(), part.min(), part.max())
             for measure, extents in self.trajectories.extents.items()
@@ -202,26 +199,9 @@ class CurveFit(Fit):
 
     def predict(self, new: Source | Mapping[str, object] | None = None, **options: Any) -> pd.DataFrame:
         """For each row of covariates: the mean curve and a further curve, of a fitted subject if the row names one."""
-        reading = ReadOptions.of(options)
-        dataset = chosen_new_rows(self.steps, self._read_covariates(new, reading), Journal())
-        subjects = KnownSubjects(self)
-        unit = subjects.units_in(dataset.covariates, reading.subject, Journal())
-        values = self.design.values_at(dataset)
-        # What the table does not give is typical, and the same in every row.
-        every_row = {name: np.broadcast_to(value, (len(dataset), value.shape[1])) for name, value in values.items()}
-        known: dict[tuple[bytes, int], pd.DataFrame] = {}
-        tables = []
-        for row in range(len(dataset)):
-            settings = {name: value[[row]] for name, value in every_row.items()}
-            key = (b"".join(value.tobytes() for value in settings.values()), int(unit[row]))
-            if key not in known:
-                known[key] = self._prediction(settings, subjects, int(unit[row]))
-            tables.append(known[key])
-        rows = np.arange(len(dataset)).repeat(len(tables[0]))
-        results = dict(pd.concat(tables, ignore_index=True).items())
-        if (unit != UNKNOWN).any():
-            results["known_subject"] = pd.Series(unit[rows] != UNKNOWN)
-        return beside_labels(dataset.covariates.iloc[rows], results | {"unfamiliar": self.lies_outside(dataset)[rows]})
+        from funcreg.results.curve_predictions import predictions_of
+
+        return predictions_of(self, new, ReadOptions.of(options))
 
     def axes(self, term: Term) -> TermAxes:
         return TermAxes.along(self.trajectories, can_show_an_effect(self.trajectories, self.steps))
@@ -239,28 +219,6 @@ class CurveFit(Fit):
         if self.curve_features:
             tables["per_curve"] = self.per_curve()
         return tables
-
-    def _read_covariates(self, new: Source | Mapping[str, object] | None, reading: ReadOptions) -> Dataset:
-        if new is None:
-            one_row = pd.DataFrame(index=[0])
-            return Dataset(source="The table", series={}, covariates=one_row, places=np.array(["row 1"]))
-        source = pd.DataFrame(new) if isinstance(new, Mapping) else new
-        formula = self.provenance.formula or ""
-        return read(source, replace(reading, header="yes"), Journal(), needs_curves=False, formula=formula)
-
-    def _prediction(self, settings: Values, subjects: KnownSubjects, unit: int) -> pd.DataFrame:
-        design = self.design
-        term = Term(name="", kind="mean", family="prediction", weights=design.weights_at(settings))
-        (within_row,) = design.subjects.coding.rows(settings)
-        level = self.provenance.level
-        new_unit = self.posterior.new_unit(term, within_row, design.group_at(settings), level, self.provenance.seed)
-        (mean,) = self._estimates([term])
-        if unit != UNKNOWN:
-            mean, new_unit = subjects.predicted(unit, term, within_row, mean, new_unit)
-        table = self._curve_table("", term, new_unit).drop(columns=["term", "sd"])
-        return table.assign(
-            mean=mean.mean.ravel(), mean_band_lower=mean.band_lower.ravel(), mean_band_upper=mean.band_upper.ravel()
-        )
 
     def lies_outside(self, dataset: Dataset) -> np.ndarray:
         """Rows with a number beyond the range that was fitted."""

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,18 +18,21 @@ from funcreg.io.reading import Source
 from funcreg.models.estimate import Estimate
 from funcreg.models.posterior import Posterior
 from funcreg.numerics.linear import tails
-from funcreg.results.features import Feature, feature_values
+from funcreg.results.features import Feature, Window, feature_values
 from funcreg.results.for_arviz import Variable, arviz_data
 from funcreg.results.log_likelihood import LogLikelihood
 from funcreg.results.regions import Region, regions_of
 from funcreg.results.result import FORMAT, Result
+from funcreg.results.tables import columns_of_estimate
+
+N_NAMED_TERMS = 12  # in a message
 
 
 @dataclass(frozen=True, kw_only=True)
 class Provenance:
     """How a fit came about."""
 
-    kind: str  # mean, function-on-scalar or scalar-on-function
+    kind: str  # mean, function-on-scalar, scalar-on-function, function-on-function or components
     source: str
     formula: str | None
     subject: str | None  # the first of the groupings
@@ -48,6 +51,8 @@ class Provenance:
 
 @dataclass(frozen=True, kw_only=True)
 class TermAxes:
+    """The channels and points that a term's curve is estimated at."""
+
     t: np.ndarray
     axis_label: str
     channels: list[str]
@@ -65,6 +70,10 @@ class TermAxes:
             continuity=curves.continuity,
             can_show=can_show,
         )
+
+    def columns(self) -> dict[str, np.ndarray]:
+        """`channel` and `t`, for a table of arrays that are channels x points."""
+        return {"channel": np.repeat(self.channels, len(self.t)), "t": np.tile(self.t, len(self.channels))}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -113,9 +122,14 @@ class Fit(Result):
         regions = []
         for term in self.effects:
             axes = self.axes(term)
-            margin = self.provenance.equivalent_within
             regions += regions_of(
-                term.name, self.departure(term), axes.channels, axes.t, margin, axes.continuity, axes.can_show
+                term.name,
+                self.departure(term),
+                axes.channels,
+                axes.t,
+                margin=self.provenance.equivalent_within,
+                continuity=axes.continuity,
+                can_show=axes.can_show,
             )
         return pd.DataFrame(regions, columns=Region._fields)
 
@@ -138,7 +152,7 @@ class Fit(Result):
         return draws if sign > 0 else -draws
 
     def feature(
-        self, term: str, feature: Feature, between: tuple[float, float] | None = None, channel: str | None = None
+        self, term: str, feature: Feature, between: Window | None = None, channel: str | None = None
     ) -> np.ndarray:
         """Draws of a number that describes a curve: a name such as "peak_time", or a function of (t, values)."""
         axes = self.axes(self._find(term)[0])
@@ -201,14 +215,11 @@ class Fit(Result):
 
     def _find(self, name: str | None) -> tuple[Term, int]:
         if name is None and len(self.reported) > 1:
-            raise InputError(f"Say which term: {listing(self.terms, 12)}.")
+            raise InputError(f"Say which term: {listing(self.terms, N_NAMED_TERMS)}.")
         return find_term(name or self.reported[0].name, self.reported)
 
     def _curve_table(self, name: str, term: Term, estimate: Estimate) -> pd.DataFrame:
-        axes = self.axes(term)
-        places = {"channel": np.repeat(axes.channels, len(axes.t)), "t": np.tile(axes.t, len(axes.channels))}
-        columns = {column.name: getattr(estimate, column.name).ravel() for column in fields(estimate)}
-        return pd.DataFrame({"term": name, **places, **columns})
+        return pd.DataFrame({"term": name, **self.axes(term).columns(), **columns_of_estimate(estimate)})
 
     @abstractmethod
     def axes(self, term: Term) -> TermAxes: ...

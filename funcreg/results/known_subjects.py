@@ -9,7 +9,6 @@ Over subjects, shrinking adds no error, so the band keeps the width of u's own, 
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -23,9 +22,7 @@ from funcreg.journal import Journal
 from funcreg.models.curve.trials import Trials, filled_curves, steadying_along, values_as_if_new, within_subjects
 from funcreg.models.estimate import Estimate
 from funcreg.numerics.linear import RANK_TOLERANCE, TINY, members
-
-if TYPE_CHECKING:
-    from funcreg.results.curve_fit import CurveFit
+from funcreg.results.curve_fit import CurveFit
 
 UNKNOWN = -1
 ROW_ROUNDING = 1e-6
@@ -41,7 +38,7 @@ class _OwnFit:
 
 
 class KnownSubjects:
-    def __init__(self, fit: "CurveFit") -> None:
+    def __init__(self, fit: CurveFit) -> None:
         self.fit = fit
         self.design = fit.design
 
@@ -61,6 +58,7 @@ class KnownSubjects:
         if (found == UNKNOWN).all():
             return nobody
         has_one_curve_each = subjects.n_units == len(subjects.unit)
+        # Dense curves need repeats to tell a subject from a trial. Sparse ones are completed, which needs one each.
         if has_one_curve_each != self.fit.trajectories.is_sparse:
             journal.warn(f"This fit cannot tell a '{name}' from a trial, so every row is predicted as a new subject.")
             return nobody
@@ -91,12 +89,14 @@ class KnownSubjects:
         noise = scatter.variance
         between = np.mean([own.offset**2 - noise * own.leverage.min() for own in fits.values()], axis=0).clip(0)
         own = fits[unit]
-        kept = between / (between + noise * own.leverage).clip(TINY)
-        centre = mean.mean + kept * own.offset
+        share_kept = between / (between + noise * own.leverage).clip(TINY)
+        centre = mean.mean + share_kept * own.offset
 
         widths = _widths(new_subject)
         if has_own_effects:
-            of_own = np.hypot(self._trial_widths(trials, cell) * np.sqrt(own.leverage), (1 - kept) * _widths(mean))
+            of_own = np.hypot(
+                self._trial_widths(trials, cell) * np.sqrt(own.leverage), (1 - share_kept) * _widths(mean)
+            )
             widths = np.minimum(widths, of_own)
         of_a_trial = np.hypot(widths, self._trial_widths(self._trials, cell)) if self._trials.are_repeated else widths
         return [

@@ -31,10 +31,9 @@ def provenance_of(
     *,
     kind: str,
     groupings: dict[str, int],
-    prior_only: bool,
-    equivalent_within: float | None = None,
-    against: float | None = None,
+    prior_only: bool = False,
 ) -> Provenance:
+    """It also warns of draws that cannot be relied on."""
     if not account.verdict.converged:
         journal.warn(account.verdict.sentence)
     if prior_only:
@@ -53,6 +52,4 @@ def provenance_of(
         notes=journal.notes,
         warnings=journal.warnings,
         versions={"funcreg": version("funcreg"), "Stan": account.verdict.stan_version, "NumPy": np.__version__},
-        equivalent_within=equivalent_within,
-        against=against,
     )

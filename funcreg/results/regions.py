@@ -37,7 +37,7 @@ def regions_of(
     estimate: Estimate,
     channels: list[str],
     t: np.ndarray,
-    margin: float | None,
+    margin: float | None = None,
     continuity: Continuity = UNBROKEN,
     can_show: np.ndarray | None = None,
 ) -> list[Region]:

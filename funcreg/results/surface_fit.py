@@ -23,12 +23,11 @@ from funcreg.models.surface.posterior import SurfacePosterior
 from funcreg.models.surface.predictors import CurvePredictors
 from funcreg.models.surface.preparing import prepared_new_rows
 from funcreg.options.reading import ReadOptions
-from funcreg.results.curve_fit import MOST_FITTED_ROWS
 from funcreg.results.fit import Fit, TermAxes
 from funcreg.results.regions import Region
 from funcreg.results.surface_regions import PLACES, patches_of
 from funcreg.results.surfaces import surface_table
-from funcreg.results.tables import beside_labels
+from funcreg.results.tables import MOST_FITTED_ROWS, beside_labels
 from funcreg.results.unknown_timing import can_show_an_effect
 
 ROUNDING = 1e-9  # in a standardised column of the design

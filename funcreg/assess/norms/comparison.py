@@ -11,11 +11,13 @@ from funcreg.assess.norms.cases import Case, cases_of
 from funcreg.assess.norms.limits import Limits, at_times
 from funcreg.assess.norms.new_curves import NewCurves
 from funcreg.curves.holes import UNBROKEN
+from funcreg.curves.trajectories import Trajectories
 from funcreg.errors import InputError, listing
 from funcreg.journal import Journal
 from funcreg.models.estimate import Estimate
 from funcreg.numerics.linear import TINY
 from funcreg.results.curve_fit import CurveFit
+from funcreg.results.curve_predictions import values_of_each_row
 from funcreg.results.fit import Fit
 from funcreg.results.regions import regions_of
 from funcreg.results.tables import beside_labels
@@ -69,7 +71,9 @@ class Comparison(Assessment):
                 f"{new.dataset.labels(np.flatnonzero(is_unfamiliar))}."
             )
         channels = norm.trajectories.channels
-        if partial := [f"{own.case.name} has {seen}" for own in judged if (seen := own.seen_in_part(channels))]:
+        seen_in_part = {own.case.name: own.seen_in_part(channels) for own in judged}
+        partial = [f"{name} has {seen}" for name, seen in seen_in_part.items() if seen]
+        if partial:
             journal.warn(f"A gap is not judged, and may hide a departure from the norm: {listing(partial)}.")
         provenance = norm.provenance
         figures = {
@@ -124,7 +128,7 @@ class Comparison(Assessment):
         distance = Estimate.about(judged.observed - judged.mean, sd=band, interval=band, band=band)
         continuity = UNBROKEN if fitted.is_sparse else fitted.continuity
         found = []
-        for region in regions_of(judged.case.name, distance, fitted.channels, judged.t, None, continuity):
+        for region in regions_of(judged.case.name, distance, fitted.channels, judged.t, continuity=continuity):
             limit = band[fitted.channels.index(region.channel), np.searchsorted(judged.t, region.peak_t)]
             beyond = region.peak - np.copysign(limit, region.peak)
             found.append(region._asdict() | {"compared_as": region.term, "beyond": beyond})
@@ -166,29 +170,31 @@ def as_a_norm(fit: Fit) -> CurveFit:
 
 
 def comparison_of(norm: CurveFit, new: NewCurves, subject: str | None, journal: Journal) -> Comparison:
-    design = norm.design
-    curves = new.trajectories
-    n_curves = len(new.dataset)
-    given = design.values_at(new.dataset)
-    values = {name: np.broadcast_to(value, (n_curves, value.shape[1])) for name, value in given.items()}
-    means = norm.posterior.mean(design.coding.rows(values, n_curves))
+    values = values_of_each_row(norm.design, new.dataset)
+    means = norm.posterior.mean(norm.design.coding.rows(values, len(new.dataset)))
     limits = Limits(norm, new, journal)
     judged = []
     for case in cases_of(norm, new, values, subject, journal):
         settings = {name: value[case.rows].mean(0, keepdims=True) for name, value in values.items()}
-        half_width = limits.half_width(case, settings)
-        mean = means[case.rows].mean(0)
-        if curves.is_sparse:
-            (row,) = case.rows
-            is_seen = ~np.isnan(curves.values[row]).all(0)
-            t = curves.times[row, is_seen]
-            observed = curves.values[row][:, is_seen]
-            mean = at_times(t, curves.t, mean)
-            half_width = at_times(t, curves.t, half_width)
-        else:
-            # Each trial is taken about its own mean, so that a gap in one of them makes no step in their average.
-            distances = np.ma.masked_invalid(curves.values[case.rows] - means[case.rows])
-            t = curves.t
-            observed = mean + distances.mean(0).filled(np.nan)
-        judged.append(Judged(case=case, t=t, observed=observed, mean=mean, half_width=half_width))
+        judged.append(_judged(case, new.trajectories, means[case.rows], limits.half_width(case, settings)))
     return Comparison(norm, new, judged, journal)
+
+
+def _judged(case: Case, curves: Trajectories, means: np.ndarray, half_width: np.ndarray) -> Judged:
+    """`means` are the norm's for the case's curves: trials x channels x points."""
+    mean = means.mean(0)
+    if curves.is_sparse:
+        (row,) = case.rows
+        is_seen = ~np.isnan(curves.values[row]).all(0)
+        t = curves.times[row, is_seen]
+        return Judged(
+            case=case,
+            t=t,
+            observed=curves.values[row][:, is_seen],
+            mean=at_times(t, curves.t, mean),
+            half_width=at_times(t, curves.t, half_width),
+        )
+    # Each trial is taken about its own mean, so that a gap in one of them makes no step in their average.
+    distances = np.ma.masked_invalid(curves.values[case.rows] - means)
+    observed = mean + distances.mean(0).filled(np.nan)
+    return Judged(case=case, t=curves.t, observed=observed, mean=mean, half_width=half_width)

@@ -27,10 +27,11 @@ MOST_ANALYSED_UNITS = 100  # beyond, a multiplier hardly changes
 @dataclass(frozen=True, kw_only=True)
 class _PilotGroup:
     samples: dict[int, Sample]  # by the contrast's place in its family
-    n_a_cell: float | None  # the pilot's units in each of its cells; None for items, which the study keeps
+    units_per_cell: float | None  # the pilot's units in each of its cells; None for items, which the study keeps
 
     def growth(self, n: int) -> float:
-        return 1.0 if self.n_a_cell is None else n / self.n_a_cell
+        """How many times as large the group is in a study with n units in each cell."""
+        return 1.0 if self.units_per_cell is None else n / self.units_per_cell
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,20 +43,20 @@ class Pilot:
 
     @property
     def dof(self) -> float:
-        return sum(group.samples[0].dof for group in self._telling if group.n_a_cell is not None)
+        return sum(group.samples[0].dof for group in self._contributing if group.units_per_cell is not None)
 
-    def reaches(self, n: int, effects: list[np.ndarray], level: float, rng: np.random.Generator) -> np.ndarray:
+    def power(self, n: int, effects: list[np.ndarray], level: float, rng: np.random.Generator) -> np.ndarray:
         """For each effect, channels x points: the share of studies with n a group whose band finds it, where it is."""
         multipliers = np.resize([self._multiplier(n, level, rng) for _ in range(N_ANALYSED)], N_STUDIES)
-        planned = [group.samples[0].grown(group.growth(n)) for group in self._telling]
-        populations = [Population([group.samples[0]]) for group in self._telling]
+        planned = [group.samples[0].grown(group.growth(n)) for group in self._contributing]
+        populations = [Population([group.samples[0]]) for group in self._contributing]
         size = size_of(planned)
         n_found = np.zeros(len(effects))
         for batch in chunks(N_STUDIES, max(effects[0].size, n)):
             n_studies = batch.stop - batch.start
             parts = [
                 (sample, population.resampled(n_studies, rng, group.growth(n))[0])
-                for sample, population, group in zip(planned, populations, self._telling)
+                for sample, population, group in zip(planned, populations, self._contributing)
             ]
             error, variance = error_and_variance(parts, size)
             half_width = multipliers[batch, None, None] * np.sqrt(variance)
@@ -65,7 +66,7 @@ class Pilot:
         return n_found / N_STUDIES
 
     @property
-    def _telling(self) -> list[_PilotGroup]:
+    def _contributing(self) -> list[_PilotGroup]:
         """The groups that add to the planned contrast's error."""
         return [group for group in self.groups if 0 in group.samples]
 
@@ -97,13 +98,14 @@ def pilot_of(fit: CurveFit, term: Term) -> Pilot:
             _refuse_too_few(share, recruited)
             units = share.group.units
             is_recruited = share.errors is posterior.contrasts.errors[strata.index(recruited)]
-            n_a_cell = len(units) / len(np.unique(cell[units])) if is_recruited else None
-            group = groups.setdefault(id(share.group), _PilotGroup(samples={}, n_a_cell=n_a_cell))
+            units_per_cell = len(units) / len(np.unique(cell[units])) if is_recruited else None
+            group = groups.setdefault(id(share.group), _PilotGroup(samples={}, units_per_cell=units_per_cell))
             group.samples[contrast] = share.sample
     found = list(groups.values())
     if term.kind == "mean":
         # Both groups will meet the same items, whose own effects then cancel.
-        (first,) = (group for group in found if group.n_a_cell is not None)
+        (first,) = (group for group in found if group.units_per_cell is not None)
+        # A `group` of its own makes the second sample independent of the first.
         second = replace(first, samples={0: replace(first.samples[0], group=object())})
         return Pilot(groups=[first, second], n_contrasts=1, recruited=recruited, n_cells=2)
     return Pilot(groups=found, n_contrasts=1 + len(others), recruited=recruited, n_cells=cell.max() + 1)

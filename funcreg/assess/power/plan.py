@@ -10,6 +10,7 @@ from funcreg.errors import InputError, listing
 from funcreg.formula.terms import Term, find_term
 from funcreg.journal import Journal
 from funcreg.models.curve.study import CurveStudy
+from funcreg.numerics.linear import tails
 from funcreg.options.curves import CurveModelOptions
 from funcreg.options.fitting import InferenceOptions
 from funcreg.options.power import PlanOptions
@@ -95,7 +96,7 @@ def _effect(fit: CurveFit, term: Term, sign: int, options: PlanOptions, journal:
 
 
 def _delay_of_one(fit: CurveFit, is_planned: np.ndarray, journal: Journal) -> np.ndarray:
-    """A warp holds the ends, beside which a delay of full size would be found by any study, and cannot occur."""
+    """A delay whose largest value is 1. A warp fixes the ends, so one of full size beside them cannot occur."""
     spread = np.where(is_planned, np.nanstd(fit.trajectories.values[:, -1], axis=0), 0)
     if not spread.max() > 0:
         raise InputError("The pilot's timing does not vary where the effect is to lie, so no delay can be planned for.")
@@ -107,14 +108,16 @@ def _power_by_size(pilot: Pilot, effect: np.ndarray, target: float, inference: I
     """A population that varies more than its pilot acts as a smaller effect would."""
     from scipy.special import chdtri
 
-    variance_ratios = chdtri(pilot.dof, [(1 + PILOT_LEVEL) / 2, (1 - PILOT_LEVEL) / 2]) / pilot.dof
+    # The pilot's variance over the population's is chi-squared over its degrees of freedom.
+    variance_ratios = chdtri(pilot.dof, tails(PILOT_LEVEL)[::-1]) / pilot.dof
     effects = [effect * np.sqrt(ratio) for ratio in (1, *variance_ratios)]
     rows = []
     for n in SIZES:
         # The same random numbers at every size keep the curve smooth.
-        power, lower, upper = pilot.reaches(n, effects, inference.level, np.random.default_rng(inference.seed))
+        power, lower, upper = pilot.power(n, effects, inference.level, np.random.default_rng(inference.seed))
         rows.append({"n": n, "power": power, "lower": lower, "upper": upper})
-        if lower > (1 + target) / 2 and len(rows) >= FEWEST_SIZES:
+        is_well_past_the_target = lower > (1 + target) / 2
+        if is_well_past_the_target and len(rows) >= FEWEST_SIZES:
             break
     return pd.DataFrame(rows)
 
