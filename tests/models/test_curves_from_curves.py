@@ -105,6 +105,12 @@ def test_a_point_that_one_curve_has_is_left_out_of_the_responses_sd(rng, tmp_pat
     assert fit.summary["response_sd"] == pytest.approx(np.sqrt(np.delete(y, 12, axis=1).var(0, ddof=1).mean()))
 
 
+def test_a_table_too_long_to_write_is_noted(rng, monkeypatch):
+    monkeypatch.setattr("funcreg.results.tables.MOST_FITTED_ROWS", 100)
+    fit = quick(table(x=noise(rng, 20), y=noise(rng, 20)), "y ~ same(x)")
+    assert any("fitted.csv is not written" in note for note in fit.summary["notes"])
+
+
 def test_the_response_never_stands_in_for_a_predictor(rng):
     fit = quick(table(x=noise(rng, 20), y=noise(rng, 20)), "y ~ A(x)")
     with pytest.raises(funcreg.InputError, match="no function 'x'"):
