@@ -16,10 +16,10 @@ from funcreg.models.scalar.images.field import ImageField
 from funcreg.numerics.domains import Image
 from funcreg.results.fit import TermAxes
 from funcreg.results.scalar_fit import ScalarFit
-from funcreg.results.surfaces import surface_table
+from funcreg.results.surfaces import AT_SIDES_OR_CORNERS, patches_of, surface_table
 
 
-class Patch(NamedTuple):
+class ImageRegion(NamedTuple):
     """A row of regions.csv: pixels that touch, at a side or a corner, where the band lies on one side of zero."""
 
     term: str
@@ -65,8 +65,8 @@ class ImageFit(ScalarFit):
 
     def regions(self) -> pd.DataFrame:
         """Where each term lies above or below zero, the largest patch first."""
-        patches = [patch for term in self.effects for patch in _patches(term.name, self.estimate(term))]
-        return pd.DataFrame(patches, columns=Patch._fields)
+        regions = [region for term in self.effects for region in _regions(term.name, self.estimate(term))]
+        return pd.DataFrame(regions, columns=ImageRegion._fields)
 
     def axes(self, term: Term) -> TermAxes:
         height, width = self.image.shape
@@ -107,30 +107,22 @@ class ImageFit(ScalarFit):
         return super()._own_summary() | {"shape": list(self.image.shape), "length_scales": list(self.image.lengths)}
 
 
-def _patches(term: str, estimate: Estimate) -> list[Patch]:
-    from scipy.ndimage import label
-
-    patches = []
-    for kind, holds in {"above": estimate.band_lower > 0, "below": estimate.band_upper < 0}.items():
-        numbers, n_patches = label(holds, structure=np.ones((3, 3)))
-        for number in range(1, n_patches + 1):
-            s, t = np.nonzero(numbers == number)
-            highest = np.abs(estimate.mean[s, t]).argmax()
-            peak = (s[highest], t[highest])
-            patches.append(
-                Patch(
-                    term=term,
-                    kind=kind,
-                    pixels=len(s),
-                    s_start=s.min(),
-                    s_end=s.max(),
-                    t_start=t.min(),
-                    t_end=t.max(),
-                    peak_s=peak[0],
-                    peak_t=peak[1],
-                    peak=estimate.mean[peak],
-                    peak_lower=estimate.band_lower[peak],
-                    peak_upper=estimate.band_upper[peak],
-                )
-            )
-    return sorted(patches, key=lambda patch: -patch.pixels)
+def _regions(term: str, estimate: Estimate) -> list[ImageRegion]:
+    regions = [
+        ImageRegion(
+            term=term,
+            kind=patch.kind,
+            pixels=len(patch.rows),
+            s_start=patch.rows.min(),
+            s_end=patch.rows.max(),
+            t_start=patch.columns.min(),
+            t_end=patch.columns.max(),
+            peak_s=patch.peak[0],
+            peak_t=patch.peak[1],
+            peak=estimate.mean[patch.peak],
+            peak_lower=estimate.band_lower[patch.peak],
+            peak_upper=estimate.band_upper[patch.peak],
+        )
+        for patch in patches_of(estimate, AT_SIDES_OR_CORNERS)
+    ]
+    return sorted(regions, key=lambda region: -region.pixels)

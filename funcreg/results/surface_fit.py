@@ -20,17 +20,17 @@ from funcreg.models.estimate import Estimate
 from funcreg.models.recordings import reading_for
 from funcreg.models.scalar.preparing import Preparation
 from funcreg.models.surface.posterior import SurfacePosterior
-from funcreg.models.surface.predictors import CurvePredictors
+from funcreg.models.surface.predictors import CurvePredictors, Predictor
 from funcreg.models.surface.preparing import prepared_new_rows
 from funcreg.options.reading import ReadOptions
 from funcreg.results.fit import Fit, TermAxes
 from funcreg.results.regions import Region
-from funcreg.results.surface_regions import PLACES, patches_of
-from funcreg.results.surfaces import surface_table
-from funcreg.results.tables import MOST_FITTED_ROWS, beside_labels
+from funcreg.results.surfaces import AT_SIDES, Patch, patches_of, surface_table
+from funcreg.results.tables import MOST_FITTED_ROWS, beside_labels, columns_of_estimate
 from funcreg.results.unknown_timing import can_show_an_effect
 
 ROUNDING = 1e-9  # in a standardised column of the design
+PLACES = ("s_start", "s_end", "peak_s")  # what a surface's patch adds to a row of regions.csv
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -80,10 +80,29 @@ class SurfaceFit(Fit):
     def _regions(self) -> pd.DataFrame:
         regions = super().regions().to_dict("records")
         for predictor in self.predictors.whole:
-            estimate = self.surface_estimate(predictor.name)
-            regions += patches_of(predictor.name, self.response, estimate, predictor.field.t, self.trajectories.t)
+            patches = patches_of(self.surface_estimate(predictor.name), AT_SIDES)
+            regions += [self._row_of(patch, predictor) for patch in patches]
         columns = [*Region._fields, *(PLACES if self.predictors.whole else ())]
         return pd.DataFrame(regions, columns=columns).drop(columns="effect_size")
+
+    def _row_of(self, patch: Patch, predictor: Predictor) -> dict[str, object]:
+        """In regions.csv, with the rectangle around the patch."""
+        estimate = self.surface_estimate(predictor.name)
+        s = predictor.field.t
+        t = self.trajectories.t
+        region = Region(
+            term=predictor.name,
+            channel=self.response,
+            start=t[patch.columns.min()],
+            end=t[patch.columns.max()],
+            kind=patch.kind,
+            peak_t=t[patch.peak[1]],
+            peak=estimate.mean[patch.peak],
+            peak_lower=estimate.band_lower[patch.peak],
+            peak_upper=estimate.band_upper[patch.peak],
+        )
+        places = (s[patch.rows.min()], s[patch.rows.max()], s[patch.peak[0]])
+        return region._asdict() | dict(zip(PLACES, places))
 
     def fitted(self) -> pd.DataFrame:
         values = self.trajectories.values[:, 0]
@@ -112,15 +131,14 @@ class SurfaceFit(Fit):
         multiplier = self.posterior.new_curves.multiplier(self.provenance.level, self.provenance.seed)
         predicted = self.predictions(dataset, multiplier)
         t = self.trajectories.t
+        columns = columns_of_estimate(predicted)
+        del columns["sd"]
         rows = np.arange(len(dataset)).repeat(len(t))
         results = {
             "source": pd.array(np.asarray(dataset.places)[rows], "str"),
             "channel": self.response,
             "t": np.tile(t, len(dataset)),
-            **{
-                name: getattr(predicted, name).ravel()
-                for name in ("mean", "lower", "upper", "band_lower", "band_upper")
-            },
+            **columns,
             "unfamiliar": is_unfamiliar[rows],
         }
         return beside_labels(dataset.covariates.iloc[rows], results)
