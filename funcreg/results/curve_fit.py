@@ -23,11 +23,10 @@ from funcreg.options.declaring import is_finite
 from funcreg.options.reading import ReadOptions
 from funcreg.results.delays import delay_in_words
 from funcreg.results.evidence import p_against, p_of_term, sd_between_subjects, tested_terms
-from funcreg.results.features import Feature, Window
+from funcreg.results.features import Feature, Window, feature_of_a_mean
 from funcreg.results.fit import Fit, TermAxes
 from funcreg.results.log_likelihood import LogLikelihood, of_curves
 from funcreg.results.per_curve.analysis import PerCurve, analysed, per_curve_table
-from funcreg.results.per_curve.confusion import tell_apart
 from funcreg.results.tables import MOST_FITTED_ROWS, beside_labels
 from funcreg.results.unknown_timing import can_show_an_effect
 
@@ -84,7 +83,7 @@ class CurveFit(Fit):
         self, term: str, feature: Feature | None = None, between: Window | None = None, channel: str | None = None
     ) -> np.ndarray:
         """Draws of a feature of a term's estimated curve: the peak of the mean. `per_curve` gives the mean of peaks."""
-        return super().feature(term, tell_apart(term, feature, self.told), between, channel)
+        return super().feature(term, feature_of_a_mean(term, feature, self.told), between, channel)
 
     def per_curve(
         self, feature: Feature | None = None, between: Window | None = None, channel: str | None = None

@@ -34,11 +34,11 @@ N_NAMED_TERMS = 3
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Say:
+class _ChannelWeights:
     """How much each channel counts, so that one of noise hides nothing."""
 
     shared: np.ndarray  # channels: the share of the curves' variance that is their mean shape
-    weight: np.ndarray  # channels: its root, over the curves' standard deviation
+    weight: np.ndarray  # channels: the root of that share, over the curves' standard deviation
 
 
 def delay_in_words(fit: "CurveFit") -> str | None:
@@ -51,11 +51,11 @@ def delay_in_words(fit: "CurveFit") -> str | None:
         return None
     mean = fit.posterior.mean(fit.design.rows.mean(0))
     warps = Warps.smooth(axis_of(curves))
-    say = _say_of_channels(curves.values[evenly(len(curves.values), MOST_EXAMINED_CURVES)])
+    channels = _weights_of_channels(curves.values[evenly(len(curves.values), MOST_EXAMINED_CURVES)])
     delayed = [
         term.name
         for term in effects
-        if _is_a_short_delay(fit, term, mean, say, warps) or _is_a_long_delay(fit, term, say, warps)
+        if _is_a_short_delay(fit, term, mean, channels, warps) or _is_a_long_delay(fit, term, channels, warps)
     ]
     if not delayed:
         return None
@@ -65,17 +65,16 @@ def delay_in_words(fit: "CurveFit") -> str | None:
     )
 
 
-def _say_of_channels(values: np.ndarray) -> _Say:
+def _weights_of_channels(values: np.ndarray) -> _ChannelWeights:
     is_seen = ~np.isnan(values)
     deviations = centred(np.nan_to_num(values), is_seen)
     variance = (deviations**2).sum((0, 2)) / is_seen.sum((0, 2)).clip(1)
     shared = np.nan_to_num(standardised(values)).mean(0).var(1)
-    return _Say(
-        shared=shared, weight=np.sqrt(np.divide(shared, variance, out=np.zeros(len(shared)), where=variance > 0))
-    )
+    weight = np.sqrt(np.divide(shared, variance, out=np.zeros(len(shared)), where=variance > 0))
+    return _ChannelWeights(shared=shared, weight=weight)
 
 
-def _is_a_short_delay(fit: "CurveFit", term: Term, mean: np.ndarray, say: _Say, warps: Warps) -> bool:
+def _is_a_short_delay(fit: "CurveFit", term: Term, mean: np.ndarray, channels: _ChannelWeights, warps: Warps) -> bool:
     effect = fit.posterior.mean(term.weights)
     functions = warps.functions if warps.axis.period else np.vstack([np.ones(len(warps.axis.t)), warps.functions])
     changes = -warps.axis.slopes(mean) * functions[:, None]  # functions x channels x points
@@ -87,7 +86,7 @@ def _is_a_short_delay(fit: "CurveFit", term: Term, mean: np.ndarray, say: _Say, 
         free[:, channel] = project_out(level_and_size, changes[:, channel].T).T
 
     # One delay serves all channels, whatever their units.
-    weight = say.weight[:, None]
+    weight = channels.weight[:, None]
     delay = np.linalg.lstsq((free * weight).reshape(len(free), -1).T, (rest * weight).ravel())[0]
     explained = np.tensordot(delay, free, 1)
     if ((explained * weight) ** 2).sum() < LEAST_EXPLAINED * ((rest * weight) ** 2).sum():
@@ -102,7 +101,7 @@ def _is_a_short_delay(fit: "CurveFit", term: Term, mean: np.ndarray, say: _Say, 
     return bool((is_large & (np.abs(explained) > band) & (np.abs(effect) > band)).any())
 
 
-def _is_a_long_delay(fit: "CurveFit", term: Term, say: _Say, warps: Warps) -> bool:
+def _is_a_long_delay(fit: "CurveFit", term: Term, channels: _ChannelWeights, warps: Warps) -> bool:
     """In any one channel: the two means are unlike, and much the same once one of them is moved."""
     levels = _means_compared(fit, term)
     if not levels:
@@ -110,7 +109,7 @@ def _is_a_long_delay(fit: "CurveFit", term: Term, say: _Say, warps: Warps) -> bo
     means = standardised(np.array([fit.posterior.mean(level.weights) for level in levels]))
     correlations = (means[0] * means[1]).mean(1)
     families = [warps] if warps.axis.period else [Warps.shifts(warps.axis), warps]
-    unlike = [channel for channel in np.argsort(-say.shared) if correlations[channel] ** 2 < MOST_ALIKE]
+    unlike = [channel for channel in np.argsort(-channels.shared) if correlations[channel] ** 2 < MOST_ALIKE]
     for channel in unlike[:MOST_EXAMINED_CHANNELS]:
         pair = means[:, [channel]]
         misfit = 1 - max(_likeness_once_moved(pair, family) for family in families)

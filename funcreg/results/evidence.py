@@ -1,4 +1,4 @@
-"""What a paper asks of a fit of curves beside its bands: a p-value for each term, and the size of an effect."""
+"""A p-value for each term of a fit of curves, and the sd that its effect sizes are measured in."""
 
 from collections.abc import Callable
 
@@ -52,7 +52,8 @@ def p_against(value: float, family: list[Term], posterior: CurvePosterior, seed:
 
 
 def smallest_risk(rejects: Callable[[float], bool]) -> float:
-    # Split there first, so that rounding never sets a p-value against the usual band.
+    """The p-value of a test that can be made at any risk, by bisection of log p."""
+    # The first split is at the usual risk, so that rounding never sets a p-value against the usual band.
     low, high = (SMALLEST_P, USUAL_RISK) if rejects(USUAL_RISK) else (USUAL_RISK, 1.0)
     if low == SMALLEST_P and rejects(SMALLEST_P):
         return SMALLEST_P

@@ -6,6 +6,7 @@ import numpy as np
 
 from funcreg.curves.holes import Continuity, Hole
 from funcreg.errors import InputError, not_found
+from funcreg.journal import Journal
 from funcreg.options.declaring import is_finite
 
 Feature = str | Callable[[np.ndarray, np.ndarray], float]
@@ -52,6 +53,26 @@ def name_of_feature(feature: Feature) -> str:
         return feature
     name = getattr(feature, "__name__", "")
     return name if name.isidentifier() else "feature"
+
+
+def feature_of_a_mean(term: str, feature: Feature | None, journal: Journal) -> Feature:
+    """The feature in a call of `fit.feature`, with a warning that the peak of a mean is not the mean of the peaks."""
+    if feature is None:
+        name = term if str(term) in FEATURES else "peak"
+        raise InputError(
+            f'Say which you mean: fit.per_curve("{name}") is the mean of each single curve\'s {name}, and '
+            f'fit.feature(term, "{name}") is the {name} of a term\'s mean curve.'
+        )
+    check_feature(feature)
+    # The area under the mean is the mean of the areas.
+    if feature != "area":
+        name = name_of_feature(feature)
+        argument = name if callable(feature) else f'"{name}"'
+        journal.warn(
+            f"fit.feature gives the {name} of the mean curve, or of a difference or slope between mean curves. "
+            f"For the mean of each single curve's {name}, use fit.per_curve({argument})."
+        )
+    return feature
 
 
 def checked_window(between: Window) -> Window:

@@ -91,6 +91,7 @@ def _of_one_channel(
 
 
 def _intervals(fit: "CurveFit", values: np.ndarray) -> np.ndarray | None:
+    """Terms x (mean, lower, upper), or None if too few curves have a value."""
     is_shown = ~np.isnan(values)
     among = design_among(fit.design, is_shown) if is_shown.mean() >= LEAST_SHOWN else None
     if among is None:

@@ -21,7 +21,8 @@ def two_cycles(t: np.ndarray, curves: np.ndarray, period: float) -> tuple[np.nda
 def arc_of(between: Window, t: np.ndarray, period: float) -> Window:
     """A window on the axis of two cycles. One that ends before it starts runs through the origin."""
     start, end = checked_window(between)
-    first, last = t[0], t[0] + period
+    first = t[0]
+    last = first + period
     if start == end or not (first <= start < last and first <= end <= last):
         raise InputError(f"`between` is {between}, but must be two different times from {first:g} to {last:g}.")
     return start, end if start < end else end + period

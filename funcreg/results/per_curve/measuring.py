@@ -14,7 +14,7 @@ from funcreg.models.curve.gaps import fill_gaps
 from funcreg.numerics.quadrature import trapezoid_weights
 from funcreg.results.features import TIMES, Feature, Window, checked_window, cut_to, feature_values, name_of_feature
 from funcreg.results.per_curve.cycles import arc_of, gathered, two_cycles
-from funcreg.results.per_curve.unaligning import as_they_came, stretched_for
+from funcreg.results.per_curve.unaligning import recorded_times, stretched_for
 
 # Shares of the window. A curve that lacks more would show the mean's feature, from which it is filled, and not its own.
 LONGEST_GAP = 0.1
@@ -59,26 +59,28 @@ def measured(
 
     values = np.full(len(filled), np.nan)
     values[is_shown] = _finite(feature_values(feature, t, in_window[is_shown], omitted=curves.omitted), feature)
-    if feature in TIMES:
-        is_shown &= np.ptp(in_window, axis=1) > 0
-        values[~is_shown] = np.nan
-    if feature not in TIMES or not is_shown.any():
+    if feature not in TIMES:
+        return values
+    is_shown &= np.ptp(in_window, axis=1) > 0
+    values[~is_shown] = np.nan
+    if not is_shown.any():
         return values
     what = f"{feature} of '{name}'"
-    came = values[is_shown]
+    times = values[is_shown]
     if curves.has_timing:
-        came = as_they_came(feature, t, in_window[is_shown], curves.values[is_shown, -1], axis_of(curves))
+        times = recorded_times(feature, t, in_window[is_shown], curves.values[is_shown, -1], axis_of(curves))
     if curves.period and between is None:
-        came = _gathered_times(came, design.cell[is_shown], curves.period, what)
+        times = _gathered_times(times, design.cell[is_shown], curves.period, what)
     else:
         _warn_of_ends(values[is_shown], t, what, journal)
-    values[is_shown] = came
+    values[is_shown] = times
     return values
 
 
 def _in_window(curves: Trajectories, values: np.ndarray, between: Window | None) -> tuple[np.ndarray, np.ndarray]:
     """A whole cycle includes the step from its last point back to its first."""
-    t, period = curves.t, curves.period
+    t = curves.t
+    period = curves.period
     if period and between is not None:
         return cut_to(arc_of(between, t, period), *two_cycles(t, values, period))
     if period and curves.continuity.is_closed:
@@ -88,7 +90,8 @@ def _in_window(curves: Trajectories, values: np.ndarray, between: Window | None)
 
 def _refuse_holes(feature: Feature, curves: Trajectories, between: Window | None) -> None:
     """A peak is that of what was seen, but an area needs the whole window, and any window needs its ends."""
-    t, period = curves.t, curves.period
+    t = curves.t
+    period = curves.period
     holes = list(curves.continuity.holes)
     start, end = (t[0], t[-1]) if between is None else checked_window(between)
     if period and between is not None:
@@ -106,6 +109,7 @@ def _refuse_holes(feature: Feature, curves: Trajectories, between: Window | None
 
 
 def _has_only_short_gaps(t: np.ndarray, is_missing: np.ndarray) -> np.ndarray:
+    """For each curve. `is_missing` is curves x points."""
     shares = trapezoid_weights(t) / np.ptp(t)
     missing_so_far = (is_missing * shares).cumsum(1)
     at_last_value = np.maximum.accumulate(np.where(is_missing, 0, missing_so_far), axis=1)

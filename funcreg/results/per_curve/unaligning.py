@@ -20,7 +20,7 @@ def stretched_for(feature: Feature, values: np.ndarray, curves: Trajectories) ->
     return values * (1 + axis_of(curves).slopes(np.nan_to_num(curves.values[:, -1])))
 
 
-def as_they_came(feature: Feature, t: np.ndarray, values: np.ndarray, timing: np.ndarray, axis: Axis) -> np.ndarray:
+def recorded_times(feature: Feature, t: np.ndarray, values: np.ndarray, timing: np.ndarray, axis: Axis) -> np.ndarray:
     """The times of the peaks or troughs of `values`, curves x the points `t`, with their timing added back.
 
     They are sought between the points too: aligned peaks would all be rounded to one point, and the same way.
