@@ -71,8 +71,8 @@ class Comparison(Assessment):
                 f"{new.dataset.labels(np.flatnonzero(is_unfamiliar))}."
             )
         channels = norm.trajectories.channels
-        seen_in_part = {own.case.name: own.seen_in_part(channels) for own in judged}
-        partial = [f"{name} has {seen}" for name, seen in seen_in_part.items() if seen]
+        seen_in_part = [(own.case.name, own.seen_in_part(channels)) for own in judged]
+        partial = [f"{name} has {seen}" for name, seen in seen_in_part if seen]
         if partial:
             journal.warn(f"A gap is not judged, and may hide a departure from the norm: {listing(partial)}.")
         provenance = norm.provenance
