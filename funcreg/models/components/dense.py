@@ -20,7 +20,7 @@ from funcreg.models.components.jackknife import replicates_of_blocks, replicates
 from funcreg.models.components.layout import BETWEEN, WITHIN, Layout, Split
 from funcreg.models.components.metric import Metric, metric_of
 from funcreg.models.components.modes import Decomposition, Level, eigen
-from funcreg.models.components.noise import FEWEST_POINTS, Smoother, smoother_for
+from funcreg.models.components.noise import FEWEST_POINTS, Noise, Smoother, smoother_for
 from funcreg.models.components.sessions import Sessions
 from funcreg.models.components.smoothed_noise import NoiseFinder
 from funcreg.numerics.linear import TINY, column_space, means_by, moments_by
@@ -34,10 +34,10 @@ EDGE_MARGIN = 1.0  # how far a mode's singular value must lie above the largest 
 
 @dataclass(frozen=True, kw_only=True)
 class _Spread:
-    """A covariance along the directions, and its whole variance. Each has replicates first, or one for all."""
+    """A covariance along the directions, and its whole variance. Replicates are the jackknife's, or one for all."""
 
-    covariance: np.ndarray
-    total: np.ndarray
+    covariance: np.ndarray  # replicates x directions x directions
+    total: np.ndarray  # replicates
     dof: float
 
     def times(self, factor: np.ndarray) -> "_Spread":
@@ -47,10 +47,20 @@ class _Spread:
         return replace(self, covariance=self.covariance + other.covariance, total=self.total + other.total)
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Anova:
+    """Of curves with repeats. Noise is still in all three."""
+
+    of_means: _Spread  # S
+    within: _Spread  # of a single trial
+    within_in_means: _Spread  # what variation within the units adds to S: c W, if there are no sessions
+
+
 def decompose(
     curves: Trajectories,
     layout: Layout,
     sessions: Sessions | None,
+    *,
     split: Split,
     scored: Split,
     finder: NoiseFinder,
@@ -59,65 +69,73 @@ def decompose(
 ) -> Decomposition:
     """The covariances are those of `split`, and the scores those of `scored`. They differ only in filled gaps."""
     shape = curves.values.shape[1:]
-    parts = {BETWEEN: split.between, WITHIN: split.within} if layout.has_repeats else {BETWEEN: split.between}
-    parts = {name: part.reshape(-1, *shape) for name, part in parts.items()}
-    dof = {BETWEEN: layout.between_dof, WITHIN: layout.within_dof}
-    block = {BETWEEN: layout.subject_of_unit % MOST_BLOCKS, WITHIN: layout.subject % MOST_BLOCKS}
-    finest = WITHIN if layout.has_repeats else BETWEEN
+    channels = range(len(curves.channels))
+    # The last part is the finest, and the noise is estimated from it.
+    parts = [split.between, split.within] if layout.has_repeats else [split.between]
+    parts = [part.reshape(-1, *shape) for part in parts]
+    noise_dof = (layout.within_dof if layout.has_repeats else layout.between_dof).sum()
+    noises = [finder.noise_of(channel, parts[-1][:, channel], noise_dof, curves.t) for channel in channels]
 
-    metric = metric_of(curves, np.sum([(part**2).mean(0) for part in parts.values()], axis=0), weighing)
-    channels = range(shape[0])
-    noises = [finder.noise_of(own, parts[finest][:, own], dof[finest].sum(), curves.t) for own in channels]
-    smoothers = [smoother_for([part[:, own] for part in parts.values()], curves) for own in channels]
-    rows = {name: _smoothed(part, smoothers, metric) for name, part in parts.items()}
-    directions = joint_directions(list(rows.values()), MOST_DIRECTIONS, rng)
-    spreads = {name: _spread_of(rows[name], directions, block[name], dof[name]) for name in parts}
+    metric = metric_of(curves, np.sum([(part**2).mean(0) for part in parts], axis=0), weighing)
+    smoothers = [smoother_for([part[:, channel] for part in parts], curves) for channel in channels]
+    rows = [_smoothed(part, smoothers, metric) for part in parts]
+    directions = joint_directions(rows, MOST_DIRECTIONS, rng)
+    # Directions x values: a curve's coordinates are its products with these.
+    loadings = _smoothed_along(directions.reshape(-1, *shape) * metric.root, smoothers)
 
-    # A curve's coordinates are its products with these.
-    readers = _smoothed_along(directions.reshape(-1, *shape) * metric.root, smoothers)
-    kept_noise = np.array([smoother.noise_kept(own) for smoother, own in zip(smoothers, noises)])
-    roots = [noise.root(own) for noise, own in zip(noises, readers.reshape(-1, *shape).swapaxes(0, 1))]
-    chance = {
-        finest: _Spread(
-            covariance=np.sum([root @ root.T for root in roots], axis=0)[None],
-            total=np.array([(kept_noise * metric.root**2).sum()]),
-            dof=finder.dof,
-        )
-    }
-    if sessions:
-        spreads, chance[BETWEEN] = _across_sessions(rows[BETWEEN][layout.unit] + rows[WITHIN], directions, sessions)
-    elif layout.has_repeats:
-        chance[BETWEEN] = spreads[WITHIN].times(_mean_of(1 / layout.n_trials, block[BETWEEN], dof[BETWEEN]))
-    coordinates = {BETWEEN: (scored.between @ readers.T)[layout.unit], WITHIN: scored.within @ readers.T}
+    noise = _spread_of_noise(noises, smoothers, metric, loadings, finder.dof)
+    of_units = (scored.between @ loadings.T)[layout.unit]
+    if layout.has_repeats:
+        anova = _anova(rows[0], rows[1], directions, layout, sessions)
+        levels = [
+            _level(BETWEEN, anova.of_means, anova.within_in_means, of_units),
+            _level(WITHIN, anova.within, noise, scored.within @ loadings.T),
+        ]
+    else:
+        levels = [_level(BETWEEN, _spread_between(rows[0], directions, layout), noise, of_units)]
     return Decomposition(
         mean=scored.mean.reshape(shape),
         metric=metric,
         directions=directions,
-        levels=[_level(name, spreads[name], chance[name], coordinates[name]) for name in parts],
-        noise=float(([noise.variance for noise in noises] * metric.root**2).sum()),
+        levels=levels,
+        noise=float(([own.variance for own in noises] * metric.root**2).sum()),
         in_words=_in_words(smoothers, finder, len(curves.t)),
     )
 
 
-def _across_sessions(
-    rows: np.ndarray, directions: np.ndarray, sessions: Sessions
-) -> tuple[dict[str, _Spread], _Spread]:
-    """What is seen at each level, and what sessions and trials add to that between subjects."""
+def _anova(
+    between: np.ndarray, within: np.ndarray, directions: np.ndarray, layout: Layout, sessions: Sessions | None
+) -> _Anova:
+    """`between` is units x values, and `within` curves x values."""
+    if sessions:
+        return _anova_across_sessions(between[layout.unit] + within, directions, sessions)
+    S = _spread_between(between, directions, layout)
+    W = _spread_within(within, directions, layout)
+    c = _mean_over_units(1 / layout.n_trials, layout)
+    return _Anova(of_means=S, within=W, within_in_means=W.times(c))
+
+
+def _anova_across_sessions(rows: np.ndarray, directions: np.ndarray, sessions: Sessions) -> _Anova:
     trials, means = sessions.split(rows)
     upper = sessions.of_means
     lower = sessions.of_trials
-    of_units = (upper.subject_of_unit % MOST_BLOCKS, upper.between_dof)
-    of_sessions = (upper.subject % MOST_BLOCKS, upper.within_dof)
-    S = _spread_of(means.between, directions, *of_units)
-    W = _spread_of(means.within, directions, *of_sessions)
-    E = _spread_of(trials.within, directions, lower.subject % MOST_BLOCKS, lower.within_dof)
-    c = _mean_of(1 / upper.n_trials, *of_units)
-    h = _mean_of(1 / lower.n_trials, *of_sessions)
+    S = _spread_between(means.between, directions, upper)
+    W = _spread_within(means.within, directions, upper)
+    E = _spread_within(trials.within, directions, lower)
+    c = _mean_over_units(1 / upper.n_trials, upper)
+    h = _mean_of(1 / lower.n_trials, upper.subject % MOST_BLOCKS, upper.within_dof)
     # This is c h, unless subjects with few sessions also have few trials in each, or many.
-    of_trials = _mean_of(means_by(upper.unit, 1 / lower.n_trials) / upper.n_trials, *of_units)
+    of_trials = _mean_over_units(means_by(upper.unit, 1 / lower.n_trials) / upper.n_trials, upper)
     noise_dof = 1 / (h[0] ** 2 / W.dof + (1 - h[0]) ** 2 / E.dof)
-    within = replace(W.plus(E.times(1 - h)), dof=noise_dof)
-    return {BETWEEN: S, WITHIN: within}, W.times(c).plus(E.times(of_trials - c * h))
+    return _Anova(
+        of_means=S,
+        within=replace(W.plus(E.times(1 - h)), dof=noise_dof),
+        within_in_means=W.times(c).plus(E.times(of_trials - c * h)),
+    )
+
+
+def _mean_over_units(values: np.ndarray, layout: Layout) -> np.ndarray:
+    return _mean_of(values, layout.subject_of_unit % MOST_BLOCKS, layout.between_dof)
 
 
 def _mean_of(values: np.ndarray, block: np.ndarray, dof: np.ndarray) -> np.ndarray:
@@ -131,7 +149,7 @@ def joint_directions(samples: list[np.ndarray], most: int, rng: np.random.Genera
 
 
 def _leading_directions(rows: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
-    """As columns."""
+    """As columns. Those of a large matrix come from randomised subspace iteration."""
     if min(rows.shape) > LARGEST_EXACT:
         directions = rng.standard_normal((rows.shape[1], 2 * most))
         for _ in range(N_ITERATIONS):
@@ -151,6 +169,28 @@ def _smoothed(values: np.ndarray, smoothers: list[Smoother], metric: Metric) -> 
     rows = _smoothed_along(values, smoothers)
     rows *= metric.root.ravel()
     return rows
+
+
+def _spread_of_noise(
+    noises: list[Noise], smoothers: list[Smoother], metric: Metric, loadings: np.ndarray, dof: float
+) -> _Spread:
+    """N, once the curves are smoothed. The channels' noises are independent."""
+    kept = np.array([smoother.noise_kept(noise) for smoother, noise in zip(smoothers, noises)])
+    by_channel = loadings.reshape(-1, *kept.shape).swapaxes(0, 1)
+    roots = [noise.root(own) for noise, own in zip(noises, by_channel)]
+    return _Spread(
+        covariance=np.sum([root @ root.T for root in roots], axis=0)[None],
+        total=np.array([(kept * metric.root**2).sum()]),
+        dof=dof,
+    )
+
+
+def _spread_between(rows: np.ndarray, directions: np.ndarray, layout: Layout) -> _Spread:
+    return _spread_of(rows, directions, layout.subject_of_unit % MOST_BLOCKS, layout.between_dof)
+
+
+def _spread_within(rows: np.ndarray, directions: np.ndarray, layout: Layout) -> _Spread:
+    return _spread_of(rows, directions, layout.subject % MOST_BLOCKS, layout.within_dof)
 
 
 def _spread_of(rows: np.ndarray, directions: np.ndarray, block: np.ndarray, dof: np.ndarray) -> _Spread:

@@ -41,7 +41,7 @@ class _Part:
 
     covariance: np.ndarray  # replicates x functions x functions
     coefficients: np.ndarray  # curves x functions: this level's part of each
-    n_real: int
+    n_real: int  # the factors that stand out from chance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,31 +56,25 @@ def decompose(
     curves: Trajectories, layout: Layout, sessions: Sessions | None, weighing: str | None
 ) -> tuple[Decomposition, Pointwise]:
     _check(curves, layout)
-    n_channels = len(curves.channels)
-    t = curves.on_unit_axis(curves.t)
     mean, residuals = _less_a_mean(curves)
     sd = np.sqrt(np.nanmean(residuals**2, axis=(0, 2)))
     residuals /= sd[:, None]
     finest = sessions.of_trials if sessions else layout
     is_tried = layout.first_subjects(MOST_REFITTED_CURVES)
-    stamps = curves.on_unit_axis(curves.times[~np.isnan(curves.times)])
-    splines = [SplineBasis.of_size(size, stamps, curves.is_cyclic) for size in _sizes(curves, layout)]
-    spline = splines[best_functions((_seen(own, curves, residuals, finest).take(is_tried) for own in splines), finest)]
+    splines = _splines(curves, layout)
+    candidates = (_seen(own, curves, residuals, finest).take(is_tried) for own in splines)
+    spline = splines[best_functions(candidates, finest)]
     seen = _seen(spline, curves, residuals, finest)
-    fit = of_trials = _fit(seen, finest, is_tried)
-    if sessions:
-        fit = _across_sessions(of_trials, seen, sessions, is_tried)
+    of_trials = _fit(seen, finest, is_tried)
+    fit = _across_sessions(of_trials, seen, sessions, is_tried) if sessions else of_trials
 
-    functions = np.kron(np.diag(sd), spline.at(t))  # (channels x points) x functions
+    functions = np.kron(np.diag(sd), spline.at(curves.on_unit_axis(curves.t)))  # (channels x points) x functions
     noise = (fit.noise * sd**2)[:, :, None]
-
-    def variances(covariances: np.ndarray) -> np.ndarray:
-        return (functions @ covariances * functions).sum(2).reshape(-1, n_channels, len(t)).clip(0)
-
+    of_sessions = fit.within.covariance - of_trials.within.covariance
     pointwise = Pointwise(
-        between=variances(fit.between.covariance),
-        within=variances(fit.within.covariance) + noise,
-        sessions=variances(fit.within.covariance - of_trials.within.covariance)[0] if sessions else None,
+        between=_variances(functions, fit.between.covariance, mean.shape),
+        within=_variances(functions, fit.within.covariance, mean.shape) + noise,
+        sessions=_variances(functions, of_sessions, mean.shape)[0] if sessions else None,
     )
     metric = metric_of(curves, pointwise.between[0] + pointwise.within[0], weighing)
     weighted = functions * metric.root.reshape(-1, 1)
@@ -95,18 +89,34 @@ def decompose(
         directions=directions,
         levels=levels,
         noise=float((noise[0] * metric.root**2).sum()),
-        in_words=(
-            f"The sparse curves were fitted by maximum likelihood as a factor model in {spline.size} cubic B-splines "
-            "with white noise, and a mode was kept only if it raised the likelihood by more than chance would. "
-            "Scores are conditional expectations."
-        ),
+        in_words=_in_words(spline),
     )
     return decomposition, pointwise
 
 
+def _splines(curves: Trajectories, layout: Layout) -> list[SplineBasis]:
+    """Those that the modes might be made of, the smallest first."""
+    times = curves.on_unit_axis(curves.times[~np.isnan(curves.times)])
+    return [SplineBasis.of_size(size, times, curves.is_cyclic) for size in _sizes(curves, layout)]
+
+
+def _variances(functions: np.ndarray, covariances: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Replicates x channels x points: the diagonal of F C F'."""
+    return (functions @ covariances * functions).sum(2).reshape(-1, *shape).clip(0)
+
+
+def _in_words(spline: SplineBasis) -> str:
+    return (
+        f"The sparse curves were fitted by maximum likelihood as a factor model in {spline.size} cubic B-splines "
+        "with white noise, and a mode was kept only if it raised the likelihood by more than chance would. "
+        "Scores are conditional expectations."
+    )
+
+
 def _fit(seen: Seen, layout: Layout, is_tried: np.ndarray) -> _Fit:
+    """The factors are chosen, and the jackknife is run, on the curves that are tried. The estimate uses all."""
     some = seen.take(is_tried)
-    factors, n_real = best_factors(some, layout)
+    factors, (n_between, n_within) = best_factors(some, layout)
     block = layout.subject[is_tried] % MOST_BLOCKS
     refits = [fitted(some.take(block != own), factors, CLOSELY) for own in range(block.max() + 1)]
     factors = fitted(seen, factors, CLOSELY)
@@ -119,9 +129,9 @@ def _fit(seen: Seen, layout: Layout, is_tried: np.ndarray) -> _Fit:
     return _Fit(
         mean=factors.mean,
         between=_Part(
-            covariance=between, coefficients=latents.between[layout.unit] @ factors.between.T, n_real=n_real[0]
+            covariance=between, coefficients=latents.between[layout.unit] @ factors.between.T, n_real=n_between
         ),
-        within=_Part(covariance=within, coefficients=latents.within @ factors.within.T, n_real=n_real[1]),
+        within=_Part(covariance=within, coefficients=latents.within @ factors.within.T, n_real=n_within),
         noise=_replicates([fit.noise for fit in fits], share_tried),
     )
 
@@ -181,31 +191,34 @@ def _sizes(curves: Trajectories, layout: Layout) -> list[int]:
 
 
 def _less_a_mean(curves: Trajectories) -> tuple[np.ndarray, np.ndarray]:
-    """A mean may have finer detail than the modes, so it gets a spline of its own, chosen by Schwarz's criterion."""
-    t = curves.on_unit_axis(curves.t)
-    mean = np.empty((len(curves.channels), len(t)))
+    """The mean, channels x points, and the curves less it. It may have finer detail than the modes."""
+    mean = np.empty((len(curves.channels), len(curves.t)))
     residuals = curves.values.copy()
-    for channel in range(len(mean)):
+    for channel, name in enumerate(curves.channels):
         is_seen = ~np.isnan(curves.values[:, channel])
         y = curves.values[:, channel][is_seen]
-        times = curves.on_unit_axis(curves.times[is_seen])
-        most = min(len(t), len(y) // POINTS_A_FUNCTION)
-        least_cost = np.inf
-        for size in [size for size in MEAN_SIZES if size <= max(most, MEAN_SIZES[0])]:
-            spline = SplineBasis.of_size(size, times, curves.is_cyclic)
-            basis = spline.at(times)
-            coefficients = np.linalg.lstsq(basis, y - y.mean())[0]
-            left = y - y.mean() - basis @ coefficients
-            cost = len(y) * np.log(max(left @ left, TINY)) + size * np.log(len(y))
-            if cost < least_cost:
-                least_cost = cost
-                mean[channel] = y.mean() + spline.at(t) @ coefficients
-                residuals[:, channel][is_seen] = left
-        if np.nanmax(np.abs(residuals[:, channel])) <= RANK_TOLERANCE * np.abs(y).max():
-            raise InputError(
-                f"'{curves.channels[channel]}' is the same in all curves, so it has no modes of variation."
-            )
+        mean[channel], left = _mean_spline(curves.on_unit_axis(curves.times[is_seen]), y, curves)
+        if np.abs(left).max() <= RANK_TOLERANCE * np.abs(y).max():
+            raise InputError(f"'{name}' is the same in all curves, so it has no modes of variation.")
+        residuals[:, channel][is_seen] = left
     return mean, residuals
+
+
+def _mean_spline(times: np.ndarray, y: np.ndarray, curves: Trajectories) -> tuple[np.ndarray, np.ndarray]:
+    """By least squares, with its size chosen by BIC: its values on the curves' axis, and the residuals of y."""
+    t = curves.on_unit_axis(curves.t)
+    largest = max(min(len(t), len(y) // POINTS_A_FUNCTION), MEAN_SIZES[0])
+    least_bic = np.inf
+    for size in (size for size in MEAN_SIZES if size <= largest):
+        spline = SplineBasis.of_size(size, times, curves.is_cyclic)
+        basis = spline.at(times)
+        coefficients = np.linalg.lstsq(basis, y - y.mean())[0]
+        left = y - y.mean() - basis @ coefficients
+        bic = len(y) * np.log(max(left @ left, TINY)) + size * np.log(len(y))
+        if bic < least_bic:
+            least_bic = bic
+            best = y.mean() + spline.at(t) @ coefficients, left
+    return best
 
 
 def _seen(spline: SplineBasis, curves: Trajectories, residuals: np.ndarray, layout: Layout) -> Seen:

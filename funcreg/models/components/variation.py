@@ -14,7 +14,7 @@ from funcreg.journal import Journal
 from funcreg.models.components import dense, reliability, sparse
 from funcreg.models.components.conditions import conditions_in
 from funcreg.models.components.gaps import filled
-from funcreg.models.components.layout import Layout, order_of
+from funcreg.models.components.layout import Layout, Split, order_of
 from funcreg.models.components.modes import Decomposition, Modes, modes_of
 from funcreg.models.components.reliability import Reliability
 from funcreg.models.components.repeats import repeats_in
@@ -27,6 +27,7 @@ from funcreg.numerics.linear import RANK_TOLERANCE, TINY
 from funcreg.options.components import VariationOptions
 
 FEW_UNITS = 10  # with fewer, the intervals are no more than a guide
+GAPS_IN_WORDS = "Gaps were filled by a draw from a factor model of the curves, and for the scores by its expectation."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,8 +56,9 @@ def variation_of(study: CurveStudy, options: VariationOptions, journal: Journal)
         found = reliability.of_sparse_curves(variances, options.level) if layout.has_repeats else None
     else:
         finder = noise_finder(study, order, np.random.default_rng(options.seed), journal)
+        reordered = replace(design, rows=design.rows[order])
         decomposition, found = _of_dense_curves(
-            curves, replace(design, rows=design.rows[order]), layout, sessions, finder, options, journal
+            curves, reordered, layout, sessions, finder=finder, options=options, journal=journal
         )
 
     levels = [modes_of(decomposition, level, options.modes, options.level) for level in decomposition.levels]
@@ -65,6 +67,7 @@ def variation_of(study: CurveStudy, options: VariationOptions, journal: Journal)
         covariates = study.dataset.covariates.iloc[order].reset_index(drop=True)
         conditions = _conditions(covariates, decomposition.levels[-1].coordinates, layout, sessions, journal)
     smooth = sum(level.total[0] for level in decomposition.levels)
+    sentences = [repeats.in_words, sessions.in_words() if sessions else "", decomposition.in_words]
     variation = Variation(
         mean=decomposition.mean,
         scales=decomposition.metric.scales,
@@ -75,9 +78,7 @@ def variation_of(study: CurveStudy, options: VariationOptions, journal: Journal)
         conditions=conditions,
         groupings=design.groupings,
         n_units=layout.n_subjects,
-        in_words=" ".join(
-            filter(None, [repeats.in_words, sessions.in_words() if sessions else "", decomposition.in_words])
-        ),
+        in_words=" ".join(filter(None, sentences)),
     )
     _remark_on(variation, curves, options, journal)
     return variation
@@ -128,6 +129,7 @@ def _of_dense_curves(
     design: Design,
     layout: Layout,
     sessions: Sessions | None,
+    *,
     finder: NoiseFinder,
     options: VariationOptions,
     journal: Journal,
@@ -135,8 +137,7 @@ def _of_dense_curves(
     rng = np.random.default_rng(options.seed)
     start, _ = fill_gaps(curves, design, Journal(quiet=True))
     split = scored = layout.split(start.reshape(len(start), -1))
-    spread = np.maximum(np.abs(split.between).max(0), np.abs(split.within).max(0)).reshape(start.shape[1:])
-    is_constant = spread.max(1) <= RANK_TOLERANCE * np.abs(start).max((0, 2))
+    is_constant = _constant_channels(start, split)
     if is_constant.all():
         after = " once the formula's effects are taken off" if design.variables else ""
         raise InputError(f"The curves are all the same{after}, so they have no modes of variation.")
@@ -152,14 +153,20 @@ def _of_dense_curves(
     # Rounding error would be scaled up to the size of a real channel.
     for part in (split.between, split.within):
         part[:, is_constant.repeat(len(curves.t))] = 0
-    decomposition = dense.decompose(curves, layout, sessions, split, scored, finder, options.weigh_channels, rng)
-    if not is_seen.all():
-        gaps = "Gaps were filled by a draw from a factor model of the curves, and for the scores by its expectation."
-        decomposition = replace(decomposition, in_words=f"{gaps} {decomposition.in_words}")
-    found = (
-        reliability.of_dense_curves(scored, is_seen, layout, sessions, options.level) if layout.has_repeats else None
+    decomposition = dense.decompose(
+        curves, layout, sessions, split=split, scored=scored, finder=finder, weighing=options.weigh_channels, rng=rng
     )
-    return decomposition, found
+    if not is_seen.all():
+        decomposition = replace(decomposition, in_words=f"{GAPS_IN_WORDS} {decomposition.in_words}")
+    if not layout.has_repeats:
+        return decomposition, None
+    return decomposition, reliability.of_dense_curves(scored, is_seen, layout, sessions, options.level)
+
+
+def _constant_channels(values: np.ndarray, split: Split) -> np.ndarray:
+    """Channels: whether the formula's effects leave only rounding error of `values`, curves x channels x points."""
+    largest = np.maximum(np.abs(split.between).max(0), np.abs(split.within).max(0)).reshape(values.shape[1:])
+    return largest.max(1) <= RANK_TOLERANCE * np.abs(values).max((0, 2))
 
 
 def _remark_on(variation: Variation, curves: Trajectories, options: VariationOptions, journal: Journal) -> None:
