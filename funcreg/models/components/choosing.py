@@ -1,4 +1,4 @@
-"""How many functions and factors sparse curves can support."""
+"""Choosing the numbers of splines and of factors for sparse curves, by Akaike's criterion."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class _Tried:
 
 
 def best_functions(candidates: Iterable[Seen], layout: Layout) -> int:
-    """The position of the best, among the same curves as ever more functions see them."""
+    """The position of the best, among the same curves in ever larger sets of functions."""
     tried: list[_Tried] = []
     best = 0
     for position, seen in enumerate(candidates):
@@ -47,7 +47,7 @@ def best_factors(seen: Seen, layout: Layout) -> tuple[Factors, tuple[int, int]]:
     """The fit, and the number of real factors of each level. It has one more of each, for all the lesser modes."""
     fullest = _tried(seen, _start(seen, layout, MOST_FACTORS))
     best = fullest
-    for one_fewer in ((0, 1), (1, 0)):
+    for one_fewer in ((0, 1), (1, 0)):  # within, and then between
         while min(ranks := np.subtract(best.factors.ranks, one_fewer)) >= 0:
             smaller = _tried(seen, best.factors.cut_to(*ranks))
             if best.beats(smaller):
@@ -60,9 +60,10 @@ def best_factors(seen: Seen, layout: Layout) -> tuple[Factors, tuple[int, int]]:
 
 def _start(seen: Seen, layout: Layout, most: int) -> Factors:
     """With as many factors as the points can bear, and at least one."""
-    dof = (round(layout.between_dof.sum()), round(layout.within_dof.sum()))
+    between_dof = round(layout.between_dof.sum())
+    within_dof = round(layout.within_dof.sum())
     for rank in range(min(most, len(seen.penalty) - 1), 0, -1):
-        factors = first_guess(seen, (min(rank, dof[0]), min(rank, dof[1])))
+        factors = first_guess(seen, (min(rank, between_dof), min(rank, within_dof)))
         if _spare_points(seen, factors) >= POINTS_A_COEFFICIENT * factors.n_free:
             break
     return factors

@@ -22,7 +22,7 @@ def conditions_in(covariates: pd.DataFrame, within: np.ndarray, layout: Layout) 
     n_free = layout.within_dof.sum()
     if total <= TINY:
         return {}
-    n_directions = total**2 / ((within.T @ within) ** 2).sum()  # for Box's correction
+    n_directions = effective_directions(within)
     shares = {}
     for name in covariates:
         basis = _changes_in(covariates, name, layout)
@@ -34,10 +34,15 @@ def conditions_in(covariates: pd.DataFrame, within: np.ndarray, layout: Layout) 
         error = max(total - explained, RANK_TOLERANCE * total) / n_left
         p = fdtrc(n_directions * n_columns, n_directions * n_left, explained / n_columns / error)
         share = 1 - error * n_free / total
-        is_one = names_conditions(name) or p < TEST_SIZE / covariates.shape[1]
-        if is_one and share > SMALLEST_SHARE:
+        is_condition = names_conditions(name) or p < TEST_SIZE / covariates.shape[1]
+        if is_condition and share > SMALLEST_SHARE:
             shares[name] = float(share)
     return dict(sorted(shares.items(), key=lambda entry: -entry[1]))
+
+
+def effective_directions(residuals: np.ndarray) -> float:
+    """Box's correction multiplies an F ratio's degrees of freedom by trace(S)^2 / trace(S^2), with S the covariance."""
+    return float(max((residuals**2).sum() ** 2 / max(((residuals.T @ residuals) ** 2).sum(), TINY), 1))
 
 
 def _changes_in(covariates: pd.DataFrame, name: str, layout: Layout) -> np.ndarray:

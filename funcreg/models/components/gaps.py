@@ -39,7 +39,8 @@ def filled(values: np.ndarray, start: np.ndarray, layout: Layout, rng: np.random
         functions = joint_directions(parts, N_DIRECTIONS, rng) * np.sqrt(n_channels * n_points)
         seen = _seen(functions, residuals / sd, is_seen, layout.unit)
         some = seen.take(is_fitted)
-        ranks = (_rank(len(functions), some.unit.max()), _rank(len(functions), len(some.unit) - some.unit.max() - 1))
+        n_units = len(some.unit_effects)
+        ranks = (_rank(len(functions), dof=n_units - 1), _rank(len(functions), dof=len(some.unit) - n_units))
         factors = fitted(some, first_guess(some, ranks), TOLERANCE * len(some.unit))
         latents = latents_of(seen, factors)
         coefficients = factors.mean.T + latents.between[layout.unit] @ factors.between.T

@@ -20,7 +20,7 @@ LEAST_FIRST_VARIANCE = 1e-4  # a factor that starts at zero stays there
 
 @dataclass(frozen=True, kw_only=True)
 class Seen:
-    """All that the likelihood needs of the curves. Each *set* of functions has its own points, and its own noise."""
+    """The curves' sufficient statistics. Each *set* of functions has its own points, and its own noise."""
 
     grams: np.ndarray  # curves x functions x functions: F'F over the points seen
     moments: np.ndarray  # curves x functions: F'y
@@ -59,9 +59,9 @@ class Factors:
 
     @property
     def n_free(self) -> int:
-        """Coefficients, less those that only turn the factors."""
-        n_turning = sum(rank * (rank - 1) // 2 for rank in self.ranks)
-        return self.mean.size + self.between.size + self.within.size - n_turning
+        """Coefficients, less those that only rotate the factors."""
+        n_rotations = sum(rank * (rank - 1) // 2 for rank in self.ranks)
+        return self.mean.size + self.between.size + self.within.size - n_rotations
 
     def cut_to(self, n_between: int, n_within: int) -> "Factors":
         """With only the largest factors."""
@@ -103,7 +103,7 @@ def fitted(seen: Seen, factors: Factors, tolerance: float) -> Factors:
     latents = latents_of(seen, factors)
     for _ in range(MOST_ROUNDS):
         before = latents.log_likelihood.sum()
-        factors = _improved(seen, factors, latents)
+        factors = _maximised(seen, factors, latents)
         latents = latents_of(seen, factors)
         if abs(latents.log_likelihood.sum() - before) < tolerance:
             break
@@ -111,7 +111,7 @@ def fitted(seen: Seen, factors: Factors, tolerance: float) -> Factors:
 
 
 def latents_of(seen: Seen, factors: Factors) -> Latents:
-    """Each b is integrated out first, so that the cost is in proportion to the curves."""
+    """The E step. Each b is integrated out first, so that the cost is in proportion to the curves."""
     B = factors.between
     W = factors.within
     precision = seen.in_set @ (1 / factors.noise)
@@ -141,8 +141,8 @@ def latents_of(seen: Seen, factors: Factors) -> Latents:
     )
 
 
-def _improved(seen: Seen, factors: Factors, latents: Latents) -> Factors:
-    """Regress the curves on z = (x, a, b), with the expected z z'."""
+def _maximised(seen: Seen, factors: Factors, latents: Latents) -> Factors:
+    """The M step: regress the curves on z = (x, a, b), with the expected z z'."""
     n_curves, n_functions = seen.moments.shape
     n_effects = seen.effects.shape[1]
     z = np.c_[seen.effects, latents.between[seen.unit], latents.within]
@@ -153,6 +153,7 @@ def _improved(seen: Seen, factors: Factors, latents: Latents) -> Factors:
     products = z[:, :, None] * z[:, None]
     products[:, n_effects:, n_effects:] += np.block([[of_a, cross.mT], [cross, of_b]])
 
+    # The normal equations of (M, B, W) are the sum over the curves of kron(z z', F'F).
     normal = products.reshape(n_curves, -1).T @ seen.grams.reshape(n_curves, -1)
     normal = normal.reshape(n_columns, n_columns, n_functions, n_functions).swapaxes(1, 2)
     normal = normal.reshape(n_columns * n_functions, -1)

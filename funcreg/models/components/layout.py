@@ -87,7 +87,7 @@ def layout_of(rows: np.ndarray, subject: np.ndarray, unit: np.ndarray) -> Layout
     unit = pd.factorize(unit)[0]
     effects = column_space(rows / np.linalg.norm(rows, axis=0).clip(TINY))
     means = means_by(unit, effects)
-    # Turn the effects so that each has a share of its own of variance inside the units.
+    # Rotate the effects to be orthogonal within the units too. `sizes` squared are their shares of variance there.
     inside, sizes, turn = np.linalg.svd(effects - means[unit], full_matrices=False)
     varies = sizes**2 > RANK_TOLERANCE
     is_mostly_inside = sizes**2 > MOSTLY

@@ -11,6 +11,7 @@ from funcreg.curves.units import two_that_differ
 from funcreg.numerics.linear import means_by
 from funcreg.numerics.quadrature import trapezoid_weights
 
+# What marks a name as a coordinate, as in x_hip, hip_x, hipX or Fx.
 _COORDINATE = re.compile(r"(?i:^[xyz]($|[\W_])|[\W_][xyz]$)|(?<=[a-z])[XYZ]$|(?<=^[A-Z])[xyz]$")
 
 
@@ -59,8 +60,10 @@ def _families(curves: Trajectories, weighing: str | None) -> np.ndarray:
 
 def _share_a_unit(curves: Trajectories, one: int, other: int) -> bool:
     """As they state, or as the coordinates of one thing do: `x` and `y`, or `Fx` and `Fz`."""
-    if one == other or min(one, other) < curves.n_rotation_channels:
-        return one == other or max(one, other) < curves.n_rotation_channels
+    if one == other:
+        return True
+    if min(one, other) < curves.n_rotation_channels:  # a rotation's channels share a unit with each other alone
+        return max(one, other) < curves.n_rotation_channels
     if max(one, other) >= curves.n_measured:  # a timing in % is no force in %
         return False
     stated = [split_unit(curves.channel_labels[channel]) for channel in (one, other)]

@@ -1,4 +1,4 @@
-"""The white noise in dense curves, and the spline that leaves nothing else out."""
+"""The white noise in dense curves, and a smoothing spline that removes nothing but noise."""
 
 from dataclasses import dataclass
 

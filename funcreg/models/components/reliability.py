@@ -1,4 +1,4 @@
-"""How well one trial stands for its subject, at each point of the curve."""
+"""The reliability of a single trial at each point: the intraclass correlation, and the sd within subjects."""
 
 from dataclasses import dataclass
 
@@ -71,51 +71,76 @@ class _Parts:
     further_error: np.ndarray  # its square over its degrees of freedom
     session_variance: np.ndarray | None = None
 
+    @property
+    def error_of_means(self) -> np.ndarray:
+        """What `errors` add to the variance of the units' means."""
+        return (self.anova.unit_dof * self.errors).sum(0) / self.anova.unit_dof.sum(0)
+
+    @property
+    def between(self) -> np.ndarray:
+        return (self.anova.among - self.error_of_means).clip(0)
+
+    @property
+    def within(self) -> np.ndarray:
+        return self.anova.within + self.further
+
 
 def of_dense_curves(
     split: Split, is_seen: np.ndarray, layout: Layout, sessions: Sessions | None, level: float
 ) -> Reliability:
+    """By the analysis of variance at each point. `is_seen` is curves x channels x points."""
+    shape = is_seen.shape[1:]
+    is_seen = is_seen.reshape(len(is_seen), -1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        parts = _across_sessions(split, is_seen, layout, sessions) if sessions else _of_trials(split, is_seen, layout)
+        icc = _icc_interval(parts, layout.n_subjects, level)
+        between = parts.between
+        within = _within_interval(parts, level)
+    is_constant = np.sqrt(parts.anova.among + parts.within) <= RANK_TOLERANCE * np.abs(split.mean)
+    return Reliability(
+        icc=np.where(is_constant, np.nan, icc).reshape(-1, *shape),
+        between_sd=np.sqrt(between).reshape(shape),
+        within_sd=np.sqrt(within).reshape(-1, *shape),
+        session_sd=None if parts.session_variance is None else np.sqrt(parts.session_variance.clip(0)).reshape(shape),
+    )
+
+
+def _icc_interval(parts: _Parts, n_subjects: int, level: float) -> np.ndarray:
     """With S the variance of the units' means, W that within them, and c the mean of 1 / trials, S / (c W) is
     1 + between / (c within) times an F variate: exactly so for balanced normal data.
 
     With sessions, those are of the sessions' means, and a single trial varies by a further part of its own variance.
     """
-    from scipy.special import chdtri, fdtri
+    from scipy.special import fdtri
 
-    shape = is_seen.shape[1:]
-    is_seen = is_seen.reshape(len(is_seen), -1)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        parts = _across_sessions(split, is_seen, layout, sessions) if sessions else _of_trials(split, is_seen, layout)
-        anova = parts.anova
-        further_error = parts.further_error
-        S = anova.among
-        W = anova.within
-        unit_dof = anova.unit_dof
-        chance = (unit_dof * parts.errors).sum(0) / unit_dof.sum(0)
-        between = (S - chance).clip(0)
-        within = W + parts.further
-        # Satterthwaite's degrees of freedom: of the variance within, and of what S is compared with.
-        within_dof = within**2 / (W**2 / anova.within_dof + further_error)
-        ratio = between / within
-        error = (chance + ratio * W) ** 2 / anova.within_dof + ratio**2 * further_error
-        error_dof = np.fmax((chance + between) ** 2 / error, anova.within_dof)
-        # Means of unequal precision tell less, and a subject's several conditions count as one.
-        of_means = between + parts.errors
-        between_dof = (unit_dof * of_means).sum(0) ** 2 / (unit_dof * of_means**2).sum(0)
-        between_dof = (between_dof * layout.n_subjects / len(unit_dof)).clip(1)
-        low, high = tails(level)
-        ratios = [np.ones_like(S), fdtri(between_dof, error_dof, high), fdtri(between_dof, error_dof, low)]
-        betweens = (S / np.array(ratios) - chance).clip(0)
-        icc = betweens / (betweens + within)
-        within_dof = np.fmax(within_dof, anova.within_dof)
-        withins = within * np.array([np.ones_like(W), *(within_dof / chdtri(within_dof, tail) for tail in (low, high))])
-    is_constant = np.sqrt(S + within) <= RANK_TOLERANCE * np.abs(split.mean)
-    return Reliability(
-        icc=np.where(is_constant, np.nan, icc).reshape(3, *shape),
-        between_sd=np.sqrt(between).reshape(shape),
-        within_sd=np.sqrt(withins).reshape(3, *shape),
-        session_sd=None if parts.session_variance is None else np.sqrt(parts.session_variance.clip(0)).reshape(shape),
-    )
+    anova = parts.anova
+    S = anova.among
+    W = anova.within
+    chance = parts.error_of_means
+    between = parts.between
+    # Satterthwaite's degrees of freedom of what S is compared with.
+    ratio = between / parts.within
+    error = (chance + ratio * W) ** 2 / anova.within_dof + ratio**2 * parts.further_error
+    error_dof = np.fmax((chance + between) ** 2 / error, anova.within_dof)
+    # And of S: means of unequal precision tell less, and a subject's several conditions count as one.
+    of_means = between + parts.errors
+    between_dof = (anova.unit_dof * of_means).sum(0) ** 2 / (anova.unit_dof * of_means**2).sum(0)
+    between_dof = (between_dof * n_subjects / len(anova.unit_dof)).clip(1)
+    low, high = tails(level)
+    F = np.array([np.ones_like(S), fdtri(between_dof, error_dof, high), fdtri(between_dof, error_dof, low)])
+    betweens = (S / F - chance).clip(0)
+    return betweens / (betweens + parts.within)
+
+
+def _within_interval(parts: _Parts, level: float) -> np.ndarray:
+    """Of the variance within subjects, from chi-squared with Satterthwaite's degrees of freedom."""
+    from scipy.special import chdtri
+
+    anova = parts.anova
+    within = parts.within
+    dof = within**2 / (anova.within**2 / anova.within_dof + parts.further_error)
+    dof = np.fmax(dof, anova.within_dof)
+    return within * np.array([np.ones_like(within), *(dof / chdtri(dof, tail) for tail in tails(level))])
 
 
 def _of_trials(split: Split, is_seen: np.ndarray, layout: Layout) -> _Parts:
@@ -153,8 +178,8 @@ def _anova(split: Split, is_seen: np.ndarray, layout: Layout) -> _Anova:
     subject_dof = sums_by(layout.subject, (1 - per_trial[layout.unit] - layout.within_leverage[:, None]) * is_seen)
     unit_dof = layout.between_dof[:, None] * (n_seen > 0)
     within_dof = subject_dof.sum(0)
-    is_told = np.minimum(within_dof, unit_dof.sum(0)) > LEAST_DOF
-    within = np.where(is_told, squares.sum(0) / within_dof, np.nan)
+    is_estimable = np.minimum(within_dof, unit_dof.sum(0)) > LEAST_DOF
+    within = np.where(is_estimable, squares.sum(0) / within_dof, np.nan)
     means = split.between + shift
     return _Anova(
         means=means,

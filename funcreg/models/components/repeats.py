@@ -15,14 +15,14 @@ from funcreg.models.components.layout import FEWEST_REPEATING, Layout, layout_of
 from funcreg.models.curve.study import CurveStudy
 
 MOST_NUMBERED_CONDITIONS = 6  # values of a number, such as three set speeds
-MOST_OF_THEM = 0.5  # of the subjects' degrees of freedom: what must be left within their single conditions
+LEAST_KEPT_DOF = 0.5  # of the degrees of freedom within subjects: what must be left within single conditions
 
 
 @dataclass(frozen=True, kw_only=True)
 class Repeats:
     layout: Layout
     in_words: str = ""  # for the methods paragraph
-    why_none: str = ""
+    why_none: str = ""  # where there are no repeats
 
 
 def repeats_in(study: CurveStudy, design: Design, order: np.ndarray, journal: Journal) -> Repeats:
@@ -32,12 +32,7 @@ def repeats_in(study: CurveStudy, design: Design, order: np.ndarray, journal: Jo
     rows = coding_of(terms, True, design.variables, values).rows(values, len(order))[order]
     subject = design.subjects.unit[order]
     name = design.subjects.name
-    others = [f"'{other}'" for other in design.groupings if other != name]
-    if others:
-        journal.note(
-            f"The curves are also grouped by {listing(others)}, which gets no level of its own here: what varies "
-            "inside a subject counts as within, and the rest as between. Intervals take the subjects as independent."
-        )
+    _note_other_groupings(design, journal)
 
     layout = layout_of(rows, subject, subject)
     if not layout.has_enough_repeats:
@@ -60,7 +55,7 @@ def repeats_in(study: CurveStudy, design: Design, order: np.ndarray, journal: Jo
     # A subject's own response to a condition is no error of measurement. Repeats in a condition tell them apart.
     finer = layout_of(rows, subject, cells_of([subject, *(codes[own] for own in conditions)], len(order)))
     named = " and ".join(conditions)
-    if finer.has_enough_repeats and finer.within_dof.sum() >= MOST_OF_THEM * layout.within_dof.sum():
+    if finer.has_enough_repeats and finer.within_dof.sum() >= LEAST_KEPT_DOF * layout.within_dof.sum():
         journal.note(f"Repeats are the curves of one {name} with the same {named}.")
         return Repeats(layout=finer, in_words=f"{split} them, both at the same {named}.")
     journal.note(
@@ -68,3 +63,12 @@ def repeats_in(study: CurveStudy, design: Design, order: np.ndarray, journal: Jo
         "variation within them."
     )
     return Repeats(layout=layout, in_words=f"{split} them, which includes their unequal responses to {named}.")
+
+
+def _note_other_groupings(design: Design, journal: Journal) -> None:
+    others = [f"'{other}'" for other in design.groupings if other != design.subjects.name]
+    if others:
+        journal.note(
+            f"The curves are also grouped by {listing(others)}, which gets no level of its own here: what varies "
+            "inside a subject counts as within, and the rest as between. Intervals take the subjects as independent."
+        )

@@ -1,4 +1,4 @@
-"""Trials of one session are alike, so only different sessions show what lasts in a subject."""
+"""Finding the sessions. Trials of one are alike, so only different sessions show what lasts in a subject."""
 
 import re
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import pandas as pd
 from funcreg.formula.groupings.candidates import FEWEST_LEVELS
 from funcreg.formula.groupings.grouping import Grouping, cells_of, is_nested
 from funcreg.journal import Journal
-from funcreg.models.components.conditions import TEST_SIZE, conditions_in
+from funcreg.models.components.conditions import TEST_SIZE, conditions_in, effective_directions
 from funcreg.models.components.layout import FEWEST_REPEATING, Layout, Split, layout_of
 from funcreg.models.curve.grouping_evidence import curve_residuals
 from funcreg.models.curve.study import CurveStudy
@@ -48,6 +48,13 @@ class Sessions:
         return shares | {name: share * of_trials for name, share in in_trials.items()}
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Candidate:
+    sessions: Sessions
+    is_known: bool  # stated, or called so
+    f_ratio: float
+
+
 def sessions_in(study: CurveStudy, layout: Layout, order: np.ndarray, journal: Journal) -> Sessions | None:
     """Those that are stated or called so; or else a column whose trials are alike, and which is no condition."""
     if not layout.has_repeats:
@@ -56,10 +63,11 @@ def sessions_in(study: CurveStudy, layout: Layout, order: np.ndarray, journal: J
     stated = {own.name: own.level[order] for own in study.groupings[1:]}
     columns = {name: Grouping.by((name,), covariates).level for name in covariates}
     residuals = curve_residuals(study.trajectories, layout.effects[np.argsort(order)])[0][order]
-    found = []
+    found: list[_Candidate] = []
     for name, level in (columns | stated).items():
         session = cells_of([layout.unit, level], len(order))
-        if not len(layout.n_trials) < session.max() + 1 < len(order):
+        n_sessions = session.max() + 1
+        if not len(layout.n_trials) < n_sessions < len(order):  # they must part the units, and hold some repeats
             continue
         # Many levels that the subjects share are items.
         is_stated = name in stated and (is_nested(level, layout.subject) or level.max() + 1 < FEWEST_LEVELS)
@@ -75,11 +83,11 @@ def sessions_in(study: CurveStudy, layout: Layout, order: np.ndarray, journal: J
         ratio, p = _likeness(sessions, residuals)
         is_alike = name in columns and p < TEST_SIZE / len(columns)
         if is_known or (is_alike and not sessions.conditions_in(covariates[[name]], layout.split(residuals).within)):
-            found.append(((is_known, ratio), sessions))
+            found.append(_Candidate(sessions=sessions, is_known=is_known, f_ratio=ratio))
     if not found:
         return None
     # Of nested ones, the outer has the larger ratio.
-    chosen = max(found, key=lambda entry: entry[0])[1]
+    chosen = max(found, key=lambda own: (own.is_known, own.f_ratio)).sessions
     journal.note(
         f"'{chosen.name}' parts a subject's curves into sessions. What differs between them counts as within subjects, "
         "so the reliability is from one session to another. For that within one, name it in --formula."
@@ -109,5 +117,5 @@ def _likeness(sessions: Sessions, residuals: np.ndarray) -> tuple[float, float]:
     error = (trials.within**2).sum()
     expected = error / trial_dof * (session_dof / sessions.of_trials.n_trials).sum()
     ratio = (means.within**2).sum() / max(expected, TINY)
-    n_directions = max(error**2 / max(((trials.within.T @ trials.within) ** 2).sum(), TINY), 1)
+    n_directions = effective_directions(trials.within)
     return float(ratio), float(fdtrc(n_directions * session_dof.sum(), n_directions * trial_dof, ratio))

@@ -32,6 +32,8 @@ SPREAD = 0.6  # of an octave's directions, that its power must fill: a sharp pea
 
 @dataclass(frozen=True)
 class Simulated(Noise):
+    """What the steps made of simulated white noise."""
+
     sample: np.ndarray  # curves x points, whose squares sum to the variance
 
     def root(self, vectors: np.ndarray) -> np.ndarray:
@@ -40,7 +42,7 @@ class Simulated(Noise):
 
 @dataclass(frozen=True)
 class Stationary(Noise):
-    """But for its variance."""
+    """Noise whose correlations are the same all along the axis, though its variance need not be."""
 
     spectrum: np.ndarray  # cosines, with a mean of 1
 
@@ -67,11 +69,15 @@ class NoiseFinder:
 
 
 def noise_finder(study: CurveStudy, order: np.ndarray, rng: np.random.Generator, journal: Journal) -> NoiseFinder:
-    """Cycles and saved alignments have left their recordings behind, and an alignment is too slow to repeat."""
+    """The noise is simulated where the steps can be replayed on the recordings, and else read from the spectrum.
+
+    Cycles and saved alignments have left their recordings behind, and an alignment is too slow to repeat.
+    """
     kinds = {type(step) for step in study.steps if _smooths(step)}
     is_smoothed = bool(kinds)
     has_recordings = study.dataset.series and not study.dataset.aligned and not study.trajectories.n_rotation_channels
-    if is_smoothed and has_recordings and (Align not in kinds or not kinds.isdisjoint(FILTERS)):
+    is_aligned_unfiltered = Align in kinds and kinds.isdisjoint(FILTERS)
+    if is_smoothed and has_recordings and not is_aligned_unfiltered:
         return NoiseFinder(is_smoothed=True, simulated=_simulated(study, order[:MOST_RECORDINGS], rng))
     if LowPass in kinds:
         journal.note("Noise that the filter has let through may count as variation here, and make small modes.")
