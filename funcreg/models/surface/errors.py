@@ -1,7 +1,7 @@
 """The error of a contrast of the coefficients, as samples for the rule for bands.
 
 It has two parts. Each independent unit adds its weighted residual curves, which keeps their correlation along the
-axis and within the unit. And shrinking misses some of the surfaces, as it does of surfaces drawn from the prior.
+axis and within the unit. And shrinking biases the surfaces, by as much as it does surfaces drawn from the prior.
 """
 
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class Sources:
     sharing: Sharing
     units: list[Units]  # of each independent grouping
     noise: np.ndarray  # points: the variance that no grouping explains
-    widening: np.ndarray  # points: for gaps
+    widening: np.ndarray  # points: what a standard error is multiplied by, for the gaps there
     misses: Misses
 
     @cached_property
@@ -82,10 +82,9 @@ class Error:
 
     def parts(self, channels: np.ndarray | slice) -> list[Part]:
         """Each crossed grouping's variance includes the noise, which must count once."""
-        first, *others = range(len(self.sources.units))
-        parts = self._of_units(first, channels, kept=1)
+        parts = self._of_units(0, channels, kept=1)
         of_first = sum(part.variance for part in parts)
-        for grouping in others:
+        for grouping in range(1, len(self.sources.units)):
             whole = sum(part.variance for part in self._of_units(grouping, channels, kept=1))
             counted_already = np.minimum(self._noise_variance(channels), of_first)
             parts += self._of_units(grouping, channels, kept=(1 - counted_already / np.maximum(whole, TINY)).clip(0))
@@ -108,45 +107,53 @@ class Error:
         return ((self._on_rows[channels] ** 2).sum(1)[:, None] + of_slopes.sum(0)) * self.sources.noise
 
     def _of_units(self, grouping: int, channels: np.ndarray | slice, kept: np.ndarray | float) -> list[Part]:
-        """One part for each group of units."""
+        """One part for each group of units that shows any error. `kept` is the share of the variance that counts."""
         sources = self.sources
-        units = sources.units[grouping]
+        terms = self._terms_of(sources.units[grouping], channels)
+        widening = sources.widening * np.sqrt(kept)
+        parts = []
+        for group in sources.units[grouping].groups:
+            sample = self._sample_of(grouping, group, terms[group], widening)
+            if sample is None:
+                continue
+            classical = sample.weights @ sample.weights * sample.variance
+            sandwich = (terms[group] ** 2).sum(0)
+            variance = sources.steadying(np.array([classical, sandwich]), sample.dof).max(0) * widening**2
+            stream = (1 + grouping, group[0])
+            parts.append(Part(sample=sample, variance=variance, terms=terms[group] * widening, stream=stream))
+        return parts
+
+    def _terms_of(self, units: Units, channels: np.ndarray | slice) -> np.ndarray:
+        """Units x channels x points: what each one's residuals add to the contrast."""
         on_rows = self._on_rows[channels]
         terms = np.array([on_rows[:, rows] @ units.residuals[rows] for rows in members(units.unit)])
-        for loading, weights in zip(self._on_slopes(channels), sources.estimator.slope_weights):
+        for loading, weights in zip(self._on_slopes(channels), self.sources.estimator.slope_weights):
             terms += loading * sums_by(units.unit, weights * units.residuals)[:, None]
-        terms = self.contrast.smooth(terms)
-        widening = sources.widening * np.sqrt(kept)
-        weights = self._weights[grouping]
-        kernel = self._kernels[grouping]
+        return self.contrast.smooth(terms)
 
-        parts = []
-        for own in units.groups:
-            shares = weights.shares[own]
-            sizes = np.sqrt(shares.mean(1))
-            is_shown = (sizes > RANK_TOLERANCE) & ~units.is_lone[own]
-            if not is_shown.any():
-                continue
-            dof = max(weights.freedom[own][is_shown].sum(), 1)
-            # Weights that differ from cell to cell cost degrees of freedom, even if all units vary alike.
-            alike = shares[is_shown] / sizes[is_shown, None] ** 2
-            sample = Sample(
-                group=own,
-                residuals=terms[own] / np.where(is_shown, sizes, np.inf)[:, None, None],
-                weights=sizes,
-                is_lone=units.is_lone[own],
-                dof=max(dof * _evenness(alike), 1),
-                sandwich_dof=max(dof * min(_evenness(shares[is_shown]), _evenness(alike)), 1),
-                kernel=kernel,
-                steadying=sources.steadying,
-                widening=widening,
-            )
-            classical_and_sandwich = np.array([sizes @ sizes * sample.variance, (terms[own] ** 2).sum(0)])
-            variance = sources.steadying(classical_and_sandwich, sample.dof).max(0) * widening**2
-            parts.append(
-                Part(sample=sample, variance=variance, terms=terms[own] * widening, stream=(1 + grouping, own[0]))
-            )
-        return parts
+    def _sample_of(self, grouping: int, group: np.ndarray, terms: np.ndarray, widening: np.ndarray) -> Sample | None:
+        """From the terms of a group's units, or None if each has no weight or is fitted exactly."""
+        weights = self._weights[grouping]
+        is_lone = self.sources.units[grouping].is_lone[group]
+        shares = weights.shares[group]
+        sizes = np.sqrt(shares.mean(1))
+        is_shown = (sizes > RANK_TOLERANCE) & ~is_lone
+        if not is_shown.any():
+            return None
+        dof = max(weights.freedom[group][is_shown].sum(), 1)
+        # Weights that differ from cell to cell cost degrees of freedom, even if all units vary alike.
+        evenness = _evenness(shares[is_shown] / sizes[is_shown, None] ** 2)
+        return Sample(
+            group=group,
+            residuals=terms / np.where(is_shown, sizes, np.inf)[:, None, None],
+            weights=sizes,
+            is_lone=is_lone,
+            dof=max(dof * evenness, 1),
+            sandwich_dof=max(dof * min(_evenness(shares[is_shown]), evenness), 1),
+            kernel=self._kernels[grouping],
+            steadying=self.sources.steadying,
+            widening=widening,
+        )
 
     def _of_misses(self, channels: np.ndarray | slice) -> Part:
         misses = self.sources.misses
@@ -201,14 +208,14 @@ def _weights_of(unit: np.ndarray, on_rows: np.ndarray, sources: Sources) -> _Wei
         ]
     )
     leverage = (absorbed / total).sum(1) / (squares / total).sum(1).clip(TINY)
-    return _Weights(shares=variances / total, freedom=(1 - leverage - len(estimator.same) / len(squares)).clip(0, 1))
+    of_slopes = len(estimator.same) / len(squares)  # their leverage, spread evenly over the units
+    return _Weights(shares=variances / total, freedom=(1 - leverage - of_slopes).clip(0, 1))
 
 
 def _evenness(shares: np.ndarray) -> float:
     """Satterthwaite's effective number of units, over their number. `shares` is units x cells."""
     concentration = (shares**2).sum(0) / (shares.sum(0) ** 2).clip(TINY)
-    counts = concentration > 0
-    return float(1 / (len(shares) * concentration[counts].mean()))
+    return float(1 / (len(shares) * concentration[concentration > 0].mean()))
 
 
 def kernel_like(curves: np.ndarray, t: np.ndarray) -> Kernel:

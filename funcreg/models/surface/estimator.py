@@ -1,6 +1,7 @@
 """Every coefficient as a weighted sum of the response's values at its own point.
 
-With R = V^-1 (I - D M), the slopes on the curves W in same(...) come first, and then the rest:
+The columns D have the coefficients M y, and V is the errors' covariance, as in ridge.py. With R = V^-1 (I - D M), the
+slopes on the curves W in same(...) come first, and then the rest:
 
     delta(t) = (W(t)' R W(t))^-1 W(t)' R y(t),    c(t) = M (y(t) - W(t) delta(t))
 """
@@ -28,6 +29,7 @@ class Estimator:
 
     @staticmethod
     def of(columns: np.ndarray, weights: np.ndarray, same: np.ndarray, sharing: Sharing) -> "Estimator":
+        """W'RW is inverted only in the directions where it is not zero, with each curve scaled to one size."""
         size = np.sqrt((same**2).sum(1).max(1)).clip(TINY)[:, None, None]
         weighted = np.array([sharing.solve(W - columns @ (weights @ W)) for W in same]).reshape(same.shape) / size
         variation, directions = np.linalg.eigh(np.einsum("git,hit->tgh", same / size, weighted))
@@ -65,7 +67,8 @@ class Estimator:
         is_lone = np.zeros(unit.max() + 1, bool)
         for number, rows in enumerate(members(unit)):
             restored, is_lone[number] = self._restored(np.array([residuals[rows], *self._left[:, rows]]), rows)
-            own, left = restored[0], restored[1:]
+            own = restored[0]
+            left = restored[1:]
             # The slopes' leverage differs from point to point, and comes in by Woodbury's identity.
             weights = self.slope_weights[:, rows]
             freedom = (1 + DAMPING) * np.eye(len(left)) - np.einsum("git,hit->tgh", weights, left)
@@ -74,7 +77,7 @@ class Estimator:
         return residuals, is_lone
 
     def _restored(self, values: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, bool]:
-        """(I - D_u M_u)^-1 values, through the smaller of two inverses."""
+        """(I - D_u M_u)^-1 values, through the smaller of two inverses; and whether the unit is fitted exactly."""
         D = self.columns[rows]
         M = self.weights[:, rows] / (1 + DAMPING)
         if len(rows) <= len(M):

@@ -1,4 +1,4 @@
-"""What shrinking may have missed: the estimator's errors on surfaces that are drawn from the prior."""
+"""The bias of shrinking: what the estimator misses of surfaces that are drawn from the prior."""
 
 from dataclasses import dataclass
 

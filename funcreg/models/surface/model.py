@@ -1,12 +1,17 @@
-"""y_i(t) = z_i' gamma(t) + sum of the integrals of x_i(s) beta(s, t) + sum of w_i(t) delta(t) + e_i(t)."""
+"""Fitting function-on-function regression, as a stack of ridge regressions at each point of the response.
+
+y_i(t) = z_i' gamma(t) + sum of the integrals of x_i(s) beta(s, t) + sum of w_i(t) delta(t) + e_i(t)
+"""
 
 from dataclasses import replace
 
 import numpy as np
 
+from funcreg.curves.trajectories import Trajectories
 from funcreg.engine.priors import Prior, parse_priors, with_defaults
 from funcreg.engine.sampling import Run
 from funcreg.engine.verdict import Verdict
+from funcreg.formula.design import Design
 from funcreg.journal import Journal
 from funcreg.models.curve.adaptive.crossing import noise_of
 from funcreg.models.curve.gaps import fill_gaps
@@ -38,7 +43,7 @@ def fit_surface_model(
     """`written` are the user's priors, which are not stretched."""
     names = [own.name for own in problem.predictors.whole]
     priors = with_defaults(parse_priors(written), {f"tau[{name}]": TAU_PRIOR for name in names})
-    values = fill_gaps(problem.response, problem.design, journal)[0][:, 0]
+    values = _filled(problem.response, problem.design, journal)
     refuse_the_undetermined(problem, values)
     levels = [stratum.unit for stratum in problem.design.strata if stratum.name]
     first = _first_fit(problem, levels, values)
@@ -53,10 +58,7 @@ def fit_surface_model(
         ridges = [own.ridge for own in candidates]
         log_taus, verdict = _scales(ridges, values - first.of_slopes(values), list(priors.values()), run)
         candidates = [replace(own, log_taus=quantiles_of(draws, rng)) for own, draws in zip(candidates, log_taus)]
-        for own, draws in zip(candidates, log_taus):
-            weighting = ", ungrouped" if own.ridge.sharing is not sharing else ""
-            prior = COMPONENTS if own.order == COMPONENTS else f"order {own.order}"
-            parameters |= dict(zip((f"tau[{name}, {prior}{weighting}]" for name in names), np.exp(draws.T)))
+        parameters = _named_draws(names, candidates, log_taus, sharing)
     unit = batches_of(problem.design.independent_strata[0])
     stack = stacked(
         candidates, problem.rows.same, lambda fit: fit.held_out(values, unit)[0] * problem.is_seen, unit, rng
@@ -107,13 +109,21 @@ def _first_fit(problem: SurfaceProblem, levels: list[np.ndarray], values: np.nda
     return ridge.estimator(np.array([[own.best_log_tau for own in evidence]]), rows.same)
 
 
+def _filled(curves: Trajectories, design: Design, journal: Journal) -> np.ndarray:
+    """Rows x points: their one channel, with no gaps."""
+    values, _ = fill_gaps(curves, design, journal)
+    return values[:, 0]
+
+
 def _refilled(problem: SurfaceProblem, estimator: Estimator, values: np.ndarray) -> np.ndarray:
     """A gap gets its fitted value plus the curve's own interpolated residual."""
     response = problem.response
-    for _ in range(N_REFILLS if np.isnan(response.values).any() else 0):
+    if problem.is_seen.all():
+        return values
+    for _ in range(N_REFILLS):
         fitted = estimator.fitted(values)
         residuals = replace(response, values=response.values - fitted[:, None])
-        values = fitted + fill_gaps(residuals, problem.design, Journal(quiet=True))[0][:, 0]
+        values = fitted + _filled(residuals, problem.design, Journal(quiet=True))
     return values
 
 
@@ -122,6 +132,19 @@ def _scales(ridges: list[Ridge], values: np.ndarray, priors: list[Prior], run: R
     evidence = [own for ridge in ridges for own in ridge.evidence(values)]
     log_taus, verdict = sampled_scales(evidence, priors * len(ridges), run)
     return np.split(log_taus, len(ridges), axis=1), verdict
+
+
+def _named_draws(
+    surfaces: list[str], candidates: list[Candidate], log_taus: list[np.ndarray], sharing: Sharing
+) -> dict[str, np.ndarray]:
+    """Of each candidate's tau for each surface, as parameters.csv calls them."""
+    named = {}
+    for candidate, draws in zip(candidates, log_taus):
+        prior = COMPONENTS if candidate.order == COMPONENTS else f"order {candidate.order}"
+        weighting = "" if candidate.ridge.sharing is sharing else ", ungrouped"
+        for surface, tau in zip(surfaces, np.exp(draws.T)):
+            named[f"tau[{surface}, {prior}{weighting}]"] = tau
+    return named
 
 
 def _posterior(

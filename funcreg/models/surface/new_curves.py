@@ -1,4 +1,4 @@
-"""How far a new curve may lie from its prediction: as far as held-out ones did, or further if it is extrapolated."""
+"""Prediction intervals and bands: as wide as the held-out residuals, or wider where a row is extrapolated."""
 
 from dataclasses import dataclass
 
@@ -71,6 +71,7 @@ def learn_new_curves(problem: SurfaceProblem, ridge: Ridge, sources: Sources, va
         dof=_dof_of_a_curve(ridge.sharing, len(held_out)),
         leverage_root=root,
         slope_leverage=of_slopes,
+        # A row with the leverage h has h / (1 - h) in a fit without it.
         usual_leverage=float(np.mean(leverage / (1 - leverage))),
     )
 

@@ -106,7 +106,7 @@ class SurfacePosterior(Posterior):
         return rows.fixed @ gammas + self.of_curves(rows)
 
     def smoothed(self, terms: list[Term], holes: np.ndarray) -> "SurfacePosterior":
-        """Along the response's axis, each kind of coefficient as far as it loses nothing that its errors can tell."""
+        """Along the response's axis, each kind of coefficient gets a spline if one fits within its errors."""
         of_design = [term for term in terms if term.weights[: self.n_fixed].any()]
         judged = [[self._of_term(of_design[number].weights) for number in evenly(len(of_design), MOST_JUDGED_TERMS)]]
         judged += [[self._of_term(weights)] for weights in self._each_coefficient[self.n_fixed :]]
@@ -124,7 +124,7 @@ class SurfacePosterior(Posterior):
 
     def _of_term(self, weights: np.ndarray) -> Contrast:
         on_fixed, on_slopes = np.split(weights, [self.n_fixed])
-        block = 0
+        block = 0  # the place in `bases`
         points = np.arange(len(self.sources.t))
         if on_slopes.any():
             slope = int(np.abs(on_slopes).argmax())
@@ -142,9 +142,8 @@ class SurfacePosterior(Posterior):
 
     def _of_surface(self, number: int) -> Contrast:
         shapes = self.shapes[number]
-        first_point, first_column = self.n_fixed + np.array([(0, 0), *(own.shape for own in self.shapes[:number])]).sum(
-            0
-        )
+        first_point = self.n_fixed + sum(own.shape[0] for own in self.shapes[:number])
+        first_column = self.n_fixed + sum(own.shape[1] for own in self.shapes[:number])
         on_columns = np.zeros((len(shapes), len(self.on_columns)))
         on_columns[:, first_column : first_column + shapes.shape[1]] = shapes
         return Contrast(

@@ -25,7 +25,7 @@ NO_SCALES = np.empty((1, 0))  # the draws of a model with no surface
 
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
-    """For one surface's tau, with the others' held. stan/surface.stan has the formula."""
+    """For one surface's tau, with the others' held. It is the restricted likelihood, as in stan/surface.stan."""
 
     weight: np.ndarray  # components
     information: np.ndarray  # directions
@@ -41,7 +41,7 @@ class Evidence:
     @property
     def best_log_tau(self) -> float:
         """Under the default prior."""
-        log_prior = LOG_TAUS - np.logaddexp(0, 2 * LOG_TAUS)
+        log_prior = LOG_TAUS - np.logaddexp(0, 2 * LOG_TAUS)  # of log tau, where tau is half-Cauchy
         return float(LOG_TAUS[(self.log_likelihood(LOG_TAUS) + log_prior).argmax()])
 
 

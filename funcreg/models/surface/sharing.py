@@ -1,4 +1,4 @@
-"""What the rows of one subject, item or clinic share.
+"""The working covariance of the rows, from what those of one subject, item or clinic share.
 
     V = I + sum over groupings of ratio Z Z',    with Z the indicators of a grouping's levels
 

@@ -22,9 +22,8 @@ STRETCHES = (0.45, 1.0, 2.2)
 UNGROUPED_STRETCHES = (0.1, 0.3, 1.0)  # the evidence then counts every trial, and asks for too much
 N_RESAMPLES = 50
 SUM_TO_ONE = 100  # the weight of that constraint, beside errors of about 1
-SUPPORTED = (
-    0.25  # the bands assume the smoothest order that, with all smoother ones, has this much of the walks' weight
-)
+# The bands assume the smoothest order that, with all smoother ones, has this much of the walks' weight.
+SUPPORTED = 0.25
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +38,9 @@ class Candidate:
 
 @dataclass(frozen=True)
 class _Member:
-    of: Candidate
+    """A candidate's fit at one stretch of its scales."""
+
+    candidate: Candidate
     fit: Estimator
     weight: float
 
@@ -70,7 +71,7 @@ def stacked(
     weights = stacking_weights(np.array([held_out(fit) for fit in fits]), unit, rng)
     every = [_Member(owner, fit, weight) for owner, fit, weight in zip(owners, fits, weights)]
     mixed = [own for own in every if own.weight > 0]
-    shares = {own.order: _share([other for other in mixed if other.of.order == own.order]) for own in candidates}
+    shares = {own.order: _share(_of_order(own.order, mixed)) for own in candidates}
     order = _supported_walk(shares)
     ridge, on_columns = _side_by_side(mixed, candidates[0].ridge.sharing)
     estimator = replace(
@@ -83,8 +84,8 @@ def stacked(
         ridge=ridge,
         estimator=estimator,
         shares=shares,
-        ungrouped_share=_share([own for own in mixed if not own.of.ridge.sharing.levels]),
-        assumed=max((own for own in every if own.of.order == order), key=lambda own: own.weight).of,
+        ungrouped_share=_share([own for own in mixed if not own.candidate.ridge.sharing.levels]),
+        assumed=max(_of_order(order, every), key=lambda own: own.weight).candidate,
     )
 
 
@@ -100,6 +101,7 @@ def stacking_weights(residuals: np.ndarray, unit: np.ndarray, rng: np.random.Gen
     for resample in rng.dirichlet(np.ones(len(products)), N_RESAMPLES):
         squares, directions = np.linalg.eigh(np.tensordot(resample, products, 1))
         root = np.sqrt(squares.clip(0))[:, None] * directions.T
+        # Least w' P w with w >= 0, where P = root' root. A further, heavy row makes w sum to one.
         total += nnls(np.vstack([root, np.full(n_fits, SUM_TO_ONE)]), np.r_[np.zeros(n_fits), SUM_TO_ONE])[0]
     return total / total.sum()
 
@@ -111,16 +113,19 @@ def _supported_walk(shares: dict[Order, float]) -> Order:
     return list(walks)[int(np.argmax(cumulative >= SUPPORTED * cumulative[-1]))]
 
 
+def _of_order(order: Order, mixed: list[_Member]) -> list[_Member]:
+    return [own for own in mixed if own.candidate.order == order]
+
+
 def _share(mixed: list[_Member]) -> float:
     return float(sum(own.weight for own in mixed))
 
 
 def _side_by_side(mixed: list[_Member], sharing: Sharing) -> tuple[Ridge, np.ndarray]:
     """The columns of all the orders, and their M. The design's coefficients are always weighted by V."""
-    ridges = {own.of.order: own.of.ridge for own in mixed}
+    ridges = {own.candidate.order: own.candidate.ridge for own in mixed}
     weights = {
-        order: np.sum([own.weight * own.fit.weights for own in mixed if own.of.order == order], axis=0)
-        for order in ridges
+        order: np.sum([own.weight * own.fit.weights for own in _of_order(order, mixed)], axis=0) for order in ridges
     }
     walks = []
     blocks = [np.empty((0, len(mixed[0].fit.columns)))]
@@ -128,8 +133,9 @@ def _side_by_side(mixed: list[_Member], sharing: Sharing) -> tuple[Ridge, np.nda
         shapes = np.hstack([walk.shapes for walk in own])
         walks.append(replace(own[0], shapes=shapes, scores=np.hstack([walk.scores for walk in own])))
         blocks += [weights[order][ridge.owner == number] for order, ridge in ridges.items()]
-    whole = Ridge(fixed=mixed[0].of.ridge.fixed, walks=walks, sharing=sharing)
+    whole = Ridge(fixed=mixed[0].candidate.ridge.fixed, walks=walks, sharing=sharing)
     of_surfaces = np.vstack(blocks)
+    # The design is fitted by generalised least squares to what the surfaces leave.
     of_design = replace(whole, walks=[]).weights(NO_SCALES)
     of_design -= of_design @ whole.columns[:, whole.owner >= 0] @ of_surfaces
     return whole, np.vstack([of_design, of_surfaces])

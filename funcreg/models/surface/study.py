@@ -56,14 +56,7 @@ def read_surface_study(
     data: Source, chosen: FitFunctionOnFunction, journal: Journal, reserved: str | None = None
 ) -> SurfaceStudy:
     """`reserved` names a column that is no grouping, such as that of the folds."""
-    text = chosen.model.formula
-    if not text:
-        raise InputError(f"Give a formula, {EXAMPLES}.")
-    if mentions_lags(text):
-        raise InputError(
-            "lags(...) is for a table with a row for each time step, in fit-scalar-on-function. With curves on both "
-            "sides, A(...) already lets every earlier point act."
-        )
+    text = _formula_text(chosen.model.formula)
     options = chosen.preparation
     recordings = _read(data, text, chosen.reading, options, journal)
     journal.note(f"Read {recordings.in_words()}.")
@@ -124,6 +117,17 @@ def has_curves_as_response(data: Source, text: str | None, reading: ReadOptions,
 
 def _read(data: Source, text: str, reading: ReadOptions, options: RecordingOptions, journal: Journal) -> Dataset:
     return read_recordings(partial(read, data, formula=text), reading, options, journal)[0]
+
+
+def _formula_text(text: str | None) -> str:
+    if not text:
+        raise InputError(f"Give a formula, {EXAMPLES}.")
+    if mentions_lags(text):
+        raise InputError(
+            "lags(...) is for a table with a row for each time step, in fit-scalar-on-function. With curves on both "
+            "sides, A(...) already lets every earlier point act."
+        )
+    return text
 
 
 def _response(formula: Formula, dataset: Dataset) -> str:

@@ -36,6 +36,7 @@ def walk_of(field: Field, A: np.ndarray, order: Order) -> Walk:
 
 
 def _root(field: Field, order: Order) -> np.ndarray:
+    """L before it is scaled. A first-order walk is a cumulative sum, centred and given a mean square of 1."""
     shares = field.domain.shares
     if order == 0:
         return np.diag(shares**-0.5)
