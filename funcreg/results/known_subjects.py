@@ -89,14 +89,12 @@ class KnownSubjects:
         noise = scatter.variance
         between = np.mean([own.offset**2 - noise * own.leverage.min() for own in fits.values()], axis=0).clip(0)
         own = fits[unit]
-        share_kept = between / (between + noise * own.leverage).clip(TINY)
-        centre = mean.mean + share_kept * own.offset
+        kept = between / (between + noise * own.leverage).clip(TINY)  # the share of u that shrinking keeps
+        centre = mean.mean + kept * own.offset
 
         widths = _widths(new_subject)
         if has_own_effects:
-            of_own = np.hypot(
-                self._trial_widths(trials, cell) * np.sqrt(own.leverage), (1 - share_kept) * _widths(mean)
-            )
+            of_own = np.hypot(self._trial_widths(trials, cell) * np.sqrt(own.leverage), (1 - kept) * _widths(mean))
             widths = np.minimum(widths, of_own)
         of_a_trial = np.hypot(widths, self._trial_widths(self._trials, cell)) if self._trials.are_repeated else widths
         return [
