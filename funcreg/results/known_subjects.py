@@ -9,7 +9,6 @@ Over subjects, shrinking adds no error, so the band keeps the width of u's own, 
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -24,9 +23,7 @@ from funcreg.models.curve.gaps import filled_curves
 from funcreg.models.curve.trials import Trials, steadying_along, values_as_if_new, within_subjects
 from funcreg.models.estimate import Estimate
 from funcreg.numerics.linear import RANK_TOLERANCE, TINY, members
-
-if TYPE_CHECKING:
-    from funcreg.results.curve_fit import CurveFit
+from funcreg.results.curve_fit import CurveFit
 
 UNKNOWN = -1
 ROW_ROUNDING = 1e-6
@@ -42,7 +39,7 @@ class _OwnFit:
 
 
 class KnownSubjects:
-    def __init__(self, fit: "CurveFit") -> None:
+    def __init__(self, fit: CurveFit) -> None:
         self.fit = fit
         self.design = fit.design
 
@@ -62,6 +59,7 @@ class KnownSubjects:
         if (found == UNKNOWN).all():
             return nobody
         has_one_curve_each = subjects.n_units == len(subjects.unit)
+        # Dense curves need repeats to tell a subject from a trial. Sparse ones are completed, which needs one each.
         if has_one_curve_each != self.fit.trajectories.is_sparse:
             journal.warn(f"This fit cannot tell a '{name}' from a trial, so every row is predicted as a new subject.")
             return nobody
@@ -92,7 +90,7 @@ class KnownSubjects:
         noise = scatter.variance
         between = np.mean([own.offset**2 - noise * own.leverage.min() for own in fits.values()], axis=0).clip(0)
         own = fits[unit]
-        kept = between / (between + noise * own.leverage).clip(TINY)
+        kept = between / (between + noise * own.leverage).clip(TINY)  # the share of u that shrinking keeps
         centre = mean.mean + kept * own.offset
 
         widths = _widths(new_subject)
