@@ -3,18 +3,16 @@
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from funcreg.errors import counted
 from funcreg.numerics.linear import evenly
-from funcreg.report.fit_telling import LINE_WIDTH
 from funcreg.report.numbers import number, place
-from funcreg.report.page import rendered
-from funcreg.report.sentences import unit_of
-from funcreg.report.telling import Telling
+from funcreg.report.page import Picture
+from funcreg.report.sentences import steps_in_words, unit_of
+from funcreg.report.telling import LINE_WIDTH, ReportTelling
 from funcreg.results.alignment import Alignment
 
 if TYPE_CHECKING:
@@ -24,7 +22,7 @@ MOST_DRAWN_CURVES = 100
 
 
 @dataclass(frozen=True)
-class AlignmentTelling(Telling):
+class AlignmentTelling(ReportTelling):
     alignment: Alignment
 
     def heading(self) -> str:
@@ -49,6 +47,9 @@ class AlignmentTelling(Telling):
         left = f"Aligning left {alignment.variance_left:.0%} of the variance among the curves that set the mean shape."
         return [left, moves]
 
+    def methods(self) -> str:
+        return " ".join(steps_in_words(self.alignment.aligned.steps))
+
     def text(self) -> str:
         return "\n\n".join([self.heading(), "\n".join(textwrap.fill(fact, LINE_WIDTH) for fact in self.facts())])
 
@@ -58,22 +59,8 @@ class AlignmentTelling(Telling):
         drawn = evenly(len(self.alignment.rows), MOST_DRAWN_CURVES)
         return alignment_drawings(self.alignment.trajectories, [("all", drawn)])
 
-    def write(self, folder: Path, figure_format: str) -> None:
+    def page(self, pictures: list[Picture]) -> str:
         alignment = self.alignment
-        figures = self.figures()
-        addresses = figures.save(folder / "figures", figure_format)
-        # A report gets shared, and the path of its input should not be.
-        source = alignment.rows.source
-        file_name = Path(source).name
-        page = rendered(
-            "alignment.html",
-            heading=self.heading(),
-            source=file_name,
-            answers=[],
-            facts=self.facts(),
-            warnings=alignment.warnings,
-            figures=figures.pictures(addresses),
-            notes=[note.replace(source, file_name) for note in alignment.notes],
-            methods=" ".join(filter(None, (step.in_words() for step in alignment.aligned.steps))),
+        return self._filled(
+            "alignment.html", pictures, path=alignment.rows.source, notes=alignment.notes, warnings=alignment.warnings
         )
-        (folder / "report.html").write_text(page, encoding="utf-8")

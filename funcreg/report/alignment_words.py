@@ -10,10 +10,17 @@ from funcreg.curves.timing import TIMING
 from funcreg.errors import listing
 from funcreg.formula.terms import Effect, Term
 from funcreg.report.numbers import number, percent, place
-from funcreg.report.sentences import MOST_NAMED_SPANS, effect_sentence, unit_of
+from funcreg.report.sentences import (
+    MOST_NAMED_SPANS,
+    effect_sentence,
+    largest_allowed,
+    per_unit_in_words,
+    unit_of,
+    with_largest_peak,
+)
 from funcreg.results.curve_fit import CurveFit
 
-NEAR = 0.03  # of the axis
+NEAR = 0.03  # of the axis: regions of timing and of amplitude that lie so close may be one change of shape
 
 
 def aligned_sentence(fit: CurveFit, term: Term, above: str, below: str) -> str:
@@ -25,7 +32,8 @@ def aligned_sentence(fit: CurveFit, term: Term, above: str, below: str) -> str:
     if not is_timing.all():
         axes = fit.axes(term)
         measured = replace(axes, channels=axes.channels[:-1])
-        sentences.append(f"Once aligned: {effect_sentence(fit, term, regions[~is_timing], above, below, measured)}")
+        amplitude = effect_sentence(fit, term, regions[~is_timing], above, below, axes=measured)
+        sentences.append(f"Once aligned: {amplitude}")
     else:
         sentences.append(_no_amplitude(fit, term))
     if term.kind != "mean" and _coincide(regions[is_timing], regions[~is_timing], fit):
@@ -52,7 +60,8 @@ def _is_in_any(regions: pd.DataFrame, t: np.ndarray, leeway: float) -> np.ndarra
     for start, end in regions[["start", "end"]].to_numpy():
         is_after = t >= start - leeway
         is_before = t <= end + leeway
-        is_within |= is_after & is_before if start <= end else is_after | is_before
+        passes_end_of_cycle = end < start
+        is_within |= (is_after | is_before) if passes_end_of_cycle else (is_after & is_before)
     return is_within
 
 
@@ -65,13 +74,13 @@ def timing_directions(effect: Effect) -> tuple[str, str]:
 
 def _timing(fit: CurveFit, term: Term, regions: pd.DataFrame) -> str:
     unit = unit_of(fit.trajectories.axis_label)
-    per_unit = _per_unit(term)
+    per_unit = per_unit_in_words(term)
     if regions.empty:
-        allowed = number(_largest_allowed(fit, term, -1))
+        allowed = number(largest_allowed(fit.departure(term))[-1])
         return f"The data show no effect on timing, though the band allows up to {allowed}{unit}{per_unit} either way."
     clauses = []
     for kind, own in regions.groupby("kind"):
-        peak = own.loc[own["peak"].abs().idxmax()]
+        peak = with_largest_peak(own)
         least, most = sorted([abs(peak["peak_lower"]), abs(peak["peak_upper"])])
         size = f"{number(least)} to {number(most)}{unit}"
         clause = _comes(term, f"{size} {'later' if kind == 'above' else 'earlier'}") + per_unit
@@ -91,19 +100,10 @@ def _comes(term: Term, how: str) -> str:
 
 def _no_amplitude(fit: CurveFit, term: Term) -> str:
     curves = fit.trajectories
-    allowed = [number(_largest_allowed(fit, term, channel)) for channel in range(curves.n_measured)]
+    allowed = [number(size) for size in largest_allowed(fit.departure(term))[: curves.n_measured]]
     if len(allowed) > 1:
         allowed = [f"{size} in {label}" for size, label in zip(allowed, curves.channel_labels)]
     return (
         f"Once aligned, nothing is higher or lower that the data show: the {percent(fit.provenance.level)} band "
-        f"includes zero everywhere, and allows up to {listing(allowed)}{_per_unit(term)}."
+        f"includes zero everywhere, and allows up to {listing(allowed)}{per_unit_in_words(term)}."
     )
-
-
-def _largest_allowed(fit: CurveFit, term: Term, channel: int) -> float:
-    estimate = fit.departure(term)
-    return float(np.abs([estimate.band_lower[channel], estimate.band_upper[channel]]).max())
-
-
-def _per_unit(term: Term) -> str:
-    return f" for each unit of {term.effects[0].variable}" if term.kind == "slope" else ""

@@ -15,7 +15,9 @@ def axis_words(label: str) -> str:
 
 
 def channel_words(labels: Sequence[str]) -> list[str]:
-    if [label for label in labels if split_unit(label)[0] != TIMING] == [UNNAMED_CHANNEL]:
+    """A lone x is "value", and among others it is "x value"."""
+    measured = [label for label in labels if split_unit(label)[0] != TIMING]
+    if measured == [UNNAMED_CHANNEL]:
         return ["value" if label == UNNAMED_CHANNEL else label for label in labels]
     return [f"{label} value" if len(label) == 1 else label for label in labels]
 

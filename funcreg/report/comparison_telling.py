@@ -1,6 +1,5 @@
 """The words for new curves against a norm."""
 
-import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,22 +11,22 @@ from funcreg.assess.norms.comparison import REGION_COLUMNS, Comparison, Judged
 from funcreg.errors import counted
 from funcreg.models.curve.trials import around_subjects
 from funcreg.report.curve_telling import CurveTelling
-from funcreg.report.fit_telling import LINE_WIDTH, MOST_PRINTED
+from funcreg.report.fit_telling import size_in_words
 from funcreg.report.numbers import number, percent, readable
-from funcreg.report.page import rendered
+from funcreg.report.page import Picture
 from funcreg.report.sentences import departure_sentence
-from funcreg.report.telling import Telling
+from funcreg.report.telling import MOST_PRINTED, ReportTelling, hanging_lines
 
 if TYPE_CHECKING:
     from funcreg.report.drawing import Drawing
 
 
 @dataclass(frozen=True)
-class ComparisonTelling(Telling):
+class ComparisonTelling(ReportTelling):
     comparison: Comparison
 
     def heading(self) -> str:
-        size = CurveTelling(self.comparison.norm).size("curve")
+        size = size_in_words(self.comparison.norm.provenance, "curve")
         return f"{counted(self.comparison['n_curves'], 'new curve')} against a norm of {size}"
 
     def sentences(self) -> dict[str, str]:
@@ -74,35 +73,27 @@ class ComparisonTelling(Telling):
         return " ".join([*sentences, f"Software of the norm: {versions}; seed {norm.provenance.seed}."])
 
     def text(self) -> str:
-        lines = [f"[{name}] {sentence}" for name, sentence in self.sentences().items()]
-        wrapped = [textwrap.fill(line, LINE_WIDTH, subsequent_indent="  ") for line in lines]
-        return "\n\n".join([self.heading(), "\n".join(wrapped), "\n".join(self.facts())])
+        return "\n\n".join([self.heading(), hanging_lines(self._named_sentences()), "\n".join(self.facts())])
 
     def drawings(self) -> "Iterator[Drawing]":
         from funcreg.report.comparison_figures import comparison_drawings
 
         return comparison_drawings(self.comparison)
 
-    def write(self, folder: Path, figure_format: str) -> None:
+    def page(self, pictures: list[Picture]) -> str:
         comparison = self.comparison
-        figures = self.figures()
-        addresses = figures.save(folder / "figures", figure_format)
         regions = comparison.regions()[REGION_COLUMNS]
-        # A report gets shared, and the paths of its inputs should not be.
-        file_name = Path(comparison["source"]).name
-        page = rendered(
+        new_file = Path(comparison["source"]).name
+        norm_file = Path(comparison.norm.provenance.source).name
+        return self._filled(
             "comparison.html",
-            heading=self.heading(),
-            source=f"New curves: {file_name}. Norm: {Path(comparison.norm.provenance.source).name}.",
-            answers=self.sentences().items(),
-            facts=self.facts(),
+            pictures,
+            path=comparison["source"],
+            notes=comparison["notes"],
+            source=f"New curves: {new_file}. Norm: {norm_file}.",
             warnings=comparison["warnings"],
-            figures=figures.pictures(addresses),
             regions=readable(regions.assign(beyond=regions["beyond"].map(number))),
-            notes=[note.replace(comparison["source"], file_name) for note in comparison["notes"]],
-            methods=self.methods(),
         )
-        (folder / "report.html").write_text(page, encoding="utf-8")
 
     def _sentence(self, judged: Judged) -> str:
         n_trials = len(judged.case.rows)

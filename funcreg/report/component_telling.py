@@ -1,9 +1,7 @@
 """The words for modes of variation and for reliability."""
 
-import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,10 +11,10 @@ from funcreg.curves.timing import TIMING
 from funcreg.errors import counted, listing
 from funcreg.models.components.modes import Modes
 from funcreg.models.components.reliability import CHANGE_IN_SDS, Reliability
-from funcreg.report.fit_telling import LINE_WIDTH, size_in_words
+from funcreg.report.fit_telling import size_in_words
 from funcreg.report.numbers import number, percent, place
-from funcreg.report.page import rendered
-from funcreg.report.telling import Telling
+from funcreg.report.page import Picture
+from funcreg.report.telling import ReportTelling, hanging_lines
 from funcreg.results.components import Components
 
 if TYPE_CHECKING:
@@ -26,20 +24,23 @@ MOST_DESCRIBED = 3  # modes of a level
 MOST_CHANNELS = 12
 SLIGHT = 0.25  # of a mode's peak: a smaller swing the other way is not mentioned
 EVEN = 0.05  # of a mode's peak: with a smaller range, no place is named
-NOTABLE_NOISE = 0.005
+NOTABLE_NOISE = 0.005  # of all variance
 MOST_OF_THE_AXIS = 0.9
+SHARES_OF_TWO_DIGITS = (0.095, 0.995)  # these round to 10% to 99%
 
 
 def share_in_words(share: float) -> str:
-    return f"{share:.0%}" if 0.095 <= share < 0.995 or share in (0, 1) else f"{share:.1%}"
+    low, high = SHARES_OF_TWO_DIGITS
+    needs_no_decimal = low <= share < high or share in (0, 1)
+    return f"{share:.0%}" if needs_no_decimal else f"{share:.1%}"
 
 
-def mode_name(result: Components, modes: Modes, position: int) -> str:
+def _mode_name(result: Components, modes: Modes, position: int) -> str:
     return f"{modes.level if result.variation.reliability else 'mode'} {position + 1}"
 
 
 @dataclass(frozen=True)
-class ComponentsTelling(Telling):
+class ComponentsTelling(ReportTelling):
     result: Components
 
     def heading(self) -> str:
@@ -52,7 +53,7 @@ class ComponentsTelling(Telling):
         sentences = {}
         for modes in result.variation.levels:
             for position in range(min(len(modes), MOST_DESCRIBED)):
-                sentences[mode_name(result, modes, position)] = self._mode_in_words(modes, position)
+                sentences[_mode_name(result, modes, position)] = self._mode_in_words(modes, position)
         if reliability := result.variation.reliability:
             channels = result.axes.channels
             for channel, name in enumerate(channels[:MOST_CHANNELS]):
@@ -99,11 +100,7 @@ class ComponentsTelling(Telling):
         return " ".join([*sentences, f"Software: {versions}; seed {provenance.seed}."])
 
     def text(self) -> str:
-        answers = [f"[{name}] {sentence}" for name, sentence in self.sentences().items()]
-        paragraphs = [
-            "\n".join(textwrap.fill(line, LINE_WIDTH, subsequent_indent="  ") for line in lines)
-            for lines in ([self.heading()], answers, self.facts())
-        ]
+        paragraphs = map(hanging_lines, ([self.heading()], self._named_sentences(), self.facts()))
         return "\n\n".join(filter(None, paragraphs))
 
     def drawings(self) -> "Iterator[Drawing]":
@@ -111,25 +108,16 @@ class ComponentsTelling(Telling):
 
         return component_drawings(self.result)
 
-    def write(self, folder: Path, figure_format: str) -> None:
+    def page(self, pictures: list[Picture]) -> str:
         provenance = self.result.provenance
-        figures = self.figures()
-        addresses = figures.save(folder / "figures", figure_format)
-        # A report gets shared, and the path of its input should not be.
-        file_name = Path(provenance.source).name
-        page = rendered(
+        return self._filled(
             "components.html",
-            heading=self.heading(),
-            source=file_name,
-            answers=self.sentences().items(),
-            facts=self.facts(),
+            pictures,
+            path=provenance.source,
+            notes=provenance.notes,
             warnings=provenance.warnings,
-            figures=figures.pictures(addresses),
             shares=self._readable_shares(),
-            notes=[note.replace(provenance.source, file_name) for note in provenance.notes],
-            methods=self.methods(),
         )
-        (folder / "report.html").write_text(page, encoding="utf-8")
 
     def _readable_shares(self) -> pd.DataFrame:
         shares = self.result.shares()
@@ -142,8 +130,7 @@ class ComponentsTelling(Telling):
         shape = modes.sd[position] * modes.curves[0, position]
         channel = int(((shape / self.result.variation.scales[:, None]) ** 2).sum(1).argmax())
         values = shape[channel]
-        furthest_first = sorted((values.argmax(), values.argmin()), key=lambda point: -abs(values[point]))
-        peak, opposite = furthest_first
+        peak, opposite = sorted((values.argmax(), values.argmin()), key=lambda point: -abs(values[point]))
         more, less = ("later", "earlier") if axes.channels[channel] == TIMING else ("higher", "lower")
         change = f"{number(abs(values[peak]))} {more if values[peak] > 0 else less}"
         is_even = np.ptp(values) <= EVEN * abs(values[peak])

@@ -13,14 +13,20 @@ from funcreg.report.fit_telling import FitTelling
 from funcreg.report.numbers import number
 from funcreg.report.page import Section
 from funcreg.report.per_curve_words import per_curve_methods, per_curve_sections
-from funcreg.report.sentences import effect_directions, mean_sentence, reference_in_words, whole_curve_sentence
+from funcreg.report.sentences import (
+    effect_directions,
+    mean_sentence,
+    reference_in_words,
+    steps_in_words,
+    whole_curve_sentence,
+)
 from funcreg.results.curve_fit import CurveFit
 
 if TYPE_CHECKING:
     from funcreg.report.drawing import Drawing
 
 MOST_DESCRIBED_CHANNELS = 12
-FLIPS = (
+WILD_BOOTSTRAP = (
     "Each term was tested over the whole curve by the smallest p-value of four studentised statistics (the largest and "
     "the mean squared t, and Hotelling's with two ridges), referred to a wild bootstrap of the independent units' null "
     f"residuals ({N_FLIPS} draws). For a term that rests on under five units, it is the smallest risk at which a "
@@ -31,7 +37,7 @@ INVERTED_BAND = "The p-value is the smallest risk at which the band excludes tha
 
 class CurveTelling(FitTelling):
     fit: CurveFit
-    test_in_words = FLIPS
+    test_in_words = WILD_BOOTSTRAP
 
     def heading(self) -> str:
         provenance = self.fit.provenance
@@ -60,6 +66,7 @@ class CurveTelling(FitTelling):
         fit = self.fit
         regions = fit.regions()
         with_regions = set(regions["term"][regions["kind"] != "equivalent"])
+        # The variables of each overall effect that has a region.
         placed = [
             {effect.variable for effect in term.effects}
             for term in fit.effects
@@ -86,8 +93,7 @@ class CurveTelling(FitTelling):
 
     def data_in_words(self) -> str:
         model = f"{counted(self.fit.provenance.n_curves, 'curve')} were modelled as {self.likelihood_in_words()}."
-        preparation = [step.in_words() for step in self.fit.steps if step.in_words()]
-        return " ".join([*preparation, model])
+        return " ".join([*steps_in_words(self.fit.steps), model])
 
     def likelihood_in_words(self) -> str:
         formula = self.fit.provenance.formula

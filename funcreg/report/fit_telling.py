@@ -2,32 +2,21 @@
 
 import textwrap
 from abc import abstractmethod
-from pathlib import Path
 
 from funcreg.curves.names import SUBJECT, special
 from funcreg.engine.verdict import Verdict
 from funcreg.errors import counted, listing
 from funcreg.formula.terms import Term
 from funcreg.report.numbers import number, percent, readable
-from funcreg.report.page import Answer, Section, notebook_summary, report_page
+from funcreg.report.page import Answer, Picture, Section, notebook_summary, report_page
 from funcreg.report.sentences import effect_sentence, mean_sentence, reference_in_words
-from funcreg.report.telling import Telling
+from funcreg.report.telling import LINE_WIDTH, MOST_PRINTED, ReportTelling, hanging_lines
 from funcreg.results.fit import Fit, Provenance
 
-MOST_PRINTED = 40  # sentences, or rows of a table
-LINE_WIDTH = 110
 
-
-class FitTelling(Telling):
+class FitTelling(ReportTelling):
     def __init__(self, fit: Fit) -> None:
         self.fit = fit
-
-    @abstractmethod
-    def heading(self) -> str: ...
-
-    @abstractmethod
-    def facts(self) -> list[str]:
-        """What belongs to the answer besides the terms."""
 
     @abstractmethod
     def data_in_words(self) -> str:
@@ -86,10 +75,9 @@ class FitTelling(Telling):
 
     def text(self) -> str:
         fit = self.fit
-        lines = [f"[{term}] {sentence}" for term, sentence in self.sentences().items()]
+        lines = self._named_sentences()
         if len(lines) > MOST_PRINTED:
             lines[MOST_PRINTED:] = [f"{len(lines) - MOST_PRINTED} more terms are in curves.csv and the report."]
-        wrapped = [textwrap.fill(line, LINE_WIDTH, subsequent_indent="  ") for line in lines + self.facts()]
         tables = [fit.regions()]
         if fit.posterior.account.prints_parameters:
             tables.append(fit.parameters())
@@ -97,17 +85,14 @@ class FitTelling(Telling):
         for section in self.sections():
             printed.append(textwrap.fill(f"{section.title}. {section.words}", LINE_WIDTH))
             printed.append(section.table.to_string(index=False, max_rows=MOST_PRINTED))
-        return "\n\n".join([self.heading(), "\n".join(wrapped), *printed, fit.posterior.account.verdict.sentence])
+        answer = hanging_lines(lines + self.facts())
+        return "\n\n".join([self.heading(), answer, *printed, fit.posterior.account.verdict.sentence])
 
     def html(self) -> str:
         return notebook_summary(self.fit, self._answer())
 
-    def write(self, folder: Path, figure_format: str) -> None:
-        figures = self.figures()
-        addresses = figures.save(folder / "figures", figure_format)
-        pictures = figures.pictures(addresses)
-        page = report_page(self.fit, self._answer(), pictures, model=self.model_in_words(), methods=self.methods())
-        (folder / "report.html").write_text(page, encoding="utf-8")
+    def page(self, pictures: list[Picture]) -> str:
+        return report_page(self.fit, self._answer(), pictures, model=self.model_in_words(), methods=self.methods())
 
     def _answer(self) -> Answer:
         return Answer(heading=self.heading(), sentences=self.sentences(), facts=self.facts(), sections=self.sections())

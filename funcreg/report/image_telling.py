@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from funcreg.errors import counted
 from funcreg.formula.terms import Term
 from funcreg.report.numbers import number, percent
 from funcreg.report.scalar_telling import ScalarTelling
+from funcreg.report.sentences import joined_clauses, largest_allowed, with_largest_peak
 from funcreg.results.image_fit import ImageFit
 
 if TYPE_CHECKING:
@@ -33,8 +32,7 @@ class ImageTelling(ScalarTelling):
         regions = fit.regions()
         regions = regions[regions["term"] == term.name]
         if regions.empty:
-            estimate = fit.estimate(term)
-            widest = number(np.abs([estimate.band_lower, estimate.band_upper]).max())
+            widest = number(largest_allowed(fit.estimate(term)).max())
             band = f"The {percent(fit.provenance.level)} band"
             return f"{band} includes zero at every pixel, and allows effects up to {widest}."
         clauses = [
@@ -42,7 +40,6 @@ class ImageTelling(ScalarTelling):
             for kind, words in zip(("above", "below"), self.directions(term))
             if len(own := regions[regions["kind"] == kind])
         ]
-        peak = regions.loc[regions["peak"].abs().idxmax()]
+        peak = with_largest_peak(regions)
         clauses.append(f"the largest effect is {number(peak['peak'])} at row {peak['peak_s']}, column {peak['peak_t']}")
-        sentence = "; ".join(clauses)
-        return f"{sentence[0].upper()}{sentence[1:]}."
+        return joined_clauses(clauses)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from funcreg.curves.names import UNNAMED_CHANNEL
 from funcreg.results.evidence import SMALLEST_P
 
 FEWEST_DIGITS = 3
@@ -43,7 +44,7 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     styles |= dict.fromkeys(("peak", "peak_lower", "peak_upper"), number)
     if "effect_size" in table and table["effect_size"].isna().all():
         table = table.drop(columns="effect_size")
-    has_one_channel = "channel" in table and set(table["channel"]) <= {"x"}
+    has_one_channel = "channel" in table and set(table["channel"]) <= {UNNAMED_CHANNEL}
     shown = table.drop(columns="channel") if has_one_channel else table.copy()
     for column in table.select_dtypes("number"):
         if column in ("mean", "lower", "upper"):

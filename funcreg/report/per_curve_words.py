@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from funcreg.curves.names import UNNAMED_CHANNEL
 from funcreg.errors import listing
 from funcreg.report.numbers import number, percent
 from funcreg.report.page import Section
@@ -51,7 +52,7 @@ def _has_times(fit: CurveFit) -> bool:
 
 
 def _readable(table: pd.DataFrame) -> pd.DataFrame:
-    shown = table.drop(columns="channel") if set(table["channel"]) == {"x"} else table.copy()
+    shown = table.drop(columns="channel") if set(table["channel"]) == {UNNAMED_CHANNEL} else table.copy()
     if not table["n_left_out"].any():
         shown = shown.drop(columns="n_left_out")
     half_widths = table["upper"] - table["mean"]

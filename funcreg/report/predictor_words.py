@@ -1,7 +1,7 @@
 """The words for a regression's predictors, in sentences and in figures."""
 
 from funcreg.curves.dataset import with_unit
-from funcreg.curves.names import split_unit
+from funcreg.curves.names import UNNAMED_CHANNEL, split_unit
 from funcreg.curves.steps.step import Step
 from funcreg.errors import counted, listing
 from funcreg.families.response import Response
@@ -10,7 +10,6 @@ from funcreg.models.scalar.fields import Field
 from funcreg.models.scalar.lags.histories import Lagging
 from funcreg.models.scalar.measurements import HEADERS
 from funcreg.models.scalar.recorded import RecordedField
-from funcreg.report.axis_words import UNNAMED_CHANNEL
 from funcreg.report.sentences import unit_of
 from funcreg.results.scalar_fit import ScalarFit
 
@@ -20,9 +19,8 @@ PRIOR_SHARES = (0.8, 0.5)  # the middle parts of a prior that are told. Its 95% 
 def curve_label(field: Field) -> str:
     name, unit = _name_and_unit(field)
     steps = [step.name for step in _formula_steps(field) if step.name not in name]
-    return with_unit("value" if name == UNNAMED_CHANNEL else name, unit) + (
-        f", after {listing(steps)}" if steps else ""
-    )
+    after = f", after {listing(steps)}" if steps else ""
+    return with_unit("value" if name == UNNAMED_CHANNEL else name, unit) + after
 
 
 def coefficient_label(field: Field, response: Response) -> str:

@@ -12,6 +12,7 @@ from funcreg.models.scalar.measurements import WORDS
 from funcreg.report.fit_telling import FitTelling
 from funcreg.report.numbers import number, percent, readable
 from funcreg.report.predictor_words import PRIOR_SHARES, averaging_in_words, group_directions, predictors_in_words
+from funcreg.report.sentences import steps_in_words
 from funcreg.results.scalar_fit import ScalarFit
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ class ScalarTelling(FitTelling):
     def data_in_words(self) -> str:
         fit = self.fit
         rows = WORDS.get(fit.predictors.measure, "observations")
-        preparation = dict.fromkeys(step.in_words() for step in fit.preparation.steps if step.in_words())
+        preparation = steps_in_words(fit.preparation.steps)
         model = (
             f"{fit.provenance.n_curves:,} {rows} were fitted by scalar-on-function regression "
             f"({fit.provenance.formula}) with {fit.response.family.likelihood_in_words(fit.response.event)}."
@@ -83,9 +84,8 @@ class ScalarTelling(FitTelling):
     def _covariates(self) -> list[str]:
         # The coefficients come first among the parameters.
         coefficients = readable(self.fit.parameters()).head(len(self._coefficient_names()))
-        covariates = coefficients[~coefficients["name"].str.fullmatch(r"intercept(\[.*)?")].head(
-            MOST_DESCRIBED_COVARIATES
-        )
+        is_intercept = coefficients["name"].str.fullmatch(r"intercept(\[.*)?")
+        covariates = coefficients[~is_intercept].head(MOST_DESCRIBED_COVARIATES)
         return [
             f"The coefficient of {row['name']} is {row['mean']} "
             f"({percent(self.fit.provenance.level)} interval {row['lower']} to {row['upper']})."

@@ -12,7 +12,13 @@ from funcreg.formula.terms import Term
 from funcreg.report.assessment_tellings import CrossValidationTelling
 from funcreg.report.fit_telling import FitTelling
 from funcreg.report.numbers import number, percent, place
-from funcreg.report.sentences import MOST_NAMED_SPANS, effect_directions
+from funcreg.report.sentences import (
+    MOST_NAMED_SPANS,
+    effect_directions,
+    joined_clauses,
+    largest_allowed,
+    steps_in_words,
+)
 from funcreg.results.surface_fit import SurfaceFit
 
 if TYPE_CHECKING:
@@ -47,7 +53,7 @@ class SurfaceTelling(FitTelling):
 
     def data_in_words(self) -> str:
         fit = self.fit
-        preparation = dict.fromkeys(step.in_words() for step in [*fit.steps, *fit.preparation.steps] if step.in_words())
+        preparation = steps_in_words([*fit.steps, *fit.preparation.steps])
         model = (
             f"{counted(fit.provenance.n_curves, 'curve')} were fitted by function-on-function regression "
             f"({fit.provenance.formula}), with errors that may be correlated in any way along the curve."
@@ -68,8 +74,7 @@ class SurfaceTelling(FitTelling):
     def _of_surface(self, name: str, patches: pd.DataFrame) -> str:
         fit = self.fit
         if patches.empty:
-            estimate = fit.surface_estimate(name)
-            widest = number(np.abs([estimate.band_lower, estimate.band_upper]).max())
+            widest = number(largest_allowed(fit.surface_estimate(name)).max())
             return (
                 f"The {percent(fit.provenance.level)} band includes zero on the whole surface, and allows "
                 f"coefficients up to {widest}. The curve as a whole may still predict, at no place that can be told."
@@ -83,7 +88,7 @@ class SurfaceTelling(FitTelling):
         ]
         if len(patches) > MOST_NAMED_SPANS:
             clauses.append(f"the table has {counted(len(patches) - MOST_NAMED_SPANS, 'further region')}")
-        return "M" + "; ".join(clauses).removeprefix("m") + "."
+        return joined_clauses(clauses)
 
 
 @dataclass(frozen=True)
