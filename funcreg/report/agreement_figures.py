@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from funcreg.families.family import Family
@@ -22,6 +21,7 @@ from funcreg.report.drawing import (
     label,
     panels,
     shading,
+    upright_sample,
 )
 from funcreg.report.numbers import percent
 from funcreg.report.page import NORMAL_95
@@ -37,6 +37,7 @@ ROOT_MARGIN = 0.04  # of a square-root axis
 WIDE_RANGE = 10  # the ratio of an axis' ends, from which its ticks go 1, 2, 5, 10
 SQUARE_HEIGHT = 2.8  # inches
 PROBABILITY_LIMITS = (-0.03, 1.03)  # so that a marker at 0 or 1 is whole
+PREDICTED_COLUMNS = {"fitted": "fitted", "held-out": "mean"}
 BINS_IN_WORDS = "The intervals take the rows as independent."
 
 
@@ -49,8 +50,9 @@ class Bins(NamedTuple):
     upper: np.ndarray
 
 
-def agreement(kind: str, table: pd.DataFrame, predicted: str, response: str, family: Family, level: float) -> Drawing:
-    """`kind` is "fitted" or "held-out", and `predicted` the table's column of such values."""
+def agreement(kind: str, table: pd.DataFrame, response: str, family: Family, level: float) -> Drawing:
+    """`kind` is "fitted" or "held-out"."""
+    predicted = PREDICTED_COLUMNS[kind]
     if family.predicts_probability:
         return _probabilities(kind, table[predicted].to_numpy(), table["observed"].to_numpy(), response)
     if isinstance(family, Poisson):
@@ -104,11 +106,6 @@ def draw_bins(axes: Axes, bins: Bins, colour: str = BLUE, marker: str = "o") -> 
 def draw_equality(axes: Axes, values: np.ndarray) -> Key:
     ends = [values.min(), values.max()]
     return {"perfect agreement": axes.plot(ends, ends, color="0.3", lw=0.7, ls="--")[0]}
-
-
-def upright_sample(colour: str, opacity: float = 1) -> Artist:
-    """An interval, for a key."""
-    return Line2D([], [], color=colour, alpha=opacity, marker="|", ms=8, ls="")
 
 
 def _n_bins(n_rows: int) -> int:

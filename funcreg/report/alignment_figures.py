@@ -8,8 +8,21 @@ from matplotlib.axes import Axes
 from funcreg.curves.timing import axis_of
 from funcreg.curves.trajectories import Trajectories
 from funcreg.report.axis_words import UNNAMED_AXIS, channel_words
-from funcreg.report.drawing import Drawing, Key, LineStyle, explain, label, line_key, panels, style_of, thin_lines
-from funcreg.report.grids import drop_repeated_labels
+from funcreg.report.bands import (
+    thin_lines,
+)
+from funcreg.report.drawing import (
+    Drawing,
+    Key,
+    LineStyle,
+    curves_in_words,
+    drop_repeated_labels,
+    explain,
+    label,
+    line_key,
+    panels,
+    style_of,
+)
 
 MOST_CHANNELS = 6
 
@@ -19,15 +32,14 @@ Group = tuple[str, np.ndarray]  # its name, and the curves of it that are drawn
 def alignment_drawings(curves: Trajectories, groups: Sequence[Group]) -> Iterator[Drawing]:
     # A turn is measured from the mean rotation at its own time, so it cannot be drawn at another.
     channels = range(curves.n_rotation_channels, curves.n_measured)[:MOST_CHANNELS]
-    n_drawn = sum(len(rows) for _, rows in groups)
-    which = "The curves" if n_drawn == len(curves.values) else f"{n_drawn} of the {len(curves.values):,} curves"
     if channels:
-        yield _before_and_after(curves, groups, channels, which)
+        yield _before_and_after(curves, groups, channels)
     if curves.has_timing:
         yield _warps(curves, groups)
 
 
-def _before_and_after(curves: Trajectories, groups: Sequence[Group], channels: range, which: str) -> Drawing:
+def _before_and_after(curves: Trajectories, groups: Sequence[Group], channels: range) -> Drawing:
+    words = channel_words(curves.channel_labels[: curves.n_measured])
     figure, grid = panels(2 * len(channels), n_columns=2)
     for channel, before, after in zip(channels, grid[::2], grid[1::2]):
         for number, (_, rows) in enumerate(groups):
@@ -36,15 +48,11 @@ def _before_and_after(curves: Trajectories, groups: Sequence[Group], channels: r
         after.sharex(before)
         after.sharey(before)
         is_first = channel == channels[0]
-        label(
-            before,
-            curves.axis_label,
-            channel_words(curves.channel_labels[: curves.n_measured])[channel],
-            "as recorded" if is_first else "",
-        )
+        label(before, curves.axis_label, words[channel], "as recorded" if is_first else "")
         label(after, curves.axis_label, "", "aligned" if is_first else "")
     drop_repeated_labels(grid)
     explain(figure, _key(groups))
+    which = curves_in_words(sum(len(rows) for _, rows in groups), len(curves.values))
     return Drawing("alignment", f"{which}, before and after aligning.", figure)
 
 
@@ -56,8 +64,7 @@ def _draw_as_recorded(axes: Axes, curves: Trajectories, rows: np.ndarray, channe
     values = np.where(axis.is_off(times), np.nan, values)
     times = axis.wrapped(times)
     order = np.argsort(times, axis=1)
-    in_order = [np.take_along_axis(array, order, axis=1) for array in (times, values)]
-    _draw_group(axes, curves, in_order[0], in_order[1], style)
+    _draw_group(axes, curves, np.take_along_axis(times, order, 1), np.take_along_axis(values, order, 1), style)
 
 
 def _warps(curves: Trajectories, groups: Sequence[Group]) -> Drawing:

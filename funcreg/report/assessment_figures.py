@@ -1,10 +1,20 @@
-"""The outcomes of shuffles, and power."""
+"""The figures of a calibration by shuffles, and of a planned study's power."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import PercentFormatter
 
-from funcreg.report.drawing import BLUE, ORANGE, Drawing, Key, explain, label, panels, shade_between, shading
+from funcreg.report.drawing import (
+    BAND_OPACITY,
+    BLUE,
+    ORANGE,
+    Drawing,
+    Key,
+    explain,
+    label,
+    panels,
+    shading,
+)
 from funcreg.report.numbers import percent
 
 REACH_BIN = 0.05
@@ -25,7 +35,7 @@ def shuffles(reach: np.ndarray) -> Drawing:
 def power_by_size(table: pd.DataFrame, target: float, n_needed: int | None, units: str, pilot_level: float) -> Drawing:
     figure, (axes,) = panels(1)
     n, power, lower, upper = table[["n", "power", "lower", "upper"]].to_numpy(float).T
-    shade_between(axes, n, lower, upper, BLUE)
+    axes.fill_between(n, lower, upper, color=BLUE, alpha=BAND_OPACITY, lw=0)
     key: Key = {
         "power": axes.plot(n, power, color=BLUE)[0],
         f"{percent(pilot_level)} range, given the pilot": shading(BLUE),

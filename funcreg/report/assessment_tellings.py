@@ -73,4 +73,4 @@ class CrossValidationTelling(Telling):
         if isinstance(family, OutcomeFamily):
             yield from held_out_drawings(self.result.table, summary)
         else:
-            yield agreement("held-out", self.result.table, "mean", summary["response"], family, summary["level"])
+            yield agreement("held-out", self.result.table, summary["response"], family, summary["level"])

@@ -13,10 +13,12 @@ from funcreg.formula.terms import Term, find_term
 from funcreg.formula.variables import Values, Variable
 from funcreg.models.estimate import Estimate
 from funcreg.report.conditions import MOST_CONDITIONS, members_of
+from funcreg.report.numbers import FEWEST_DIGITS
 from funcreg.results.curve_fit import CurveFit
 
 MOST_PAIRS = 4  # whose bands can be told apart in one panel; of more, those with the first level are drawn
 MOST_EFFECTS = 6
+DIGITS_OF_A_FLOAT = 16
 SLOPE_QUANTILES = (0.1, 0.9)  # of a covariate, at which the means are drawn
 
 
@@ -99,13 +101,14 @@ def _means_behind(fit: CurveFit, terms: list[Term]) -> list[Mean]:
 
 
 def _low_and_high(fit: CurveFit, variable: Variable) -> Values:
+    """Two values of a covariate, named by as few digits as tell them apart."""
     design = fit.design
     values = design.values_at(covariates_alone(design.training))[variable.name]
     ends = np.quantile(values, SLOPE_QUANTILES, method="nearest")
     if ends[0] == ends[1]:
         ends = np.array([values.min(), values.max()])
     origin = np.ravel(design.origins.get(variable.name, 0))[0]
-    for digits in range(3, 17):
+    for digits in range(FEWEST_DIGITS, DIGITS_OF_A_FLOAT + 1):
         levels = {f"{end + origin:.{digits}g}": np.array([[end]]) for end in ends}
         if len(levels) == len(ends) and not any("e+" in level for level in levels):
             break

@@ -9,8 +9,18 @@ from matplotlib.lines import Line2D
 from funcreg.assess.norms.comparison import Comparison, Judged
 from funcreg.curves.trajectories import Trajectories
 from funcreg.report.axis_words import channel_words
-from funcreg.report.drawing import BAND_OPACITY, BLUE, ORANGE, Drawing, Key, explain, label, panels, shading
-from funcreg.report.grids import drop_repeated_labels
+from funcreg.report.drawing import (
+    BAND_OPACITY,
+    BLUE,
+    ORANGE,
+    Drawing,
+    Key,
+    drop_repeated_labels,
+    explain,
+    label,
+    panels,
+    shading,
+)
 from funcreg.report.numbers import percent
 
 MOST_PANELS = 12

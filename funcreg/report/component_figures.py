@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
@@ -17,27 +18,30 @@ from funcreg.formula.units import row_codes
 from funcreg.models.components.modes import Modes
 from funcreg.models.components.reliability import CHANGE_IN_SDS, Reliability
 from funcreg.numerics.linear import TINY, evenly, first_of_each, means_by
-from funcreg.report.agreement_figures import upright_sample
 from funcreg.report.axis_words import channel_words
+from funcreg.report.bands import (
+    draw_line,
+    draw_zero,
+    shade_between,
+)
 from funcreg.report.component_telling import share_in_words
 from funcreg.report.drawing import (
     BLUE,
     COLOURS,
+    ESTIMATE,
     ORANGE,
     Drawing,
     Key,
     LineStyle,
-    draw_line,
-    draw_zero,
+    drop_repeated_labels,
     explain,
+    give_one_scale,
     label,
-    legend,
     marker_of,
     panels,
-    shade_between,
     shading,
+    upright_sample,
 )
-from funcreg.report.grids import drop_repeated_labels, give_one_scale
 from funcreg.report.house_style import COLUMN
 from funcreg.report.numbers import percent
 from funcreg.results.components import Components
@@ -50,12 +54,11 @@ MOST_RELIABILITY_ROWS = 6
 MOST_DRAWN_SCORES = 2000
 MOST_NUMBERED_BARS = 12
 SDS = 2  # how far a drawn curve lies from the mean
-MOSTLY_ONE = 0.25  # of the curves: if more share a point with another level, the column does not part the points
+MOST_OVERLAID = 0.25  # of the curves: if more share a point with another level, the column does not part the points
 MODE_HEIGHT = 1.35  # inches
 MEAN: LineStyle = {"color": "0.7", "linestyle": "-"}
 ABOVE: LineStyle = {"color": ORANGE, "linestyle": "-"}
 BELOW: LineStyle = {"color": BLUE, "linestyle": "--"}
-ESTIMATE: LineStyle = {"color": BLUE, "linestyle": "-"}
 
 
 def component_drawings(result: Components) -> Iterator[Drawing]:
@@ -71,19 +74,23 @@ def component_drawings(result: Components) -> Iterator[Drawing]:
         yield _scores(result, modes)
 
 
-def _of_level(result: Components, modes: Modes) -> tuple[str, str]:
-    """What a file's name ends with, and what a caption says."""
-    return (f"-{modes.level}", f" {modes.level} subjects") if result.variation.reliability else ("", "")
+def _file_name(stem: str, result: Components, modes: Modes) -> str:
+    return f"{stem}-{modes.level}" if result.variation.reliability else stem
+
+
+def _level_words(result: Components, modes: Modes) -> str:
+    """As in " between subjects". Without repeated trials there is one level, which needs no words."""
+    return f" {modes.level} subjects" if result.variation.reliability else ""
 
 
 def _mode_words(result: Components, modes: Modes, position: int) -> str:
-    return f"mode {position + 1}{_of_level(result, modes)[1]}"
+    return f"mode {position + 1}{_level_words(result, modes)}"
 
 
 def _line_with_interval(axes: Axes, along: TermAxes, interval: np.ndarray, style: LineStyle) -> None:
     estimate, lower, upper = interval
-    shade_between(axes, along.t, lower, upper, style["color"], continuity=along.continuity)
-    draw_line(axes, along.t, estimate, style, along.continuity)
+    shade_between(axes, along, (lower, upper), style["color"])
+    draw_line(axes, along, estimate, style)
 
 
 def _interval_key(result: Components, style: LineStyle) -> Key:
@@ -99,6 +106,7 @@ def _modes(result: Components, modes: Modes) -> Drawing:
     along = result.axes
     has_one_channel = len(along.channels) == 1
     n_modes = min(len(modes), MOST_MODES if has_one_channel else MOST_MODES_OF_CHANNELS)
+    # (estimate, lower, upper) x modes x channels x points, at one sd of the scores.
     shapes = modes.curves[:, :n_modes] * modes.sd[:n_modes, None, None]
     sizes = ((shapes[0] / result.variation.scales[:, None]) ** 2).sum((0, 2))
     channels = np.sort(np.argsort(-sizes, kind="stable")[:MOST_CHANNELS])
@@ -113,7 +121,7 @@ def _modes(result: Components, modes: Modes) -> Drawing:
         for axes, channel in zip(row, channels):
             for name, (sds, style) in lines.items():
                 curve = result.variation.mean[channel] + sds * shapes[0, position, channel]
-                key[name] = draw_line(axes, along.t, curve, style, along.continuity)
+                key[name] = draw_line(axes, along, curve, style)
             label(axes, along.axis_label, names[channel], title if axes is row[0] else "")
         if has_one_channel:
             draw_zero(row[1])
@@ -124,13 +132,13 @@ def _modes(result: Components, modes: Modes) -> Drawing:
         give_one_scale(all_axes[column::n_columns])
     drop_repeated_labels(all_axes)
     explain(figure, key)
-    ending, where = _of_level(result, modes)
+    where = _level_words(result, modes)
     caption = f"The mean plus and minus {SDS} sd of each main mode{where}, with its share of the smooth variance."
     if has_one_channel:
         caption += f" Beside it is the mode alone, with {percent(result.provenance.level)} intervals at each point."
     if len(channels) < len(along.channels):
         caption += f" Shown are the {len(channels)} of {len(along.channels)} channels that these modes change most."
-    return Drawing(f"modes{ending}", caption, figure)
+    return Drawing(_file_name("modes", result, modes), caption, figure)
 
 
 def _shares(result: Components, levels: list[Modes]) -> Drawing:
@@ -147,7 +155,7 @@ def _shares(result: Components, levels: list[Modes]) -> Drawing:
             ylim=(0, 1.05 * highest),
         )
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-        label(axes, "mode", "share of the smooth variance", _of_level(result, modes)[1].strip())
+        label(axes, "mode", "share of the smooth variance", _level_words(result, modes).strip())
     interval = f"{percent(result.provenance.level)} interval"
     drop_repeated_labels(all_axes)
     explain(figure, {"share": shading(BLUE, 0.6), interval: upright_sample("black")})
@@ -157,49 +165,57 @@ def _shares(result: Components, levels: list[Modes]) -> Drawing:
 def _scores(result: Components, modes: Modes) -> Drawing:
     scores = modes.scores[:, :2]
     figure, (axes,) = panels(1, height=2.6)
-    groups = _telling_groups(result.labels, scores)
+    groups = _best_parting_column(result.labels, scores)
     group = np.zeros(len(scores), int) if groups is None else groups.cat.codes.to_numpy()
+    dots = _draw_scores(axes, scores, group)
+    names = [f"score on {_mode_words(result, modes, position)}" for position in range(scores.shape[1])]
+    label(axes, names[0], "".join(names[1:]))
+    where = _level_words(result, modes)
+    caption = f"The scores on the first {'two modes' if len(names) > 1 else 'mode'}{where}."
+    if groups is not None:
+        explain(figure, {f"{groups.name} = {level}": own for level, own in zip(groups.cat.categories, dots)})
+        caption += f" Of the columns with a few levels, {groups.name} parts them most."
+    return Drawing(_file_name("scores", result, modes), caption, figure, is_folded=True)
+
+
+def _draw_scores(axes: Axes, scores: np.ndarray, group: np.ndarray) -> list[Artist]:
+    """`scores` is curves x one or two modes. With one, each group has a jittered row. Returns each group's dots."""
+    has_two_modes = scores.shape[1] > 1
     # A subject's curves share their score between subjects, which is drawn once.
     distinct = np.unique(np.c_[group, scores], axis=0, return_index=True)[1]
     shown = distinct[evenly(len(distinct), MOST_DRAWN_SCORES)]
     size = float(np.clip(150 / np.sqrt(len(shown)), 6, 20))
-    handles = []
+    dots: list[Artist] = []
     for own in range(group.max() + 1):
         points = scores[shown[group[shown] == own]]
-        heights = (
-            points[:, 1] if scores.shape[1] > 1 else own + np.random.default_rng(0).uniform(-0.2, 0.2, len(points))
-        )
-        handles.append(
+        heights = points[:, 1] if has_two_modes else own + np.random.default_rng(0).uniform(-0.2, 0.2, len(points))
+        dots.append(
             axes.scatter(points[:, 0], heights, size, color=COLOURS[own], marker=marker_of(own), alpha=0.7, lw=0)
         )
-    names = [f"score on {_mode_words(result, modes, position)}" for position in range(scores.shape[1])]
     axes.axvline(0, color="0.8", lw=0.8, zorder=0)
-    if scores.shape[1] > 1:
+    if has_two_modes:
         axes.axhline(0, color="0.8", lw=0.8, zorder=0)
     else:
         axes.set(yticks=[], ylim=(-1, group.max() + 1))
-    label(axes, names[0], "".join(names[1:]))
-    ending, where = _of_level(result, modes)
-    caption = f"The scores on the first {'two modes' if len(names) > 1 else 'mode'}{where}."
-    if groups is not None:
-        legend(figure, handles, [f"{groups.name} = {level}" for level in groups.cat.categories])
-        caption += f" Of the columns with a few levels, {groups.name} parts them most."
-    return Drawing(f"scores{ending}", caption, figure, is_folded=True)
+    return dots
 
 
-def _telling_groups(labels: pd.DataFrame, scores: np.ndarray) -> pd.Series | None:
+def _best_parting_column(labels: pd.DataFrame, scores: np.ndarray) -> pd.Series | None:
     """Of the columns with no more levels than there are colours, the one with the largest F ratio."""
     best = None
     largest = -np.inf
     centred = scores - scores.mean(0)
     point = row_codes(scores)
+    n_points = point.max() + 1
+    most_levels = min(len(COLOURS) - 1, n_points // 2)  # a colour is kept for "not given"
     for name in labels:
-        if not 1 < labels[name].nunique() <= min(len(COLOURS) - 1, (point.max() + 1) // 2):
+        if not 1 < labels[name].nunique() <= most_levels:
             continue
         text = labels_of((name,), labels).fillna("not given")
         groups = text.astype(pd.CategoricalDtype(sorted(text.unique(), key=level_order))).rename(name)
         code = groups.cat.codes.to_numpy()
-        if np.mean(code != code[first_of_each(point)][point]) > MOSTLY_ONE:
+        first_at_its_point = code[first_of_each(point)][point]
+        if np.mean(code != first_at_its_point) > MOST_OVERLAID:
             continue
         explained = (means_by(code, centred)[code] ** 2).sum()
         ratio = explained / code.max() / max((centred**2).sum() - explained, TINY)

@@ -1,4 +1,4 @@
-"""The conditions that figures tell apart."""
+"""The conditions of a design, each with its mean and its curves, for figures to tell apart."""
 
 from dataclasses import dataclass
 
@@ -16,8 +16,8 @@ MOST_DRAWN_CURVES = 120
 @dataclass(frozen=True)
 class Condition:
     mean: Term
-    curves: np.ndarray  # some of its own
-    members: np.ndarray  # all of them
+    curves: np.ndarray  # the positions of those that are drawn
+    members: np.ndarray  # and of all its curves
 
 
 def conditions_of(fit: CurveFit) -> list[Condition]:

@@ -6,18 +6,21 @@ from itertools import cycle, product
 import numpy as np
 
 from funcreg.report.axis_words import channel_words
+from funcreg.report.bands import (
+    band_key,
+    band_of,
+    draw_line,
+    shade_between,
+)
 from funcreg.report.conditions import Condition, conditions_of
 from funcreg.report.curve_figures import MOST_CHANNELS, MOST_PANELS, cut_short, estimate_drawings
 from funcreg.report.drawing import (
     BLUE,
     Drawing,
-    band_key,
-    draw_line,
     explain,
     label,
     label_lowest_only,
     panels,
-    shade_between,
     style_of,
     wrapped,
 )
@@ -49,14 +52,13 @@ def _fitted(fit: CountFit, conditions: list[Condition]) -> Drawing:
     figure, grid = panels(min(len(pairs), MOST_PANELS), 2 if len(pairs) == 2 else None)
     for axes, (condition, channel) in zip(grid, pairs):
         if not posterior.on_link_scale:
-            estimate = fit.estimate(condition.mean)
-            band = estimate.band_lower[channel], estimate.band_upper[channel]
-            shade_between(axes, trajectories.t, *band, BLUE, continuity=trajectories.continuity)
+            shade_between(axes, trajectories, band_of(fit.estimate(condition.mean), channel), BLUE)
         fitted = posterior.on_response_scale(condition.mean)[channel]
-        line = draw_line(axes, trajectories.t, fitted, style_of(0), trajectories.continuity)
+        line = draw_line(axes, trajectories, fitted, style_of(0))
         dots = averages(trajectories, condition.members, channel)
         (dot,) = axes.plot(dots["t"], dots["value"], "o", color="black", ms=2.2, mew=0, zorder=5)
         label(axes, trajectories.axis_label, labels[channel], condition.mean.name if len(conditions) > 1 else "")
+    # The conditions of one channel share a scale.
     for axes, first in zip(grid[len(labels) :], cycle(grid[: len(labels)])):
         axes.sharey(first)
         first.autoscale()
@@ -86,9 +88,8 @@ def _raster(fit: CountFit, conditions: list[Condition]) -> Drawing:
         for end in ends[:-1]:
             axes.axhline(end, color=BLUE, lw=0.8)
         axes.set_ylim(max(len(drawn), 1), 0)
-        axes.set_xlim(
-            trajectories.t[0] - SIDE_ROOM * trajectories.span, trajectories.t[-1] + SIDE_ROOM * trajectories.span
-        )
+        room = SIDE_ROOM * trajectories.span
+        axes.set_xlim(trajectories.t[0] - room, trajectories.t[-1] + room)
         if len(conditions) > 1:
             axes.set_yticks(ends - sizes / 2, [wrapped(own.mean.name, NAME_WIDTH, SMALL_SIZE) for own in conditions])
         else:

@@ -7,17 +7,13 @@ from itertools import groupby, product
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from funcreg.curves.holes import Continuity
 from funcreg.formula.terms import Term
 from funcreg.numerics.splines import SplineBasis
 from funcreg.report.alignment_figures import alignment_drawings
 from funcreg.report.axis_words import channel_words, effect_words
-from funcreg.report.conditions import Condition, condition_key, conditions_of
-from funcreg.report.drawing import (
-    BLUE,
-    Drawing,
+from funcreg.report.bands import (
     band_key,
     band_words,
     draw_band,
@@ -25,6 +21,13 @@ from funcreg.report.drawing import (
     draw_line,
     draw_zero,
     effect_key,
+    thin_lines,
+)
+from funcreg.report.conditions import Condition, condition_key, conditions_of
+from funcreg.report.drawing import (
+    BLUE,
+    Drawing,
+    curves_in_words,
     explain,
     label,
     label_lowest_only,
@@ -32,7 +35,7 @@ from funcreg.report.drawing import (
     marker_of,
     panels,
     style_of,
-    thin_lines,
+    thin_sample,
 )
 from funcreg.report.movement_figures import movement_drawings
 from funcreg.report.per_curve_figures import per_curve_drawings
@@ -73,9 +76,10 @@ def _channels(fit: CurveFit) -> range:
 
 
 def cut_short(fit: CurveFit) -> str:
-    return (
-        f" Only the first {MOST_CHANNELS} channels are drawn." if len(fit.trajectories.channels) > MOST_CHANNELS else ""
-    )
+    """What a caption adds where there are too many channels."""
+    if len(fit.trajectories.channels) <= MOST_CHANNELS:
+        return ""
+    return f" Only the first {MOST_CHANNELS} channels are drawn."
 
 
 def estimate_drawings(fit: CurveFit) -> Iterator[Drawing]:
@@ -93,43 +97,50 @@ def _draws(fit: CurveFit) -> Drawing:
     figure, grid = _channel_panels(fit)
     for channel, axes in enumerate(grid):
         thin_lines(axes, trajectories.t, draws[:, channel], "0.25", opacity=0.5, continuity=trajectories.continuity)
-        line = draw_band(axes, trajectories.t, fit.estimate(mean), channel, continuity=trajectories.continuity)
+        line = draw_band(axes, trajectories, fit.estimate(mean), channel)
         label(axes, trajectories.axis_label, words[channel])
     label_lowest_only(grid)
-    explain(figure, {"mean": line, "a draw of it": _thin_line("0.25")} | band_key(fit.provenance.level))
+    explain(figure, {"mean": line, "a draw of it": thin_sample("0.25")} | band_key(fit.provenance.level))
     caption = f"The mean, with {N_DRAWN_DRAWS} of its draws. {band_words(fit.provenance.level)}{cut_short(fit)}"
     return Drawing("draws", caption, figure, is_folded=not fit.provenance.prior_only)
 
 
 def _effects(fit: CurveFit) -> Iterator[Drawing]:
-    trajectories = fit.trajectories
-    words = channel_words(fit.axes(fit.reported[0]).channel_labels)
-    channels = _channels(fit)
-    margin = fit.provenance.equivalent_within
-    reference = reference_in_words(fit)
-    can_show = can_show_an_effect(trajectories, fit.steps)
     pages = _pages(fit)
-    n_panels = np.cumsum([len(terms) * len(channels) for terms in pages])
-    n_figures = min(int((n_panels <= MOST_EFFECT_PANELS).sum()), MOST_EFFECT_FIGURES)
+    n_panels_so_far = np.cumsum([len(terms) * len(_channels(fit)) for terms in pages])
+    n_figures = min(np.count_nonzero(n_panels_so_far <= MOST_EFFECT_PANELS), MOST_EFFECT_FIGURES)
     for number, terms in enumerate(pages[:n_figures], 1):
-        side_by_side = 1 < len(channels) <= MOST_SIDE_BY_SIDE
-        figure, grid = panels(len(terms) * len(channels), len(channels) if side_by_side else None)
-        for axes, (term, channel) in zip(grid, product(terms, channels)):
-            draw_effect(axes, trajectories.t, fit.departure(term), channel, margin, trajectories.continuity, can_show)
-            label(axes, trajectories.axis_label, effect_words(term, words[channel], reference), term.name)
-        label_lowest_only(grid)
-        explain(figure, effect_key(fit.provenance.level, margin))
-        shown = f"{terms[0].kind.capitalize()} for {terms[0].family}"
-        if terms[0].kind == "mean":
-            shown = f"The mean less {reference}"
-        caption = f"{shown}. {band_words(fit.provenance.level)} Shading marks where the light one excludes zero."
-        if not can_show.all():
-            caption += " Timing is not marked where the mean shape is too flat to show it."
-        if margin:
-            caption += " Hatching marks where it lies within the margin of equivalence."
+        caption = _effects_caption(fit, terms[0])
         if number == n_figures and len(pages) > number:
             caption += " Further terms are in curves.csv."
-        yield Drawing(f"effect-{number}", caption + cut_short(fit), figure, is_folded=True)
+        yield Drawing(f"effect-{number}", caption + cut_short(fit), _effects_figure(fit, terms), is_folded=True)
+
+
+def _effects_figure(fit: CurveFit, terms: list[Term]) -> Figure:
+    along = fit.axes(terms[0])
+    words = channel_words(along.channel_labels)
+    channels = _channels(fit)
+    margin = fit.provenance.equivalent_within
+    side_by_side = 1 < len(channels) <= MOST_SIDE_BY_SIDE
+    figure, grid = panels(len(terms) * len(channels), len(channels) if side_by_side else None)
+    for axes, (term, channel) in zip(grid, product(terms, channels)):
+        draw_effect(axes, along, fit.departure(term), channel, margin)
+        label(axes, along.axis_label, effect_words(term, words[channel], reference_in_words(fit)), term.name)
+    label_lowest_only(grid)
+    explain(figure, effect_key(fit.provenance.level, margin))
+    return figure
+
+
+def _effects_caption(fit: CurveFit, term: Term) -> str:
+    shown = f"{term.kind.capitalize()} for {term.family}"
+    if term.kind == "mean":
+        shown = f"The mean less {reference_in_words(fit)}"
+    caption = f"{shown}. {band_words(fit.provenance.level)} Shading marks where the light one excludes zero."
+    if not can_show_an_effect(fit.trajectories, fit.steps).all():
+        caption += " Timing is not marked where the mean shape is too flat to show it."
+    if fit.provenance.equivalent_within:
+        caption += " Hatching marks where it lies within the margin of equivalence."
+    return caption
 
 
 def _pages(fit: CurveFit) -> list[list[Term]]:
@@ -148,15 +159,15 @@ def _curves(fit: CurveFit, conditions: list[Condition]) -> Drawing:
     for channel, (axes, words) in enumerate(zip(grid, channel_words(trajectories.channel_labels))):
         for number, condition in enumerate(conditions):
             colour = style_of(number)["color"] if len(conditions) > 1 else "0.5"
-            _draw_recorded(axes, fit, condition.curves, trajectories.values[condition.curves, channel], colour, number)
+            recorded = trajectories.values[condition.curves, channel]
+            _draw_recorded(axes, fit, condition.curves, recorded, colour=colour, marker=marker_of(number))
             mean = fit.estimate(condition.mean).mean[channel]
-            draw_line(axes, trajectories.t, mean, style_of(number), trajectories.continuity, is_bold=True)
+            draw_line(axes, trajectories, mean, style_of(number), is_bold=True)
         label(axes, trajectories.axis_label, words)
     label_lowest_only(grid)
-    explain(figure, condition_key(conditions) | {"a recorded curve": _thin_line("0.5")})
+    explain(figure, condition_key(conditions) | {"a recorded curve": thin_sample("0.5")})
     n_drawn = sum(len(condition.curves) for condition in conditions)
-    n_curves = fit.provenance.n_curves
-    which = "The curves" if n_drawn == n_curves else f"{n_drawn} of the {n_curves:,} curves"
+    which = curves_in_words(n_drawn, fit.provenance.n_curves)
     means = "the means" if len(conditions) > 1 else "the mean"
     return Drawing("curves", f"{which}, under {means}.{cut_short(fit)}", figure)
 
@@ -167,15 +178,14 @@ def _channel_panels(fit: CurveFit) -> tuple[Figure, list[Axes]]:
     return panels(n_channels, n_channels if n_channels <= MOST_SIDE_BY_SIDE else None)
 
 
-def _thin_line(colour: str) -> Line2D:
-    return Line2D([], [], color=colour, lw=0.5)
-
-
-def _draw_recorded(axes: Axes, fit: CurveFit, curves: np.ndarray, values: np.ndarray, colour: str, number: int) -> None:
+def _draw_recorded(
+    axes: Axes, fit: CurveFit, curves: np.ndarray, values: np.ndarray, *, colour: str, marker: str
+) -> None:
+    """`values` is curves x points. Those of sparse curves are marked."""
     times = fit.trajectories.times[curves]
     thin_lines(axes, times, values, colour, continuity=fit.trajectories.continuity)
     if fit.trajectories.is_sparse:
-        axes.plot(times.ravel(), values.ravel(), marker_of(number), color=colour, ms=1.5, mew=0, alpha=0.6)
+        axes.plot(times.ravel(), values.ravel(), marker, color=colour, ms=1.5, mew=0, alpha=0.6)
 
 
 def _residuals(fit: CurveFit, conditions: list[Condition]) -> Drawing:
@@ -185,18 +195,19 @@ def _residuals(fit: CurveFit, conditions: list[Condition]) -> Drawing:
         if not len(condition.curves):
             continue
         style = style_of(number)
+        marker = marker_of(number)
         residuals = trajectories.values[condition.curves] - fit.fitted_values(condition.curves)
         about_zero = replace(trajectories.take(condition.curves), values=residuals)
         for channel, axes in enumerate(grid):
-            _draw_recorded(axes, fit, condition.curves, residuals[:, channel], style["color"], number)
+            _draw_recorded(axes, fit, condition.curves, residuals[:, channel], colour=style["color"], marker=marker)
             sd = sd_of_curves(about_zero, np.arange(len(residuals)), channel, np.zeros(len(trajectories.t)))
-            draw_line(axes, trajectories.t, sd, style, trajectories.continuity, is_bold=True)
+            draw_line(axes, trajectories, sd, style, is_bold=True)
     for axes, words in zip(grid, channel_words(trajectories.channel_labels)):
         draw_zero(axes)
         label(axes, trajectories.axis_label, f"residual of {words}")
     label_lowest_only(grid)
     names = [f"sd for {own.mean.name}" for own in conditions] if len(conditions) > 1 else ["sd"]
-    explain(figure, line_key(names) | {"a curve's residual": _thin_line("0.5")})
+    explain(figure, line_key(names) | {"a curve's residual": thin_sample("0.5")})
     caption = "Each drawn curve less its fitted mean. Look for wild curves, and for spread that differs."
     return Drawing("residuals", caption, figure, is_folded=True)
 
@@ -206,13 +217,7 @@ def _basis(fit: CurveFit, basis: SplineBasis) -> Drawing:
     figure, (axes,) = panels(1)
     figure.set_figheight(BASIS_HEIGHT)
     fine = trajectories.t[0] + trajectories.span * np.linspace(0, 1, N_BASIS_POINTS)
-    thin_lines(
-        axes,
-        fine,
-        basis.at(trajectories.on_unit_axis(fine)).T,
-        BLUE,
-        opacity=1.0,
-        continuity=Continuity(trajectories.omitted),
-    )
+    splines = basis.at(trajectories.on_unit_axis(fine)).T
+    thin_lines(axes, fine, splines, BLUE, opacity=1.0, continuity=Continuity(trajectories.omitted))
     label(axes, trajectories.axis_label, "basis function")
     return Drawing("basis", f"The {basis.size} cubic B-splines that the estimates are made of.", figure, is_folded=True)

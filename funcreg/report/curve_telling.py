@@ -127,6 +127,6 @@ class CurveTelling(FitTelling):
         return curve_drawings(self.fit)
 
     def plot_comparison(self, term: str | None, channel: str | Sequence[str] | None, axes: Any) -> np.ndarray:
-        from funcreg.report.standard_figure import plot_comparison
+        from funcreg.report.plot_comparison import plot_comparison
 
         return plot_comparison(self.fit, term, channel, axes)

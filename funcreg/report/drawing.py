@@ -1,43 +1,32 @@
-"""What all figures are made of: panels, lines, bands, and the key that says what each shading means."""
+"""What all figures are made of: panels with their labels, the colours, and the key to lines and shadings."""
 
 import math
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.typing import LineStyleType
 
-from funcreg.curves.holes import UNBROKEN, Continuity
-from funcreg.models.estimate import Estimate
 from funcreg.report.axis_words import axis_words, channel_words
 from funcreg.report.house_style import COLUMN, LABEL_SIZE, SMALL_SIZE, WIDTH, HouseFigure
 from funcreg.report.margins import text_width
-from funcreg.report.numbers import percent
-from funcreg.results.regions import stretches_of
 
 # Okabe and Ito's colours, which stay distinct with any common colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 BLUE = COLOURS[0]
 ORANGE = COLOURS[1]
 GREEN = COLOURS[2]
-AMBER = COLOURS[4]
-# The look of regions. In grey the first is lighter than any band, and its edge shows it.
-MARKED: dict[str, Any] = {"facecolor": "#FDF1D6", "edgecolor": "#DDB45C", "lw": 0.5}
-EQUIVALENT: dict[str, Any] = {"facecolor": "none", "edgecolor": GREEN, "hatch": "////", "lw": 0}
-STRIP_HEIGHT = 0.06  # of a panel
 # In grey, these tell apart what the colours did.
 DASHES: tuple[LineStyleType, ...] = ("-", "--", ":", "-.", (0, (8, 2)), (0, (4, 1.2, 1, 1.2, 1, 1.2)))
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 BAND_OPACITY = 0.25
-INTERVAL_OPACITY = 0.25  # on top of the band's
 
 # In inches.
 PANEL_HEIGHT = 1.7
@@ -53,8 +42,6 @@ FEWEST_LETTERS_A_LINE = 12
 SHORTENING = 0.95  # of a line that is still too long
 FEWEST_TICKS = 3
 ROUND_STEPS = (1, 2, 2.5, 5, 10)
-MOST_DRAWN_POINTS = 1000  # of a thin line: more than a panel has pixels
-WIDEST_DRAWN_MARGIN = 4  # times the band; a wider one would flatten the curve
 
 Key = dict[str, Artist]  # a sample of each line or shading, by what it means
 
@@ -71,6 +58,9 @@ class Drawing(NamedTuple):
 class LineStyle(TypedDict):
     color: str
     linestyle: LineStyleType
+
+
+ESTIMATE: LineStyle = {"color": BLUE, "linestyle": "-"}
 
 
 def panels(
@@ -109,6 +99,26 @@ def label_lowest_only(grid: list[Axes]) -> None:
         axes.tick_params(labelbottom=False)
 
 
+def drop_repeated_labels(grid: Sequence[Axes]) -> None:
+    """An axis keeps its words unless the panel below, or the one to the left, has the same."""
+    places = grid[0].get_gridspec()
+    assert places is not None
+    y_labels = [axes.get_ylabel() for axes in grid]
+    for number, axes in enumerate(grid):
+        below = number + places.ncols
+        if below < len(grid) and grid[below].get_xlabel() == axes.get_xlabel():
+            axes.set_xlabel("")
+        if number % places.ncols and y_labels[number - 1] == y_labels[number]:
+            axes.set_ylabel("")
+
+
+def give_one_scale(grid: Sequence[Axes]) -> None:
+    """So that a slight curve looks slight beside the others."""
+    limits = [axes.get_ylim() for axes in grid]
+    for axes in grid:
+        axes.set_ylim(np.min(limits), np.max(limits))
+
+
 def _n_columns(n_panels: int) -> int:
     if n_panels <= MOST_PANELS_IN_ONE_COLUMN:
         return 1
@@ -139,7 +149,8 @@ def _wrapped_line(line: str, inches: float, size: float) -> str:
     while longest > FEWEST_LETTERS_A_LINE and text_width(textwrap.fill(line, longest), size) > inches:
         longest = int(longest * SHORTENING)
     n_lines = len(textwrap.wrap(line, longest))
-    lengths = range(min(max(map(len, line.split()), default=1), longest), longest + 1)
+    longest_word = max(map(len, line.split()), default=1)
+    lengths = range(min(longest_word, longest), longest + 1)
     return textwrap.fill(line, next(own for own in lengths if len(textwrap.wrap(line, own)) <= n_lines))
 
 
@@ -151,28 +162,25 @@ def marker_of(number: int) -> str:
     return MARKERS[number % len(MARKERS)]
 
 
-def legend(figure: Figure, handles: Iterable[Artist], names: Iterable[str]) -> None:
-    """Above the panels, in as few rows as fit; the figure grows by all but the first. A figure has one."""
+def explain(figure: Figure, key: Key) -> None:
+    """The figure's one legend: above the panels, in as few rows as fit. The figure grows by all rows but the first."""
+    if not key:
+        return
     room = figure.get_figwidth()
-    words = [visible(wrapped(name, room - 2 * KEY_HANDLE_WIDTH, SMALL_SIZE)) for name in names]
+    words = [visible(wrapped(name, room - 2 * KEY_HANDLE_WIDTH, SMALL_SIZE)) for name in key]
     widths = np.array([KEY_HANDLE_WIDTH + text_width(own) for own in words])
+    # The numbers of columns that fit, where each is as wide as its widest entry.
     fitting = [n for n in range(2, len(words) + 1) if sum(own.max() for own in np.array_split(widths, n)) <= room]
     n_rows = math.ceil(len(words) / max(fitting, default=1))
     n_columns = min((n for n in fitting if n * n_rows >= len(words)), default=1)
     figure.set_figheight(figure.get_figheight() + (n_rows - 1) * KEY_ROW_HEIGHT)
     place: Any = "upper center" if figure.get_layout_engine() is None else "outside upper center"
-    figure.legend(list(handles), words, loc=place, ncols=n_columns, borderaxespad=0.2)
+    figure.legend(key.values(), words, loc=place, ncols=n_columns, borderaxespad=0.2)
 
 
 def visible(name: str) -> str:
     """A legend hides a name that starts with an underscore."""
     return f" {name}"
-
-
-def explain(figure: Figure, key: Key) -> None:
-    """Say in the figure what its lines and shadings mean, as in `explain(figure, lines | effect_key(level))`."""
-    if key:
-        legend(figure, key.values(), key)
 
 
 def line_key(names: Iterable[str]) -> Key:
@@ -183,154 +191,16 @@ def shading(colour: str, opacity: float = BAND_OPACITY) -> Patch:
     return Patch(facecolor=to_rgba(colour, opacity), lw=0)
 
 
-def band_key(level: float, interval: bool = True, colour: str = BLUE) -> Key:
-    """For `draw_band`."""
-    key: Key = {f"{percent(level)} band, whole curve": shading(colour)}
-    if interval:
-        both = 1 - (1 - BAND_OPACITY) * (1 - INTERVAL_OPACITY)
-        key[f"{percent(level)} interval, each point"] = shading(colour, both)
-    return key
+def thin_sample(colour: str) -> Artist:
+    """A single curve, for a key."""
+    return Line2D([], [], color=colour, lw=0.5)
 
 
-def region_key(margin: float | None = None) -> Key:
-    """For `mark_regions`."""
-    key: Key = {"band excludes zero": Patch(**MARKED)}
-    if margin:
-        key[f"band within ±{margin:g}"] = Patch(**EQUIVALENT)
-    return key
+def upright_sample(colour: str, opacity: float = 1) -> Artist:
+    """An interval, for a key."""
+    return Line2D([], [], color=colour, alpha=opacity, marker="|", ms=8, ls="")
 
 
-def effect_key(level: float, margin: float | None = None) -> Key:
-    """For `draw_effect`."""
-    return band_key(level) | region_key(margin)
-
-
-def thin_lines(
-    axes: Axes,
-    t: np.ndarray,
-    curves: np.ndarray,
-    colour: str,
-    opacity: float | None = None,
-    continuity: Continuity = UNBROKEN,
-    dashes: LineStyleType = "-",
-) -> None:
-    """The more curves there are, the fainter each is, unless `opacity` says otherwise."""
-    step = max(1, curves.shape[1] // MOST_DRAWN_POINTS)
-    lines = list(np.stack([np.broadcast_to(t, curves.shape)[:, ::step], curves[:, ::step]], axis=2))
-    if continuity.holes:
-        lines = [line[piece] for line in lines for piece in continuity.pieces(line[:, 0])]
-    opacity = opacity or float(np.clip(2.5 / np.sqrt(max(len(curves), 1)), 0.2, 0.6))
-    axes.add_collection(LineCollection(lines, colors=colour, linewidths=0.4, alpha=opacity, linestyles=[dashes]))
-    axes.autoscale_view()
-
-
-def shade_between(
-    axes: Axes,
-    t: np.ndarray,
-    lower: np.ndarray,
-    upper: np.ndarray,
-    colour: str,
-    opacity: float = BAND_OPACITY,
-    continuity: Continuity = UNBROKEN,
-) -> None:
-    for piece in continuity.pieces(t):
-        # A point that stands alone has no area, so its edge is drawn.
-        edge = 3 if len(t[piece]) == 1 else 0
-        axes.fill_between(t[piece], lower[piece], upper[piece], color=colour, alpha=opacity, lw=edge)
-
-
-def draw_line(
-    axes: Axes,
-    t: np.ndarray,
-    values: np.ndarray,
-    style: LineStyle,
-    continuity: Continuity = UNBROKEN,
-    is_bold: bool = False,
-) -> Artist:
-    """A bold line has a white edge, to stand out from thin ones of its colour."""
-    lines = []
-    for piece in continuity.pieces(t):
-        marker = "o" if len(t[piece]) == 1 else ""
-        if is_bold:
-            axes.plot(t[piece], values[piece], color="white", lw=3, alpha=0.8, zorder=3)
-        lines += axes.plot(t[piece], values[piece], lw=1.7 if is_bold else 1.3, zorder=4, marker=marker, **style)
-        lines[-1].set_clip_on(not marker)  # a dot at an end of the axis stays whole
-    return lines[0]
-
-
-def draw_band(
-    axes: Axes,
-    t: np.ndarray,
-    estimate: Estimate,
-    channel: int,
-    number: int = 0,
-    interval: bool = True,
-    continuity: Continuity = UNBROKEN,
-) -> Artist:
-    style = style_of(number)
-    colour = style["color"]
-    shade_between(axes, t, estimate.band_lower[channel], estimate.band_upper[channel], colour, BAND_OPACITY, continuity)
-    if interval:
-        shade_between(axes, t, estimate.lower[channel], estimate.upper[channel], colour, INTERVAL_OPACITY, continuity)
-    return draw_line(axes, t, estimate.mean[channel], style, continuity)
-
-
-def region_ends(
-    t: np.ndarray,
-    estimate: Estimate,
-    channel: int,
-    margin: float | None = None,
-    continuity: Continuity = UNBROKEN,
-    can_show: np.ndarray | None = None,
-) -> list[tuple[float, float, str]]:
-    """Each region's ends and kind. It reaches half a step beyond its points, so that one of a single point shows."""
-    regions = []
-    for piece in continuity.pieces(t):
-        own = t[piece]
-        edges = np.r_[own[0], (own[1:] + own[:-1]) / 2, own[-1]]
-        for start, stop, kind in stretches_of(estimate, channel, margin, [piece], can_show):
-            regions.append((edges[start - piece.start], edges[stop - piece.start], kind))
-    return regions
-
-
-def mark_regions(axes: Axes, regions: list[tuple[float, float, str]], margin: float | None = None) -> None:
-    """Shaded where a band excludes zero, and hatched where it lies within the margin: up to that, or in a strip."""
-    for start, end, kind in regions:
-        if kind != "equivalent":
-            axes.axvspan(start, end, zorder=0, **MARKED)
-        elif margin:
-            axes.fill_between([start, end], -margin, margin, **EQUIVALENT)
-        else:
-            axes.axvspan(start, end, 0, STRIP_HEIGHT, **EQUIVALENT)
-    if margin:
-        axes.axhline(-margin, color=GREEN, lw=0.6, ls="--")
-        axes.axhline(margin, color=GREEN, lw=0.6, ls="--")
-
-
-def drawn_margin(estimate: Estimate, channel: int, margin: float | None) -> float | None:
-    reach = np.abs([estimate.band_lower[channel], estimate.band_upper[channel]]).max()
-    return margin if margin and margin < WIDEST_DRAWN_MARGIN * reach else None
-
-
-def draw_zero(axes: Axes) -> None:
-    axes.axhline(0, color="0.3", lw=0.6)
-
-
-def draw_effect(
-    axes: Axes,
-    t: np.ndarray,
-    estimate: Estimate,
-    channel: int,
-    margin: float | None = None,
-    continuity: Continuity = UNBROKEN,
-    can_show: np.ndarray | None = None,
-) -> None:
-    """A band about zero, with its regions."""
-    regions = region_ends(t, estimate, channel, margin, continuity, can_show)
-    mark_regions(axes, regions, drawn_margin(estimate, channel, margin))
-    draw_zero(axes)
-    draw_band(axes, t, estimate, channel, continuity=continuity)
-
-
-def band_words(level: float) -> str:
-    return f"The light band holds the whole curve with probability {level:g}, and the dark one each point."
+def curves_in_words(n_drawn: int, n_curves: int) -> str:
+    """The start of a caption."""
+    return "The curves" if n_drawn == n_curves else f"{n_drawn} of the {n_curves:,} curves"

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from funcreg.report.drawing import Drawing
+from funcreg.report.drawing import (
+    Drawing,
+)
 from funcreg.report.predictor_words import term_title
 from funcreg.report.scalar_figures import fitted_drawing
 from funcreg.report.surface_figures import SurfaceWords, surface_drawing

@@ -2,7 +2,13 @@
 
 import numpy as np
 
-from funcreg.report.drawing import BLUE, Drawing, explain, label, panels
+from funcreg.report.drawing import (
+    BLUE,
+    Drawing,
+    explain,
+    label,
+    panels,
+)
 from funcreg.report.house_style import WIDTH
 from funcreg.results.scalar_fit import ScalarFit
 

@@ -12,7 +12,16 @@ from funcreg.curves.steps.unwrap import nearest
 from funcreg.formula.terms import Term
 from funcreg.report.axis_words import axis_words, channel_words
 from funcreg.report.conditions import Condition
-from funcreg.report.drawing import BLUE, MARGIN_HEIGHT, ORANGE, Drawing, Key, explain, label, panels
+from funcreg.report.drawing import (
+    BLUE,
+    MARGIN_HEIGHT,
+    ORANGE,
+    Drawing,
+    Key,
+    explain,
+    label,
+    panels,
+)
 from funcreg.report.numbers import percent
 from funcreg.results.curve_fit import CurveFit
 from funcreg.results.features import TIMES

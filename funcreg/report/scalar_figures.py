@@ -10,10 +10,19 @@ from funcreg.curves.dataset import covariates_alone
 from funcreg.curves.holes import Continuity
 from funcreg.models.scalar.measurements import HEADERS, measurement_columns, settings_of
 from funcreg.numerics.linear import evenly
-from funcreg.report.agreement_figures import agreement, upright_sample
+from funcreg.report.agreement_figures import agreement
 from funcreg.report.coefficient_figures import Coefficient, RowSets, coefficient_drawings
-from funcreg.report.drawing import BLUE, Drawing, Key, explain, label, panels, shading
-from funcreg.report.grids import drop_repeated_labels
+from funcreg.report.drawing import (
+    BLUE,
+    Drawing,
+    Key,
+    drop_repeated_labels,
+    explain,
+    label,
+    panels,
+    shading,
+    upright_sample,
+)
 from funcreg.report.lag_figures import recording_drawing
 from funcreg.report.numbers import number, percent
 from funcreg.report.step_figures import step_drawings
@@ -40,7 +49,7 @@ def scalar_drawings(fit: ScalarFit) -> Iterator[Drawing]:
 
 
 def fitted_drawing(fit: ScalarFit) -> Drawing:
-    return agreement("fitted", fit.in_sample, "fitted", fit.response.name, fit.response.family, fit.provenance.level)
+    return agreement("fitted", fit.in_sample, fit.response.name, fit.response.family, fit.provenance.level)
 
 
 def closing_drawings(fit: ScalarFit, observed: np.ndarray) -> Iterator[Drawing]:

@@ -1,49 +1,46 @@
 """The field's standard figure: each condition's mean with its spread, and beneath it the effects with their regions."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.transforms import ScaledTranslation, Transform
 
-from funcreg.curves.names import resolve
-from funcreg.errors import InputError, counted, listing
+from funcreg.errors import counted
 from funcreg.report.axis_words import channel_words, effect_words
+from funcreg.report.bands import (
+    band_of,
+    draw_line,
+    draw_zero,
+    drawn_margin,
+    mark_regions,
+    region_key,
+    shade_between,
+    spans_of,
+)
 from funcreg.report.compared import Compared, Mean, comparable_terms, compared_in
 from funcreg.report.drawing import (
     BAND_OPACITY,
     COLOURS,
-    GREEN,
     Drawing,
     Key,
     LineStyle,
-    draw_line,
-    draw_zero,
-    drawn_margin,
     explain,
     few_ticks,
     label,
     line_key,
-    mark_regions,
     marker_of,
-    region_ends,
-    region_key,
-    shade_between,
     shading,
     style_of,
-    visible,
     wrapped,
 )
-from funcreg.report.house_style import COLUMN, POINTS_AN_INCH, SMALL_SIZE, WIDTH, HouseFigure, house_style
-from funcreg.report.margins import set_margins, text_height
+from funcreg.report.house_style import COLUMN, SMALL_SIZE, WIDTH, HouseFigure
 from funcreg.report.numbers import percent
+from funcreg.report.region_bars import ROOM_BESIDE_A_NAME, Bar, bar_key, draw_bars, row_height
 from funcreg.report.sentences import reference_in_words
 from funcreg.report.spread import averages, sd_of_curves
 from funcreg.results.count_fit import CountFit
@@ -55,18 +52,9 @@ MOST_COLUMNS = 3
 # In inches.
 MEANS_HEIGHT = 1.75
 EFFECTS_HEIGHT = 1.3
-BAR_HEIGHT = 0.045  # for the regions of one effect among several
-BAR_GAP = 0.05  # beneath it, so that it is seen to belong to the name above
-ROOM_BESIDE_A_NAME = 1.2  # of such a bar: the margins, and the sample of its line
 WORDS_HEIGHT = 0.75  # of the key and the axis
-# In shares of a panel's width.
-SAMPLE_ENDS = (0.02, 0.11)
-NAME_START = 0.13
 
 GREY = "0.25"  # of a sample in the key that stands for every colour
-TRACK = "0.94"  # that a bar lies on
-BAR: dict[str, Any] = {"lw": POINTS_AN_INCH * BAR_HEIGHT, "solid_capstyle": "butt"}
-EQUIVALENT_BAR: dict[str, Any] = BAR | {"color": GREEN, "linestyle": (0, (0.3, 0.3))}
 SPREAD_OPACITY = 0.18
 ALL_OPACITY = 0.6  # of all the shadings of a panel together, so that many do not hide the lines
 EFFECT_COLOURS = ("#000000", "#AA4499", "#997700", "#332288")  # dark, and none is that of the first three conditions
@@ -76,72 +64,24 @@ def standard_drawings(fit: CurveFit) -> Iterator[Drawing]:
     """One for each term of the formula."""
     names = list(comparable_terms(fit))[:MOST_FIGURES] or [fit.reported[0].name]
     for number, name in enumerate(names, 1):
-        plot = _Plot(fit, compared_in(fit, name), _channels_named(fit, None))
+        plot = StandardFigure(fit, compared_in(fit, name), usual_channels(fit))
         figure = HouseFigure()
         plot.fill(figure)
         file = "mean" if fit.provenance.kind == "mean" else "comparison"
         yield Drawing(file if number == 1 else f"{file}-{number}", plot.caption(), figure)
 
 
-def plot_comparison(fit: CurveFit, term: str | None, channel: str | Sequence[str] | None, axes: Any) -> np.ndarray:
-    if not isinstance(term, str | None):
-        raise InputError(f"term must be one name, such as '{fit.terms[-1]}'. Give your own axes as axes=.")
-    plot = _Plot(fit, compared_in(fit, term), _channels_named(fit, channel))
-    if axes is None:
-        from matplotlib import pyplot
-
-        # Made outside the style, whose end would undo what a notebook sets with its first figure.
-        figure = pyplot.figure(FigureClass=HouseFigure, layout="none")
-        with house_style():
-            grid = plot.fill(figure)
-            set_margins(figure)
-    else:
-        grid = _checked(axes, plot)
-        with matplotlib.rc_context({"text.parse_math": False}):
-            plot.draw(grid)
-            _explain_on(grid, plot.key())
-    return grid[:, 0] if len(plot.channels) == 1 else grid
-
-
-def _explain_on(grid: np.ndarray, key: Key) -> None:
-    """On the user's axes: above the first; or, with several channels, above the figure."""
-    words = [visible(name) for name in key]
-    look: dict[str, Any] = {"frameon": False, "fontsize": SMALL_SIZE}
-    first = grid[0, 0]
-    if grid.shape[1] == 1:
-        first.legend(key.values(), words, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1), borderaxespad=0, **look)
-    else:
-        place = "outside upper center" if first.figure.get_constrained_layout() else "upper center"
-        first.figure.legend(key.values(), words, ncols=MOST_COLUMNS, loc=place, **look)
-
-
-def _channels_named(fit: CurveFit, names: str | Sequence[str] | None) -> list[int]:
-    """By default all; or of very many, first those that have regions."""
+def usual_channels(fit: CurveFit) -> list[int]:
+    """All; or of very many, first those that have regions."""
     channels = fit.trajectories.channels
-    named = [] if names is None else [str(name) for name in np.ravel(names)]
-    if named:
-        return [channels.index(resolve(name, channels, "channel")) for name in named]
     if len(channels) <= MOST_CHANNELS:
         return list(range(len(channels)))
     is_plain = ~np.isin(channels, fit.regions()["channel"])
     return sorted(np.argsort(is_plain, kind="stable")[:MOST_CHANNELS].tolist())
 
 
-def _checked(axes: Any, plot: "_Plot") -> np.ndarray:
-    grid = np.array(axes, dtype=object)
-    shape = (plot.n_rows, len(plot.channels))
-    if not all(isinstance(own, Axes) for own in grid.flat):
-        raise InputError("axes must be matplotlib axes, such as the second value that plt.subplots returns.")
-    if grid.squeeze().shape != np.empty(shape).squeeze().shape:
-        rows = "the means above and the effects beneath" if plot.n_rows == 2 else "the mean"
-        channels = listing(plot.fit.trajectories.channels[channel] for channel in plot.channels)
-        columns = f", in a column for each of {channels} (or choose one with channel=)" if shape[1] > 1 else ""
-        raise InputError(f"This figure needs the axes of plt.subplots{shape}: {rows}{columns}.")
-    return grid.reshape(shape)
-
-
 @dataclass(frozen=True)
-class _Plot:
+class StandardFigure:
     fit: CurveFit
     compared: Compared
     channels: list[int]
@@ -169,13 +109,18 @@ class _Plot:
         return not self.shows_sd or self.n_rows == 1
 
     @property
-    def n_bars(self) -> int:
+    def has_bars(self) -> bool:
         """The regions of one effect are shaded, and those of several each have a bar."""
-        return len(self.compared.effects) if len(self.compared.effects) > 1 else 0
+        return len(self.compared.effects) > 1
+
+    @property
+    def n_blocks(self) -> int:
+        """A block is a row of channels, with the means above and the effects beneath."""
+        return math.ceil(len(self.channels) / MOST_COLUMNS)
 
     @property
     def n_columns(self) -> int:
-        return math.ceil(len(self.channels) / math.ceil(len(self.channels) / MOST_COLUMNS))
+        return math.ceil(len(self.channels) / self.n_blocks)
 
     @property
     def width(self) -> float:
@@ -186,24 +131,18 @@ class _Plot:
         room = self.width / self.n_columns - ROOM_BESIDE_A_NAME
         # The key names the factor.
         names = [effect.name.removeprefix(f"{effect.term.family}: ") for effect in self.compared.effects]
-        return [wrapped(name, room, SMALL_SIZE) for name in names[: self.n_bars]]
-
-    @property
-    def row_heights(self) -> list[float]:
-        return [text_height(name, SMALL_SIZE) + BAR_HEIGHT + BAR_GAP for name in self.bar_names]
+        return [wrapped(name, room, SMALL_SIZE) for name in names] if self.has_bars else []
 
     def fill(self, figure: Figure) -> np.ndarray:
         """Size the figure and draw on it. Returns rows x channels of axes."""
-        n_columns = self.n_columns
-        n_blocks = math.ceil(len(self.channels) / n_columns)
-        heights = [MEANS_HEIGHT, EFFECTS_HEIGHT][: self.n_rows] * n_blocks
-        figure.set_size_inches(
-            self.width, sum(heights) + WORDS_HEIGHT * n_blocks + sum(self.row_heights) * (len(heights) - 1)
-        )
-        places = figure.add_gridspec(len(heights), n_columns, height_ratios=heights)
+        heights = [MEANS_HEIGHT, EFFECTS_HEIGHT][: self.n_rows] * self.n_blocks
+        # The rows are evenly spaced, so every gap has room for the bars.
+        gaps = sum(map(row_height, self.bar_names)) * (len(heights) - 1)
+        figure.set_size_inches(self.width, sum(heights) + WORDS_HEIGHT * self.n_blocks + gaps)
+        places = figure.add_gridspec(len(heights), self.n_columns, height_ratios=heights)
         grid = np.empty((self.n_rows, len(self.channels)), object)
         for row, number in np.ndindex(grid.shape):
-            block, column = divmod(number, n_columns)
+            block, column = divmod(number, self.n_columns)
             axes = figure.add_subplot(places[block * self.n_rows + row, column], sharex=grid[0, number])
             few_ticks(axes)
             grid[row, number] = axes
@@ -237,14 +176,13 @@ class _Plot:
         centre = mean.estimate.mean[channel]
         if self.shows_sd:
             sd = sd_of_curves(curves, mean.members, channel, centre)
-            shade_between(axes, curves.t, centre - sd, centre + sd, *self._spread_shading(colour), curves.continuity)
+            shade_between(axes, curves, (centre - sd, centre + sd), *self._spread_shading(colour))
         if self.shows_bands_of_means:
-            band = mean.estimate.band_lower[channel], mean.estimate.band_upper[channel]
-            shade_between(axes, curves.t, *band, colour, _opacity(len(self.compared.means)), curves.continuity)
+            shade_between(axes, curves, band_of(mean.estimate, channel), colour, _opacity(len(self.compared.means)))
         if self.shows_averages:
             dots = averages(curves, mean.members, channel)
             axes.plot(dots["t"], dots["value"], marker_of(number), color=colour, ms=2, mew=0, zorder=3)
-        draw_line(axes, curves.t, centre, style, curves.continuity)
+        draw_line(axes, curves, centre, style)
 
     def _spread_shading(self, colour: str) -> tuple[str, float]:
         """Grey where it lies behind a band."""
@@ -255,35 +193,18 @@ class _Plot:
         effects = self.compared.effects
         along = self.fit.axes(effects[0].term)
         margin = self.fit.provenance.equivalent_within
-        regions = []
+        styles = self._effect_styles()
         draw_zero(lower)
-        for effect, style in zip(effects, self._effect_styles()):
-            estimate = effect.estimate
-            band = estimate.band_lower[channel], estimate.band_upper[channel]
-            shade_between(lower, along.t, *band, style["color"], _opacity(len(effects)), along.continuity)
-            draw_line(lower, along.t, estimate.mean[channel], style, along.continuity)
-            regions.append(region_ends(along.t, estimate, channel, margin, along.continuity, along.can_show))
-        if self.n_bars:
-            self._draw_bars(lower, regions)
+        for effect, style in zip(effects, styles):
+            shade_between(lower, along, band_of(effect.estimate, channel), style["color"], _opacity(len(effects)))
+            draw_line(lower, along, effect.estimate.mean[channel], style)
+        spans = [spans_of(along, effect.estimate, channel, margin) for effect in effects]
+        if self.has_bars:
+            rows = zip(self.bar_names, styles, spans)
+            draw_bars(lower, [Bar(name=name, style=style, spans=own) for name, style, own in rows])
         else:
-            mark_regions(upper, [region for region in regions[0] if region[2] != "equivalent"])
-            mark_regions(lower, regions[0], drawn_margin(effects[0].estimate, channel, margin))
-
-    def _draw_bars(self, axes: Axes, regions: list[list[tuple[float, float, str]]]) -> None:
-        """A row for each effect: a sample of its line, its name, and its regions.
-
-        They stand above the panel, in inches, so that neither its size nor its limits can lay them over the curves.
-        """
-        for number, (name, style) in enumerate(zip(self.bar_names, self._effect_styles())):
-            of_bar = sum(self.row_heights[number + 1 :]) + BAR_GAP + BAR_HEIGHT / 2
-            of_name = of_bar + BAR_HEIGHT
-            _line_above(axes, axes.transAxes, SAMPLE_ENDS, of_name + text_height(name, SMALL_SIZE) / 2, lw=1.3, **style)
-            raised: dict[str, Any] = {"xytext": (0, POINTS_AN_INCH * of_name), "textcoords": "offset points"}
-            axes.annotate(name, (NAME_START, 1), xycoords="axes fraction", size=SMALL_SIZE, va="bottom", **raised)
-            _line_above(axes, axes.transAxes, (0, 1), of_bar, color=TRACK, **BAR)
-            for start, end, kind in regions[number]:
-                look = EQUIVALENT_BAR if kind == "equivalent" else BAR | {"color": style["color"]}
-                _line_above(axes, axes.get_xaxis_transform(), (start, end), of_bar, gid=kind, **look)
+            mark_regions(upper, [span for span in spans[0] if span.kind != "equivalent"])
+            mark_regions(lower, spans[0], drawn_margin(effects[0].estimate, channel, margin))
 
     def _effect_styles(self) -> list[LineStyle]:
         """Each level's own, where each is compared with the first."""
@@ -309,15 +230,16 @@ class _Plot:
             upper[f"{band} of the mean"] = shading(colour, _opacity(len(means)))
         if not self.compared.effects:
             return upper
-        regions = region_key(provenance.equivalent_within)
-        if self.n_bars:
-            looks: tuple[dict[str, Any], ...] = (BAR | {"color": GREY}, EQUIVALENT_BAR)
-            regions = {words: Line2D([], [], **look) for words, look in zip(regions, looks)}
+        margin = provenance.equivalent_within
+        regions = bar_key(margin, GREY) if self.has_bars else region_key(margin)
         kind = "slope" if self.compared.effects[0].term.kind == "slope" else "difference"
         sample = shading(EFFECT_COLOURS[0], _opacity(len(self.compared.effects)))
         return upper | {f"{band} of the {kind}": sample} | regions
 
     def caption(self) -> str:
+        return " ".join([*self._panels_in_words(), "A band holds the whole curve at once.", *self._caveats()])
+
+    def _panels_in_words(self) -> list[str]:
         fit = self.fit
         means = self.compared.means
         effects = self.compared.effects
@@ -332,10 +254,14 @@ class _Plot:
         if effects:
             kind = effects[0].term.kind
             what = f"mean less {reference_in_words(fit)}" if kind == "mean" else kind
-            marks = "The bars mark" if self.n_bars else "Shading marks"
-            sentences.append(f"Beneath: {'each' if self.n_bars else 'the'} {what}, with its {level} band.")
+            marks = "The bars mark" if self.has_bars else "Shading marks"
+            sentences.append(f"Beneath: {'each' if self.has_bars else 'the'} {what}, with its {level} band.")
             sentences.append(f"{marks} where the band excludes zero.")
-        sentences.append("A band holds the whole curve at once.")
+        return sentences
+
+    def _caveats(self) -> list[str]:
+        fit = self.fit
+        sentences = []
         if fit.trajectories.continuity.holes:
             sentences.append("Lines stop where no curve was seen, and a time that stands alone is a dot.")
         if fit.provenance.prior_only:
@@ -347,12 +273,7 @@ class _Plot:
             sentences.append(f"These are set against the first level; curves.csv has {more}.")
         if len(self.channels) < len(fit.trajectories.channels):
             sentences.append(f"These are {len(self.channels)} of the {len(fit.trajectories.channels)} channels.")
-        return " ".join(sentences)
-
-
-def _line_above(axes: Axes, along: Transform, ends: tuple[float, float], inches: float, **look: Any) -> None:
-    raised = along + ScaledTranslation(0, inches, axes.figure.dpi_scale_trans)
-    axes.add_artist(Line2D(ends, [1, 1], transform=raised, clip_on=False, **look))
+        return sentences
 
 
 def _opacity(n_shadings: int, usual: float = BAND_OPACITY) -> float:

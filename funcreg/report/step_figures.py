@@ -3,17 +3,30 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from matplotlib.artist import Artist
 from matplotlib.patches import Patch
 
 from funcreg.curves.excerpts import Excerpt
 from funcreg.curves.steps.cut import Cut
 from funcreg.curves.steps.lowpass import LowPass
 from funcreg.curves.steps.step import Step
-from funcreg.report.drawing import BLUE, ORANGE, Drawing, draw_zero, label, label_lowest_only, legend, panels
+from funcreg.report.bands import (
+    draw_zero,
+)
+from funcreg.report.drawing import (
+    BLUE,
+    ORANGE,
+    Drawing,
+    Key,
+    explain,
+    label,
+    label_lowest_only,
+    panels,
+)
 from funcreg.report.house_style import WIDTH
 
-SHADE = 0.18
+# The look of a cycle.
+KEPT: dict[str, Any] = {"color": BLUE, "alpha": 0.18, "lw": 0}
+LEFT_OUT: dict[str, Any] = {"facecolor": "none", "edgecolor": ORANGE, "hatch": "////", "lw": 0}
 
 
 def step_drawings(steps: Iterable[Step]) -> Iterator[Drawing]:
@@ -31,13 +44,14 @@ def step_drawings(steps: Iterable[Step]) -> Iterator[Drawing]:
 def _filtered(step: LowPass, excerpt: Excerpt) -> Drawing:
     raw, filtered = excerpt.values
     figure, (upper, lower) = panels(2, height=1.4)
-    lines = upper.plot(excerpt.t, raw, color="0.6", lw=0.8) + upper.plot(excerpt.t, filtered, color=BLUE, lw=1.2)
+    (before,) = upper.plot(excerpt.t, raw, color="0.6", lw=0.8)
+    (after,) = upper.plot(excerpt.t, filtered, color=BLUE, lw=1.2)
     label(upper, "", excerpt.value_label)
     draw_zero(lower)
     lower.plot(excerpt.t, raw - filtered, color="0.6", lw=0.6)
     label(lower, excerpt.axis_label, "removed")
     label_lowest_only([upper, lower])
-    legend(figure, lines, ["as recorded", f"filtered at {step.cutoff:g} Hz"])
+    explain(figure, {"as recorded": before, f"filtered at {step.cutoff:g} Hz": after})
     caption = (
         f"The filter's work on {excerpt.recording}, about its largest swing. "
         "Where more than noise is removed, the cutoff is too low for that feature."
@@ -48,23 +62,17 @@ def _filtered(step: LowPass, excerpt: Excerpt) -> Drawing:
 def _cuts(step: Cut, excerpt: Excerpt) -> Drawing:
     figure, (axes,) = panels(1, width=WIDTH)
     axes.plot(excerpt.t, excerpt.values[0], color="0.2", lw=0.8)
+    key: Key = {"a cycle": Patch(**KEPT)}
     for start, end, is_kept in step.marks:
-        colour = BLUE if is_kept else ORANGE
-        axes.axvspan(start, end, **_look(is_kept))
-        axes.axvline(start, color=colour, lw=0.8)
+        axes.axvspan(start, end, **(KEPT if is_kept else LEFT_OUT))
+        axes.axvline(start, color=BLUE if is_kept else ORANGE, lw=0.8)
+        if not is_kept:
+            key["left out"] = Patch(**LEFT_OUT)
     label(axes, excerpt.axis_label, excerpt.value_label)
-    kinds = {"a cycle": True} | ({} if step.marks[:, 2].all() else {"left out": False})
-    handles: dict[str, Artist] = {kind: Patch(**_look(is_kept)) for kind, is_kept in kinds.items()}
     low, high = axes.get_ylim()
     for threshold in step.thresholds:
         if low <= threshold <= high:
-            handles["threshold"] = axes.axhline(threshold, color=ORANGE, lw=1, ls="--")
-    legend(figure, handles.values(), handles)
+            key["threshold"] = axes.axhline(threshold, color=ORANGE, lw=1, ls="--")
+    explain(figure, key)
     caption = f"The first cuts by {step.text} in {excerpt.recording}. In all there are {step.tally}."
     return Drawing("cuts", caption, figure, is_folded=True)
-
-
-def _look(is_kept: bool) -> dict[str, Any]:
-    if is_kept:
-        return {"color": BLUE, "alpha": SHADE, "lw": 0}
-    return {"facecolor": "none", "edgecolor": ORANGE, "hatch": "////", "lw": 0}

@@ -11,7 +11,16 @@ from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
 
 from funcreg.numerics.linear import TINY
-from funcreg.report.drawing import BLUE, Drawing, Key, explain, label, panels, shading, wrapped
+from funcreg.report.drawing import (
+    BLUE,
+    Drawing,
+    Key,
+    explain,
+    label,
+    panels,
+    shading,
+    wrapped,
+)
 from funcreg.report.numbers import percent
 
 HEIGHT = 2.9  # inches

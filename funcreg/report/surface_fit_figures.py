@@ -1,4 +1,4 @@
-"""The figures of curves from curves."""
+"""The figures of a function-on-function regression."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -10,25 +10,29 @@ from matplotlib.lines import Line2D
 from funcreg.formula.terms import Term
 from funcreg.numerics.linear import evenly
 from funcreg.report.axis_words import axis_words, channel_words, effect_words
+from funcreg.report.bands import (
+    band_key,
+    band_of,
+    draw_effect,
+    draw_line,
+    draw_zero,
+    effect_key,
+    shade_between,
+    thin_lines,
+)
 from funcreg.report.drawing import (
     BLUE,
     ORANGE,
     Drawing,
     Key,
     LineStyle,
-    band_key,
-    draw_effect,
-    draw_line,
-    draw_zero,
-    effect_key,
+    drop_repeated_labels,
     explain,
     label,
     panels,
-    shade_between,
     style_of,
-    thin_lines,
+    thin_sample,
 )
-from funcreg.report.grids import drop_repeated_labels
 from funcreg.report.predictor_words import effect_label
 from funcreg.report.step_figures import step_drawings
 from funcreg.report.surface_figures import SurfaceWords, surface_drawing
@@ -87,7 +91,7 @@ def _effects(fit: SurfaceFit, terms: list[Term], number: int) -> Drawing:
     response = fit.trajectories
     figure, grid = panels(min(len(terms), MOST_PANELS))
     for axes, term in zip(grid, terms):
-        draw_effect(axes, response.t, fit.estimate(term), 0, continuity=response.continuity)
+        draw_effect(axes, fit.axes(term), fit.estimate(term), channel=0)
         (channel,) = channel_words(response.channel_labels)
         is_curve = term.kind == "coefficient"
         meaning = f"change in {channel} per unit {term.name}" if is_curve else effect_words(term, channel, "zero")
@@ -112,12 +116,9 @@ def _means(fit: SurfaceFit) -> Drawing:
         estimate = fit.estimate(term)
         style = style_of(number)
         if has_bands:
-            lower = estimate.band_lower[0]
-            shade_between(
-                axes, response.t, lower, estimate.band_upper[0], style["color"], continuity=response.continuity
-            )
-        key[term.name] = draw_line(axes, response.t, estimate.mean[0], style, response.continuity)
-    key["one curve"] = Line2D([], [], color="0.6", lw=0.5)
+            shade_between(axes, response, band_of(estimate, channel=0), style["color"])
+        key[term.name] = draw_line(axes, response, estimate.mean[0], style)
+    key["one curve"] = thin_sample("0.6")
     if has_bands:
         key |= band_key(fit.provenance.level, interval=False, colour="0.4" if len(means) > 1 else BLUE)
     label(axes, response.axis_label, response.channel_labels[0])
@@ -135,7 +136,7 @@ def _examples(fit: SurfaceFit) -> Drawing:
     key: Key = {}
     for axes, row in zip(grid, rows):
         for (name, style), curve in zip(EXAMPLE_STYLES.items(), (mean, values[row], fit.fitted_values[row])):
-            key[name] = draw_line(axes, response.t, curve, style, response.continuity)
+            key[name] = draw_line(axes, response, curve, style)
         label(axes, response.axis_label, response.channel_labels[0], str(fit.labels["source"].iloc[row]))
     drop_repeated_labels(grid)
     explain(figure, key)
@@ -146,9 +147,8 @@ def _residuals(fit: SurfaceFit) -> Drawing:
     response = fit.trajectories
     some = evenly(len(response.values), MOST_CURVES)
     figure, (axes,) = panels(1)
-    thin_lines(
-        axes, response.t, (response.values[:, 0] - fit.fitted_values)[some], BLUE, continuity=response.continuity
-    )
+    residuals = response.values[:, 0] - fit.fitted_values
+    thin_lines(axes, response.t, residuals[some], BLUE, continuity=response.continuity)
     draw_zero(axes)
     label(axes, response.axis_label, f"{channel_words(response.channel_labels)[0]}, less the fitted")
     return Drawing("residuals", "Each curve less its fitted values. Look for wild curves.", figure)

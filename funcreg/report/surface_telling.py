@@ -1,4 +1,4 @@
-"""The words for curves from curves."""
+"""The words for a function-on-function regression, and for its cross-validation."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 import funcreg
 from funcreg.curves.holes import continuity_of, continuity_of_sparse
-from funcreg.report.drawing import draw_effect
+from funcreg.report.bands import draw_effect
 from tests.helpers import T, curves, long_table, noise, quick_comparison, quick_regression
 
 GROUP = np.repeat(["a", "b"], 10)
@@ -26,7 +26,7 @@ def test_a_region_and_its_figure_stop_at_a_hole(rng, is_absent):
     fit = quick_comparison(funcreg.Curves(values[:, kept], T[kept], {"g": GROUP}), "g")
     assert spans(fit) == SPANS
     axes = Figure().add_subplot()
-    draw_effect(axes, fit.trajectories.t, fit.estimate(fit.reported[-1]), 0, continuity=fit.trajectories.continuity)
+    draw_effect(axes, fit.axes(fit.reported[-1]), fit.estimate(fit.reported[-1]), channel=0)
     drawn = [path.vertices[:, 0] for band in axes.collections for path in band.get_paths()]
     drawn += [np.array([shade.get_x(), shade.get_x() + shade.get_width()]) for shade in axes.patches]
     assert all(t.max() < 0.3 or t.min() > 0.6 for t in drawn)
