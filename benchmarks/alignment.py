@@ -8,13 +8,13 @@ Both get the same arrays, in one process. A time is the least of some runs, afte
 """
 
 import logging
-import time
 from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
 import funcreg
+from benchmarks.meters import timed
 from benchmarks.populations import ground_force, populations
 from benchmarks.workloads import smooth_curves
 
@@ -41,12 +41,8 @@ def measured(method: Method, values: np.ndarray) -> tuple[float, float]:
     """The share of the variance that is left, and the seconds."""
     t = np.linspace(0, 1, values.shape[1])
     aligned = method(values, t)
-    seconds = []
-    for _ in range(N_RUNS):
-        start = time.perf_counter()
-        method(values, t)
-        seconds.append(time.perf_counter() - start)
-    return aligned.var(0).sum() / values.var(0).sum(), min(seconds)
+    seconds = timed(lambda: method(values, t), N_RUNS).seconds
+    return aligned.var(0).sum() / values.var(0).sum(), seconds
 
 
 def noise() -> dict[str, np.ndarray]:

@@ -12,22 +12,17 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import funcreg
-from benchmarks import workloads
 from benchmarks.populations import populations
+from benchmarks.scoring import ALPHA, band_holds, print_header, print_row, rounded
+from benchmarks.smoothness import SMOOTHNESS_CASES, smoothness
 from funcreg.engine.processes import run_all
 
-ALPHA = 0.05  # spm1d's error rate, to match funcreg's 95% bands
 SIZES = (4, 6, 10, 20)  # curves, or pairs, in a group: usual in studies of movement
 N_CONTROLS = 15
 FEWEST_DISTINCT = 3  # curves: a draw with replacement may hold fewer, which funcreg refuses
 SLOPE_SAMPLE = 30  # curves
 SPARSE_SAMPLES = (40, 150)  # curves
 POINTS_A_SPARSE_CURVE = 6
-PEAK_HALF_WIDTH = 0.03  # of the sharp coefficient curve, on an axis from 0 to 1
-FAR_FROM_PEAK = 0.13  # a claim a tenth of the axis beyond the peak's edge is false, and no mere blur
-# For each family, the rows of a study and the standard deviation of its linear predictor.
-N_ROWS = {"gaussian": 60, "bernoulli": 400, "poisson": 400}
-SIGNAL_SD = {"gaussian": 20, "bernoulli": 2, "poisson": 0.7}
 
 Figures = dict[str, float]  # of one sample; a yes or no averages to a rate
 Trial = Callable[[str, np.random.Generator], Figures]
@@ -52,11 +47,6 @@ def _spm1d(test: str, *samples: np.ndarray, **settings: bool) -> Spm1dTest:
     statistic = getattr(spm1d.stats, test)(*trimmed, **settings)
     inference = statistic.inference(ALPHA, two_tailed=True)
     return Spm1dTest(t=statistic.z, threshold=float(inference.zstar))
-
-
-def _holds(curve: pd.DataFrame, truth: np.ndarray | float) -> bool:
-    is_inside = (curve["band_lower"] <= truth) & (truth <= curve["band_upper"])
-    return bool(is_inside.all())
 
 
 def _half_width(curve: pd.DataFrame) -> float:
@@ -101,7 +91,7 @@ def mean_of(n: int, name: str, rng: np.random.Generator) -> Figures:
     curve = _mean(sample)
     test = _spm1d("ttest", sample - truth)
     return {
-        "band holds": _holds(curve, truth),
+        "band holds": band_holds(curve, truth),
         "spm1d holds": np.abs(test.t).max() < test.threshold,
         "width / spm1d's": _half_width(curve) / _one_sample_half_width(test, sample),
     }
@@ -118,7 +108,7 @@ def two_groups(n: int, name: str, rng: np.random.Generator) -> Figures:
     real_test = _spm1d("ttest2", b + bump, a, equal_var=False)
     standard_error = np.sqrt((a.var(axis=0, ddof=1) + b.var(axis=0, ddof=1)) / n)
     return {
-        "false difference": not _holds(sham, 0),
+        "false difference": not band_holds(sham, 0),
         "spm1d false": sham_test.rejects,
         "power": (real["band_lower"] > 0).any(),
         "spm1d power": real_test.t.max() > real_test.threshold,
@@ -138,7 +128,7 @@ def pairs(n: int, name: str, rng: np.random.Generator) -> Figures:
     curve = funcreg.fit_function_on_scalar(data, "visit", method="laplace").curve("visit: b - a")
     test = _spm1d("ttest", b - a)
     return {
-        "false difference": not _holds(curve, 0),
+        "false difference": not band_holds(curve, 0),
         "spm1d false": test.rejects,
         "width / spm1d's": _half_width(curve) / _one_sample_half_width(test, b - a),
     }
@@ -146,7 +136,7 @@ def pairs(n: int, name: str, rng: np.random.Generator) -> Figures:
 
 def patient(name: str, rng: np.random.Generator) -> Figures:
     drawn = rng.choice(populations()[name], N_CONTROLS + 1, replace=False)
-    return {"false difference": not _holds(_difference(drawn[1:], drawn[:1]), 0)}
+    return {"false difference": not band_holds(_difference(drawn[1:], drawn[:1]), 0)}
 
 
 def slopes(name: str, rng: np.random.Generator) -> Figures:
@@ -162,10 +152,10 @@ def slopes(name: str, rng: np.random.Generator) -> Figures:
     spreading_test = _spm1d("regress", spreading, dose)
     spm1d_half_width = steady_test.threshold * _slope_standard_error(steady, x).mean()
     return {
-        "false slope": not _holds(steady_slope, 0),
+        "false slope": not band_holds(steady_slope, 0),
         "spm1d false": steady_test.rejects,
         "width / spm1d's": _half_width(steady_slope) / spm1d_half_width,
-        "false slope, spread grows": not _holds(spreading_slope, 0),
+        "false slope, spread grows": not band_holds(spreading_slope, 0),
         "spm1d false, spread grows": spreading_test.rejects,
     }
 
@@ -187,7 +177,7 @@ def sparse(name: str, rng: np.random.Generator) -> Figures:
         sample[random_rank >= POINTS_A_SPARSE_CURVE] = np.nan
         curve = _mean(sample)
         truth = population.mean(axis=0)[curve["t"].astype(int)]
-        figures[f"band holds, {n_curves} curves"] = _holds(curve, truth)
+        figures[f"band holds, {n_curves} curves"] = band_holds(curve, truth)
         figures[f"half-width / sd, {n_curves} curves"] = _half_width(curve) / population.std(axis=0).mean()
     return figures
 
@@ -212,41 +202,6 @@ def whole_curve(n: int, name: str, rng: np.random.Generator) -> Figures:
     }
 
 
-def smoothness(name: str, rng: np.random.Generator) -> Figures:
-    """Uniform against local smoothness, for a coefficient curve that is one narrow peak or one wave."""
-    family, shape = name.split(", ")
-    t = np.linspace(0, 1, 60)
-    from_peak = np.abs(t - rng.uniform(0.2, 0.8))
-    if shape == "sharp":
-        beta = np.where(from_peak < PEAK_HALF_WIDTH, 1.0, 0.0)
-    else:
-        phase = rng.uniform()
-        beta = np.sin(2 * np.pi * (t + phase))
-    values = workloads.smooth_curves(rng, N_ROWS[family], len(t), length_scale=0.03)
-    integrals = np.trapezoid(values * beta, t)
-    size = SIGNAL_SD[family] / integrals.std()
-    data = funcreg.Curves(values, t, {"y": _response(family, size * integrals, rng)})
-    figures: Figures = {}
-    for choice in ("uniform", "local"):
-        fit = funcreg.fit_scalar_on_function(data, family=family, smoothness=choice)
-        curve = fit.curve()
-        claimed = (curve["band_lower"] > 0) | (curve["band_upper"] < 0)
-        figures[f"{choice}: error"] = float(np.linalg.norm(curve["mean"] / size - beta) / np.linalg.norm(beta))
-        figures[f"{choice}: false region"] = claimed[from_peak > FAR_FROM_PEAK].any() if shape == "sharp" else np.nan
-        figures[f"{choice}: converged"] = fit.summary["converged"]
-    return figures
-
-
-def _response(family: str, eta: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    if family == "poisson":
-        return rng.poisson(np.exp(eta))
-    # Drawn for a binary response too: the figures in docs/benchmarks.md rest on this stream.
-    noise = rng.standard_normal(len(eta))
-    if family == "bernoulli":
-        return (rng.logistic(size=len(eta)) < eta).astype(int)
-    return eta + noise
-
-
 @dataclass(frozen=True)
 class Study:
     trial: Trial
@@ -260,7 +215,6 @@ class Task:
     seed: int
 
 
-SMOOTHNESS_CASES = tuple(f"{family}, {shape}" for family in SIGNAL_SD for shape in ("sharp", "smooth"))
 STUDIES = {
     **{f"mean-{n}": Study(partial(mean_of, n), repeats=200 if n == 10 else 100) for n in SIZES},
     **{f"groups-{n}": Study(partial(two_groups, n), repeats=50) for n in SIZES},
@@ -292,12 +246,10 @@ def _mean_figures(study: Study, repeats: int) -> pd.DataFrame:
 
 
 def _print_table(title: str, table: pd.DataFrame) -> None:
-    headers = [title, *table.columns]
-    print(f"\n| {' | '.join(headers)} |")
-    print("|---" * len(headers) + "|")
+    print()
+    print_header(title, *table.columns)
     for case, row in table.iterrows():
-        cells = ["" if np.isnan(value) else f"{value:.3f}" for value in row]
-        print(f"| {case} | {' | '.join(cells)} |", flush=True)
+        print_row(str(case), *rounded(row, 3))
 
 
 @click.command()

@@ -6,8 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy.special import ndtr
 
 import funcreg
+from benchmarks.scoring import ALPHA, band_holds
 from benchmarks.workloads import smooth_curves
 
 T = np.arange(60) / 60
@@ -45,16 +47,12 @@ def sham(
 
 def bouts(rng: np.random.Generator, n_a: int, n_b: int) -> Study:
     """Long runs of 0 and of 1."""
-    from scipy.special import ndtr
-
     values = smooth_curves(rng, n_a + n_b, len(T), 0.1) < DEVIATE
     return sham(values.astype(int), ndtr(DEVIATE), groups(n_a, n_b), "bernoulli")
 
 
 def more_bouts(rng: np.random.Generator, n_subjects: int, n_trials: int, rise: float) -> Study:
     """Bouts that become likelier for a while in one condition. With one subject, the curves are the units."""
-    from scipy.special import ndtr
-
     cell = np.arange(2 * n_subjects).repeat(n_trials)
     latent = smooth_curves(rng, len(cell), len(T), 0.15)
     covariates = {"group": groups(1, 1)[cell % 2]}
@@ -161,11 +159,10 @@ def outcomes(study: Study) -> dict[str, bool]:
         fit = funcreg.fit_function_on_scalar(curves, study.formula, method="laplace", **study.options)
     found = {}
     for term, truth in study.truths.items():
-        curve = fit.curve(term)
-        found[f"holds {term}"] = bool(curve["band_lower"].le(truth).all() and curve["band_upper"].ge(truth).all())
+        found[f"holds {term}"] = band_holds(fit.curve(term), truth)
     if study.formula is not None:
         found["has a region"] = not fit.regions().empty
-        found["p <= 0.05"] = bool(fit.tests()["p"].min() <= 0.05)
+        found[f"p <= {ALPHA}"] = bool(fit.tests()["p"].min() <= ALPHA)
     return found
 
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
 from itertools import chain
 
@@ -13,6 +13,7 @@ import pandas as pd
 import funcreg
 from benchmarks import jobs, plain, workloads
 from benchmarks.meters import GIBIBYTE, process, timed
+from benchmarks.scoring import print_header, print_row
 from funcreg.engine.compiling import program
 from funcreg.engine.diagnostics import effective_size
 from funcreg.engine.verdict import N_CHAINS
@@ -29,9 +30,6 @@ class Row:
     measured: str
     ratio: str = ""
     target: str = ""
-
-    def __str__(self) -> str:
-        return f"| {self.job} | {self.measured} | {self.ratio} | {self.target} |"
 
 
 def against_plain_programs(spectra: pd.DataFrame) -> Iterator[Row]:
@@ -120,9 +118,9 @@ def extremes() -> Iterator[Row]:
 def main(spectra: str | None) -> None:
     funcreg.setup()
     table = pd.read_csv(spectra) if spectra else jobs.contents(np.random.default_rng(1), 60)
-    print("| job | measured | ratio | target |\n|---|---|---|---|")
+    print_header("job", "measured", "ratio", "target")
     for row in chain(against_plain_programs(table), growth(), extremes()):
-        print(row, flush=True)
+        print_row(*astuple(row))
 
 
 if __name__ == "__main__":

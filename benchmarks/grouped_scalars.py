@@ -11,6 +11,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import funcreg
+from benchmarks.scoring import band_holds, print_header, print_row, rounded
 from benchmarks.workloads import smooth_curves, wide
 
 N_POINTS = 20
@@ -96,15 +97,14 @@ def figures_of(study: Study, rng: np.random.Generator) -> dict[str, float]:
     fit = funcreg.fit_scalar_on_function(study.sample(rng, COMMON_FILTER), **options)
     curve = fit.curve()
     # New rows come from new observers, so their labels are left out.
-    new = replace(study, sizes=(1,) * N_NEW_ROWS, n_stimuli=N_NEW_ROWS if study.n_stimuli else 0).sample(
-        rng, COMMON_FILTER
-    )
+    newcomers = replace(study, sizes=(1,) * N_NEW_ROWS, n_stimuli=N_NEW_ROWS if study.n_stimuli else 0)
+    new = newcomers.sample(rng, COMMON_FILTER)
     predicted = fit.predict(new.drop(columns=["who", "picture", "site"], errors="ignore"))
     held = new["y"].between(predicted["lower"], predicted["upper"]).mean()
     return {
         "false region": not null.regions().empty,
         "filter found": not fit.regions().empty,
-        "band holds it": ((curve["band_lower"] <= COMMON_FILTER) & (curve["band_upper"] >= COMMON_FILTER)).all(),
+        "band holds it": band_holds(curve, COMMON_FILTER),
         "band's width": (curve["band_upper"] - curve["band_lower"]).mean(),
         "new rows held": np.nan if study.family == "bernoulli" else held,
     }
@@ -127,9 +127,8 @@ def main(words: tuple[str, ...], repeats: int) -> None:
         with ProcessPoolExecutor() as executor:
             means = pd.DataFrame(executor.map(partial(_one, name), range(repeats)), dtype=float).mean()
         if name == chosen[0]:
-            print(f"| study | {' | '.join(means.index)} |\n{'|---' * (len(means) + 1)}|")
-        cells = ["" if np.isnan(value) else f"{value:.2f}" for value in means]
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+            print_header("study", *means.index)
+        print_row(name, *rounded(means, 2))
 
 
 if __name__ == "__main__":

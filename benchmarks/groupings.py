@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 import funcreg
+from benchmarks.scoring import ALPHA, print_header, print_row, rounded
 from benchmarks.workloads import smooth_curves
 from funcreg.engine.processes import run_all
 
@@ -97,7 +98,7 @@ def outcome(study: Study, seed: int) -> dict[str, float]:
     curve = fit.curve("condition: b - a")
     return {
         "is_false": not fit.regions().empty,
-        "test_is_false": fit.tests()["p"][0] <= 0.05,
+        "test_is_false": fit.tests()["p"][0] <= ALPHA,
         "all_found": len(fit.summary["groupings"]) == len(data.covariates) - 1,
         "variance": (curve["sd"] ** 2).mean(),
         "squared_error": (curve["mean"] ** 2).mean(),
@@ -106,12 +107,11 @@ def outcome(study: Study, seed: int) -> dict[str, float]:
 
 def main(n_studies: int) -> None:
     logging.getLogger("funcreg").setLevel(logging.ERROR)
-    print("| study | false region | false test | all groupings found | stated sd / true sd |\n|---|---|---|---|---|")
+    print_header("study", "false region", "false test", "all groupings found", "stated sd / true sd")
     for name, study in STUDIES.items():
         means = pd.DataFrame(run_all(partial(outcome, study), range(n_studies), None, "study")).mean()
         ratio = np.sqrt(means["variance"] / means["squared_error"])
-        rates = f"{means['is_false']:.3f} | {means['test_is_false']:.3f}"
-        print(f"| {name} | {rates} | {means['all_found']:.2f} | {ratio:.2f} |", flush=True)
+        print_row(name, *rounded(means[["is_false", "test_is_false"]], 3), *rounded([means["all_found"], ratio], 2))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.ndimage import gaussian_filter
 
 import funcreg
+from benchmarks.scoring import band_holds
 from funcreg.results.image_fit import ImageFit
 
 NOTHING = 0.01  # of the peak: a region on a pixel with less is false
@@ -48,14 +49,14 @@ def templates(side: int) -> dict[str, np.ndarray]:
     def blob(row: float, column: float, sd: float) -> np.ndarray:
         return np.exp(-0.5 * ((s - row) ** 2 + (t - column) ** 2) / sd**2)
 
+    from_middle = np.abs([s - 0.5, t - 0.5])
     shapes = {
         "blob": blob(0.4, 0.55, 0.12),
         "Gabor": blob(0.5, 0.5, 0.17) * np.sin(2 * np.pi * (2 * s + t)),
         "two blobs": blob(0.3, 0.35, 0.13) + 0.6 * blob(0.78, 0.7, 0.06),
         "blob and dot": blob(0.6, 0.6, 0.15) - 1.2 * blob(0.22, 0.28, 0.025),
         "disc": 1.0 * (np.hypot(s - 0.45, t - 0.5) < 0.26),
-        "cross": 1.0
-        * ((np.minimum(abs(s - 0.5), abs(t - 0.5)) < 0.12) & (np.maximum(abs(s - 0.5), abs(t - 0.5)) < 0.37)),
+        "cross": 1.0 * ((from_middle.min(0) < 0.12) & (from_middle.max(0) < 0.37)),
     }
     return {name: shape / np.linalg.norm(shape) for name, shape in shapes.items()} | {"none": np.zeros((side, side))}
 
@@ -66,8 +67,8 @@ def trial(study: Study, template: np.ndarray, rng: np.random.Generator) -> dict[
     surface = fit.surface("x")
     truth = template.ravel()
     sign = (surface["band_lower"] > 0).astype(int) - (surface["band_upper"] < 0)
-    found = {
-        "holds": ((surface["band_lower"] <= truth) & (truth <= surface["band_upper"])).all(),
+    found: dict[str, float] = {
+        "holds": band_holds(surface, truth),
         "false region": ((sign != 0) & (sign * truth <= NOTHING * truth.max())).any(),
     }
     if not truth.any():
@@ -89,9 +90,8 @@ def main(repeats: int, seed: int) -> None:
         for _ in range(repeats)
     )
     for by in ("template", "study"):
-        click.echo(
-            trials.groupby(by, sort=False).mean(numeric_only=True).to_string(float_format="{:.2f}".format) + "\n"
-        )
+        means = trials.groupby(by, sort=False).mean(numeric_only=True)
+        click.echo(means.to_string(float_format="{:.2f}".format) + "\n")
 
 
 if __name__ == "__main__":

@@ -8,8 +8,10 @@ import sys
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 import funcreg
+from benchmarks.scoring import band_holds, print_header, print_row, rounded
 from benchmarks.workloads import smooth_curves
 
 T = np.linspace(0, 1, 30)
@@ -67,26 +69,27 @@ def formula_for(family: str) -> str:
     return "Surv(y, died) ~ A(x)" if family == "survival" else "y ~ A(x)"
 
 
+def figures_of(study: Study, family: str, rng: np.random.Generator) -> dict[str, float]:
+    fit = funcreg.fit_scalar_on_function(
+        study.sample(rng, family), formula_for(family), family=family, method="laplace"
+    )
+    curve = fit.curve(fit.terms[0])
+    truth = study.size * BETA
+    return {
+        "band holds": band_holds(curve, truth),
+        "intervals hold": (curve["lower"].le(truth) & curve["upper"].ge(truth)).mean(),
+        "size over the truth": curve["mean"] @ BETA / (BETA @ BETA) if study.size else np.nan,
+    }
+
+
 def main(repeats: int) -> None:
     logging.getLogger("funcreg").setLevel(logging.ERROR)
-    print("| study | family | band holds | intervals hold | size over the truth |\n|---|---|---|---|---|")
+    print_header("study", "family", "band holds", "intervals hold", "size over the truth")
     for name, study in STUDIES.items():
         for family in FAMILIES:
             rng = np.random.default_rng(1)
-            truth = study.size * BETA
-            results = []
-            for _ in range(repeats):
-                data = study.sample(rng, family)
-                fit = funcreg.fit_scalar_on_function(data, formula_for(family), family=family, method="laplace")
-                curve = fit.curve(fit.terms[0])
-                in_band = curve["band_lower"].le(truth) & curve["band_upper"].ge(truth)
-                in_interval = curve["lower"].le(truth) & curve["upper"].ge(truth)
-                results.append([in_band.all(), in_interval.mean(), curve["mean"] @ BETA / (BETA @ BETA)])
-            band, interval, size = np.mean(results, 0)
-            print(
-                f"| {name} | {family} | {band:.2f} | {interval:.2f} | {f'{size:.2f}' if study.size else ''} |",
-                flush=True,
-            )
+            means = pd.DataFrame(figures_of(study, family, rng) for _ in range(repeats)).mean()
+            print_row(name, family, *rounded(means, 2))
 
 
 if __name__ == "__main__":

@@ -7,19 +7,16 @@ from dataclasses import dataclass
 import click
 import numpy as np
 import pandas as pd
-from sklearn.cross_decomposition import PLSRegression
-from sklearn.linear_model import RidgeCV
-from sklearn.model_selection import PredefinedSplit
 
 import funcreg
+from benchmarks.tuning import folds_of, held_out_rmse, pls_path, ridge, tuned
 from benchmarks.workloads import smooth_curves, spectra
 from funcreg.io.reading import read
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 
-N_FOLDS = 5  # outer and inner; a row's fold is its number modulo this
 MOST_COMPONENTS = 30
-RIDGE_PENALTIES = np.logspace(-10, 4, 43)  # times the curves' total variance
+PEERS = {"PLS": tuned(pls_path, MOST_COMPONENTS), "ridge": ridge(np.logspace(-10, 4, 43))}
 N_CONSTITUENTS = 8
 PEAKS_A_CONSTITUENT = 5
 
@@ -32,39 +29,9 @@ class Study:
     y: np.ndarray
 
 
-def folds_of(n_rows: int) -> np.ndarray:
-    return np.arange(n_rows) % N_FOLDS
-
-
-def pls_path(values: np.ndarray, y: np.ndarray, new: np.ndarray, n_components: int) -> np.ndarray:
-    """Predictions with 1, 2, ... components: new rows x components."""
-    pls = PLSRegression(n_components, scale=False).fit(values, y)
-    return y.mean() + np.cumsum(pls.transform(new) * pls.y_loadings_, axis=1)
-
-
-def tuned_pls(values: np.ndarray, y: np.ndarray, new: np.ndarray) -> np.ndarray:
-    """With the number of components that does best over inner folds."""
-    splits = list(PredefinedSplit(folds_of(len(y))).split())
-    most = min(MOST_COMPONENTS, values.shape[1], min(len(kept) for kept, _ in splits) - 2)
-    errors = np.vstack([pls_path(values[kept], y[kept], values[out], most) - y[out, None] for kept, out in splits])
-    return pls_path(values, y, new, most)[:, (errors**2).sum(0).argmin()]
-
-
-def tuned_ridge(values: np.ndarray, y: np.ndarray, new: np.ndarray) -> np.ndarray:
-    """With the penalty that has the least leave-one-out error."""
-    return RidgeCV(values.var(0).sum() * RIDGE_PENALTIES).fit(values, y).predict(new)
-
-
 def compare(study: Study) -> dict[str, object]:
-    values = study.values
-    y = study.y
-    folds = folds_of(len(y))
-    splits = list(PredefinedSplit(folds).split())
-    peers = {}
-    for name, peer in {"PLS": tuned_pls, "ridge": tuned_ridge}.items():
-        errors = np.concatenate([peer(values[kept], y[kept], values[out]) - y[out] for kept, out in splits])
-        peers[name] = np.sqrt(np.mean(errors**2))
-    data = funcreg.Curves(values, study.t, {"y": y, "fold": folds})
+    peers = {name: held_out_rmse(peer, study.values, study.y) for name, peer in PEERS.items()}
+    data = funcreg.Curves(study.values, study.t, {"y": study.y, "fold": folds_of(len(study.y))})
     ours = funcreg.cross_validate(data, "y ~ A(x)", fold_column="fold", subject="none").summary
     return {
         "data": study.name,

@@ -12,6 +12,7 @@ import click
 import funcreg
 from benchmarks.jobs import JOBS, Job
 from benchmarks.meters import Cost, process, timed
+from benchmarks.scoring import print_header, print_row
 from funcreg.options.declaring import flag_of
 
 SPM1D_SCRIPT = """
@@ -50,11 +51,11 @@ def measured(job: Job, size: int, folder: Path, repeats: int) -> Measured:
     return Measured(command=command, call_seconds=timed(call, repeats).seconds)
 
 
-def row_of(job: Job, script_seconds: float) -> str:
+def cells_of(job: Job, script_seconds: float) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         small = measured(job, job.size, Path(folder), N_REPEATS)
         large = measured(job, GROWTH * job.size, Path(folder), repeats=1)
-    cells = [
+    return [
         f"{job.name}, {job.size:,} {job.unit}",
         f"{small.command.seconds:.1f}",
         f"{small.command.seconds / script_seconds:.2f}",
@@ -64,7 +65,6 @@ def row_of(job: Job, script_seconds: float) -> str:
         f"{large.call_seconds / small.call_seconds:.1f}",
         f"{small.command.gibibytes:.2f}, {large.command.gibibytes:.2f}",
     ]
-    return f"| {' | '.join(cells)} |"
 
 
 @click.command()
@@ -77,11 +77,12 @@ def main(words: tuple[str, ...]) -> None:
         trials = JOBS[0].written(JOBS[0].size, Path(folder))
         script = process(sys.executable, "-c", SPM1D_SCRIPT, trials, repeats=N_REPEATS_OF_THE_SCRIPT)
     print(f"{os.cpu_count()} cores. The spm1d script: {script}. `--help`: {process(COMMAND, '--help', repeats=3)}.\n")
-    print("| job | command, s | over the script | Python, s | tenfold: command, s | Python, s | growth | peak GiB |")
-    print("|---" * 8 + "|")
+    print_header(
+        "job", "command, s", "over the script", "Python, s", "tenfold: command, s", "Python, s", "growth", "peak GiB"
+    )
     for job in JOBS:
         if not words or any(word in job.name for word in words):
-            print(row_of(job, script.seconds), flush=True)
+            print_row(*cells_of(job, script.seconds))
 
 
 if __name__ == "__main__":

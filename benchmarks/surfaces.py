@@ -1,28 +1,25 @@
 """Curves from curves, beside tuned peers: python -m benchmarks.surfaces [FILE RESPONSE PREDICTOR]"""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import permutations
 
 import click
 import numpy as np
 import pandas as pd
-from sklearn.cross_decomposition import PLSRegression
-from sklearn.decomposition import PCA
-from sklearn.linear_model import RidgeCV
-from sklearn.model_selection import PredefinedSplit
 
 import funcreg
+from benchmarks.tuning import components_path, folds_of, held_out_rmse, pls_path, ridge, tuned
 from benchmarks.workloads import smooth_curves
 
-N_FOLDS = 5  # outer and inner; a row's fold is its number modulo this
 MOST_COMPONENTS = 15
-RIDGE_PENALTIES = np.logspace(-8, 4, 37)  # times the predictor's total variance
+PEERS = {
+    "PLS": tuned(pls_path, MOST_COMPONENTS),
+    "components": tuned(components_path, MOST_COMPONENTS),
+    "ridge": ridge(np.logspace(-8, 4, 37)),
+}
 ROWS_OF_NULL_STUDIES = (12, 30, 100)
-
-# From x, y, new x and a count, the predictions with 1, 2, ... components: components x new rows x points.
-Path = Callable[[np.ndarray, np.ndarray, np.ndarray, int], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -36,53 +33,9 @@ class Pair:
         return pd.concat([pd.DataFrame(self.x).add_prefix("x_"), pd.DataFrame(self.y).add_prefix("y_")], axis=1)
 
 
-def splits_of(n_rows: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    return list(PredefinedSplit(np.arange(n_rows) % N_FOLDS).split())
-
-
-def pls_path(x: np.ndarray, y: np.ndarray, new: np.ndarray, most: int) -> np.ndarray:
-    pls = PLSRegression(most, scale=False, max_iter=5000).fit(x, y)
-    return y.mean(0) + np.einsum("ik,tk->kit", pls.transform(new), pls.y_loadings_).cumsum(0)
-
-
-def components_path(x: np.ndarray, y: np.ndarray, new: np.ndarray, most: int) -> np.ndarray:
-    pca = PCA(most, svd_solver="full").fit(x)
-    slopes = np.linalg.lstsq(pca.transform(x), y - y.mean(0))[0]
-    return y.mean(0) + np.einsum("ik,kt->kit", pca.transform(new), slopes).cumsum(0)
-
-
-def tuned(path: Path) -> Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]:
-    """With the number of components that does best over inner folds."""
-
-    def peer(x: np.ndarray, y: np.ndarray, new: np.ndarray) -> np.ndarray:
-        splits = splits_of(len(y))
-        most = min(MOST_COMPONENTS, x.shape[1], min(len(kept) for kept, _ in splits) - 2)
-        squares = sum(((path(x[kept], y[kept], x[out], most) - y[out]) ** 2).sum((1, 2)) for kept, out in splits)
-        return path(x, y, new, most)[np.argmin(squares)]
-
-    return peer
-
-
-def tuned_ridge(x: np.ndarray, y: np.ndarray, new: np.ndarray) -> np.ndarray:
-    """With the penalty that has the least leave-one-out error."""
-    return RidgeCV(x.var(0).sum() * RIDGE_PENALTIES).fit(x, y).predict(new)
-
-
-PEERS = {"PLS": tuned(pls_path), "components": tuned(components_path), "ridge": tuned_ridge}
-
-
-def peers_errors(pair: Pair) -> dict[str, float]:
-    x, y = pair.x, pair.y
-    found = {}
-    for name, peer in PEERS.items():
-        errors = np.vstack([peer(x[kept], y[kept], x[out]) - y[out] for kept, out in splits_of(len(y))])
-        found[name] = np.sqrt(np.mean(errors**2))
-    return found
-
-
 def compare(pair: Pair) -> dict[str, object]:
-    peers = peers_errors(pair)
-    table = pair.table.assign(fold=np.arange(len(pair.y)) % N_FOLDS)
+    peers = {name: held_out_rmse(peer, pair.x, pair.y) for name, peer in PEERS.items()}
+    table = pair.table.assign(fold=folds_of(len(pair.y)))
     ours = funcreg.cross_validate(table, "y ~ A(x)", fold_column="fold", subject="none", method="laplace").summary
     return {
         "data": pair.name,

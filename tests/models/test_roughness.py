@@ -6,7 +6,7 @@ import pytest
 from scipy import linalg, optimize, stats
 
 import funcreg
-from benchmarks.peers import tuned_ridge
+from benchmarks.peers import PEERS
 from benchmarks.workloads import smooth_curves, spectra, wide
 from funcreg.models.scalar import smoothness
 from funcreg.models.scalar.gaussian.audition import Audition
@@ -172,7 +172,7 @@ def test_ridge_predicts_like_tuned_ridge_where_the_likelihood_would_shrink_too_f
         y = scores[:, 8:28].sum(1) + 0.1 * rng.standard_normal(445)
         table = wide(values, y=y)
         ours = fit(table[:45], smoothness="ridge").predict(table[45:])["mean"]
-        tuned = tuned_ridge(values[:45], y[:45], values[45:])
+        tuned = PEERS["ridge"](values[:45], y[:45], values[45:])
         assert linalg.norm(ours - y[45:]) < 1.1 * linalg.norm(tuned - y[45:])
 
 
