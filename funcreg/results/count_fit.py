@@ -1,5 +1,6 @@
 """A fit of curves of counts, or of 0 and 1."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -27,7 +28,7 @@ class CountFit(CurveFit):
     def labels_as(self, quantity: str) -> list[str]:
         """The channels' labels, as in "rate of spikes". A unit that was recorded is not the quantity's."""
         names = [split_unit(label)[0] for label in self.trajectories.channel_labels]
-        return [quantity if name == UNNAMED_CHANNEL else f"{quantity} of {name}" for name in names]
+        return [_label(name, quantity, self.posterior.link.quantity) for name in names]
 
     def _p_of_terms(self) -> dict[str, float]:
         return {name: self._p_of(terms) for name, terms in tested_terms(self.design, self.reported).items()}
@@ -58,3 +59,15 @@ class CountFit(CurveFit):
     def _own_summary(self) -> dict[str, object]:
         scale = "link" if self.posterior.on_link_scale else "response"
         return super()._own_summary() | {"family": self.posterior.link.family, "scale": scale}
+
+
+def _label(name: str, quantity: str, unlinked: str) -> str:
+    """`quantity` is `unlinked`, such as "rate", or its link. A name that already says it does not say it twice."""
+    if name == UNNAMED_CHANNEL:
+        return quantity
+    says_it = re.compile(rf"(?<![a-z]){unlinked}(?=$| of )", re.IGNORECASE)
+    if not says_it.search(name):
+        return f"{quantity} of {name}"
+    if unlinked in quantity:
+        return quantity.replace(unlinked, name)  # "log firing rate"
+    return says_it.sub(quantity, name)  # "log odds of licking"

@@ -169,3 +169,19 @@ def test_curves_of_0_and_1_show_their_recorded_shares(rng):
     upper, lower = fit.plot_comparison()
     np.testing.assert_allclose(upper.lines[0].get_ydata(), values[::2].mean(0))
     assert (lower.get_xlabel(), upper.get_ylabel()) == ("time (s)", "probability")
+
+
+@pytest.mark.parametrize(
+    ("family", "name", "as_fitted", "through_the_link"),
+    [
+        ("poisson", "firing rate (Hz)", "firing rate", "log firing rate"),
+        ("poisson", "heart rate alarms", "rate of heart rate alarms", "log rate of heart rate alarms"),
+        ("bernoulli", "probability of licking", "probability of licking", "log odds of licking"),
+    ],
+)
+def test_an_axis_names_its_quantity_once(rng, family, name, as_fitted, through_the_link):
+    events = 1.0 * (rng.uniform(size=(12, len(T))) < 0.4)
+    fit = quick_mean(curves(events), family=family, scale="link", value_label=name)
+    (axes,) = fit.plot_comparison()
+    assert axes.get_ylabel().replace("\n", " ") == through_the_link
+    assert fit.labels_as(fit.posterior.link.quantity) == [as_fitted]
