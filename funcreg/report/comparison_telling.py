@@ -11,7 +11,7 @@ from funcreg.assess.norms.comparison import REGION_COLUMNS, Comparison, Judged
 from funcreg.errors import counted
 from funcreg.models.curve.trials import around_subjects
 from funcreg.report.curve_telling import CurveTelling
-from funcreg.report.fit_telling import size_in_words
+from funcreg.report.fit_telling import size_in_words, software_in_words
 from funcreg.report.numbers import number, percent, readable
 from funcreg.report.page import Picture
 from funcreg.report.sentences import departure_sentence
@@ -68,9 +68,8 @@ class ComparisonTelling(ReportTelling):
                 )
         if any(case.n_of_patient > 1 for case in cases):
             sentences.append("Several comparisons of one patient shared the error rate, by Bonferroni's rule.")
-        versions = ", ".join(f"{name} {version}" for name, version in norm.provenance.versions.items())
         sentences.append("A patient was outside the norm if the curve left the band at any observed point.")
-        return " ".join([*sentences, f"Software of the norm: {versions}; seed {norm.provenance.seed}."])
+        return " ".join([*sentences, f"Software of the norm: {software_in_words(norm.provenance)}."])
 
     def text(self) -> str:
         return "\n\n".join([self.heading(), hanging_lines(self._named_sentences()), "\n".join(self.facts())])

@@ -11,7 +11,7 @@ from funcreg.curves.timing import TIMING
 from funcreg.errors import counted, listing
 from funcreg.models.components.modes import Modes
 from funcreg.models.components.reliability import CHANGE_IN_SDS, Reliability
-from funcreg.report.fit_telling import size_in_words
+from funcreg.report.fit_telling import size_in_words, software_in_words
 from funcreg.report.numbers import number, percent, place
 from funcreg.report.page import Picture
 from funcreg.report.telling import ReportTelling, hanging_lines
@@ -96,8 +96,7 @@ class ComponentsTelling(ReportTelling):
             )
             if variation.reliability.session_sd is not None:
                 sentences.append("For trials of one session, it was applied to the variance within sessions alone.")
-        versions = ", ".join(f"{name} {version}" for name, version in provenance.versions.items())
-        return " ".join([*sentences, f"Software: {versions}; seed {provenance.seed}."])
+        return " ".join([*sentences, f"Software: {software_in_words(provenance)}."])
 
     def text(self) -> str:
         paragraphs = map(hanging_lines, ([self.heading()], self._named_sentences(), self.facts()))

@@ -70,8 +70,7 @@ class FitTelling(ReportTelling):
         if provenance.equivalent_within:
             sentences.append(f"Equivalence is reported where the band lies within ±{provenance.equivalent_within:g}.")
         sentences += self.further_methods()
-        versions = ", ".join(f"{name} {version}" for name, version in provenance.versions.items() if version)
-        return " ".join([*sentences, f"Software: {versions}; seed {provenance.seed}."])
+        return " ".join([*sentences, f"Software: {software_in_words(provenance)}."])
 
     def text(self) -> str:
         fit = self.fit
@@ -105,6 +104,12 @@ def size_in_words(provenance: Provenance, row: str) -> str:
     if len(provenance.groupings) == 1 and special(provenance.groupings, SUBJECT):
         return f"{size} from {counted(provenance.n_units, 'subject')}"
     return f"{size}, grouped by {listing(f'{name} ({n:,})' for name, n in provenance.groupings.items())}"
+
+
+def software_in_words(provenance: Provenance) -> str:
+    """Stan has no version where nothing needed sampling."""
+    versions = ", ".join(f"{name} {version}" for name, version in provenance.versions.items() if version)
+    return f"{versions}; seed {provenance.seed}"
 
 
 def _sampling_in_words(verdict: Verdict, n_chains: int, prior_only: bool) -> str:

@@ -1,11 +1,14 @@
 import csv
 import re
+from dataclasses import replace
 
 import arviz
 import numpy as np
 import pandas as pd
 
-from tests.helpers import curves, noise, quick_comparison
+import funcreg
+from funcreg.report.tellings import telling_of
+from tests.helpers import curves, noise, quick_comparison, quick_mean
 
 HOSTILE = ["<script>alert(1)</script>", "=1+1", "$\\bad{$ & co"]
 
@@ -69,3 +72,10 @@ def test_arviz_gets_every_parameter_and_curve_chain_by_chain(mean_fit):
     assert dict(draws.sizes) == {"chain": 4, "draw": 500, "channel": 1, "t": 25}
     np.testing.assert_array_equal(draws["t"], curve["t"])
     np.testing.assert_array_equal(draws.isel(chain=1), mean_fit.draws()[500:1000])
+
+
+def test_the_methods_of_a_norm_name_only_the_software_that_ran(rng):
+    norm = quick_mean(curves(noise(rng, 12)))
+    unsampled = replace(norm, provenance=replace(norm.provenance, versions={"funcreg": "1.0", "Stan": ""}))
+    methods = telling_of(funcreg.compare(unsampled, curves(noise(rng, 2)))).methods()
+    assert methods.endswith("Software of the norm: funcreg 1.0; seed 1.")
