@@ -35,8 +35,8 @@ class Study:
 STUDIES = {
     "Gaussian, 200": Study(side=16, n_rows=200, signal=1),
     "Gaussian, 2,000": Study(side=16, n_rows=2000, signal=1),
-    "binary, 500": Study(side=16, n_rows=500, signal=1),
-    "binary, 3,000": Study(side=16, n_rows=3000, signal=0.7),
+    "binary, 500": Study(side=16, n_rows=500, signal=1, is_binary=True),
+    "binary, 3,000": Study(side=16, n_rows=3000, signal=0.7, is_binary=True),
     "blurred stimuli, 600": Study(side=16, n_rows=600, signal=0.4, blur=0.8),
     "32 x 32, 2,000": Study(side=32, n_rows=2000, signal=0.5),
 }
