@@ -80,13 +80,6 @@ def test_bars_leave_shared_limits_to_the_curves(fit):
     assert low < -200 and high > 200
 
 
-def test_what_is_no_name_gets_a_message(fit):
-    with pytest.raises(InputError, match="axes="):
-        fit.plot_comparison(plt.subplots(2)[1])
-    with pytest.raises(InputError, match="no channel '1'"):
-        fit.plot_comparison(channel=1)
-
-
 def test_a_slope_is_what_parts_the_means_above_it(fit):
     upper, lower = fit.plot_comparison("age")
     assert key_of(upper.figure)[:2] == ["age=24", "age=52"]
@@ -105,7 +98,13 @@ def test_it_draws_on_the_axes_given_and_returns_them(fit):
 
 @pytest.mark.parametrize(
     ("options", "words"),
-    [({"term": "visits"}, "visit"), ({"channel": "y"}, "channel"), ({"axes": [1, 2]}, "matplotlib axes")],
+    [
+        ({"term": "visits"}, "visit"),
+        ({"term": [1, 2]}, "axes="),
+        ({"channel": "y"}, "channel"),
+        ({"channel": 1}, "no channel '1'"),
+        ({"axes": [1, 2]}, "matplotlib axes"),
+    ],
 )
 def test_a_wrong_argument_is_named(fit, options, words):
     with pytest.raises(InputError, match=words):
