@@ -108,7 +108,7 @@ def _draws(fit: CurveFit) -> Drawing:
 def _effects(fit: CurveFit) -> Iterator[Drawing]:
     pages = _pages(fit)
     n_panels_so_far = np.cumsum([len(terms) * len(_channels(fit)) for terms in pages])
-    n_figures = min(np.count_nonzero(n_panels_so_far <= MOST_EFFECT_PANELS), MOST_EFFECT_FIGURES)
+    n_figures = min(int(np.sum(n_panels_so_far <= MOST_EFFECT_PANELS)), MOST_EFFECT_FIGURES)
     for number, terms in enumerate(pages[:n_figures], 1):
         caption = _effects_caption(fit, terms[0])
         if number == n_figures and len(pages) > number:
