@@ -68,7 +68,7 @@ def test_a_plan_is_written_with_its_figure(rng, tmp_path):
         ({}, "Say with --effect"),
         ({"effect": 0}, "other than 0"),
         ({"effect": 1, "effect_between": (5, 6)}, "holds no point"),
-        ({"effect": 1, "effect_between": (0.6, 0.4)}, "the lower first"),
+        ({"effect": 1, "effect_between": (0.6, 0.4)}, "the lower one first"),
         ({"effect": 1, "term": "group"}, "needs a --formula"),
         ({"effect": 1, "formula": "ill"}, "too few"),
     ],
