@@ -3,10 +3,13 @@
 import base64
 import io
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.image import imsave
 
 from funcreg.errors import not_found
 from funcreg.options.fitting import FIGURE_FORMATS
@@ -41,13 +44,11 @@ class Figures(dict[str, Figure]):
         if figure_format not in FIGURE_FORMATS:
             raise not_found("figure format", figure_format, FIGURE_FORMATS)
         Path(folder).mkdir(parents=True, exist_ok=True)
-        addresses = {}
+        pngs = self._pngs()
         for name, figure in self.items():
-            png = _rendered(figure, "png")
-            content = png if figure_format == "png" else _rendered(figure, figure_format)
+            content = pngs[name] if figure_format == "png" else _as_vectors(figure, figure_format)
             Path(folder, f"{name}.{figure_format}").write_bytes(content)
-            addresses[name] = _address(png)
-        return addresses
+        return {name: _address(png) for name, png in pngs.items()}
 
     def pictures(self, addresses: dict[str, str]) -> list[Picture]:
         """For a page, from what `save` returns."""
@@ -58,20 +59,46 @@ class Figures(dict[str, Figure]):
 
     def _repr_html_(self) -> str:
         return "".join(
-            f'<img width="{_page_width(figure)}" src="{_address(_rendered(figure, "png"))}">'
-            for figure in self.values()
+            f'<img width="{_page_width(self[name])}" src="{_address(png)}">' for name, png in self._pngs().items()
         )
+
+    def _pngs(self) -> dict[str, bytes]:
+        """One figure is compressed while the next is drawn."""
+        with ThreadPoolExecutor(1) as thread:
+            pngs = {name: thread.submit(_as_png, _pixels(figure)) for name, figure in self.items()}
+        return {name: png.result() for name, png in pngs.items()}
 
 
 def _page_width(figure: Figure) -> int:
     return round(PAGE_PIXELS_AN_INCH * figure.get_figwidth())
 
 
-def _rendered(figure: Figure, figure_format: str) -> bytes:
+def _pixels(figure: Figure) -> np.ndarray:
+    """Height x width x (red, green, blue, opacity). The figure is left as it was."""
+    canvas = figure.canvas
+    dpi = figure.dpi
+    try:
+        figure.set_dpi(DOTS_AN_INCH)
+        painter = FigureCanvasAgg(figure)
+        with house_style():
+            painter.draw()
+        return np.asarray(painter.buffer_rgba())
+    finally:
+        figure.set_dpi(dpi)
+        figure.set_canvas(canvas)
+
+
+def _as_png(pixels: np.ndarray) -> bytes:
     buffer = io.BytesIO()
-    packing: dict[str, Any] = {"pil_kwargs": {"compress_level": PNG_COMPRESSION}} if figure_format == "png" else {}
+    packing = {"compress_level": PNG_COMPRESSION}
+    imsave(buffer, pixels, format="png", origin="upper", dpi=DOTS_AN_INCH, pil_kwargs=packing)
+    return buffer.getvalue()
+
+
+def _as_vectors(figure: Figure, figure_format: str) -> bytes:
+    buffer = io.BytesIO()
     with house_style():
-        figure.savefig(buffer, format=figure_format, dpi=DOTS_AN_INCH, **packing)
+        figure.savefig(buffer, format=figure_format, dpi=DOTS_AN_INCH)
     return buffer.getvalue()
 
 
