@@ -17,6 +17,8 @@ class Process:
         gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         # cmdstanpy loads xarray wherever it is installed.
         sys.modules["xarray"] = None  # type: ignore[assignment]
+        # Arrow's own allocator takes memory in huge pages, which cost more to clear than a small table does to write.
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         # Registered first, so it runs after the libraries have removed their temporary files.
         atexit.register(self._exit_without_unloading_modules)
 
