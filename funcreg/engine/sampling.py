@@ -9,15 +9,15 @@ from funcreg.engine.compiling import program
 from funcreg.engine.job import Job, StanData, StanFailure, StanStart, Try
 from funcreg.engine.meanwhile import loading
 from funcreg.engine.processes import working_folder
-from funcreg.engine.verdict import MOST_DIVERGENT_SHARE, N_CHAINS, N_DRAWS, Verdict, judge
+from funcreg.engine.verdict import MOST_DIVERGENT_SHARE, N_CHAINS, N_DRAWS, SMALLEST_ESS, Verdict, judge
 from funcreg.errors import ToolchainError
 from funcreg.journal import LOGGER
 
-__all__ = ["NEARLY_NORMAL_ACCEPTANCE", "Run", "Sample", "StanData", "StanStart", "sample"]
+__all__ = ["Run", "Sample", "StanData", "StanStart", "sample"]
 
 TRIES = ((60, 1), (150, 2), (300, 6), (500, 16))  # warm-up iterations, and how many times the first length
 USUAL_ACCEPTANCE = 0.8  # Stan's own default
-NEARLY_NORMAL_ACCEPTANCE = 0.7  # such a posterior takes longer steps
+NEARLY_NORMAL_ACCEPTANCE = 0.7
 CAUTIOUS_RATES = (0.95, 0.99)  # of acceptance: each try that diverges moves on to the next, for smaller steps
 MANY_DIVERGENCES = MOST_DIVERGENT_SHARE * N_DRAWS / 2  # half of what fails a run, so the next may well fail
 FARTHEST_START = 1  # from the mode: wide priors give flat directions, where a full step could overflow
@@ -48,7 +48,7 @@ def sample(
     run: Run,
     derived: tuple[str, ...] = (),
     effort: float = 1,
-    acceptance: float = USUAL_ACCEPTANCE,
+    is_nearly_normal: bool = False,
 ) -> Sample:
     """Draw from `stan/<name>.stan`.
 
@@ -56,6 +56,7 @@ def sample(
     `derived` names the transformed parameters that are wanted too.
     `effort` scales the length of a try: 2 where the posterior mixes slowly, and 0.5, which uses each draw twice,
     where it mixes well but is costly.
+    A posterior that `is_nearly_normal` takes longer steps, until a try shows that it is not.
     """
     model = program(name)
     try:
@@ -66,7 +67,7 @@ def sample(
                 approximate = _laplace(job)
                 if approximate is not None:
                     return approximate
-            return _nuts(job, effort, acceptance, run.quiet)
+            return _nuts(job, effort, is_nearly_normal, run.quiet)
     except StanFailure as failure:
         error = failure.__cause__ or failure
         raise ToolchainError(
@@ -89,8 +90,9 @@ def _laplace(job: Job) -> Sample | None:
     return Sample(draws=draws, verdict=verdict)
 
 
-def _nuts(job: Job, effort: float, acceptance: float, quiet: bool) -> Sample:
+def _nuts(job: Job, effort: float, is_nearly_normal: bool, quiet: bool) -> Sample:
     """Each try is longer than the last, and starts from what that one learned."""
+    acceptance = NEARLY_NORMAL_ACCEPTANCE if is_nearly_normal else USUAL_ACCEPTANCE
     attempt = _first_try(job, effort, acceptance)
     cautious_rates = list(CAUTIOUS_RATES)
     while True:
@@ -102,10 +104,16 @@ def _nuts(job: Job, effort: float, acceptance: float, quiet: bool) -> Sample:
             return Sample(draws=draws, verdict=verdict)
         if not quiet and attempt.iterations_per_draw >= 1:  # a half-length try that falls short is no news
             LOGGER.info("The sampler has not converged yet, and runs longer.")
-        was_taken_for_normal = acceptance < USUAL_ACCEPTANCE
-        if (was_taken_for_normal or verdict.divergences > MANY_DIVERGENCES) and cautious_rates:
+        if cautious_rates and _needs_smaller_steps(verdict, is_nearly_normal):
             acceptance = cautious_rates.pop(0)
         attempt = _next_try(attempt, sampled, effort, acceptance)
+
+
+def _needs_smaller_steps(failed: Verdict, is_nearly_normal: bool) -> bool:
+    if is_nearly_normal and failed.tries == 1:
+        # Short chains miss the R-hat alone by chance, and more draws mend that.
+        return failed.divergences > 0 or (failed.ess or 0) < SMALLEST_ESS
+    return failed.divergences > MANY_DIVERGENCES
 
 
 def _first_try(job: Job, effort: float, acceptance: float) -> Try:

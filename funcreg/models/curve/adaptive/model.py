@@ -6,7 +6,7 @@ import numpy as np
 
 from funcreg.curves.trajectories import Trajectories
 from funcreg.engine.priors import Prior, parse_priors, with_defaults
-from funcreg.engine.sampling import NEARLY_NORMAL_ACCEPTANCE, Run, sample
+from funcreg.engine.sampling import Run, sample
 from funcreg.engine.verdict import Verdict
 from funcreg.errors import InputError
 from funcreg.journal import Journal
@@ -99,7 +99,7 @@ def _sample_scales(
         rng=rng,
     )
     data["prior"] = [priors[name].for_stan(size) for name, size in stan_units.items()]
-    drawn = sample("adaptive", data, START, run, effort=EFFORT, acceptance=NEARLY_NORMAL_ACCEPTANCE)
+    drawn = sample("adaptive", data, START, run, effort=EFFORT, is_nearly_normal=True)
     draws = kernel_scales(drawn.draws, floor)
     parameters = {name: own * size for (name, size), own in zip(stan_units.items(), draws.T)}
     return _Scales(draws=draws, parameters=parameters, priors=priors, verdict=drawn.verdict)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from funcreg.engine.sampling import NEARLY_NORMAL_ACCEPTANCE, Run, Sample, StanStart, sample
+from funcreg.engine.sampling import Run, Sample, StanStart, sample
 from funcreg.models.curve.kernel.chebyshev import Box, ChebyshevSums, exact_sums, log_likelihood
 from funcreg.models.curve.kernel.coefficients import CoefficientPrior
 from funcreg.models.curve.kernel.series import Batch, stan_data
@@ -70,14 +70,14 @@ class ScaleSampler:
         data = self._prior_data | stan_data(self.batches, self._n_columns) | NO_SERIES
         data |= {"n_values": 0, "chebyshev_weights": np.empty((n_sums, 0))}
         effort = 0.5 if self._cost > VERY_COSTLY else 1
-        return sample("kernel", data, self._start, run, effort=effort, acceptance=NEARLY_NORMAL_ACCEPTANCE)
+        return sample("kernel", data, self._start, run, effort=effort, is_nearly_normal=True)
 
     def _from_series(self, sums: ChebyshevSums, run: Run) -> Sample:
         data = self._prior_data | stan_data([], self._n_columns) | sums.stan_data()
         data["n_values"] = sum(batch.n_points * batch.n_curves.sum() for batch in self.batches)
         log_excess, log_ratio = sums.box.centre
         start = {**self._start, "log_excess": log_excess, "log_ratio": log_ratio}
-        return sample("kernel", data, start, replace(run, quiet=True), acceptance=NEARLY_NORMAL_ACCEPTANCE)
+        return sample("kernel", data, start, replace(run, quiet=True), is_nearly_normal=True)
 
     def _is_accurate(self, sums: ChebyshevSums, drawn: Sample) -> bool:
         """At the draws that lie farthest out in each direction."""
