@@ -12,7 +12,7 @@ from funcreg.journal import Journal
 Location = str | os.PathLike[str]
 
 TEXT_ENDINGS = (".csv", ".tsv", ".txt", ".dat")
-RESULTS_MARK = ".funcreg-files.json"  # lies in every folder that funcreg wrote
+MANIFEST = ".funcreg-files.json"  # lies in every folder that funcreg wrote
 PLACEHOLDER = re.compile(r"\{(\w+)\}")  # as in {subject}_{speed}.c3d
 
 _NOT_DATA = re.compile(r"(?i)[.~]|readme|licen[cs]e")  # how the names of hidden files, locks and notes start
@@ -59,7 +59,7 @@ def _expanded(name: Location) -> list[Path]:
 
 def _in_folder(folder: Path) -> list[Path]:
     """The data files in a folder and in those below it, unless funcreg wrote it."""
-    if (folder / RESULTS_MARK).exists():
+    if (folder / MANIFEST).exists():
         return []
     endings = {*TEXT_ENDINGS, *(ending for reader in formats.READERS for ending in reader.endings)}
     paths = []

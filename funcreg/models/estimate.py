@@ -8,6 +8,7 @@ from funcreg.engine.verdict import N_DRAWS
 from funcreg.numerics.linear import TINY, chunks, tails
 
 MOST_DOF = 1e6  # Student's t is normal long before
+FEWEST_DOF_WITH_AN_SD = 3
 STRIDES = (1, 2, 4, 10, 20, 50)  # each divides the draws of a chain
 
 
@@ -104,3 +105,16 @@ def stride_for(cost_of_one: float, budget: float) -> int:
     """How many neighbouring draws share one draw of the scales, where a factorisation for each would be slow."""
     affordable = (stride for stride in STRIDES if cost_of_one * N_DRAWS / stride <= budget)
     return next(affordable, STRIDES[-1])
+
+
+def students(mean: np.ndarray, spread: np.ndarray, dof: float, multiplier: float, level: float) -> Estimate:
+    """With Student's interval, and a band of `multiplier` standard errors. `spread` is the standard error."""
+    from scipy.special import stdtrit
+
+    interval = spread * stdtrit(dof, (1 + level) / 2)
+    return Estimate.about(mean, sd=spread * sd_of_t(dof), interval=interval, band=spread * multiplier)
+
+
+def sd_of_t(dof: float) -> float:
+    dof = max(dof, FEWEST_DOF_WITH_AN_SD)
+    return float(np.sqrt(dof / (dof - 2)))

@@ -106,3 +106,13 @@ def row_length(*matrices: np.ndarray) -> float:
 def tails(level: float) -> list[float]:
     """The two quantiles that bound a central interval."""
     return [(1 - level) / 2, (1 + level) / 2]
+
+
+def of_unit_size(columns: np.ndarray) -> np.ndarray:
+    """Each over its largest value, so that their units do not decide which count as independent."""
+    return columns / np.abs(columns).max(0).clip(TINY)
+
+
+def even_probabilities(n_draws: int) -> np.ndarray:
+    """The midpoints of equal shares of 0 to 1. Quantiles at them reach a distribution's tails with few draws."""
+    return (np.arange(n_draws) + 0.5) / n_draws

@@ -8,6 +8,7 @@ import pandas as pd
 
 from funcreg.curves.names import UNNAMED_CHANNEL, split_unit
 from funcreg.curves.steps.step import Step
+from funcreg.curves.units import without_origin
 from funcreg.errors import listing
 from funcreg.formula.terms import Term
 from funcreg.models.estimate import Estimate
@@ -138,5 +139,5 @@ def _label(channel: str, axes: TermAxes) -> str:
 
 def unit_of(axis_label: str) -> str:
     """With a space before it, and without the date that it counts from."""
-    unit = split_unit(axis_label)[1].partition(" since")[0]
+    unit = without_origin(split_unit(axis_label)[1])
     return f" {unit}" if unit else ""

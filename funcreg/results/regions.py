@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from funcreg.curves.holes import UNBROKEN, Continuity
+from funcreg.curves.runs import true_runs
 from funcreg.models.estimate import Estimate
 
 
@@ -82,8 +83,8 @@ def stretches_of(
     stretches = []
     for kind, holds in kinds.items():
         for piece in pieces:
-            edges = (piece.start + np.flatnonzero(np.diff(np.r_[False, holds[piece], False]))).tolist()
-            stretches += [Stretch(start, stop, kind) for start, stop in zip(edges[::2], edges[1::2])]
+            runs = (piece.start + true_runs(holds[piece])).tolist()
+            stretches += [Stretch(start, stop, kind) for start, stop in runs]
     return sorted(stretches)
 
 

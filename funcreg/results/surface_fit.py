@@ -15,8 +15,7 @@ from funcreg.formula.design import Design
 from funcreg.formula.terms import Term
 from funcreg.io.reading import Source, read
 from funcreg.journal import Journal
-from funcreg.models.curve.adaptive.posterior import students
-from funcreg.models.estimate import Estimate
+from funcreg.models.estimate import Estimate, students
 from funcreg.models.recordings import reading_for
 from funcreg.models.scalar.preparing import Preparation
 from funcreg.models.surface.posterior import SurfacePosterior

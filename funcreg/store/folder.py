@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from funcreg.errors import InputError, ToolchainError, listing
+from funcreg.io.sources import MANIFEST
 from funcreg.store.swapping import discard, finish_swaps, make_staging, names_inside, swap
 
-MANIFEST = ".funcreg-files.json"
 USUAL_FILES = {
     "fit": ("summary.json", "curves.csv", "regions.csv", "parameters.csv", "fitted.csv", "fit.json", "arrays.npz"),
     "decomposition": ("summary.json", "shares.csv", "curves.csv", "mean.csv", "scores.csv", "fit.json", "arrays.npz"),

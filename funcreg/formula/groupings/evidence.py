@@ -11,7 +11,7 @@ from funcreg.formula.groupings.likeness import Likeness, likeness
 from funcreg.formula.parsing import Formula
 from funcreg.formula.units import row_codes
 from funcreg.formula.variables import Values, learn_variables, values_of
-from funcreg.numerics.linear import TINY, column_space, evenly, project_out, row_products
+from funcreg.numerics.linear import column_space, evenly, of_unit_size, project_out, row_products
 
 MOST_SCORES = 256  # the test costs their number cubed
 
@@ -53,7 +53,7 @@ class Evidence:
         """The residuals, and the scores: each residual times each predictor."""
         n_rows = len(self._dataset)
         rows = coding_of(self._terms, True, self.variables, self.values).rows(self.values, n_rows)
-        basis = column_space(rows / np.abs(rows).max(0).clip(TINY))
+        basis = column_space(of_unit_size(rows))
         residuals, further = self._residuals(basis)
         predictors = np.c_[_standardised_covariates(basis), further][:, :MOST_SCORES]
         some = evenly(residuals.shape[1], MOST_SCORES // max(predictors.shape[1], 1))

@@ -12,7 +12,7 @@ from funcreg.models.scalar.effects import Effects
 from funcreg.models.scalar.group_curves import fields_in
 from funcreg.models.scalar.leave_one_out import HeldOut
 from funcreg.models.scalar.predictors import Rows
-from funcreg.numerics.linear import chunks
+from funcreg.numerics.linear import chunks, even_probabilities
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,11 +83,6 @@ class ScalarPosterior(Posterior):
         draws = self.coefficients.betas[term.name][:, None]
         draws.flags.writeable = False
         return draws
-
-
-def even_probabilities(n_draws: int) -> np.ndarray:
-    """The midpoints of equal shares of 0 to 1. Quantiles at them reach a distribution's tails with few draws."""
-    return (np.arange(n_draws) + 0.5) / n_draws
 
 
 def log_mean_density(log_densities: np.ndarray) -> np.ndarray:

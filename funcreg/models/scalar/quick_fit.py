@@ -6,7 +6,15 @@ import numpy as np
 
 from funcreg.families.family import Family, LinkFamily
 from funcreg.models.scalar.fields import Field
-from funcreg.numerics.linear import RANK_TOLERANCE, TINY, column_space, project_out, root_mean_square, row_length
+from funcreg.numerics.linear import (
+    RANK_TOLERANCE,
+    TINY,
+    column_space,
+    of_unit_size,
+    project_out,
+    root_mean_square,
+    row_length,
+)
 
 LOG_RATIOS = np.arange(-8, 24, 0.5)  # of the signal's variance to the noise's, in a typical row
 MOST_DIRECTIONS = 80  # of a field
@@ -72,11 +80,6 @@ def held_out_errors(y: np.ndarray, free: np.ndarray, walks: np.ndarray, is_kept:
     leverage = (white**2).sum(1)
     residuals = y - white @ (y[is_kept] @ white[is_kept])
     return residuals / np.sqrt(np.where(is_kept, 1 - leverage, 1 + leverage).clip(EXACT_FIT))
-
-
-def of_unit_size(columns: np.ndarray) -> np.ndarray:
-    """Each over its largest value, so that their units do not decide which count as independent."""
-    return columns / np.abs(columns).max(0).clip(TINY)
 
 
 def lines_and_walks(fields: list[Field], observations: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

@@ -11,7 +11,7 @@ from funcreg.curves.resampling import coverage_of, resample
 from funcreg.curves.steps.cycle import check_period
 from funcreg.curves.steps.step import Context, Step, learn_steps, replay
 from funcreg.curves.trajectories import FEWEST_POINTS, Trajectories
-from funcreg.curves.units import refuse_mixed_units, seconds_in, two_that_differ
+from funcreg.curves.units import refuse_changed_unit, seconds_in, two_that_differ
 from funcreg.curves.windows import holes_between
 from funcreg.errors import InputError, counted, listing
 from funcreg.journal import Journal
@@ -59,9 +59,9 @@ class RecordedField(Field):
     def received(self, dataset: Dataset, recorded_axis: np.ndarray | None, journal: Journal) -> Dataset:
         name = function_name(dataset, self.function)
         series = dataset.series[name]
-        refuse_mixed_units(f"'{self.function}'", [("the fit", self.unit), ("the new curves", series.unit)])
+        refuse_changed_unit(f"'{self.function}'", self.unit, series.unit)
         if not seconds_in(self.axis_unit):  # a step may yet convert a time
-            refuse_mixed_units("the axis", [("the fit", self.axis_unit), ("the new curves", series.axis_unit)])
+            refuse_changed_unit("the axis", self.axis_unit, series.axis_unit)
         if recorded_axis is None:
             return dataset
         return replace(dataset, series=dataset.series | {name: unshifted(series, recorded_axis, journal)})

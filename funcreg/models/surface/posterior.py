@@ -8,11 +8,10 @@ import numpy as np
 
 from funcreg.engine.verdict import N_DRAWS
 from funcreg.formula.terms import Term
-from funcreg.models.curve.adaptive.posterior import students
 from funcreg.models.curve.bands.multipliers import band_multipliers
 from funcreg.models.curve.model import generator_for
 from funcreg.models.curve.smoothing import RawCurve, choose_basis, orthonormal
-from funcreg.models.estimate import MOST_DOF, Estimate
+from funcreg.models.estimate import MOST_DOF, Estimate, students
 from funcreg.models.posterior import Posterior
 from funcreg.models.surface.errors import Contrast, Error, Part, Sources
 from funcreg.models.surface.new_curves import NewCurves

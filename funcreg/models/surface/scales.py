@@ -6,6 +6,7 @@ from funcreg.engine.priors import Prior
 from funcreg.engine.sampling import Run, sample
 from funcreg.engine.verdict import Verdict
 from funcreg.models.surface.ridge import Evidence
+from funcreg.numerics.linear import even_probabilities
 
 N_TAUS = 8  # quantiles of the draws that the coefficients are averaged over
 
@@ -36,4 +37,4 @@ def stan_data(evidence: list[Evidence], priors: list[Prior]) -> dict[str, object
 
 def quantiles_of(log_taus: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A few rows that stand for all the draws. The columns are independent, so they are paired at random."""
-    return rng.permuted(np.quantile(log_taus, (np.arange(N_TAUS) + 0.5) / N_TAUS, axis=0), axis=0)
+    return rng.permuted(np.quantile(log_taus, even_probabilities(N_TAUS), axis=0), axis=0)

@@ -12,10 +12,8 @@ from funcreg.models.curve.adaptive.unit_errors import UnitErrors
 from funcreg.models.curve.bands.multipliers import band_multipliers, largest_errors, multipliers_from, studies_for
 from funcreg.models.curve.bands.skew import slide_of
 from funcreg.models.curve.model import CurvePosterior, generator_for
-from funcreg.models.estimate import Estimate
+from funcreg.models.estimate import Estimate, sd_of_t, students
 from funcreg.numerics.linear import TINY_SD
-
-FEWEST_DOF_WITH_AN_SD = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +47,7 @@ class AdaptivePosterior(CurvePosterior):
         """The model's draws, scaled at each point to the reported sd. No more are made than are asked for."""
         shares = self.contrasts.error(term.weights).shares
         draws = error_draws(shares, self.contrasts.errors, seed, n_draws)
-        variance = sum(own.posterior_scale * _sd_of_t(own.errors.delta + own.nu) ** 2 for own in shares)
+        variance = sum(own.posterior_scale * sd_of_t(own.errors.delta + own.nu) ** 2 for own in shares)
         draws *= estimate.sd / np.sqrt(variance).clip(TINY_SD)
         draws += estimate.mean
         return draws
@@ -64,16 +62,3 @@ class AdaptivePosterior(CurvePosterior):
         of_unit = Error([share], of_mean.least)
         spread = np.hypot(of_unit.spread, of_mean.spread)
         return students(self.mean(mean.weights), spread, of_unit.dof, multiplier, level)
-
-
-def students(mean: np.ndarray, spread: np.ndarray, dof: float, multiplier: float, level: float) -> Estimate:
-    """With Student's interval, and a band of `multiplier` standard errors. `spread` is the standard error."""
-    from scipy.special import stdtrit
-
-    interval = spread * stdtrit(dof, (1 + level) / 2)
-    return Estimate.about(mean, sd=spread * _sd_of_t(dof), interval=interval, band=spread * multiplier)
-
-
-def _sd_of_t(dof: float) -> float:
-    dof = max(dof, FEWEST_DOF_WITH_AN_SD)
-    return float(np.sqrt(dof / (dof - 2)))

@@ -15,7 +15,6 @@ from funcreg.models.scalar.gaussian.modes import CLEARLY_HIGHER, MOST_SEARCHED_D
 from funcreg.models.scalar.gaussian.rotation import FAINT, reached_beyond
 from funcreg.models.scalar.gaussian.stan_data import LOG_RATIOS, NOISE_FLOOR, log_nearly_flat_prior
 from funcreg.models.scalar.model import Regression
-from funcreg.models.scalar.quick_fit import of_unit_size
 from funcreg.numerics.domains import Domain
 from funcreg.numerics.linear import (
     RANK_TOLERANCE,
@@ -23,6 +22,7 @@ from funcreg.numerics.linear import (
     column_space,
     evenly,
     members,
+    of_unit_size,
     project_out,
     root_mean_square,
     row_length,

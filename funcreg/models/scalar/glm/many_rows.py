@@ -8,8 +8,7 @@ from funcreg.engine.sampling import Run, Sample, StanStart, sample
 from funcreg.engine.verdict import N_DRAWS
 from funcreg.families.family import LinkFamily
 from funcreg.models.scalar.glm.working_fit import WorkingFit
-from funcreg.models.scalar.posterior import even_probabilities
-from funcreg.numerics.linear import chunks
+from funcreg.numerics.linear import chunks, even_probabilities
 
 COSTLY_DESIGN = 100_000  # values: with fewer, Stan takes about a second over the exact likelihood
 LEAST_EFFICIENCY = 0.8  # the weights' effective share of the draws; with less, the expansion is not near enough

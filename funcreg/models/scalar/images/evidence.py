@@ -11,9 +11,9 @@ from funcreg.families.family import Family
 from funcreg.models.scalar.images.bumps import SmoothFit
 from funcreg.models.scalar.images.detail import Detail
 from funcreg.models.scalar.predictors import Rows
-from funcreg.models.scalar.quick_fit import EXACT_FIT, of_unit_size
+from funcreg.models.scalar.quick_fit import EXACT_FIT
 from funcreg.numerics.domains import Image
-from funcreg.numerics.linear import TINY, TINY_SD, column_space, means_by, project_out
+from funcreg.numerics.linear import TINY, TINY_SD, column_space, means_by, of_unit_size, project_out
 
 LOG_SIGNALS = np.arange(-10, 20, 0.05)  # of the signal's variance over the noise's, in a typical row
 

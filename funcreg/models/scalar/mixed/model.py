@@ -36,8 +36,8 @@ from funcreg.models.scalar.mixed.smoothness import sample_smoothness
 from funcreg.models.scalar.mixed.stretching import stretched
 from funcreg.models.scalar.mixed.working import LEAST_FREEDOM, Direct, Outcome, through_link
 from funcreg.models.scalar.model import Regression, ScalarModel
-from funcreg.models.scalar.posterior import ScalarPosterior, even_probabilities, log_mean_density
-from funcreg.numerics.linear import root_mean_square
+from funcreg.models.scalar.posterior import ScalarPosterior, log_mean_density
+from funcreg.numerics.linear import even_probabilities, root_mean_square
 from funcreg.options.fitting import PriorOptions
 
 # For a Gaussian response, the priors of `Columns` are widened by so many times the response's spread.

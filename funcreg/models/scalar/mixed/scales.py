@@ -15,7 +15,7 @@ import numpy as np
 from funcreg.engine.priors import Prior
 from funcreg.engine.verdict import N_DRAWS
 from funcreg.models.scalar.model import exponential, scalar_priors
-from funcreg.models.scalar.posterior import even_probabilities
+from funcreg.numerics.linear import even_probabilities
 
 # The logs of the factors that are tried, dense about zero, since many rows make a posterior narrow.
 LOG_FACTORS = 0.002 * np.sinh(np.linspace(-9, 9, 721))

@@ -10,9 +10,9 @@ from funcreg.engine.verdict import N_DRAWS
 from funcreg.families.family import Shape, Spread
 from funcreg.families.shaped import OutcomeFamily
 from funcreg.formula.terms import Effect, Term, name_of
-from funcreg.models.scalar.posterior import Coefficients, ScalarPosterior, even_probabilities, log_mean_density
+from funcreg.models.scalar.posterior import Coefficients, ScalarPosterior, log_mean_density
 from funcreg.models.scalar.predictors import Rows
-from funcreg.numerics.linear import chunks
+from funcreg.numerics.linear import chunks, even_probabilities
 
 MOST_PAIRED_CLASSES = 6  # with more, their pairs are too many to read
 OF_PAIRS = " (pairs of classes)"  # ends the name of their family
