@@ -8,7 +8,7 @@ from funcreg.engine.verdict import Verdict
 from funcreg.errors import counted, listing
 from funcreg.formula.terms import Term
 from funcreg.report.numbers import number, percent, readable
-from funcreg.report.page import Answer, Picture, Section, notebook_summary, report_page
+from funcreg.report.page import Picture, Section, prior_in_words, rendered
 from funcreg.report.sentences import effect_sentence, mean_sentence, reference_in_words
 from funcreg.report.telling import LINE_WIDTH, MOST_PRINTED, ReportTelling, hanging_lines
 from funcreg.results.fit import Fit, Provenance
@@ -88,13 +88,31 @@ class FitTelling(ReportTelling):
         return "\n\n".join([self.heading(), answer, *printed, fit.posterior.account.verdict.sentence])
 
     def html(self) -> str:
-        return notebook_summary(self.fit, self._answer())
+        return rendered("notebook.html", **self._answer(), **self._tables())
 
     def page(self, pictures: list[Picture]) -> str:
-        return report_page(self.fit, self._answer(), pictures, model=self.model_in_words(), methods=self.methods())
+        provenance = self.fit.provenance
+        account = self.fit.posterior.account
+        return self._filled(
+            "report.html",
+            pictures,
+            path=provenance.source,
+            notes=provenance.notes,
+            model=self.model_in_words(),
+            priors=[(name, prior_in_words(prior), account.meanings[name]) for name, prior in account.priors.items()],
+            **self._tables(),
+        )
 
-    def _answer(self) -> Answer:
-        return Answer(heading=self.heading(), sentences=self.sentences(), facts=self.facts(), sections=self.sections())
+    def _tables(self) -> dict[str, object]:
+        """What follows the answer, in the report and in a notebook."""
+        fit = self.fit
+        return {
+            "sections": self.sections(),
+            "warnings": fit.provenance.warnings,
+            "regions": readable(fit.regions()) if fit.effects else None,
+            "parameters": readable(fit.parameters()),
+            "verdict": fit.posterior.account.verdict.sentence,
+        }
 
 
 def size_in_words(provenance: Provenance, row: str) -> str:

@@ -75,19 +75,19 @@ class ReportTelling(Telling):
     def _named_sentences(self) -> list[str]:
         return [f"[{name}] {sentence}" for name, sentence in self.sentences().items()]
 
+    def _answer(self) -> dict[str, object]:
+        return {"heading": self.heading(), "answers": self.sentences().items(), "facts": self.facts()}
+
     def _filled(self, template: str, pictures: list[Picture], *, path: str, notes: list[str], **more: object) -> str:
         """A report gets shared, so of the `path` of its input it gives only the file's name."""
         file_name = Path(path).name
         usual = {
-            "heading": self.heading(),
             "source": file_name,
-            "answers": self.sentences().items(),
-            "facts": self.facts(),
             "figures": pictures,
             "notes": [note.replace(path, file_name) for note in notes],
             "methods": self.methods(),
         }
-        return rendered(template, **usual | more)
+        return rendered(template, **self._answer() | usual | more)
 
 
 def hanging_lines(sentences: Iterable[str]) -> str:
