@@ -145,6 +145,14 @@ def test_angles_are_not_divided(trials):
     assert said(divided, "being angles: knee_Y")
 
 
+def test_the_speed_of_an_angle_with_no_unit_is_not_divided():
+    t = np.linspace(0, 1, 21)
+    slopes = np.array([10.0, 20, 30, 40])
+    data = funcreg.Curves(slopes[:, None] * t, t, covariates=pd.DataFrame({"mass": [50, 60, 70, 80]}))
+    fit = quick_mean(data, angle="degrees", derivative=1, divide_by="mass")
+    assert_allclose(fit.trajectories.values[:, 0], np.outer(slopes, np.ones(len(t))))
+
+
 def test_a_regression_cuts_new_files_by_their_force(trials, tmp_path):
     trials = [*trials, trial(tmp_path / "t5.csv", offset=3)]
     outcomes = pd.DataFrame({"file": [path.stem for path in trials], "y": [1, 2.1, 2.9, 4, 5.1, 6]})

@@ -41,7 +41,7 @@ def studies():
                 "baseline": (0, 0.05),
                 "between": [(0, 0.1), (0.2, 0.3)],
             },
-            ["frame rate", "lowpass", "derivative", "divide", "common axis", "baseline", "between", "labels"],
+            ["frame rate", "lowpass", "divide", "derivative", "common axis", "baseline", "between", "labels"],
         ),
         (curves(np.sin(np.pi * T) + 0.05 * noise(rng, 8)), {"cut": "x > 0.5"}, ["cut", "normalise"]),
         (curves(np.sin(np.pi * T ** rng.uniform(0.8, 1.2, (8, 1)))), {"align": "warp"}, ["common axis", "align"]),
