@@ -13,6 +13,7 @@ from funcreg.errors import InputError, counted
 from funcreg.formula.design import Design, design_of
 from funcreg.formula.groupings.grouping import are_the_same, cells_of, is_nested
 from funcreg.formula.strata import Stratum
+from funcreg.formula.terms import Term
 from funcreg.formula.variables import Variable
 from funcreg.journal import Journal
 from funcreg.models.curve.study import CurveStudy
@@ -124,11 +125,10 @@ class _Shuffle:
     inference: InferenceOptions
 
     def outcome(self, number: int) -> dict[str, float]:
-        """A row of shuffles.csv. The reach is the largest effect, as a share of the band's half-width."""
+        """A row of shuffles.csv."""
         fit = self._first_possible_fit(np.random.default_rng([self.inference.seed, number]))
         effects = [term for term in fit.reported if term.family == self.variable.name and term.kind != "mean"]
-        estimates = [fit.estimate(term) for term in effects]
-        reach = max((np.abs(own.mean) / own.half_width_towards_zero.clip(TINY)).max() for own in estimates)
+        reach = max(_reach(fit, term) for term in effects)
         return {
             "shuffle": number + 1,
             "claimed": bool(reach > 1),
@@ -160,6 +160,14 @@ class _Shuffle:
         study = replace(self.study, dataset=replace(dataset, covariates=dataset.covariates.assign(**shuffled)))
         inference = replace(self.inference, seed=int(rng.integers(2**31)))
         return fit_curves(study, self.model, inference, Journal(quiet=True), one_of_many=True)
+
+
+def _reach(fit: CurveFit, term: Term) -> float:
+    """The largest effect that could be claimed, as a share of the band's half-width."""
+    estimate = fit.estimate(term)
+    shares = np.abs(estimate.mean) / estimate.half_width_towards_zero.clip(TINY)
+    can_show = fit.axes(term).can_show
+    return float(shares.max(where=True if can_show is None else can_show, initial=0))
 
 
 def _exact_interval(claims: int, repeats: int) -> list[float]:
