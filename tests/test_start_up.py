@@ -35,4 +35,5 @@ def test_a_record_cannot_name_a_module():
 def test_a_mean_imports_no_other_kind_of_result(tmp_path):
     done = subprocess.run([sys.executable, "-c", SAVE_A_MEAN, tmp_path], capture_output=True, text=True, check=True)
     others = ["models.scalar", "models.components", "assess.norms", "assess.power", "results.count_fit"]
+    others += ["models.curve.kernel.model", "models.curve.counts.errors", "results.log_likelihood"]
     assert not {f"funcreg.{name}" for name in others} & set(done.stdout.split())

@@ -19,6 +19,7 @@ MISSING_NUMBERS = (*MISSING_LABELS, "none", "missing", "-", "--", ".", "?", "–
 WORD_SHARE_OF_LABELS = 0.5  # with fewer words than this, a column holds numbers and the words are typos
 LEVELS_SEARCHED_FOR_CODES = 1000  # a column of codes such as 007 shows one early
 LARGEST_EXACT_INTEGER = 2**53  # in a float
+_DIGITS_OF_A_LONG_CODE = len(str(LARGEST_EXACT_INTEGER))
 LONGEST_LABEL = 1e24  # a larger number is a quantity
 ROUNDED_TOGETHER = 1e-12  # of their size: such numbers differ only in the last digits that a float keeps
 ROUND_QUANTITY = 1e13  # a multiple of this is a constant that someone typed, and no label
@@ -168,7 +169,7 @@ def is_padded_code(cell: object) -> bool:
 
 def is_long_code(cell: object) -> bool:
     """As a number, it would lose its last digits."""
-    return _is_digits(cell) and float(str(cell)) >= LARGEST_EXACT_INTEGER
+    return len(str(cell)) >= _DIGITS_OF_A_LONG_CODE and _is_digits(cell) and float(str(cell)) >= LARGEST_EXACT_INTEGER
 
 
 def _is_digits(cell: object) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -25,10 +25,12 @@ from funcreg.results.delays import delay_in_words
 from funcreg.results.evidence import p_against, p_of_term, sd_between_subjects, tested_terms
 from funcreg.results.features import Feature, Window, feature_of_a_mean
 from funcreg.results.fit import Fit, TermAxes
-from funcreg.results.log_likelihood import LogLikelihood, of_curves
 from funcreg.results.per_curve.analysis import PerCurve, analysed, per_curve_table
 from funcreg.results.tables import MOST_FITTED_ROWS, beside_labels
 from funcreg.results.unknown_timing import can_show_an_effect
+
+if TYPE_CHECKING:
+    from funcreg.results.log_likelihood import LogLikelihood
 
 SD_ROUNDING = 1e-9  # of an effect
 
@@ -227,7 +229,9 @@ class CurveFit(Fit):
             outside |= ~new.between(fitted.min(), fitted.max()).to_numpy()
         return outside
 
-    def _log_likelihood(self) -> LogLikelihood | None:
+    def _log_likelihood(self) -> "LogLikelihood | None":
+        from funcreg.results.log_likelihood import of_curves  # which loads the kernel model
+
         return of_curves(self.posterior, self.trajectories, self.design)
 
     def _own_summary(self) -> dict[str, object]:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -20,10 +20,12 @@ from funcreg.models.posterior import Posterior
 from funcreg.numerics.linear import tails
 from funcreg.results.features import Feature, Window, feature_values
 from funcreg.results.for_arviz import Variable, arviz_data
-from funcreg.results.log_likelihood import LogLikelihood
 from funcreg.results.regions import Region, regions_of
 from funcreg.results.result import FORMAT, Result
 from funcreg.results.tables import columns_of_estimate
+
+if TYPE_CHECKING:
+    from funcreg.results.log_likelihood import LogLikelihood
 
 N_NAMED_TERMS = 12  # in a message
 
@@ -210,7 +212,7 @@ class Fit(Result):
         suffix = f"_{name}" if self.provenance.kind == "scalar-on-function" else ""
         return Variable(self.draws(name), {f"channel{suffix}": axes.channels, f"t{suffix}": axes.t})
 
-    def _log_likelihood(self) -> LogLikelihood | None:
+    def _log_likelihood(self) -> "LogLikelihood | None":
         return None
 
     def _find(self, name: str | None) -> tuple[Term, int]:

@@ -1,12 +1,14 @@
 """A fit's draws as ArviZ holds them: InferenceData before version 1, and xarray's DataTree from then on."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from funcreg.models.posterior import Account
-from funcreg.results.log_likelihood import LogLikelihood
+
+if TYPE_CHECKING:
+    from funcreg.results.log_likelihood import LogLikelihood
 
 # ArviZ's name for each of Stan's statistics, and its type.
 STATISTICS = {
@@ -28,7 +30,7 @@ class Variable:
     axes: dict[str, object] = field(default_factory=dict)  # the labels along each
 
 
-def arviz_data(account: Account, curves: dict[str, Variable], likelihood: LogLikelihood | None) -> Any:
+def arviz_data(account: Account, curves: dict[str, Variable], likelihood: "LogLikelihood | None") -> Any:
     try:
         import arviz
     except ImportError:
@@ -63,7 +65,7 @@ def _statistics(account: Account) -> dict[str, Variable]:
     return {name: Variable(recorded[own].astype(kind)) for own, (name, kind) in STATISTICS.items() if own in recorded}
 
 
-def _pointwise(likelihood: LogLikelihood) -> dict[str, Variable]:
+def _pointwise(likelihood: "LogLikelihood") -> dict[str, Variable]:
     values = likelihood.values()
     is_taken = likelihood.name in (*SAMPLE_DIMENSIONS, likelihood.unit)
     name = f"{likelihood.name} (response)" if is_taken else likelihood.name

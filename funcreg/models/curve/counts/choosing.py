@@ -7,7 +7,6 @@ from funcreg.curves.trajectories import Trajectories
 from funcreg.engine.priors import parse_priors
 from funcreg.errors import InputError
 from funcreg.journal import Journal
-from funcreg.models.curve.counts.errors import Leverages
 from funcreg.models.curve.counts.links import LINKS, Link
 from funcreg.models.curve.counts.tallies import FEWEST_BINS, MOST_COEFFICIENTS
 from funcreg.models.curve.gaps import channels_lacking_a_condition
@@ -83,6 +82,8 @@ def _default_link(dataset: Dataset, problem: CurveProblem, options: CurveModelOp
 
 
 def _obstacle(problem: CurveProblem, options: CurveModelOptions) -> str | None:
+    from funcreg.models.curve.counts.errors import Leverages  # measured curves never come here
+
     of_gaussian_models = {
         "--residual": options.residual is not None,
         "--knots": options.knots is not None,
