@@ -24,29 +24,34 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def csv_text(table: pd.DataFrame) -> Iterator[str]:
-    """In pieces of whole lines."""
+    """In pieces."""
     yield ",".join(_label(name) for name in table.columns) + "\n"
     n_rows = max(1, CELLS_A_PIECE // table.shape[1])
     for first in range(0, len(table), n_rows):
         columns = [_cells(column) for _, column in table.iloc[first : first + n_rows].items()]
         lines = pc.binary_join_element_wise(*columns, ",", null_handling="replace")
         all_lines = pa.ListArray.from_arrays([0, len(lines)], lines)
-        yield pc.binary_join(all_lines, "\n")[0].as_py() + "\n"
+        yield pc.binary_join(all_lines, "\n")[0].as_py()
+        yield "\n"
 
 
 def _cells(column: pd.Series) -> pa.Array:
-    """As text, and null where missing."""
+    """As text, and null where missing. Most long columns repeat a few values, so each value is spelt once."""
     if column.dtype.kind in "iu":
         return pa.array(column).cast(pa.string())
     if column.dtype.kind == "f":
-        text = pa.array(column, from_pandas=True).cast(pa.string())
-        looks_whole = pc.ascii_is_decimal(pc.ascii_ltrim(text, "-"))
-        if not looks_whole.true_count:
-            return text
-        return pc.binary_join_element_wise(text, pc.if_else(looks_whole, ".0", ""), "")
-    # A long column has few labels, so each is spelt once. A missing cell has the code -1.
-    codes, labels = pd.factorize(column)
+        coded = pa.array(column, from_pandas=True).dictionary_encode()
+        return _numbers(coded.dictionary).take(coded.indices)
+    codes, labels = pd.factorize(column)  # a missing cell has the code -1
     return pa.array([_label(label) for label in labels], pa.string()).take(pa.array(codes, mask=codes < 0))
+
+
+def _numbers(values: pa.Array) -> pa.Array:
+    text = values.cast(pa.string())
+    looks_whole = pc.ascii_is_decimal(pc.ascii_ltrim(text, "-"))
+    if not looks_whole.true_count:
+        return text
+    return pc.binary_join_element_wise(text, pc.if_else(looks_whole, ".0", ""), "")
 
 
 def _label(label: object) -> str:
