@@ -44,10 +44,12 @@ def program(name: str) -> "CmdStanModel":
     logger = logging.getLogger("cmdstanpy")
     logger.addHandler(logging.NullHandler())
     logger.propagate = False
-    model = cmdstanpy.CmdStanModel(exe_file=executable(SOURCES / f"{name}.stan"))
-    # cmdstanpy would start the executable before every run, to ask how it was built.
-    model.exe_info = cache(model.exe_info)  # type: ignore[method-assign]
-    return model
+
+    class Program(cmdstanpy.CmdStanModel):
+        # cmdstanpy would start the executable before every run, to ask how it was built.
+        exe_info = cache(cmdstanpy.CmdStanModel.exe_info)  # type: ignore[assignment]
+
+    return Program(exe_file=executable(SOURCES / f"{name}.stan"))
 
 
 def executable(source: Path) -> Path:
