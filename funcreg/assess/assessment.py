@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from funcreg.journal import Journal
-from funcreg.results.result import FORMAT, Result
+from funcreg.results.result import FORMAT, NamedTables, Result
 
 
 class Assessment(Result):
@@ -30,8 +30,8 @@ class Assessment(Result):
     def __getitem__(self, key: str) -> Any:
         return self.summary[key]
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {self.table_name: self.table}
+    def each_table(self) -> NamedTables:
+        yield self.table_name, self.table
 
 
 def sizes_of(n_curves: int, groupings: dict[str, int]) -> dict[str, object]:

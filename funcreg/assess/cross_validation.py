@@ -22,6 +22,7 @@ from funcreg.models.scalar.study import ScalarStudy
 from funcreg.options.fitting import InferenceOptions
 from funcreg.options.scalars import FoldOptions, ScalarModelOptions
 from funcreg.results.outcome_fit import confusion_of
+from funcreg.results.result import NamedTables
 from funcreg.results.scalar_fitting import fit_scalars
 from funcreg.results.tables import beside_labels
 
@@ -38,8 +39,10 @@ class CrossValidation(Assessment):
             raise InputError("Only ordinal and categorical responses have a confusion table.")
         return confusion_of(self.table, self.summary["classes"])
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return super().tables() | ({"confusion": self.confusion()} if "classes" in self.summary else {})
+    def each_table(self) -> NamedTables:
+        yield from super().each_table()
+        if "classes" in self.summary:
+            yield "confusion", self.confusion()
 
 
 def cross_validation_of(

@@ -11,7 +11,7 @@ from funcreg.curves.dataset import Dataset
 from funcreg.curves.steps.align import Align
 from funcreg.curves.trajectories import Trajectories
 from funcreg.journal import Journal
-from funcreg.results.result import FORMAT, Result
+from funcreg.results.result import FORMAT, NamedTables, Result
 from funcreg.results.tables import MOST_FITTED_ROWS, beside_labels
 
 
@@ -88,8 +88,9 @@ class Alignment(Result, HoldsAligned):
         channels = {name: curves.values[:, channel].ravel() for channel, name in enumerate(curves.channels)}
         return beside_labels(self.rows.covariates.iloc[curve], columns | channels)
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {"aligned": self.curves()} if self.trajectories.values.size <= MOST_FITTED_ROWS else {}
+    def each_table(self) -> NamedTables:
+        if self.trajectories.values.size <= MOST_FITTED_ROWS:
+            yield "aligned", self.curves()
 
     def as_dataset(self, journal: Journal) -> Dataset:
         """What was warned of holds for any analysis of these curves."""

@@ -16,7 +16,7 @@ from funcreg.models.curve.study import CurveStudy
 from funcreg.options.components import RELIABILITY, VariationOptions
 from funcreg.options.declaring import check
 from funcreg.results.fit import Provenance, TermAxes
-from funcreg.results.result import FORMAT, Result
+from funcreg.results.result import FORMAT, NamedTables, Result
 from funcreg.results.tables import beside_labels, labels_of
 
 SCORE_PREFIXES = {BETWEEN: "score", WITHIN: "within_score"}
@@ -58,11 +58,13 @@ class Components(Result):
             "versions": provenance.versions,
         }
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        tables = {"shares": self.shares(), "curves": self.curves(), "mean": self.mean(), "scores": self.scores()}
+    def each_table(self) -> NamedTables:
+        yield "shares", self.shares()
+        yield "curves", self.curves()
+        yield "mean", self.mean()
+        yield "scores", self.scores()
         if self.variation.reliability:
-            tables["reliability"] = self.reliability()
-        return tables
+            yield "reliability", self.reliability()
 
     def shares(self) -> pd.DataFrame:
         """Each mode's share of the smooth variance, the largest first; its share of its own level; its scores' sd."""

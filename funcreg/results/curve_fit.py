@@ -26,6 +26,7 @@ from funcreg.results.evidence import p_against, p_of_term, sd_between_subjects, 
 from funcreg.results.features import Feature, Window, feature_of_a_mean
 from funcreg.results.fit import Fit, TermAxes
 from funcreg.results.per_curve.analysis import PerCurve, analysed, per_curve_table
+from funcreg.results.result import NamedTables
 from funcreg.results.tables import MOST_FITTED_ROWS, beside_labels
 from funcreg.results.unknown_timing import can_show_an_effect
 
@@ -207,19 +208,18 @@ class CurveFit(Fit):
     def axes(self, term: Term) -> TermAxes:
         return TermAxes.along(self.trajectories, can_show_an_effect(self.trajectories, self.steps))
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        tables = super().tables()
-        if len(self.tests()):
-            tables["tests"] = self.tests()
+    def each_table(self) -> NamedTables:
         if self.trajectories.values.size <= MOST_FITTED_ROWS:
-            tables["fitted"] = self.fitted()
+            yield "fitted", self.fitted()
+        yield from super().each_table()
+        if len(self.tests()):
+            yield "tests", self.tests()
         if self.trajectories.n_rotation_channels:
-            tables["rotations"] = pd.concat([self.rotations(name) for name in self.terms], ignore_index=True)
+            yield "rotations", pd.concat([self.rotations(name) for name in self.terms], ignore_index=True)
         if self.trajectories.extents:
-            tables["durations"] = self.durations()
+            yield "durations", self.durations()
         if self.curve_features:
-            tables["per_curve"] = self.per_curve()
-        return tables
+            yield "per_curve", self.per_curve()
 
     def lies_outside(self, dataset: Dataset) -> np.ndarray:
         """Rows with a number beyond the range that was fitted."""

@@ -21,7 +21,7 @@ from funcreg.numerics.linear import tails
 from funcreg.results.features import Feature, Window, feature_values
 from funcreg.results.for_arviz import Variable, arviz_data
 from funcreg.results.regions import Region, regions_of
-from funcreg.results.result import FORMAT, Result
+from funcreg.results.result import FORMAT, NamedTables, Result
 from funcreg.results.tables import columns_of_estimate
 
 if TYPE_CHECKING:
@@ -199,8 +199,10 @@ class Fit(Result):
         """From zero, or from the value that a mean is compared with."""
         return self.estimate(term).less(self.provenance.against or 0)
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {"curves": self.curves(), "regions": self.regions(), "parameters": self.parameters()}
+    def each_table(self) -> NamedTables:
+        yield "curves", self.curves()
+        yield "regions", self.regions()
+        yield "parameters", self.parameters()
 
     def _estimates(self, family: list[Term]) -> list[Estimate]:
         return self.posterior.estimates(family, self.provenance.level, self.provenance.seed)

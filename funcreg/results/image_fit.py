@@ -15,6 +15,7 @@ from funcreg.models.scalar.images.detail import Detail
 from funcreg.models.scalar.images.field import ImageField
 from funcreg.numerics.domains import Image
 from funcreg.results.fit import TermAxes
+from funcreg.results.result import NamedTables
 from funcreg.results.scalar_fit import ScalarFit
 from funcreg.results.surfaces import AT_SIDES_OR_CORNERS, patches_of, surface_table
 
@@ -78,13 +79,11 @@ class ImageFit(ScalarFit):
     def observation_matrix(self, term: str | None = None) -> pd.DataFrame:
         raise InputError("The observation matrix of images is the images themselves, with a column for each pixel.")
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {
-            "surfaces": self.surfaces(),
-            "regions": self.regions(),
-            "parameters": self.parameters(),
-            "fitted": self.fitted(),
-        }
+    def each_table(self) -> NamedTables:
+        yield "fitted", self.fitted()
+        yield "surfaces", self.surfaces()
+        yield "regions", self.regions()
+        yield "parameters", self.parameters()
 
     def _estimates(self, family: list[Term]) -> list[Estimate]:
         estimates = super()._estimates(family)

@@ -22,6 +22,7 @@ from funcreg.models.scalar.shaped.posterior import OutcomePosterior
 from funcreg.numerics.linear import tails
 from funcreg.results.fit import TermAxes
 from funcreg.results.log_likelihood import MOST_ROWS, LogLikelihood
+from funcreg.results.result import NamedTables
 from funcreg.results.scalar_fit import ScalarFit
 from funcreg.results.tables import beside_labels
 
@@ -94,8 +95,10 @@ class OutcomeFit(ScalarFit):
                 curves[:, part, place] = [draws.mean(1), *np.quantile(draws, tails(self.provenance.level), axis=1)]
         return curves
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return super().tables() | ({"confusion": self.confusion()} if self.posterior.family.classes else {})
+    def each_table(self) -> NamedTables:
+        yield from super().each_table()
+        if self.posterior.family.classes:
+            yield "confusion", self.confusion()
 
     def _gap_variance(self, dataset: Dataset) -> np.ndarray:
         return gap_variances(self.predictors, self.posterior, dataset)

@@ -5,7 +5,7 @@ Only here does the library import from a later folder, and only when it is asked
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 FORMAT = 2  # of a results folder. docs/saved-fits.md describes it.
 
+NamedTables = Iterator[tuple[str, pd.DataFrame]]
+
 
 class Result(ABC):
     folder_kind: ClassVar[str]  # a folder of one kind is never replaced by another
@@ -29,8 +31,11 @@ class Result(ABC):
         """The content of summary.json."""
 
     @abstractmethod
+    def each_table(self) -> NamedTables:
+        """The content of each CSV file. The longest comes first, to be written while the others are worked out."""
+
     def tables(self) -> dict[str, pd.DataFrame]:
-        """The content of each CSV file, by its name."""
+        return dict(self.each_table())
 
     def plot(self) -> "Figures":
         """The matplotlib figures, by name."""

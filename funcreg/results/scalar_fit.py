@@ -22,6 +22,7 @@ from funcreg.models.scalar.preparing import Preparation
 from funcreg.options.reading import ReadOptions
 from funcreg.results.fit import Fit, TermAxes
 from funcreg.results.log_likelihood import LogLikelihood, of_rows
+from funcreg.results.result import NamedTables
 from funcreg.results.tables import beside_labels
 
 
@@ -79,8 +80,9 @@ class ScalarFit(Fit):
             continuity=field.continuity,
         )
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return super().tables() | {"fitted": self.fitted()}
+    def each_table(self) -> NamedTables:
+        yield "fitted", self.fitted()
+        yield from super().each_table()
 
     def _read_new(self, new: Source, options: dict[str, Any], journal: Journal) -> Dataset:
         reading = reading_for(self.preparation.steps, self.preparation.functions, ReadOptions.of(options))

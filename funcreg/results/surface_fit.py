@@ -24,6 +24,7 @@ from funcreg.models.surface.preparing import prepared_new_rows
 from funcreg.options.reading import ReadOptions
 from funcreg.results.fit import Fit, TermAxes
 from funcreg.results.regions import Region
+from funcreg.results.result import NamedTables
 from funcreg.results.surfaces import AT_SIDES, Patch, patches_of, surface_table
 from funcreg.results.tables import MOST_FITTED_ROWS, beside_labels, columns_of_estimate
 from funcreg.results.unknown_timing import can_show_an_effect
@@ -160,13 +161,12 @@ class SurfaceFit(Fit):
     def axes(self, term: Term) -> TermAxes:
         return TermAxes.along(self.trajectories, can_show_an_effect(self.trajectories, self.steps))
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        tables = super().tables()
-        if self.surface_names:
-            tables["surfaces"] = pd.concat([self.surface(name) for name in self.surface_names], ignore_index=True)
+    def each_table(self) -> NamedTables:
         if self.fitted_values.size <= MOST_FITTED_ROWS:
-            tables["fitted"] = self.fitted()
-        return tables
+            yield "fitted", self.fitted()
+        if self.surface_names:
+            yield "surfaces", pd.concat([self.surface(name) for name in self.surface_names], ignore_index=True)
+        yield from super().each_table()
 
     def _fixed(self, dataset: Dataset) -> np.ndarray:
         return self.design.coding.rows(self.design.values_at(dataset), len(dataset))

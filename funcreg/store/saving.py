@@ -1,6 +1,7 @@
 """Saving a result, and opening a saved fit. docs/saved-fits.md describes the format."""
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from funcreg.errors import InputError
@@ -16,14 +17,15 @@ from funcreg.store.swapping import finish_swaps
 
 def save(result: Result, folder: Path, figure_format: str | None, inputs: Iterable[Path]) -> None:
     """With no `figure_format`, there are no figures and no report."""
-    with publishing(folder, result.folder_kind, inputs) as staging:
-        for name, table in result.tables().items():
-            write_csv(table, staging / f"{name}.csv")
+    with publishing(folder, result.folder_kind, inputs) as staging, ThreadPoolExecutor(1) as writer:
+        written = [writer.submit(write_csv, table, staging / f"{name}.csv") for name, table in result.each_table()]
         write_json(result.summary, staging / "summary.json")
         if record := record_of(result):
             write_record(record, staging)
         if figure_format:
             telling_of(result).write(staging, figure_format)
+        for table in written:
+            table.result()  # raises any error of its writing
 
 
 def open_saved(folder: Path) -> Result:

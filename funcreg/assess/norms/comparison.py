@@ -20,6 +20,7 @@ from funcreg.results.curve_fit import CurveFit
 from funcreg.results.curve_predictions import values_of_each_row
 from funcreg.results.fit import Fit
 from funcreg.results.regions import regions_of
+from funcreg.results.result import NamedTables
 from funcreg.results.tables import beside_labels
 
 REGION_COLUMNS = ["compared_as", "channel", "start", "end", "kind", "peak_t", "peak", "beyond"]
@@ -119,8 +120,10 @@ class Comparison(Assessment):
         ]
         return pd.concat(tables, ignore_index=True)
 
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return super().tables() | {"regions": self.regions(), "curves": self.curves()}
+    def each_table(self) -> NamedTables:
+        yield from super().each_table()
+        yield "regions", self.regions()
+        yield "curves", self.curves()
 
     def regions_of(self, judged: Judged) -> list[dict[str, object]]:
         fitted = self.norm.trajectories
