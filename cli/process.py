@@ -8,6 +8,7 @@ import sys
 from funcreg.cli.streams import drop_unwritable_output
 
 OBJECTS_BETWEEN_COLLECTIONS = 500_000  # more than the libraries make as they load
+LOG2_OF_IDLE_CYCLES = 20  # under a millisecond, which still bridges the calls of a loop
 
 
 class Process:
@@ -19,6 +20,8 @@ class Process:
         sys.modules["xarray"] = None  # type: ignore[assignment]
         # Arrow's own allocator takes memory in huge pages, which cost more to clear than a small table does to write.
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+        # OpenBLAS's idle threads would spin for a tenth of a second after each call, on the cores that Stan needs.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", str(LOG2_OF_IDLE_CYCLES))
         # Registered first, so it runs after the libraries have removed their temporary files.
         atexit.register(self._exit_without_unloading_modules)
 
