@@ -15,15 +15,7 @@
 functions {
   #include functions/priors.stan
   #include functions/covariance.stan
-
-  /** The first n Chebyshev polynomials at x, for n of at least 2. */
-  vector chebyshev(real x, int n) {
-    vector[n] polynomial;
-    polynomial[1] = 1;
-    polynomial[2] = x;
-    for (j in 3:n) polynomial[j] = 2 * x * polynomial[j - 1] - polynomial[j - 2];
-    return polynomial;
-  }
+  #include functions/chebyshev.stan
 }
 data {
   int<lower=0> n_series;
@@ -93,7 +85,7 @@ model {
         = chebyshev_weights * to_vector(chebyshev(inside[2], n_terms) * chebyshev(inside[1], n_terms)');
       products = to_matrix((sums * exp(-2 * log_alpha))[from_triangle], Q + 1, Q + 1);
       target += -sums[rows(sums)] - n_values * log_alpha;
-      // A wall. The caller refuses a run that comes near it.
+      // A wall. The caller refuses a run that passes it.
       target += -100 * dot_self(x - inside);
     } else {
       real alpha = exp(log_alpha);

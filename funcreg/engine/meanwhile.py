@@ -9,7 +9,7 @@ _wanted = ["scipy.special"]  # the diagnostics and the bands of every fit need i
 
 
 def load_meanwhile(*modules: str) -> None:
-    """Have the next run of Stan load modules that will be needed after it."""
+    """Have the next run of NUTS load modules that will be needed after it."""
     _wanted.extend(modules)
 
 

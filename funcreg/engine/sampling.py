@@ -49,6 +49,7 @@ def sample(
     derived: tuple[str, ...] = (),
     effort: float = 1,
     is_nearly_normal: bool = False,
+    near: Sample | None = None,
 ) -> Sample:
     """Draw from `stan/<name>.stan`.
 
@@ -57,17 +58,19 @@ def sample(
     `effort` scales the length of a try: 2 where the posterior mixes slowly, and 0.5, which uses each draw twice,
     where it mixes well but is costly.
     A posterior that `is_nearly_normal` takes longer steps, until a try shows that it is not.
+    NUTS starts from the draws of a posterior that is `near` to this one, or else from the mode.
     """
     model = program(name)
     try:
-        with loading(), working_folder() as folder:
+        with working_folder() as folder:
             job = Job(model=model, folder=folder, start=start, derived=derived, seed=run.seed, cores=run.cores)
             job.write_data(data)
             if run.method == "laplace":
                 approximate = _laplace(job)
                 if approximate is not None:
                     return approximate
-            return _nuts(job, effort, is_nearly_normal, run.quiet)
+            with loading():
+                return _nuts(job, _first_try(job, near, effort, is_nearly_normal), effort, run.quiet)
     except StanFailure as failure:
         error = failure.__cause__ or failure
         raise ToolchainError(
@@ -90,10 +93,8 @@ def _laplace(job: Job) -> Sample | None:
     return Sample(draws=draws, verdict=verdict)
 
 
-def _nuts(job: Job, effort: float, is_nearly_normal: bool, quiet: bool) -> Sample:
+def _nuts(job: Job, attempt: Try, effort: float, quiet: bool) -> Sample:
     """Each try is longer than the last, and starts from what that one learned."""
-    acceptance = NEARLY_NORMAL_ACCEPTANCE if is_nearly_normal else USUAL_ACCEPTANCE
-    attempt = _first_try(job, effort, acceptance)
     cautious_rates = list(CAUTIOUS_RATES)
     while True:
         chains = job.run_chains(attempt)
@@ -104,29 +105,38 @@ def _nuts(job: Job, effort: float, is_nearly_normal: bool, quiet: bool) -> Sampl
             return Sample(draws=draws, verdict=verdict)
         if not quiet and attempt.iterations_per_draw >= 1:  # a half-length try that falls short is no news
             LOGGER.info("The sampler has not converged yet, and runs longer.")
-        if cautious_rates and _needs_smaller_steps(verdict, is_nearly_normal):
+        acceptance = attempt.acceptance
+        if cautious_rates and _needs_smaller_steps(attempt, verdict):
             acceptance = cautious_rates.pop(0)
         attempt = _next_try(attempt, sampled, effort, acceptance)
 
 
-def _needs_smaller_steps(failed: Verdict, is_nearly_normal: bool) -> bool:
-    if is_nearly_normal and failed.tries == 1:
+def _needs_smaller_steps(failed: Try, verdict: Verdict) -> bool:
+    if failed.acceptance == NEARLY_NORMAL_ACCEPTANCE:
         # Short chains miss the R-hat alone by chance, and more draws mend that.
-        return failed.divergences > 0 or (failed.ess or 0) < SMALLEST_ESS
-    return failed.divergences > MANY_DIVERGENCES
+        return failed.number > 1 or verdict.divergences > 0 or (verdict.ess or 0) < SMALLEST_ESS
+    return verdict.divergences > MANY_DIVERGENCES
 
 
-def _first_try(job: Job, effort: float, acceptance: float) -> Try:
-    approximation = job.approximate()
-    deviations = approximation.deviations(N_CHAINS, job.seed)
+def _first_try(job: Job, near: Sample | None, effort: float, is_nearly_normal: bool) -> Try:
+    if near:
+        sampled = job.joined(near.draws)
+        centre = np.median(sampled, axis=0)
+        deviations = sampled[:: N_DRAWS // N_CHAINS] - centre
+        covariance = np.atleast_2d(np.cov(sampled.T))
+    else:
+        approximation = job.approximate()
+        centre = approximation.mode
+        deviations = approximation.deviations(N_CHAINS, job.seed)
+        covariance = approximation.root @ approximation.root.T
     warmup, length = TRIES[0]
     return Try(
         number=1,
-        starts=approximation.mode + deviations.clip(-FARTHEST_START, FARTHEST_START),
-        covariance=approximation.root @ approximation.root.T,
+        starts=centre + deviations.clip(-FARTHEST_START, FARTHEST_START),
+        covariance=covariance,
         warmup=warmup,
         iterations_per_draw=_iterations_per_draw(length, effort),
-        acceptance=acceptance,
+        acceptance=NEARLY_NORMAL_ACCEPTANCE if is_nearly_normal else USUAL_ACCEPTANCE,
     )
 
 

@@ -7,7 +7,7 @@ from scipy import linalg, special, stats
 import funcreg
 from funcreg.engine import sampling
 from funcreg.engine.compiling import program
-from funcreg.models.curve.adaptive import model as adaptive
+from funcreg.models.curve.adaptive import scales as adaptive
 from funcreg.models.curve.kernel import scales as kernel
 from funcreg.models.scalar.gaussian import model as gaussian
 from funcreg.models.scalar.gaussian import stan_data as gaussian_data

@@ -6,7 +6,7 @@ import numpy as np
 
 from funcreg.curves.trajectories import Trajectories
 from funcreg.engine.priors import Prior, parse_priors, with_defaults
-from funcreg.engine.sampling import Run, sample
+from funcreg.engine.sampling import Run
 from funcreg.engine.verdict import Verdict
 from funcreg.errors import InputError
 from funcreg.journal import Journal
@@ -14,10 +14,11 @@ from funcreg.models.curve.adaptive.channel_covariance import ChannelCovariance, 
 from funcreg.models.curve.adaptive.contrasts import Contrasts
 from funcreg.models.curve.adaptive.least_squares import UnitResiduals, least_squares
 from funcreg.models.curve.adaptive.posterior import AdaptivePosterior
-from funcreg.models.curve.adaptive.stan_data import stan_data
+from funcreg.models.curve.adaptive.scales import ScaleSampler
+from funcreg.models.curve.adaptive.stan_data import Seen
 from funcreg.models.curve.adaptive.unit_errors import UnitErrors, unit_errors
 from funcreg.models.curve.gaps import fill_gaps, observed_share
-from funcreg.models.curve.kernel_scales import default_priors, kernel_scales
+from funcreg.models.curve.kernel_scales import default_priors, kernel_scales, rho_floor
 from funcreg.models.curve.model import CurveModel, CurveProblem
 from funcreg.models.curve.smoothing import choose_basis, orthonormal, outside, stated_basis
 from funcreg.models.curve.wording import design_sentences, kernel_in_words, smoothing_sentence
@@ -26,8 +27,6 @@ from funcreg.numerics.linear import TINY_SD, evenly
 from funcreg.numerics.splines import SplineBasis
 from funcreg.options.curves import CurveModelOptions
 
-START = {"log_total": 0.0, "log_excess": -2.5, "log_ratio": -1.0, "log_delta": 1.5}
-EFFORT = 0.5  # the bands use only the scales' medians, and more draws change those less than another seed does
 DELTA_PRIOR = Prior.around(np.exp(1.5), log_sd=2)
 MOST_JUDGED_TERMS = 40
 ROUNDING = 1e-13  # of the largest value
@@ -88,18 +87,10 @@ def _sample_scales(
     t = trajectories.on_unit_axis(trajectories.t)
     stan_units = {"alpha": omega.size, "rho": trajectories.span, "sigma": omega.size, "delta": 1.0}
     priors = with_defaults(chosen, default_priors(omega.size, trajectories.span) | {"delta": DELTA_PRIOR})
-    rng = np.random.default_rng(run.seed)
-    data, floor = stan_data(
-        units.residuals,
-        omega.whitener,
-        units.groups,
-        t,
-        cyclic=trajectories.is_cyclic,
-        rho_is_stated="rho" in chosen,
-        rng=rng,
-    )
-    data["prior"] = [priors[name].for_stan(size) for name, size in stan_units.items()]
-    drawn = sample("adaptive", data, START, run, effort=EFFORT, is_nearly_normal=True)
+    seen = Seen.of(units, omega.whitener, t, trajectories.is_cyclic, run.seed)
+    floor = rho_floor(seen.steps, is_stated="rho" in chosen)
+    for_stan = [priors[name].for_stan(size) for name, size in stan_units.items()]
+    drawn = ScaleSampler(seen=seen, priors=for_stan, rho_floor=floor).sample(run)
     draws = kernel_scales(drawn.draws, floor)
     parameters = {name: own * size for (name, size), own in zip(stan_units.items(), draws.T)}
     return _Scales(draws=draws, parameters=parameters, priors=priors, verdict=drawn.verdict)

@@ -3,11 +3,13 @@
 Any subset follows the same model, so the cost need not grow with the data.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from funcreg.models.curve.adaptive.groups import Group
+from funcreg.models.curve.adaptive.least_squares import UnitResiduals
 from funcreg.models.curve.adaptive.unit_errors import VARIANCE_FLOOR
-from funcreg.models.curve.kernel_scales import rho_floor
 from funcreg.numerics.kernels import places
 from funcreg.numerics.linear import evenly
 
@@ -21,34 +23,40 @@ FEWEST_RUNS = 3
 ADDED_VARIANCE = 2 * VARIANCE_FLOOR
 
 
-def stan_data(
-    residuals: np.ndarray,
-    whitener: np.ndarray,
-    groups: list[Group],
-    t: np.ndarray,
-    cyclic: bool,
-    rho_is_stated: bool,
-    rng: np.random.Generator,
-) -> tuple[dict[str, object], float]:
-    """Stan's data but for the priors, and the floor under rho."""
-    whitener = whitener[evenly(len(whitener), MOST_SEEN_CHANNELS)]
-    points = _seen_points(len(t), len(whitener))
-    thinned = residuals[..., points].reshape(len(residuals), -1, len(points))
-    roots = [_scatter_root(whitener @ thinned[group.units], group, rng) for group in groups]
-    place = places(t[points], cyclic)
-    floor = rho_floor(np.linalg.norm(np.diff(place, axis=0), axis=1), rho_is_stated)
-    data = {
-        "n_points": len(points),
-        "n_channels": len(whitener),
-        "n_groups": len(groups),
-        "place": place,
-        "n_rows": [len(root) for root in roots],
-        "nu": [group.nu for group in groups],
-        "residuals": np.vstack(roots).reshape(-1, len(points)).T,
-        "variance_floor": VARIANCE_FLOOR,
-        "rho_floor": floor,
-    }
-    return data, floor
+class Seen(NamedTuple):
+    place: np.ndarray  # points x 2
+    roots: list[np.ndarray]  # of each group's residual scatter: rows x channels x points
+    nu: list[int]  # each group's degrees of freedom
+
+    @staticmethod
+    def of(units: UnitResiduals, whitener: np.ndarray, t: np.ndarray, cyclic: bool, seed: int) -> "Seen":
+        rng = np.random.default_rng(seed)
+        whitener = whitener[evenly(len(whitener), MOST_SEEN_CHANNELS)]
+        points = _seen_points(len(t), len(whitener))
+        thinned = units.residuals[..., points].reshape(len(units.residuals), -1, len(points))
+        return Seen(
+            place=places(t[points], cyclic),
+            roots=[_scatter_root(whitener @ thinned[group.units], group, rng) for group in units.groups],
+            nu=[group.nu for group in units.groups],
+        )
+
+    @property
+    def steps(self) -> np.ndarray:
+        return np.linalg.norm(np.diff(self.place, axis=0), axis=1)
+
+    @property
+    def stan_data(self) -> dict[str, object]:
+        _, n_channels, n_points = self.roots[0].shape
+        return {
+            "n_points": n_points,
+            "n_channels": n_channels,
+            "n_groups": len(self.roots),
+            "place": self.place,
+            "n_rows": [len(root) for root in self.roots],
+            "nu": self.nu,
+            "residuals": np.vstack(self.roots).reshape(-1, n_points).T,
+            "variance_floor": VARIANCE_FLOOR,
+        }
 
 
 def _seen_points(n_points: int, n_channels: int) -> np.ndarray:
@@ -61,7 +69,7 @@ def _seen_points(n_points: int, n_channels: int) -> np.ndarray:
 
 
 def _scatter_root(white: np.ndarray, group: Group, rng: np.random.Generator) -> np.ndarray:
-    white = white.reshape(len(white), -1)
-    noisy = white + np.sqrt(ADDED_VARIANCE) * rng.standard_normal(white.shape)
+    rows = white.reshape(len(white), -1)
+    noisy = rows + np.sqrt(ADDED_VARIANCE) * rng.standard_normal(rows.shape)
     _, size, directions = np.linalg.svd(noisy, full_matrices=False)
-    return (size[:, None] * directions)[: group.nu]
+    return (size[:, None] * directions)[: group.nu].reshape(-1, *white.shape[1:])
