@@ -43,7 +43,6 @@ from funcreg.report.numbers import percent
 from funcreg.report.region_bars import ROOM_BESIDE_A_NAME, Bar, bar_key, draw_bars, row_height
 from funcreg.report.sentences import reference_in_words
 from funcreg.report.spread import averages, sd_of_curves
-from funcreg.results.count_fit import CountFit
 from funcreg.results.curve_fit import CurveFit
 
 MOST_FIGURES = 4  # of a report
@@ -102,7 +101,7 @@ class StandardFigure:
 
     @property
     def shows_averages(self) -> bool:
-        return self.has_curves and isinstance(self.fit, CountFit) and not self.fit.posterior.on_link_scale
+        return self.has_curves and self.fit.estimates_rates
 
     @property
     def shows_bands_of_means(self) -> bool:

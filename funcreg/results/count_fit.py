@@ -22,6 +22,10 @@ class CountFit(CurveFit):
     posterior: CountPosterior
     has_normal_curves = False
 
+    @property
+    def estimates_rates(self) -> bool:
+        return not self.posterior.on_link_scale
+
     def axes(self, term: Term) -> TermAxes:
         return replace(super().axes(term), channel_labels=self.labels_as(self.posterior.quantity))
 

@@ -56,6 +56,11 @@ class CurveFit(Fit):
         t = self.trajectories.t
         return pd.DataFrame(self.posterior.basis.at(self.trajectories.on_unit_axis(t)), pd.Index(t, name="t"))
 
+    @property
+    def estimates_rates(self) -> bool:
+        """Or probabilities, and not their logarithms or log odds."""
+        return False
+
     @cached_property
     def hint_of_delay(self) -> str | None:
         return delay_in_words(self)
