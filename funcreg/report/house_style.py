@@ -43,6 +43,7 @@ def _settings() -> AbstractContextManager[None]:
         {
             "text.parse_math": False,  # a label with dollar signs is text
             "text.usetex": False,
+            "text.hinting": "none",  # at the resolution of print, it only takes time
             "font.family": fonts(),
             "font.size": LABEL_SIZE,
             "axes.labelsize": LABEL_SIZE,

@@ -19,7 +19,7 @@ LABEL_PAD = 0.05
 LEAST_PANEL = 0.4
 
 LINE_SPACING = 1.3  # in sizes of the font
-HINTING = 1.04  # fitting letters to pixels can widen a text by so much
+SPARE_WIDTH = 1.04  # a drawn text can be so much wider than its letters' sum
 
 
 def set_margins(figure: Figure) -> None:
@@ -53,7 +53,7 @@ def set_margins(figure: Figure) -> None:
 
 def text_width(text: str, size: float = SMALL_SIZE) -> float:
     """In inches, of its longest line, in the house style."""
-    return HINTING * size * max(sum(map(_letter_width, line)) for line in text.split("\n")) / POINTS_AN_INCH
+    return SPARE_WIDTH * size * max(sum(map(_letter_width, line)) for line in text.split("\n")) / POINTS_AN_INCH
 
 
 def text_height(text: str, size: float = LABEL_SIZE) -> float:
