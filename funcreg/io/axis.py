@@ -88,7 +88,7 @@ def _numbered_axes(table: Table, column_of: dict[str, str]) -> dict[str, HeaderA
         if n_with_prefix[prefix] > 1 or name in axes:
             name = f"{name}_{unit}"
         columns = [column_of[header.string] for header in family]
-        axes[name] = _ascending(table, columns, _positions(family), unit=_unit(family[0]), is_bare=not prefix)
+        axes[name] = _ascending(table, columns, _positions(family, table.decimal), unit=_unit(family[0]), is_bare=not prefix)
     return axes
 
 
@@ -109,8 +109,8 @@ def _unit(header: re.Match[str]) -> str:
     return (header["unit"] or "").strip()
 
 
-def _positions(family: Family) -> np.ndarray:
-    numbers = without_thousands_marks([header["number"] for header in family])
+def _positions(family: Family, decimal: str) -> np.ndarray:
+    numbers = without_thousands_marks([header["number"] for header in family], decimal)
     sizes = np.array([float(number.replace(",", ".")) for number in numbers])
     # R writes the header -5 as X.5.
     has_minus = np.array([header["sign"] in ("-", "−") or header["prefix"] == "X." for header in family])

@@ -33,9 +33,13 @@ def decimal_mark(cells: Iterable[object], separator: str, source: str) -> str:
     raise InputError(f"{source}: the comma in '{with_comma[0]}' may mark decimals or thousands. Use --decimal , or .")
 
 
-def without_thousands_marks(axis: list[str]) -> list[str]:
-    """998, 999, 1,000 as 998, 999, 1000. Only hundreds that run on into them show that the marks are no decimals."""
-    if not (all(map(_WHOLE.fullmatch, axis)) and any(map(_HUNDREDS.fullmatch, axis))):
+def without_thousands_marks(axis: list[str], decimal: str | None = None) -> list[str]:
+    """998, 999, 1,000 as 998, 999, 1000.
+
+    The marks are no decimals where hundreds run on into them, or where the table has another `decimal` mark.
+    """
+    has_another_mark = decimal is not None and not any(decimal in number for number in axis)
+    if not (all(map(_WHOLE.fullmatch, axis)) and (has_another_mark or any(map(_HUNDREDS.fullmatch, axis)))):
         return axis
     unmarked = [number.replace(",", "").replace(".", "") for number in axis]
     values = list(map(int, unmarked))
