@@ -114,7 +114,8 @@ model {
     head(coefficients, n_fixed) ~ std_normal();
 
     if (family == 1) {
-      y ~ neg_binomial_2_log_glm(design, eta_offset, weights, exp(-2 * shape[1]));
+      // Beyond a dispersion of 1e7, Poisson's to all purposes, rounding would swamp the density and trap a chain.
+      y ~ neg_binomial_2_log_glm(design, eta_offset, weights, inv(exp(2 * shape[1]) + 1e-7));
     } else if (family == 2) {
       y ~ ordered_logistic(eta_offset + design * weights, cuts_of(shape));
     } else if (family == 3) {
