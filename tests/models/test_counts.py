@@ -194,3 +194,14 @@ def test_a_default_never_refuses_and_an_option_names_the_cause():
     ]:
         with pytest.raises(funcreg.InputError, match=cause):
             quick_mean(curves(values), **options)
+
+
+def test_cycles_are_events_only_if_their_recordings_hold_events(rng):
+    time = np.tile(np.arange(0, 4, 0.02), 5)
+    table = pd.DataFrame({"curve": np.repeat(list("abcde"), 200), "time": time, "force": 9 * np.sin(6 * time)})
+    table["activation"] = rng.uniform(0, 1, len(table))
+    table["lick"] = rng.integers(0, 2, len(table))
+    assert "family" not in quick_mean(table, value="activation", cut="force > 1").summary
+    assert quick_mean(table, value="lick", cut="force > 1").summary["family"] == "bernoulli"
+    with pytest.raises(funcreg.InputError, match="it takes counts"):
+        quick_mean(table, value="activation", cut="force > 1", family="poisson")

@@ -35,7 +35,8 @@ WORDS_FOR_THE_CURVES = ("", "y", "x", "curve", "curves", "value", "values", "res
 
 @dataclass(frozen=True, kw_only=True)
 class CurveStudy:
-    dataset: Dataset
+    dataset: Dataset  # a row for each curve
+    recordings: Dataset  # the same, or what the curves were cut from
     trajectories: Trajectories
     steps: list[Step]
     formula_text: str | None  # None for a mean
@@ -63,6 +64,7 @@ def read_curve_study(
     groupings = curve_groupings(trajectories, dataset, formula, reading, grouping, journal, cycles=prepared.cycles)
     return CurveStudy(
         dataset=dataset,
+        recordings=prepared.recordings,
         trajectories=trajectories,
         steps=prepared.steps,
         formula_text=text,
