@@ -13,6 +13,9 @@ FEWEST_CLOCK_POINTS = 5  # a curve with fewer is a fragment, and sets no rate fo
 # A lone curve's error widens the band as much as it moves the mean, so it takes a few to pass for a difference.
 FEWEST_COARSE_CURVES = 2
 LEAST_COARSE_SHARE = 0.01
+# A few curves with far fewer samples than usual, at the same rate, are strays: a scuffed step, or a trial cut short.
+STRAY_STEP = 2  # times the median step
+MOST_STRAY_SHARE = 0.2
 ON_THE_TICK = 0.05  # of a step: jitter, or rounding for print
 LEAST_SHARE_ON_A_CLOCK = 0.25  # of the coarsest curves, so that several clocks of one rate may stand side by side
 EVEN_SHARE = 0.75  # of a curve's steps have the usual length, if it was sampled at a rate; the rest are gaps
@@ -40,6 +43,18 @@ class Clocks:
         n_needed = max(FEWEST_COARSE_CURVES, round(LEAST_COARSE_SHARE * len(self.steps)))
         longest_first = -np.sort(-self.steps)
         return float(longest_first[min(n_needed, len(longest_first)) - 1])
+
+    def strays(self) -> np.ndarray:
+        """For times that are shares of each curve's duration."""
+        usual = pd.Series(self.steps).median()
+        rows = np.flatnonzero(self.steps > STRAY_STEP * usual)
+        return rows if len(rows) <= MOST_STRAY_SHARE * len(self.steps) else rows[:0]
+
+    def as_fragments(self, rows: np.ndarray) -> "Clocks":
+        """These curves then set no rate for the others."""
+        steps = self.steps.copy()
+        steps[rows] = np.nan
+        return Clocks(self.times, steps)
 
     def rows_at(self, step: float) -> np.ndarray:
         return np.flatnonzero((self.steps >= step / SAME_RATE) & (self.steps <= step * SAME_RATE))

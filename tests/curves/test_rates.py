@@ -85,3 +85,20 @@ def test_lost_samples_are_gaps_and_no_other_rate(rng):
     table = devices(rng, (41, 41)).sample(frac=0.7, random_state=1)
     prepared, _ = prepare(read_with(table), PreparationOptions.of({"normalise": "none"}), Journal(quiet=True))
     assert len(prepared.t) == 41
+
+
+def test_a_few_very_short_curves_do_not_thin_the_others(rng):
+    shares = [np.linspace(0, 1, n_points) for n_points in [11, 12, *rng.integers(98, 102, 40)]]
+    table = long_table([(np.arange(len(own)) / 100, recording(rng, own)) for own in shares], ["x"])
+    journal = Journal(quiet=True)
+    prepared, _ = prepare(read_with(table), PreparationOptions.of({"normalise": "time"}), journal)
+    assert prepared.values[2:].mean(0).max() == pytest.approx(peak(prepared.t).max(), abs=0.15)
+    assert "2 curves with under half" in journal.warnings[0]
+
+
+def test_thinning_for_a_few_curves_of_another_device_is_warned_of(rng):
+    axes = [np.linspace(0, 1, n_points) for n_points in [21] * 2 + [101] * 20]
+    table = long_table([(t, recording(rng, t)) for t in axes], ["x"])
+    journal = Journal(quiet=True)
+    prepare(read_with(table), PreparationOptions(), journal)
+    assert "Only 2 are so coarse" in journal.warnings[0]

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from funcreg.curves.clocks import FEWEST_COARSE_CURVES, SAME_RATE, Clock, Clocks
+from funcreg.curves.clocks import FEWEST_COARSE_CURVES, MOST_STRAY_SHARE, SAME_RATE, STRAY_STEP, Clock, Clocks
 from funcreg.curves.resampling import CUBIC, resample
 from funcreg.curves.steps.normalise import ends_of
 from funcreg.curves.steps.step import Context, OptionStep
@@ -45,6 +45,8 @@ class CommonRate(OptionStep):
             return None
         times = self._times(curves, context)
         own = Clocks.of(times, curves.values)
+        if self.in_shares and not _rates_differ(Clocks.of(curves.times, curves.values)):
+            own = _without_strays(own, times, curves.values, context)
         coarse = own.rows_at(own.coarse_step())
         if not len(coarse) or (not self.in_shares and _is_one_clock_with_gaps(curves, own)):
             return None
@@ -53,10 +55,7 @@ class CommonRate(OptionStep):
         clocks = [own.unbroken(row) for row in some] if shared is None else [shared]
         if not self._is_needed(curves, times, own, clocks):
             return None
-        context.journal.note(
-            f"The curves are not sampled alike, so all are read at the {len(clocks[0]):,} times of the coarsest, "
-            f"such as {context.dataset.label(coarse[0])}."
-        )
+        _tell_thinning(len(clocks[0]), own, context)
         if shared is not None:
             clocks = [_without_doubtful_times(shared, times, curves.values, own, context)]
         return replace(self, clocks=clocks)
@@ -96,8 +95,39 @@ class CommonRate(OptionStep):
             n_off_the_clock = len(times) - len(own.rows_on(clocks[0]))
             if n_off_the_clock >= FEWEST_COARSE_CURVES:
                 return True
-        finest = finer[np.argsort(own.steps[finer], kind="stable")[:MOST_PROBED_CURVES]]
+        finest = _finest(finer, own)
         return len(finest) >= FEWEST_COARSE_CURVES and _thinning_shows(clocks, times[finest], curves.values[finest])
+
+
+def _finest(rows: np.ndarray, own: Clocks) -> np.ndarray:
+    return rows[np.argsort(own.steps[rows], kind="stable")[:MOST_PROBED_CURVES]]
+
+
+def _without_strays(own: Clocks, times: np.ndarray, values: np.ndarray, context: Context) -> Clocks:
+    """To read all curves as coarsely as a few very short ones would blur the answer for the sake of those few."""
+    strays = own.strays()
+    if len(strays) >= FEWEST_COARSE_CURVES:
+        finest = _finest(own.rows_finer_than(own.steps[strays].min()), own)
+        clocks = [own.unbroken(row) for row in strays[:MOST_CLOCKS]]
+        if _thinning_shows(clocks, times[finest], values[finest]):
+            context.journal.warn(
+                f"{counted(len(strays), 'curve')} with under half the usual number of samples may lose sharp peaks, "
+                f"and stay in: {context.dataset.labels(strays)}."
+            )
+    return own.as_fragments(strays)
+
+
+def _tell_thinning(n_times: int, own: Clocks, context: Context) -> None:
+    step = own.coarse_step()
+    sentence = (
+        f"The curves are not sampled alike, so all are read at the {n_times:,} times of the coarsest, "
+        f"such as {context.dataset.label(own.rows_at(step)[0])}."
+    )
+    n_coarse = len(own.steps) - len(own.rows_finer_than(step / STRAY_STEP))
+    if n_coarse <= MOST_STRAY_SHARE * len(own.steps):
+        context.journal.warn(f"{sentence} Only {n_coarse:,} are so coarse: remove them to keep sharp peaks.")
+    else:
+        context.journal.note(sentence)
 
 
 def _is_one_clock_with_gaps(curves: Trajectories, own: Clocks) -> bool:
