@@ -153,6 +153,19 @@ def test_the_speed_of_an_angle_with_no_unit_is_not_divided():
     assert_allclose(fit.trajectories.values[:, 0], np.outer(slopes, np.ones(len(t))))
 
 
+def test_a_cut_says_what_its_channel_has_become():
+    time = np.tile(np.arange(0, 4, 0.02), 4)
+    table = pd.DataFrame({"curve": np.repeat(list("abcd"), 200), "time (s)": time})
+    table["Fz (N)"] = np.repeat([8, 9, 10, 11], 200) * np.sin(6 * time)
+    assert not said(quick_mean(table, cut="Fz > 1"), "stands for")
+    assert said(quick_mean(table, derivative=1, cut="Fz > 1"), "Fz stands for derivative of Fz (N/s)")
+
+
+def test_a_baseline_in_another_unit_is_warned_of(rng):
+    data = funcreg.Curves(rng.standard_normal((5, 11)), np.arange(-200, 900, 100))
+    assert "holds one point" in quick_mean(data, baseline=(-0.2, 0)).provenance.warnings[0]
+
+
 def test_a_regression_cuts_new_files_by_their_force(trials, tmp_path):
     trials = [*trials, trial(tmp_path / "t5.csv", offset=3)]
     outcomes = pd.DataFrame({"file": [path.stem for path in trials], "y": [1, 2.1, 2.9, 4, 5.1, 6]})

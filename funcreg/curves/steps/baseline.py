@@ -26,6 +26,11 @@ class Baseline(OptionStep):
         refuse_rotations(curves, "--baseline")
         check_window("--baseline", (self.low, self.high), curves, fewest_points=1)
         context.journal.note(f"Each curve's own mean from {self.low:g} to {self.high:g} is subtracted from it.")
+        if is_within((self.low, self.high), curves.stamps).sum(-1).max() == 1 and self.low < self.high:
+            context.journal.warn(
+                f"--baseline {self.low:g} {self.high:g} holds one point of each curve. The axis, {curves.axis_label}, "
+                f"runs from {np.nanmin(curves.stamps):g} to {np.nanmax(curves.stamps):g}."
+            )
         return self
 
     def apply(self, curves: Trajectories, context: Context) -> Trajectories:

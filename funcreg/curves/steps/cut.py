@@ -78,7 +78,7 @@ class Cut(OptionStep):
             refuse_changed_unit(f"'{name}'", self.units.get(name, ""), split_unit(label)[1])
         switches = self._switches(signals)
         stretches = self._stretches(switches, signals, curves)
-        context.journal.note(f"{self.condition.as_written} gives {_tally(stretches)}.")
+        context.journal.note(f"{self.condition.as_written} gives {_tally(stretches)}.{self._meaning()}")
         self._note_flickers(switches, curves.axis_unit, context)
         self._warn_of_losses(stretches, context)
         cycles = cycles_of(curves, stretches)
@@ -90,7 +90,7 @@ class Cut(OptionStep):
         brief = _length(self.brief, self.axis_unit)
         return (
             f"The recordings were cut {parts} where {self.text}, ignoring changes that lasted up to {brief}. "
-            f"This gave {self.tally}."
+            f"This gave {self.tally}.{self._meaning()}"
         )
 
     def state(self) -> State:
@@ -124,6 +124,13 @@ class Cut(OptionStep):
             marks=entry(state, "marks", np.ndarray),
             thresholds=tuple(entry(state, "thresholds", list)),
         )
+
+    def _meaning(self) -> str:
+        """Of the first channel that the condition names, where an earlier step has divided or differentiated it."""
+        name = next(iter(self.units), None)
+        if name is None or self.excerpt is None or split_unit(self.excerpt.value_label)[0] == split_unit(name)[0]:
+            return ""
+        return f" In the condition, {name} stands for {self.excerpt.value_label}."
 
     def _note_flickers(self, switches: list[Switch], unit: str, context: Context) -> None:
         brief = self._brief_in(unit)
