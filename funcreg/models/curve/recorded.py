@@ -30,7 +30,6 @@ class RecordedCurves:
 @dataclass(frozen=True, kw_only=True)
 class PreparedCurves:
     dataset: Dataset  # a row for each curve
-    recordings: Dataset  # with the values as they were read, which the rows of cycles lack
     trajectories: Trajectories
     steps: list[Step]
     cycles: CycleColumns | None  # where the curves were cut from recordings
@@ -60,13 +59,7 @@ def prepared_curves(recorded: RecordedCurves, journal: Journal) -> PreparedCurve
     cycles = CycleColumns.of(curves, recordings)
     trajectories, dataset = settled(curves, recordings)
     refuse_one_curve(dataset)
-    return PreparedCurves(
-        dataset=dataset,
-        recordings=dataset if options.cut is None else with_only(channels, recordings, cut=None),
-        trajectories=trajectories,
-        steps=[*recorded.choosing, *steps],
-        cycles=cycles,
-    )
+    return PreparedCurves(dataset=dataset, trajectories=trajectories, steps=[*recorded.choosing, *steps], cycles=cycles)
 
 
 def refuse_one_curve(dataset: Dataset) -> None:

@@ -26,6 +26,7 @@ from funcreg.journal import Journal
 from funcreg.models.curve.cycles import no_groupings_among_cycles, recordings_among, say_that_cycles_are_units
 from funcreg.models.curve.grouping_evidence import curve_residuals
 from funcreg.models.curve.recorded import prepared_curves, read_curves
+from funcreg.models.recordings import with_only
 from funcreg.options.curves import PreparationOptions
 from funcreg.options.fitting import GroupingOptions
 from funcreg.options.reading import ReadOptions
@@ -35,13 +36,18 @@ WORDS_FOR_THE_CURVES = ("", "y", "x", "curve", "curves", "value", "values", "res
 
 @dataclass(frozen=True, kw_only=True)
 class CurveStudy:
-    dataset: Dataset  # a row for each curve
-    recordings: Dataset  # the same, or what the curves were cut from
+    dataset: Dataset
     trajectories: Trajectories
     steps: list[Step]
     formula_text: str | None  # None for a mean
     formula: Formula
     groupings: list[Grouping]  # the subjects first
+    cut_from: Dataset | None = None  # the recordings of the fitted channels, if the curves are cycles
+
+    @property
+    def recordings(self) -> Dataset:
+        """With the values as they were read, which the rows of cycles lack."""
+        return self.cut_from or self.dataset
 
 
 def read_curve_study(
@@ -58,18 +64,19 @@ def read_curve_study(
     if formula.response and _names_a_channel(formula.response, dataset):
         recorded = replace(recorded, channels=[resolve(formula.response, dataset.series, "channel")])
     columns = columns_of(formula.codes, dataset.covariates)
-    prepared = prepared_curves(replace(recorded, dataset=complete_rows(dataset, columns, journal)), journal)
+    recorded = replace(recorded, dataset=complete_rows(dataset, columns, journal))
+    prepared = prepared_curves(recorded, journal)
     dataset = prepared.dataset
     trajectories = prepared.trajectories
     groupings = curve_groupings(trajectories, dataset, formula, reading, grouping, journal, cycles=prepared.cycles)
     return CurveStudy(
         dataset=dataset,
-        recordings=prepared.recordings,
         trajectories=trajectories,
         steps=prepared.steps,
         formula_text=text,
         formula=formula,
         groupings=groupings,
+        cut_from=with_only(recorded.channels, recorded.dataset, cut=None) if preparation.cut else None,
     )
 
 
