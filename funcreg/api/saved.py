@@ -8,6 +8,7 @@ import pandas as pd
 from funcreg.api.running import opened
 from funcreg.errors import InputError
 from funcreg.io.reading import Location, Source
+from funcreg.journal import Journal
 from funcreg.results.fit import Fit
 from funcreg.results.result import Result
 from funcreg.store.saving import open_saved
@@ -19,7 +20,10 @@ if TYPE_CHECKING:
 
 def load(folder: Location) -> "Fit | Alignment | Components":
     """The fit, the aligned curves or the components that a command, or `save`, wrote to `folder`."""
-    return cast("Fit | Alignment | Components", open_saved(Path(folder)))
+    saved = open_saved(Path(folder))
+    if isinstance(saved, Fit) and not saved.posterior.account.verdict.converged:
+        Journal().warn(saved.posterior.account.verdict.sentence)
+    return cast("Fit | Alignment | Components", saved)
 
 
 def as_fit(fit: Result | Location) -> Fit:

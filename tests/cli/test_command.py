@@ -47,12 +47,15 @@ def test_wrong_input_exits_with_2_and_writes_nothing(tmp_path, capsys, arguments
     assert not list(tmp_path.iterdir())
 
 
-def test_no_convergence_exits_with_3_and_marks_the_results(tmp_path, monkeypatch):
+def test_no_convergence_exits_with_3_and_marks_the_results(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(verdict, "SMALLEST_ESS", 10**6)
     monkeypatch.setattr(sampling, "TRIES", sampling.TRIES[:1])
     with pytest.raises(SystemExit, match="3"):
         main(["fit-mean", str(DATA / "trajectories.csv"), "--no-plots", "--out", str(tmp_path)])
     assert json.loads((tmp_path / "summary.json").read_text())["converged"] is False
+    capsys.readouterr()
+    main(["predict", str(tmp_path), str(DATA / "trajectories.csv")])
+    assert "did not converge" in capsys.readouterr().err
 
 
 def sampling_children(parent):
