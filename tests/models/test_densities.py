@@ -12,6 +12,7 @@ from funcreg.models.curve.kernel import scales as kernel
 from funcreg.models.scalar.gaussian import model as gaussian
 from funcreg.models.scalar.gaussian import stan_data as gaussian_data
 from funcreg.models.scalar.glm import model as glm
+from funcreg.models.scalar.shaped import model as shaped
 from funcreg.numerics.domains import Interval
 from tests.helpers import T, curves, noise, quick_comparison, quick_mean, quick_regression
 
@@ -25,7 +26,7 @@ def stan_data(monkeypatch):
         seen.update(data)
         return sampling.sample(name, data, *arguments, **keywords)
 
-    for module in (adaptive, kernel, gaussian, glm):
+    for module in (adaptive, kernel, gaussian, glm, shaped):
         monkeypatch.setattr(module, "sample", spy)
     return seen
 
@@ -215,3 +216,18 @@ def test_the_coupled_glm_is_the_dense_posterior_in_standard_coordinates(rng, sta
     sizes = {"log_tau": 1, "window": 12, "fixed": len(coordinates.fixed), "field_raw": len(directions)}
     points = [{name: rng.normal(0, 0.3, size) for name, size in sizes.items()} for _ in range(3)]
     assert_same_shape("glm", stan_data, points, expected)
+
+
+def test_the_negative_binomial_ends_at_poissons_density(rng, stan_data):
+    """Rounding errors there would trap a chain."""
+    counts = rng.poisson(4, 60)
+    funcreg.fit_scalar_on_function(curves(noise(rng, 60), y=counts), family="negative-binomial")
+    n_fixed = stan_data["n_fixed"]
+    n_directions = stan_data["n_directions"]
+    point = {"log_tau": [0], "window": [0] * stan_data["n_windows"], "field_raw": [0] * n_directions}
+    data = stan_data | {"shape_root": [[0]]}
+    densities = [
+        program("shaped").log_prob(point | {"fixed_raw": [0] * n_fixed}, data | {"shape_centre": [log_sd]}, sig_figs=12)
+        for log_sd in (-8, -15, -20, -30)
+    ]
+    assert np.ptp([own["lp__"][0] for own in densities]) < 1e-3
