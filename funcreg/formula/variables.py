@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.dataset import Dataset, holds_text
+from funcreg.curves.likely_codes import refuse_missing_code
 from funcreg.curves.names import resolve
 from funcreg.curves.subjects import refuse_case_twins
 from funcreg.errors import InputError, counted, listing, not_found
@@ -14,7 +15,6 @@ from funcreg.formula.expressions import Expression
 from funcreg.formula.levels import contrast_of, ordered_levels
 from funcreg.formula.parsing import Formula
 from funcreg.io.cells import MISSING_NUMBERS, parse_numbers
-from funcreg.io.missing_codes import refuse_missing_code
 from funcreg.journal import Journal
 
 # Text is taken for a slip among numbers only if it is rare, and the numbers are too varied to be labels.

@@ -166,6 +166,12 @@ def test_a_baseline_in_another_unit_is_warned_of(rng):
     assert "holds one point" in quick_mean(data, baseline=(-0.2, 0)).provenance.warnings[0]
 
 
+def test_a_code_for_a_missing_mass_divides_nothing(rng):
+    data = funcreg.Curves(rng.normal(700, 5, (6, 11)), covariates={"mass": [-999, 60, 65, 70, 75, 80]})
+    with pytest.raises(funcreg.InputError, match="-999 lies far from all other values of 'mass'"):
+        quick_mean(data, divide_by="mass")
+
+
 def test_a_regression_cuts_new_files_by_their_force(trials, tmp_path):
     trials = [*trials, trial(tmp_path / "t5.csv", offset=3)]
     outcomes = pd.DataFrame({"file": [path.stem for path in trials], "y": [1, 2.1, 2.9, 4, 5.1, 6]})

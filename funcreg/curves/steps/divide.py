@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.dataset import Dataset, with_unit
+from funcreg.curves.likely_codes import refuse_missing_code
 from funcreg.curves.names import resolve, split_unit
 from funcreg.curves.steps.step import Context, OptionStep, refuse_rotations
 from funcreg.curves.trajectories import Trajectories
@@ -110,4 +111,5 @@ def _divisors(column: str, dataset: Dataset) -> np.ndarray:
     if is_unusable.any():
         row = is_unusable.argmax()
         raise dataset.error(f"'{column}' is {cells.iloc[row]}, which --divide-by cannot divide by. Correct it.", row)
+    refuse_missing_code(numbers[:, None], dataset, column)
     return numbers

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.dataset import Dataset, Series
+from funcreg.curves.likely_codes import refuse_missing_code
 from funcreg.curves.names import plain, resolve, special
 from funcreg.errors import InputError, counted, listing
 from funcreg.formula.codes import names_in
 from funcreg.formula.functions import Lags, parse_lags
 from funcreg.formula.parsing import Formula
-from funcreg.io.missing_codes import refuse_missing_code
 from funcreg.journal import Journal
 from funcreg.limits import check_size
 from funcreg.models.scalar.fields import Field, table_of
