@@ -45,13 +45,22 @@ def signals_of(condition: Condition, curves: Trajectories, dataset: Dataset, tur
 
 
 def _within_a_turn(curves: Trajectories, turn: float) -> dict[str, np.ndarray]:
-    """An angle that goes round and round, as a crank's does, is seen within the turn that it was recorded in."""
+    """Angles in the turn that they were recorded in, wherever each recording started.
+
+    One that goes round and round, as a crank's does, wraps. One that swings stays whole, about a mean in that turn.
+    """
     channels = dict(zip(curves.channels, curves.values.swapaxes(0, 1)))
     for channel, least in curves.least_angles.items():
-        angles = curves.values[:, channel]
-        if np.nanmax(angles) - np.nanmin(angles) > turn:
-            lowest = -turn / 2 if least < 0 else 0
-            channels[curves.channels[channel]] = lowest + (angles - lowest) % turn
+        angles = np.ma.masked_invalid(curves.values[:, channel])
+        lowest = -turn / 2 if least < 0 else 0
+        if angles.ptp(axis=1).max() > turn:
+            seen = lowest + (angles - lowest) % turn
+        else:
+            means = angles.mean(1, keepdims=True)
+            direction = np.angle(np.exp(2j * np.pi * means.compressed() / turn).sum()) * turn / (2 * np.pi)
+            middle = lowest + (direction - lowest) % turn
+            seen = angles - turn * np.round((means - middle) / turn)
+        channels[curves.channels[channel]] = seen.filled(np.nan)
     return channels
 
 

@@ -172,6 +172,17 @@ def test_a_code_for_a_missing_mass_divides_nothing(rng):
         quick_mean(data, divide_by="mass")
 
 
+@pytest.mark.parametrize("phases", [[0, 0, 0, 0], [0, 0, 0, 0.25], [0.25] * 4])
+def test_an_angle_that_swings_through_its_wrap_is_cut_wherever_it_starts(rng, phases):
+    time = np.arange(500) / 100
+    knee = 170 + 20 * np.sin(2 * np.pi * np.add.outer(phases, time)) + rng.normal(0, 0.1, (4, 500))
+    wrapped = (knee.ravel() + 180) % 360 - 180
+    table = pd.DataFrame({"subject": np.repeat(list("abcd"), 500), "time": np.tile(time, 4), "knee": wrapped})
+    fit = quick_mean(table, angle="degrees", cut="knee > 160")
+    assert fit.summary["n_curves"] == 16
+    assert fit.curve("mean")["mean"].max() == pytest.approx(190, abs=0.5)
+
+
 def test_a_regression_cuts_new_files_by_their_force(trials, tmp_path):
     trials = [*trials, trial(tmp_path / "t5.csv", offset=3)]
     outcomes = pd.DataFrame({"file": [path.stem for path in trials], "y": [1, 2.1, 2.9, 4, 5.1, 6]})
