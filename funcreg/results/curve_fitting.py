@@ -33,7 +33,7 @@ def fit_curves(
     """`one_of_many` is for a loop of fits, each of which is quiet and keeps to one core."""
     problem = _problem_of(study, journal)
     run = run_of(inference, one_of_many)
-    link = choose_link(study.recordings, problem, options, journal)
+    link = choose_link(study, problem, options, journal)
     kind: type[CurveFit] = CurveFit
     if link is None:
         posterior = choose_model(problem.trajectories, options, journal).fit(problem, options, run, journal)
@@ -82,7 +82,7 @@ def _problem_of(study: CurveStudy, journal: Journal) -> CurveProblem:
 
 
 def _warn_of_negative_counts(fit: CurveFit, study: CurveStudy, journal: Journal) -> None:
-    could_be_counts = not unfit_values("poisson", study.recordings, study.trajectories)
+    could_be_counts = not unfit_values("poisson", study)
     if not (could_be_counts and np.nanmax(study.trajectories.values) > 1):
         return
     if any(fit.estimate(term).band_lower.min() < 0 for term in fit.reported if term.kind == "mean"):

@@ -205,3 +205,12 @@ def test_cycles_are_events_only_if_their_recordings_hold_events(rng):
     assert quick_mean(table, value="lick", cut="force > 1").summary["family"] == "bernoulli"
     with pytest.raises(funcreg.InputError, match="it takes counts"):
         quick_mean(table, value="activation", cut="force > 1", family="poisson")
+
+
+def test_divided_events_are_measurements(rng):
+    events = rng.random((40, len(T))) < np.where(GROUP == "a", 0.3, 0.6)[:, None]
+    data = curves(events.astype(float), group=GROUP, mass=np.full(40, 70))
+    fit = quick_comparison(data, "group", divide_by="mass")
+    assert "family" not in fit.summary and fit.tests()["p"][0] < 0.01
+    with pytest.raises(funcreg.InputError, match="divided or differentiated"):
+        quick_comparison(data, "group", divide_by="mass", family="poisson")

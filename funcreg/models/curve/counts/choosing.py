@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from funcreg.curves.dataset import Dataset
-from funcreg.curves.trajectories import Trajectories
+from funcreg.curves.steps.derivative import Derivative
+from funcreg.curves.steps.divide import DivideBy
 from funcreg.engine.priors import parse_priors
 from funcreg.errors import InputError
 from funcreg.journal import Journal
@@ -11,6 +11,7 @@ from funcreg.models.curve.counts.links import LINKS, Link
 from funcreg.models.curve.counts.tallies import FEWEST_BINS, MOST_COEFFICIENTS
 from funcreg.models.curve.gaps import channels_lacking_a_condition
 from funcreg.models.curve.model import CurveProblem
+from funcreg.models.curve.study import CurveStudy
 from funcreg.options.curves import NO_LONGER_EVENTS, CurveModelOptions
 
 VALUES_IN_WORDS = {"bernoulli": "0 and 1", "poisson": "counts: whole numbers from 0 to 1e12"}
@@ -18,14 +19,14 @@ MOST_COLUMNS = MOST_COEFFICIENTS // FEWEST_BINS
 ROUNDING = 1e-9  # of an interpolated value
 
 
-def choose_link(dataset: Dataset, problem: CurveProblem, options: CurveModelOptions, journal: Journal) -> Link | None:
+def choose_link(study: CurveStudy, problem: CurveProblem, options: CurveModelOptions, journal: Journal) -> Link | None:
     """None for a Gaussian model. Only a family that was asked for is ever refused."""
     link = None
     if options.family is None:
-        link = _default_link(dataset, problem, options, journal)
+        link = _default_link(study, problem, options, journal)
     elif options.family != "gaussian":
         link = LINKS[options.family]
-        obstacle = unfit_values(options.family, dataset, problem.trajectories) or _obstacle(problem, options)
+        obstacle = unfit_values(options.family, study) or _obstacle(problem, options)
         if obstacle:
             raise InputError(f"--family {options.family} cannot be fitted: {obstacle}.")
     if link is None and options.scale == "link":
@@ -43,10 +44,14 @@ def refuse_impossible_reference(against: float | None, link: Link, options: Curv
     )
 
 
-def unfit_values(family: str, dataset: Dataset, trajectories: Trajectories) -> str | None:
+def unfit_values(family: str, study: CurveStudy) -> str | None:
     """Why these are not the family's values, if they are not. Interpolation may make fractions of recorded ones."""
+    dataset = study.recordings
+    trajectories = study.trajectories
     if trajectories.has_timing:
         return NO_LONGER_EVENTS
+    if any(isinstance(step, DivideBy | Derivative) for step in study.steps):
+        return f"it takes {VALUES_IN_WORDS[family]}, and not curves that were divided or differentiated"
     largest = LINKS[family].largest
     for name, series in dataset.series.items():
         # The first curve alone settles it for most data.
@@ -62,9 +67,11 @@ def unfit_values(family: str, dataset: Dataset, trajectories: Trajectories) -> s
     return None
 
 
-def _default_link(dataset: Dataset, problem: CurveProblem, options: CurveModelOptions, journal: Journal) -> Link | None:
+def _default_link(
+    study: CurveStudy, problem: CurveProblem, options: CurveModelOptions, journal: Journal
+) -> Link | None:
     values = problem.trajectories.values
-    if unfit_values("bernoulli", dataset, problem.trajectories):
+    if unfit_values("bernoulli", study):
         return None
     if np.nanmax(values) == 0 and not options.prior_only:
         raise InputError(
