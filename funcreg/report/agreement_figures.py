@@ -21,6 +21,7 @@ from funcreg.report.drawing import (
     label,
     panels,
     shading,
+    thinning,
     upright_sample,
 )
 from funcreg.report.numbers import percent
@@ -113,7 +114,7 @@ def _n_bins(n_rows: int) -> int:
 
 
 def _thinning(table: pd.DataFrame) -> str:
-    return f" Of {len(table):,} rows, {MOST_DRAWN_ROWS:,} are drawn." if len(table) > MOST_DRAWN_ROWS else ""
+    return thinning(MOST_DRAWN_ROWS, len(table), "rows")
 
 
 def _probabilities(kind: str, probability: np.ndarray, y: np.ndarray, response: str) -> Drawing:

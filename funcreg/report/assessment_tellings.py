@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 class CalibrationTelling(Telling):
     calibration: Calibration
 
+    def has_converged(self) -> bool:
+        return bool(self.calibration["converged"])
+
     def text(self) -> str:
         summary = self.calibration.summary
         low, high = summary["interval"]
@@ -41,6 +44,9 @@ class CalibrationTelling(Telling):
 @dataclass(frozen=True)
 class CrossValidationTelling(Telling):
     result: CrossValidation
+
+    def has_converged(self) -> bool:
+        return bool(self.result["converged"])
 
     def text(self) -> str:
         summary = self.result.summary

@@ -25,6 +25,9 @@ if TYPE_CHECKING:
 class ComparisonTelling(ReportTelling):
     comparison: Comparison
 
+    def has_converged(self) -> bool:
+        return bool(self.comparison["converged"])
+
     def heading(self) -> str:
         size = size_in_words(self.comparison.norm.provenance, "curve")
         return f"{counted(self.comparison['n_curves'], 'new curve')} against a norm of {size}"

@@ -40,6 +40,7 @@ from funcreg.report.drawing import (
     marker_of,
     panels,
     shading,
+    thinning,
     upright_sample,
 )
 from funcreg.report.house_style import COLUMN
@@ -175,6 +176,7 @@ def _scores(result: Components, modes: Modes) -> Drawing:
     if groups is not None:
         explain(figure, {f"{groups.name} = {level}": own for level, own in zip(groups.cat.categories, dots)})
         caption += f" Of the columns with a few levels, {groups.name} parts them most."
+    caption += thinning(MOST_DRAWN_SCORES, len(np.unique(np.c_[group, scores], axis=0)), "distinct scores")
     return Drawing(_file_name("scores", result, modes), caption, figure, is_folded=True)
 
 

@@ -36,6 +36,7 @@ from funcreg.report.drawing import (
     panels,
     style_of,
     thin_sample,
+    thinning,
 )
 from funcreg.report.movement_figures import movement_drawings
 from funcreg.report.per_curve_figures import per_curve_drawings
@@ -209,6 +210,7 @@ def _residuals(fit: CurveFit, conditions: list[Condition]) -> Drawing:
     names = [f"sd for {own.mean.name}" for own in conditions] if len(conditions) > 1 else ["sd"]
     explain(figure, line_key(names) | {"a curve's residual": thin_sample("0.5")})
     caption = "Each drawn curve less its fitted mean. Look for wild curves, and for spread that differs."
+    caption += thinning(sum(len(own.curves) for own in conditions), fit.provenance.n_curves)
     return Drawing("residuals", caption, figure, is_folded=True)
 
 

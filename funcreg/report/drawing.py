@@ -168,19 +168,25 @@ def explain(figure: Figure, key: Key) -> None:
         return
     room = figure.get_figwidth()
     words = [visible(wrapped(name, room - 2 * KEY_HANDLE_WIDTH, SMALL_SIZE)) for name in key]
-    widths = np.array([KEY_HANDLE_WIDTH + text_width(own) for own in words])
-    # The numbers of columns that fit, where each is as wide as its widest entry.
-    fitting = [n for n in range(2, len(words) + 1) if sum(own.max() for own in np.array_split(widths, n)) <= room]
-    n_rows = math.ceil(len(words) / max(fitting, default=1))
-    n_columns = min((n for n in fitting if n * n_rows >= len(words)), default=1)
+    n_columns = key_columns(words, room)
+    n_rows = math.ceil(len(words) / n_columns)
     figure.set_figheight(figure.get_figheight() + (n_rows - 1) * KEY_ROW_HEIGHT)
     place: Any = "upper center" if figure.get_layout_engine() is None else "outside upper center"
     figure.legend(key.values(), words, loc=place, ncols=n_columns, borderaxespad=0.2)
 
 
+def key_columns(words: list[str], room: float) -> int:
+    """How many give the fewest rows within `room` inches."""
+    widths = np.array([KEY_HANDLE_WIDTH + text_width(own) for own in words])
+    # The numbers of columns that fit, where each is as wide as its widest entry.
+    fitting = [n for n in range(2, len(words) + 1) if sum(own.max() for own in np.array_split(widths, n)) <= room]
+    n_rows = math.ceil(len(words) / max(fitting, default=1))
+    return min((n for n in fitting if n * n_rows >= len(words)), default=1)
+
+
 def visible(name: str) -> str:
     """A legend hides a name that starts with an underscore."""
-    return f" {name}"
+    return textwrap.indent(name, " ")
 
 
 def line_key(names: Iterable[str]) -> Key:
@@ -199,6 +205,11 @@ def thin_sample(colour: str) -> Artist:
 def upright_sample(colour: str, opacity: float = 1) -> Artist:
     """An interval, for a key."""
     return Line2D([], [], color=colour, alpha=opacity, marker="|", ms=8, ls="")
+
+
+def thinning(n_drawn: int, n_all: int, things: str = "curves") -> str:
+    """What a caption adds where only some are drawn."""
+    return f" Of {n_all:,} {things}, {n_drawn:,} are drawn." if n_drawn < n_all else ""
 
 
 def curves_in_words(n_drawn: int, n_curves: int) -> str:

@@ -17,6 +17,7 @@ from funcreg.report.drawing import Drawing
 from funcreg.report.house_style import house_style
 from funcreg.report.margins import set_margins
 from funcreg.report.page import Picture
+from funcreg.report.unconverged import mark_unconverged
 
 DOTS_AN_INCH = 200
 PNG_COMPRESSION = 3  # of 9: the usual 6 takes twice as long, for slightly smaller files
@@ -26,13 +27,15 @@ PAGE_PIXELS_AN_INCH = 140  # on a screen, type of 8 points is then as large as t
 class Figures(dict[str, Figure]):
     """matplotlib figures by name. A notebook shows them all."""
 
-    def __init__(self, drawings: Iterable[Drawing] = ()) -> None:
+    def __init__(self, drawings: Iterable[Drawing] = (), has_converged: bool = True) -> None:
         """The drawings are made here, as they are asked for, so that they take the house style."""
         super().__init__()
         self.captions: dict[str, str] = {}
         self.folded: set[str] = set()
         with house_style():
             for drawing in drawings:
+                if not has_converged:
+                    mark_unconverged(drawing.figure)
                 set_margins(drawing.figure)
                 self[drawing.name] = drawing.figure
                 self.captions[drawing.name] = drawing.caption

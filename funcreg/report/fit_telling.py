@@ -18,6 +18,9 @@ class FitTelling(ReportTelling):
     def __init__(self, fit: Fit) -> None:
         self.fit = fit
 
+    def has_converged(self) -> bool:
+        return self.fit.posterior.account.verdict.converged
+
     @abstractmethod
     def data_in_words(self) -> str:
         """The start of the methods paragraph, which the posterior's own words follow."""

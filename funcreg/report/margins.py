@@ -5,11 +5,11 @@ from functools import cache
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, findfont
 from matplotlib.text import Annotation
 from matplotlib.textpath import text_to_path
 
-from funcreg.report.house_style import LABEL_SIZE, POINTS_AN_INCH, SMALL_SIZE, fonts
+from funcreg.report.house_style import LABEL_SIZE, POINTS_AN_INCH, SMALL_SIZE
 
 # In inches.
 EDGE = 0.05
@@ -45,6 +45,7 @@ def set_margins(figure: Figure) -> None:
         above[rows[0]] = max(above[rows[0]], _room_above(axes))
         below[rows[-1]] = max(below[rows[-1]], _room_below(axes, x_numbers))
     above[0] += sum(legend.get_window_extent().height for legend in figure.legends) / figure.dpi
+    below[-1] += _room_for(figure.get_supxlabel())
     width, height = figure.get_size_inches()
     start, end, wspace = _shares(width, [sum(own) for own in zip(numbers, names)], right)
     top, bottom, hspace = _shares(height, above, below)
@@ -52,8 +53,10 @@ def set_margins(figure: Figure) -> None:
 
 
 def text_width(text: str, size: float = SMALL_SIZE) -> float:
-    """In inches, of its longest line, in the house style."""
-    return SPARE_WIDTH * size * max(sum(map(_letter_width, line)) for line in text.split("\n")) / POINTS_AN_INCH
+    """In inches, of its longest line, in the font that is set: the house's, or on a user's axes theirs."""
+    font_file = findfont(FontProperties())
+    longest = max(sum(_letter_width(letter, font_file) for letter in line) for line in text.split("\n"))
+    return SPARE_WIDTH * size * longest / POINTS_AN_INCH
 
 
 def text_height(text: str, size: float = LABEL_SIZE) -> float:
@@ -61,11 +64,11 @@ def text_height(text: str, size: float = LABEL_SIZE) -> float:
 
 
 @cache
-def _letter_width(letter: str) -> float:
+def _letter_width(letter: str, font_file: str) -> float:
     """In sizes of the font. One that the font lacks is taken to be square."""
     if not letter.isascii() and letter not in "−±":
         return 1.0
-    font = FontProperties(family=fonts(), size=1)
+    font = FontProperties(fname=font_file, size=1)
     between, without = (
         text_to_path.get_text_width_height_descent(own, font, False)[0] for own in (f"|{letter}|", "||")
     )

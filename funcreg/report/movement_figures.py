@@ -22,6 +22,7 @@ from funcreg.report.drawing import (
     marker_of,
     panels,
     style_of,
+    thinning,
     wrapped,
 )
 from funcreg.report.house_style import COLUMN, SMALL_SIZE, HouseFigure
@@ -128,9 +129,7 @@ def _extents(fit: CurveFit) -> Drawing:
         axes.locator_params(axis="x", nbins=MOST_EXTENT_TICKS)
         axes.ticklabel_format(axis="x", useOffset=False)
         label(axes, measure, "")
-    return Drawing(
-        "durations",
-        "What normalising hides: each curve's extent, with the mean of its condition.",
-        figure,
-        is_folded=True,
-    )
+    sizes = np.bincount(fit.design.cell)
+    caption = "What normalising hides: each curve's extent, with the mean of its condition."
+    caption += thinning(sizes.clip(max=MOST_DRAWN_EXTENTS).sum(), sizes.sum())
+    return Drawing("durations", caption, figure, is_folded=True)

@@ -8,9 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
+from funcreg.curves.dataset import with_unit
+from funcreg.curves.names import split_unit
 from funcreg.curves.steps.unwrap import nearest
 from funcreg.formula.terms import Term
-from funcreg.report.axis_words import axis_words, channel_words
+from funcreg.numerics.linear import evenly
+from funcreg.report.axis_words import channel_words
 from funcreg.report.conditions import Condition
 from funcreg.report.drawing import (
     BLUE,
@@ -21,14 +24,17 @@ from funcreg.report.drawing import (
     explain,
     label,
     panels,
+    thinning,
 )
 from funcreg.report.numbers import percent
+from funcreg.report.per_curve_words import feature_unit
 from funcreg.results.curve_fit import CurveFit
 from funcreg.results.features import TIMES
 from funcreg.results.per_curve.analysis import PerCurve
 
 MOST_CHANNELS = 6
 MOST_ROWS = 12  # of a panel
+MOST_DOTS = 2000  # of a condition: more only blacken its row, and swell a PDF
 NAME_WIDTH = 24  # characters
 ROW_HEIGHT = 0.35  # inches
 AXIS_HEIGHT = 1.0  # inches
@@ -65,6 +71,9 @@ def _drawing(fit: CurveFit, feature: str, channels: list[PerCurve], conditions: 
         f"The {feature.replace('_', ' ')} of single curves (grey dots), and its mean with a "
         f"{percent(fit.provenance.level)} interval."
     )
+    caption += thinning(sum(len(_dotted(own)) for own in conditions[:MOST_ROWS]), fit.provenance.n_curves)
+    if any(np.isnan(own.values).any() for own in drawn):
+        caption += " A curve that does not show the feature has no dot."
     if effects:
         caption += " On the right are the effects on it, with a filled dot where the interval excludes zero."
     if len(channels) > MOST_CHANNELS or max(len(conditions), len(effects)) > MOST_ROWS:
@@ -72,11 +81,15 @@ def _drawing(fit: CurveFit, feature: str, channels: list[PerCurve], conditions: 
     return Drawing(f"per-curve-{feature}", caption, figure)
 
 
+def _dotted(condition: Condition) -> np.ndarray:
+    return condition.members[evenly(len(condition.members), MOST_DOTS)]
+
+
 def _draw_conditions(axes: Axes, fit: CurveFit, own: PerCurve, conditions: list[Condition]) -> None:
     period = fit.trajectories.period
     for row, condition in enumerate(conditions):
         interval = own.intervals[fit.terms.index(condition.mean.name)]
-        values = own.values[condition.curves]
+        values = own.values[_dotted(condition)]
         if period and own.feature in TIMES:
             values = nearest(values, interval[0], period)
         axes.plot(values, row + np.linspace(*DOT_OFFSETS, len(values)), ".", color="0.45", ms=3, alpha=0.6)
@@ -92,7 +105,7 @@ def _draw_effects(axes: Axes, fit: CurveFit, own: PerCurve, effects: list[Term])
         _draw_interval(axes, row, interval, BLUE if lower <= 0 <= upper else ORANGE, is_open=lower <= 0 <= upper)
     axes.axvline(0, color="0.3", lw=0.8)
     _name_rows(axes, [f"{term.name} (per unit)" if term.kind == "slope" else term.name for term in effects])
-    label(axes, _quantity(fit, own, "change in "), "", "effects")
+    label(axes, _quantity(fit, own, is_change=True), "", "effects")
 
 
 def _draw_interval(axes: Axes, row: int, interval: np.ndarray, colour: str, is_open: bool = False) -> None:
@@ -107,8 +120,13 @@ def _name_rows(axes: Axes, names: list[str]) -> None:
     axes.locator_params(axis="x", nbins=4)
 
 
-def _quantity(fit: CurveFit, own: PerCurve, prefix: str = "") -> str:
+def _quantity(fit: CurveFit, own: PerCurve, is_change: bool = False) -> str:
     curves = fit.trajectories
-    channel = channel_words(curves.channel_labels)[curves.channels.index(own.channel)]
-    words = f"{prefix}{own.feature.replace('_', ' ')} of {channel}"
-    return f"{words}\n[{axis_words(curves.axis_label)}]" if own.feature in TIMES else words
+    labels = channel_words(curves.channel_labels)
+    names = [split_unit(words)[0] for words in labels]
+    position = curves.channels.index(own.channel)
+    # The channel's unit gives way to the feature's, unless nothing else tells it from another channel.
+    channel = names[position] if names.count(names[position]) == 1 else labels[position]
+    words = f"{'change in ' if is_change else ''}{own.feature.replace('_', ' ')} of {channel}"
+    unit = feature_unit(curves, own, is_change)
+    return words if words.endswith(f"({unit})") else with_unit(words, unit)

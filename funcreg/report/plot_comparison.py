@@ -1,6 +1,7 @@
 """`fit.plot_comparison`: the standard figure for one term, in pyplot or on the user's own axes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import matplotlib
@@ -10,10 +11,11 @@ from matplotlib.axes import Axes
 from funcreg.curves.names import resolve
 from funcreg.errors import InputError, listing
 from funcreg.report.compared import compared_in
-from funcreg.report.drawing import Key, visible
-from funcreg.report.house_style import SMALL_SIZE, HouseFigure, house_style
+from funcreg.report.house_style import HouseFigure, house_style
 from funcreg.report.margins import set_margins
-from funcreg.report.standard_figure import MOST_COLUMNS, StandardFigure, usual_channels
+from funcreg.report.own_axes import explain_above, panel_width
+from funcreg.report.standard_figure import StandardFigure, usual_channels
+from funcreg.report.unconverged import mark_unconverged
 from funcreg.results.curve_fit import CurveFit
 
 
@@ -21,6 +23,7 @@ def plot_comparison(fit: CurveFit, term: str | None, channel: str | Sequence[str
     if not isinstance(term, str | None):
         raise InputError(f"term must be one name, such as '{fit.terms[-1]}'. Give your own axes as axes=.")
     plot = StandardFigure(fit, compared_in(fit, term), _channels_named(fit, channel))
+    has_converged = fit.posterior.account.verdict.converged
     if axes is None:
         from matplotlib import pyplot
 
@@ -28,25 +31,16 @@ def plot_comparison(fit: CurveFit, term: str | None, channel: str | Sequence[str
         figure = pyplot.figure(FigureClass=HouseFigure, layout="none")
         with house_style():
             grid = plot.fill(figure)
+            if not has_converged:
+                mark_unconverged(figure)
             set_margins(figure)
     else:
         grid = _checked(axes, plot)
+        plot = replace(plot, panel_width=min(map(panel_width, grid.flat)))
         with matplotlib.rc_context({"text.parse_math": False}):
             plot.draw(grid)
-            _explain_on(grid, plot.key())
+            explain_above(grid[0], plot.key(), has_converged)
     return grid[:, 0] if len(plot.channels) == 1 else grid
-
-
-def _explain_on(grid: np.ndarray, key: Key) -> None:
-    """On the user's axes: above the first; or, with several channels, above the figure."""
-    words = [visible(name) for name in key]
-    look: dict[str, Any] = {"frameon": False, "fontsize": SMALL_SIZE}
-    first = grid[0, 0]
-    if grid.shape[1] == 1:
-        first.legend(key.values(), words, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1), borderaxespad=0, **look)
-    else:
-        place = "outside upper center" if first.figure.get_constrained_layout() else "upper center"
-        first.figure.legend(key.values(), words, ncols=MOST_COLUMNS, loc=place, **look)
 
 
 def _channels_named(fit: CurveFit, names: str | Sequence[str] | None) -> list[int]:

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 class PlanTelling(Telling):
     plan: Plan
 
+    def has_converged(self) -> bool:
+        return bool(self.plan["converged"])
+
     def text(self) -> str:
         return f"{self._answer()}\n\n{self._methods()}"
 

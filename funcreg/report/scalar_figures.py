@@ -21,6 +21,7 @@ from funcreg.report.drawing import (
     label,
     panels,
     shading,
+    thinning,
     upright_sample,
 )
 from funcreg.report.lag_figures import recording_drawing
@@ -124,6 +125,7 @@ def _observation_matrices(fit: ScalarFit, observed: np.ndarray) -> Drawing:
     drop_repeated_labels(grid)
     explain(figure, _matrix_key("the mean" if are_curves else "zero"))
     caption = "The observation matrix: the weight that each row gives to each point of the coefficient curve."
+    caption += thinning(len(rows), len(observed), "rows")
     return Drawing("observation-matrix", caption, figure, is_folded=True)
 
 

@@ -40,7 +40,7 @@ from funcreg.report.drawing import (
 )
 from funcreg.report.house_style import COLUMN, SMALL_SIZE, WIDTH, HouseFigure
 from funcreg.report.numbers import percent
-from funcreg.report.region_bars import ROOM_BESIDE_A_NAME, Bar, bar_key, draw_bars, row_height
+from funcreg.report.region_bars import NAME_START, ROOM_BESIDE_A_NAME, Bar, bar_key, draw_bars, row_height
 from funcreg.report.sentences import reference_in_words
 from funcreg.report.spread import averages, sd_of_curves
 from funcreg.results.curve_fit import CurveFit
@@ -84,6 +84,7 @@ class StandardFigure:
     fit: CurveFit
     compared: Compared
     channels: list[int]
+    panel_width: float | None = None  # in inches, of a user's own axes
 
     @property
     def n_rows(self) -> int:
@@ -128,6 +129,8 @@ class StandardFigure:
     @cached_property
     def bar_names(self) -> list[str]:
         room = self.width / self.n_columns - ROOM_BESIDE_A_NAME
+        if self.panel_width is not None:
+            room = self.panel_width * (1 - NAME_START)
         # The key names the factor.
         names = [effect.name.removeprefix(f"{effect.term.family}: ") for effect in self.compared.effects]
         return [wrapped(name, room, SMALL_SIZE) for name in names] if self.has_bars else []
@@ -165,6 +168,9 @@ class StandardFigure:
                 title = effects[0].name if len(effects) == 1 and term.kind != "mean" else ""
                 change = effect_words(term, words[channel], reference_in_words(self.fit))
                 label(column[1], along.axis_label, change, title)
+                if title and self.panel_width is not None:
+                    # As small as the bars' names: in a user's type, it would take a narrow panel's height.
+                    column[1].set_title(wrapped(title, self.panel_width, SMALL_SIZE), fontsize=SMALL_SIZE)
             for axes in column:
                 axes.set_xlim(along.t[0], along.t[-1])
 

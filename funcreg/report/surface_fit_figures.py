@@ -32,6 +32,7 @@ from funcreg.report.drawing import (
     panels,
     style_of,
     thin_sample,
+    thinning,
 )
 from funcreg.report.predictor_words import effect_label
 from funcreg.report.step_figures import step_drawings
@@ -123,7 +124,8 @@ def _means(fit: SurfaceFit) -> Drawing:
         key |= band_key(fit.provenance.level, interval=False, colour="0.4" if len(means) > 1 else BLUE)
     label(axes, response.axis_label, response.channel_labels[0])
     explain(figure, key)
-    return Drawing("curves", "The curves, under the means at the predictors' mean curves.", figure)
+    caption = "The curves, under the means at the predictors' mean curves."
+    return Drawing("curves", caption + thinning(len(some), len(response.values)), figure)
 
 
 def _examples(fit: SurfaceFit) -> Drawing:
@@ -151,4 +153,5 @@ def _residuals(fit: SurfaceFit) -> Drawing:
     thin_lines(axes, response.t, residuals[some], BLUE, continuity=response.continuity)
     draw_zero(axes)
     label(axes, response.axis_label, f"{channel_words(response.channel_labels)[0]}, less the fitted")
-    return Drawing("residuals", "Each curve less its fitted values. Look for wild curves.", figure)
+    caption = "Each curve less its fitted values. Look for wild curves."
+    return Drawing("residuals", caption + thinning(len(some), len(residuals)), figure)

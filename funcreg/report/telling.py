@@ -27,6 +27,10 @@ class Telling(ABC):
     @abstractmethod
     def drawings(self) -> "Iterator[Drawing]": ...
 
+    def has_converged(self) -> bool:
+        """Whether every sampler behind the result did. One that samples nothing has."""
+        return True
+
     def html(self) -> str | None:
         """What a notebook shows, if not the text."""
         return None
@@ -34,7 +38,7 @@ class Telling(ABC):
     def figures(self) -> "Figures":
         from funcreg.report.figures import Figures
 
-        return Figures(self.drawings())
+        return Figures(self.drawings(), self.has_converged())
 
     def plot_comparison(self, term: str | None, channel: str | Sequence[str] | None, axes: Any) -> np.ndarray:
         raise InputError(

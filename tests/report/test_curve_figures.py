@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -8,6 +9,9 @@ from matplotlib.text import Text
 
 import funcreg
 from funcreg.errors import InputError
+from funcreg.report import per_curve_figures
+from funcreg.report.conditions import conditions_of
+from funcreg.report.per_curve_words import per_curve_sections
 from tests.helpers import ROOT, T, curves, long_table, noise, quick_comparison, quick_mean
 
 SAVED = ROOT / "tests" / "saved" / "format-1"
@@ -126,6 +130,87 @@ def test_figures_fit_a_journal_and_lose_no_word(fit):
         assert 0 <= words.x0 < words.x1 <= width and 0 <= words.y0 < words.y1 <= height, name
         assert {text.get_fontsize() for text in figure.findobj(Text) if text.get_text()} <= {7, 8}, name
         assert figure.legends or name == "basis"
+
+
+@pytest.mark.parametrize("n_columns", [3, 4])
+def test_each_key_fits_its_own_column_and_takes_no_width(fit, n_columns):
+    figure, axes = plt.subplots(2, n_columns, figsize=(7, 4), layout="constrained")
+    for column, term in zip(axes.T, ["visit", "group", "age", "visit: a - c"]):
+        fit.plot_comparison(term, axes=column)
+    figure.draw_without_rendering()
+    keys = [own.get_legend().get_window_extent() for own in axes[0]]
+    for own, key in zip(axes[0], keys):
+        assert own.bbox.y1 <= key.y0 < key.y1 <= figure.bbox.y1 and key.x1 <= figure.bbox.x1
+        assert key.width < 1.15 * own.bbox.width and key.count_overlaps(keys) == 1
+        assert own.bbox.height > 0.6 * figure.dpi
+    width = axes[0, 0].bbox.width
+    for own in axes[0]:
+        own.get_legend().remove()
+    figure.draw_without_rendering()
+    assert width > 0.9 * axes[0, 0].bbox.width
+
+
+def test_the_key_of_several_channels_stays_above_their_axes(angles):
+    figure, axes = plt.subplots(2, 4, figsize=(7, 4), layout="constrained")
+    quick_mean(angles).plot_comparison(axes=axes[1, 1:])
+    figure.draw_without_rendering()
+    key = axes[1, 1].get_legend().get_window_extent()
+    assert axes[1, 1].bbox.x0 - 1 <= key.x0 and axes[1, 1].bbox.x1 < key.x1 <= axes[1, 3].bbox.x1
+    assert axes[1, 1].bbox.y1 <= key.y0 < key.y1 <= axes[0, 1].bbox.y0
+
+
+@pytest.mark.parametrize(
+    ("axis", "value", "units"),
+    [
+        ("time (ms)", "Pz (µV)", ["µV", "ms", "µV·ms"]),
+        ("share of the stance", "Pz (N/kg)", ["N/kg", "share of the stance", "N/kg × share of the stance"]),
+        ("time (s)", "Pz", ["", "s", "value × s"]),
+    ],
+)
+def test_a_feature_has_its_own_unit_in_figure_and_table(axis, value, units):
+    features = ["range", "peak_time", "area"]
+    fit = quick_mean(curves(VALUES), per_curve=features, axis_label=axis, value_label=value)
+    assert list(per_curve_sections(fit)[0].table["unit"]) == units
+    for feature, unit, drawing in zip(
+        features, units, per_curve_figures.per_curve_drawings(fit, conditions_of(fit)), strict=True
+    ):
+        assert drawing.name == f"per-curve-{feature}"
+        words = drawing.figure.axes[0].get_xlabel().replace("\n", " ")
+        assert words == f"{feature.replace('_', ' ')} of Pz ({unit})".removesuffix(" ()")
+
+
+def test_every_curve_has_a_dot_or_the_caption_counts_them(rng, monkeypatch):
+    values = noise(rng, 150)
+    fit = quick_mean(curves(values), per_curve="peak")
+    figures = fit.plot()
+    np.testing.assert_allclose(figures["per-curve-peak"].axes[0].lines[0].get_xdata(), values.max(1))
+    assert "drawn" not in figures.captions["per-curve-peak"]
+    assert "Of 150 curves, 120 are drawn." in figures.captions["residuals"]
+    monkeypatch.setattr(per_curve_figures, "MOST_DOTS", 100)
+    assert "Of 150 curves, 100 are drawn." in fit.plot().captions["per-curve-peak"]
+
+
+def marks_on(figure):
+    return [text for text in figure.findobj(Text) if "did not converge" in " ".join(text.get_text().split())]
+
+
+@pytest.mark.parametrize("name", ["mean", "categorical"])
+def test_every_figure_of_an_unconverged_fit_is_marked(name, monkeypatch):
+    fit = funcreg.load(SAVED.with_name("format-2") / name)
+    assert not any(map(marks_on, fit.plot().values()))
+    account = fit.posterior.account
+    monkeypatch.setitem(vars(account), "verdict", replace(account.verdict, converged=False))
+    figures = list(fit.plot().values())
+    if name == "mean":
+        figures.append(fit.plot_comparison().flat[0].figure)
+        own_axes = plt.subplots(layout="constrained")[1]
+        figures.append(fit.plot_comparison(channel=fit.trajectories.channels[0], axes=own_axes)[0].figure)
+    for figure in figures:
+        figure.draw_without_rendering()
+        (mark,) = marks_on(figure)
+        box = mark.get_window_extent()
+        assert figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max)
+        assert not any(box.overlaps(axes.xaxis.get_tightbbox() or axes.bbox) for axes in figure.axes)
 
 
 def test_text_stays_editable_when_the_user_saves(fit, tmp_path):
