@@ -88,7 +88,9 @@ def _numbered_axes(table: Table, column_of: dict[str, str]) -> dict[str, HeaderA
         if n_with_prefix[prefix] > 1 or name in axes:
             name = f"{name}_{unit}"
         columns = [column_of[header.string] for header in family]
-        axes[name] = _ascending(table, columns, _positions(family, table.decimal), unit=_unit(family[0]), is_bare=not prefix)
+        axes[name] = _ascending(
+            table, columns, _positions(family, table.decimal), unit=_unit(family[0]), is_bare=not prefix
+        )
     return axes
 
 

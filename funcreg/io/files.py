@@ -22,7 +22,15 @@ def read_one(file: File, options: ReadOptions, journal: Journal, *, needs_curves
     if isinstance(content, Table) and reader_of(file).holds_one_curve and not options.layout:
         # The file's name is the curve's, so the table is a long one.
         return read_table(with_file_column(content, file.path.stem), options, journal)
-    return dataset_of(content, file, options, journal, needs_curves=needs_curves)
+    if isinstance(content, Table):
+        dataset = read_table(content, options, journal, needs_curves=needs_curves, file=file.path.stem)
+    else:
+        dataset = dataset_of(content, file, options, journal)
+    # An array has no name for its one curve, and a lone column's is mostly that of the quantity.
+    is_unnamed = len(dataset) == 1 and (isinstance(content, Curves) or dataset.places[0].startswith("column"))
+    if is_unnamed and "file" not in dataset.covariates:
+        return replace(dataset, covariates=dataset.covariates.assign(file=file.path.stem))
+    return dataset
 
 
 def content_of(file: File, options: ReadOptions, journal: Journal) -> Table | Curves:

@@ -7,57 +7,85 @@ import numpy as np
 import pandas as pd
 
 from funcreg.curves.dataset import Curves, Dataset
-from funcreg.curves.names import plain, resolve, special
+from funcreg.curves.names import TIME, plain, resolve, special
 from funcreg.errors import InputError, counted, listing
 from funcreg.io.cells import Table, label_of
 from funcreg.io.files import content_of
 from funcreg.io.formats.reader import File
 from funcreg.io.formats.workbook import SeveralSheets, WorkbookReader
+from funcreg.io.labels import columns_that_hold, comparable
 from funcreg.io.tables.frames import table_from_frame
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
 
-SHARE_OF_FILES_NAMED = 0.5  # a column that names more of the files than this is their key
 
-_FILE_ENDING = r"(?i)\.(?:[a-z]{3,7}|c3d|dx|pq)$"  # from .csv to .parquet
-_LEADING_ZEROS = r"^0+(?=\d+$)"
-
-
-def joined(dataset: Dataset, files: list[Path], options: ReadOptions, journal: Journal) -> Dataset:
+def joined(dataset: Dataset, table: Table, files: list[Path], options: ReadOptions, journal: Journal) -> Dataset:
     """Add covariates from a second table, matched on the key columns. The curves came from `files`."""
-    table = _second_table(files, options, journal)
-    own = dataset.covariates
-    own_names = {plain(column) for column in own.columns}
-    shared = [column for column in table.columns if plain(column) in own_names]
     extra = table.covariates(table.columns)
     stated = [resolve(key, table.columns) for key in options.key]
-    # A column with another name than `file` is searched for only if there is no key otherwise.
-    candidates = stated if stated or shared else table.columns
-    of_files = _columns_of_file_names(own, extra[candidates])
-    if not (stated or shared or len(of_files) == 1):
-        raise table.error(f"it shares no column with the curves, whose columns are: {listing(own.columns) or 'none'}.")
+    own = dataset.covariates
+    if len(files) == 1:
+        own = _with_name_of_file(own, files[0], extra[stated or table.columns], is_stated=bool(stated))
+    shared = _shared_columns(own, extra)
+    # A column with another name than the curves' own is searched for only if there is no key otherwise.
+    renamed = _renamed_keys(own, extra[stated if stated or shared else table.columns], is_stated=bool(stated))
+    if not (stated or shared or len(renamed) == 1):
+        raise table.error(_why_no_key(own, renamed))
     # Each key as the second table spells it, and as the curves do.
-    keys = {key: "file" if key in of_files else resolve(key, own.columns) for key in stated or shared or of_files}
+    keys = {key: renamed.get(key) or resolve(key, own.columns) for key in stated or shared or renamed}
     rows = _rows_for(own[list(keys.values())], extra[list(keys)], table)
     added = extra.drop(columns=[*keys, *shared]).iloc[rows].reset_index(drop=True)
     journal.note(f"Joined {counted(added.shape[1], 'covariate')} from {table.source} by {listing(keys)}.")
     return replace(dataset, covariates=pd.concat([own, added], axis=1))
 
 
-def _columns_of_file_names(own: pd.DataFrame, offered: pd.DataFrame) -> list[str]:
-    """Those that the curves lack, and that name most of their files, as a column of samples does."""
-    if "file" not in own:
-        return []
-    columns = []
-    for column in offered:
-        if not special(own.columns, [plain(column)]):
-            files, names = _comparable(own["file"].drop_duplicates(), offered[column])
-            if files.isin(names).mean() > SHARE_OF_FILES_NAMED:
-                columns.append(column)
-    return columns
+def _shared_columns(own: pd.DataFrame, offered: pd.DataFrame) -> list[str]:
+    own_names = set(map(plain, own.columns))
+    return [column for column in offered if plain(column) in own_names]
 
 
-def _second_table(files: list[Path], options: ReadOptions, journal: Journal) -> Table:
+def _with_name_of_file(own: pd.DataFrame, path: Path, offered: pd.DataFrame, *, is_stated: bool) -> pd.DataFrame:
+    """The curves of a single file get its name, as those of many do, if the second table goes by it."""
+    called_file = special(offered.columns, ["file"])
+    if any(own[column].map(label_of).ne(path.stem).any() for column in special(own.columns, ["file"])):
+        return own  # a column of the file's own
+    others = own.drop(columns=special(own.columns, ["file"]))
+    shared = _shared_columns(others, offered)
+    if is_stated:
+        candidates = offered.drop(columns=shared)
+    else:
+        has_key = bool(shared or _renamed_keys(others, offered, is_stated=False))
+        candidates = offered[called_file] if has_key else offered
+    # Names that repeat among many files have their folders before them.
+    parts = path.absolute().with_suffix("").parts
+    for start in reversed(range(1, len(parts))):
+        name = "/".join(parts[start:])
+        if columns_that_hold(pd.Series([name], name="file"), candidates):
+            return own.assign(file=name)
+    # For the message that it has no row.
+    return own.assign(file=path.stem) if called_file and not shared and len(own) == 1 else own
+
+
+def _renamed_keys(own: pd.DataFrame, offered: pd.DataFrame, *, is_stated: bool) -> dict[str, str]:
+    """The columns that the curves lack and that hold their files' names, or else their own; each with ours."""
+    lacking = offered.drop(columns=_shared_columns(own, offered))
+    keys: dict[str, str] = {}
+    for ours in ("file", "curve"):
+        if ours in own and (is_stated or not keys):
+            keys = dict.fromkeys(columns_that_hold(own[ours], lacking), ours) | keys
+    # One name may stand in several columns, of which only one can tell the rows apart.
+    telling = {key: ours for key, ours in keys.items() if offered[key].is_unique}
+    return keys if is_stated else telling or keys
+
+
+def _why_no_key(own: pd.DataFrame, renamed: dict[str, str]) -> str:
+    if renamed:
+        return f"each of {listing(renamed)} could name the curves. Choose one with --key."
+    remedy = " If each of their columns is a curve, use --layout columns." if special(own.columns, TIME) else ""
+    return f"it shares no column with the curves, whose columns are: {listing(own.columns) or 'none'}.{remedy}"
+
+
+def second_table(files: list[Path], options: ReadOptions, journal: Journal) -> Table:
     # The other options describe the table of curves.
     plainly = ReadOptions(encoding=options.encoding, missing=options.missing, header="yes")
     source = options.covariates
@@ -94,7 +122,7 @@ def _only_other_sheet(file: File, names: list[str], sheet_of_curves: str | None)
 
 def _rows_for(keys_of_curves: pd.DataFrame, keys_of_table: pd.DataFrame, table: Table) -> np.ndarray:
     """For each curve, the position of its row in the second table."""
-    pairs = [_comparable(own, other) for (_, own), (_, other) in zip(keys_of_curves.items(), keys_of_table.items())]
+    pairs = [comparable(own, other) for (_, own), (_, other) in zip(keys_of_curves.items(), keys_of_table.items())]
     wanted = _one_label_a_row([own for own, _ in pairs])
     offered = _one_label_a_row([other for _, other in pairs])
     is_repeat = offered.duplicated()
@@ -106,29 +134,6 @@ def _rows_for(keys_of_curves: pd.DataFrame, keys_of_table: pd.DataFrame, table: 
     if len(unmatched):
         raise table.error(f"there is no row for {listing(keys_of_table.columns)} = {listing(unmatched)}. Add it.")
     return rows
-
-
-def _comparable(own: pd.Series, offered: pd.Series) -> tuple[pd.Series, pd.Series]:
-    """A key of the curves and of the second table as labels, in which 007 matches 7, and the file a.csv matches a."""
-    holds_files = plain(str(own.name)) == "file"
-    own = _without_zeros(own.astype(object).map(label_of))
-    offered = _without_zeros(offered.astype(object).map(label_of))
-    if not holds_files:
-        return own, offered
-    # A name is shortened only if that finds it a match, since the .fast of s1.fast looks like an ending too.
-    short_own = _without_ending(own)
-    short_offered = _without_ending(offered)
-    matches_if_short = ~offered.isin(own) & short_offered.isin([*own, *short_own])
-    offered = offered.mask(matches_if_short, short_offered)
-    return own.where(own.isin(offered), short_own), offered
-
-
-def _without_zeros(labels: pd.Series) -> pd.Series:
-    return labels.str.replace(_LEADING_ZEROS, "", regex=True)
-
-
-def _without_ending(names: pd.Series) -> pd.Series:
-    return _without_zeros(names.str.replace(_FILE_ENDING, "", regex=True))
 
 
 def _one_label_a_row(keys: list[pd.Series]) -> pd.Index:

@@ -18,12 +18,12 @@ from funcreg.io.file_names import with_columns_from_names
 from funcreg.io.files import read_one
 from funcreg.io.formats.reader import File
 from funcreg.io.images import Images, dataset_from_images
-from funcreg.io.joining import joined
+from funcreg.io.joining import joined, second_table
 from funcreg.io.layouts.reading import read_table
 from funcreg.io.many_files import read_many
 from funcreg.io.missing_codes import refuse_missing_codes
 from funcreg.io.recordings.files import read_recordings
-from funcreg.io.sources import Location, data_files, paths_of
+from funcreg.io.sources import Location, data_files
 from funcreg.io.tables.frames import table_from_frame
 from funcreg.io.unit_column import units_in_rows
 from funcreg.journal import Journal
@@ -35,12 +35,17 @@ Source: TypeAlias = Location | Sequence[Location] | pd.DataFrame | Curves | Imag
 def read(
     data: Source, options: ReadOptions, journal: Journal, *, needs_curves: bool = True, formula: str = ""
 ) -> Dataset:
-    dataset = _read_source(data, options, journal, needs_curves)
+    paths = data_files(data, options.covariates, journal)
+    has_second_table = options.covariates is not None or options.covariates_sheet
+    second = second_table(paths, options, journal) if has_second_table else None
+    if second:
+        options = replace(options, second_table=second.covariates(second.columns))
+    dataset = _read_source(data, paths, options, journal, needs_curves)
     if options.value and not dataset.has_chosen_series:
         dataset = _with_chosen_series(dataset, options.value)
     refuse_missing_codes(dataset)
-    if options.covariates is not None or options.covariates_sheet:
-        dataset = joined(dataset, paths_of(data), options, journal)
+    if second:
+        dataset = joined(dataset, second, paths, options, journal)
     if dataset.series and not re.search(r"(?i)\bunits?\b", formula):
         refuse_mixed_units("the values", units_in_rows(dataset.covariates, dataset.places))
     dataset = dataset.with_covariates_named_in(formula)
@@ -50,7 +55,9 @@ def read(
     return dataset
 
 
-def _read_source(data: Source, options: ReadOptions, journal: Journal, needs_curves: bool) -> Dataset:
+def _read_source(
+    data: Source, paths: list[Path], options: ReadOptions, journal: Journal, needs_curves: bool
+) -> Dataset:
     if isinstance(data, pd.DataFrame):
         table = table_from_frame("The table", data, options, journal)
         return read_table(table, options, journal, needs_curves=needs_curves)
@@ -62,7 +69,6 @@ def _read_source(data: Source, options: ReadOptions, journal: Journal, needs_cur
         if needs_curves:
             raise InputError("Images can only be predictors, in fit_scalar_on_function or cross_validate.")
         return dataset_from_images(data, options, journal)
-    paths = data_files(data, options.covariates, journal)
     if not paths:
         raise InputError("The data must be a path, a list of paths, a DataFrame, or funcreg.Curves(values, t).")
     dataset = _read_files(paths, options, journal, needs_curves)

@@ -16,6 +16,7 @@ from funcreg.options.reading import ReadOptions
 AXIS_ORDER = ("curve", "time", "channel")
 
 _STARTS_LIKE_AN_AXIS = re.compile("(?i)t(ime|vec|_|s$|t$)|wl|wave|freq")
+_NUMBERED_CHANNEL = re.compile(r"x\d+")
 Arrays = dict[str, np.ndarray]
 
 
@@ -25,16 +26,23 @@ def curves_from_variables(
     arrays = _arrays(variables)
     blocks = {name: array for name, array in arrays.items() if array.ndim > 1 and _is_real(array)}
     vectors = {name: array for name, array in arrays.items() if array.ndim == 1}
-    names = _value_names(blocks, source, options)
     axis = resolve(options.time, vectors, "array") if options.time else _axis_name(vectors)
     t = vectors.pop(axis) if axis else None
+    if not blocks:
+        blocks = _single_curves(vectors, t, options)
+        vectors = {name: vector for name, vector in vectors.items() if name not in blocks}
+    names = _value_names(blocks, source, options)
 
-    if len(names) == 1:
+    if len(names) == 1 and _is_one_curve_of_channels(blocks[names[0]], options):
+        values = _as_one_curve(blocks[names[0]], options)
+    elif len(names) == 1:
         values = _with_curves_first(blocks[names[0]], t, source, options)
     else:
         values = np.stack([blocks[name] for name in names], axis=2)
         if _has_time_first(values, t, options):
             values = values.swapaxes(0, 1)
+    if len(values) == 1:
+        vectors |= _single_values(variables)
     covariates = {name: vector for name, vector in vectors.items() if len(vector) == len(values)}
     if unused := vectors.keys() - covariates.keys():
         journal.note(f"{source}: {listing(sorted(unused))} not used, having no entry for each curve.")
@@ -52,6 +60,37 @@ def _arrays(variables: Mapping[str, object]) -> Arrays:
     return arrays
 
 
+def _single_curves(vectors: Arrays, t: np.ndarray | None, options: ReadOptions) -> Arrays:
+    """The vectors that are long enough to be a curve, each as an array that holds only it."""
+    shape = (-1, 1) if options.layout == "columns" else (1, -1)
+    return {
+        name: vector.reshape(shape)
+        for name, vector in vectors.items()
+        if _is_real(vector) and len(vector) >= FEWEST_POINTS and (t is None or len(vector) == len(t))
+    }
+
+
+def _single_values(variables: Mapping[str, object]) -> Arrays:
+    """The covariates of a single curve."""
+    single = {name: value for name, value in variables.items() if np.isscalar(value) or isinstance(value, np.ndarray)}
+    return {name: np.ravel(np.asarray(value)) for name, value in single.items() if np.asarray(value).size == 1}
+
+
+def _is_one_curve_of_channels(values: np.ndarray, options: ReadOptions) -> bool:
+    """A fit of x1, x2, ... was made on three axes, of which a single curve has lost one."""
+    functions = options.signs_of_one_curve or ()
+    n_channels = sum(1 for name in set(functions) if _NUMBERED_CHANNEL.fullmatch(name))
+    if values.ndim != len(AXIS_ORDER) - 1 or n_channels == 0:
+        return False
+    # One channel may as well be given alone, as curves x time.
+    return n_channels > 1 or values.shape[1] < FEWEST_POINTS
+
+
+def _as_one_curve(values: np.ndarray, options: ReadOptions) -> np.ndarray:
+    order = options.axes.split(",") if options.axes else list(AXIS_ORDER)
+    return (values if order.index("time") < order.index("channel") else values.T)[None]
+
+
 def _is_real(array: np.ndarray) -> bool:
     return array.dtype.kind in "fiu"
 
@@ -60,7 +99,7 @@ def _value_names(blocks: Arrays, source: str, options: ReadOptions) -> list[str]
     """The only array that could be curves, or those of one shape that --value names."""
     names = [resolve(name, blocks, "array") for name in options.value] or list(blocks)
     if not names:
-        raise InputError(f"{source} holds no array of real numbers that is curves x time, with more than one curve.")
+        raise InputError(f"{source} holds no array of real numbers that is curves x time.")
     shapes = {blocks[name].shape for name in names}
     if len(shapes) > 1 or (len(names) > 1 and not options.value):
         raise InputError(f"{source} holds several arrays ({listing(names)}). Choose with --value.")

@@ -83,5 +83,7 @@ class ReadOptions(Group):
     signs_of_one_curve: tuple[str, ...] | None = None
     # A fit's channels, which are values in a new long table even where they do not change.
     expected_values: tuple[str, ...] = ()
+    # The cells of --covariates as a DataFrame, which may show that the headers are the names of curves.
+    second_table: Any = None
     # The labels of one of a fit's curves, which show what the parts of a file's name stand for.
     fitted_labels: tuple[tuple[str, str], ...] = ()

@@ -85,7 +85,10 @@ class ScalarFit(Fit):
         yield from super().each_table()
 
     def _read_new(self, new: Source, options: dict[str, Any], journal: Journal) -> Dataset:
-        reading = reading_for(self.preparation.steps, self.preparation.functions, ReadOptions.of(options))
+        reading = ReadOptions.of(options)
+        if self.predictors.measure != "images":
+            reading = replace(reading, signs_of_one_curve=tuple(field.function for field in self.predictors.fields))
+        reading = reading_for(self.preparation.steps, self.preparation.functions, reading)
         lagging = self.preparation.lagging
         if self.predictors.measure in HEADERS or lagging:
             reading = replace(reading, layout="wide")

@@ -1,6 +1,6 @@
 """A fit with curves as the response, and other curves among the predictors."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -118,7 +118,9 @@ class SurfaceFit(Fit):
 
     def predict(self, new: Source, **options: Any) -> pd.DataFrame:
         """For each row and point: the mean, and the interval and band of the curve of a new subject."""
-        reading = reading_for(self.preparation.steps, self.preparation.functions, ReadOptions.of(options))
+        functions = self.preparation.functions
+        reading = replace(ReadOptions.of(options), signs_of_one_curve=(*functions, self.response))
+        reading = reading_for(self.preparation.steps, functions, reading)
         journal = Journal()
         dataset = read(new, reading, journal, formula=str(self.provenance.formula))
         dataset = prepared_new_rows(self.preparation, self.predictors.fields, dataset, self.response, journal)

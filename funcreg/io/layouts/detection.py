@@ -7,6 +7,7 @@ from typing import Literal
 
 import pandas as pd
 
+from funcreg.curves.names import UNNAMED_CHANNEL, plain, special
 from funcreg.curves.trajectories import FEWEST_POINTS
 from funcreg.io.axis import HeaderAxis, column_axis, header_axes, is_monotone
 from funcreg.io.cells import Table
@@ -87,6 +88,19 @@ def fractions_in_headers(clues: Clues) -> Layout | None:
     return "wide" if clues.has_rival_axes and clues.has_bare_headers and has_fractions else None
 
 
+def new_curves_in_columns(clues: Clues) -> Layout | None:
+    """New rows for a fit need no response. An axis down the first column then has curves beside it, if the headers
+    spell none of the fit's functions, and are either numbered or have no name to match."""
+    functions = clues.options.signs_of_one_curve
+    if not functions or clues.options.is_to_be_cut or clues.keys or clues.time != clues.table.columns[0]:
+        return None
+    if clues.has_bare_headers or special(clues.axes, map(plain, functions)):
+        return None
+    t, _ = column_axis(clues.table, str(clues.time), clues.options.dates)
+    could_be_curves = bool(clues.axes) or UNNAMED_CHANNEL in functions
+    return "columns" if could_be_curves and len(t) >= FEWEST_POINTS and is_monotone(t) else None
+
+
 def response_in_each_row(clues: Clues) -> Layout | None:
     """A regression needs each curve's response in its row, unless a column ties rows together."""
     return "wide" if not clues.keys and not clues.needs_curves else None
@@ -121,6 +135,7 @@ LAYOUT_RULES: list[Callable[[Clues], Layout | None]] = [
     too_few_times,
     named_rows,
     fractions_in_headers,
+    new_curves_in_columns,
     response_in_each_row,
     either_axis,
     one_row_a_name,

@@ -10,6 +10,7 @@ from funcreg.io.layouts.columns import read_columns
 from funcreg.io.layouts.detection import Clues, clues_of, detect_layout
 from funcreg.io.layouts.headerless import with_headers
 from funcreg.io.layouts.long import read_long
+from funcreg.io.layouts.time_column import axis_beside_named_curves
 from funcreg.io.layouts.wide import read_wide
 from funcreg.journal import Journal
 from funcreg.options.reading import ReadOptions
@@ -21,13 +22,18 @@ LAYOUT_WORDS = {
 }
 
 
-def read_table(table: Table, options: ReadOptions, journal: Journal, *, needs_curves: bool = True) -> Dataset:
-    """Without `needs_curves`, a table that has no curves gives its rows as covariates."""
+def read_table(
+    table: Table, options: ReadOptions, journal: Journal, *, needs_curves: bool = True, file: str | None = None
+) -> Dataset:
+    """Without `needs_curves`, a table that has no curves gives its rows as covariates. `file` names a lone curve."""
     if not table.has_header:
         table = with_headers(table, options)
+    elif options.layout in (None, "columns") and (time := axis_beside_named_curves(table, options)):
+        options = replace(options, layout="columns", time=time)
     clues = clues_of(table, options, needs_curves)
     if _is_one_curve(clues):
-        table = replace(table, frame=table.frame.assign(curve="1"))
+        label = {"curve": "1"} if file is None else {"file": file}
+        table = replace(table, frame=table.frame.assign(**label))
         clues = clues_of(table, options, needs_curves)
     layout = options.layout or detect_layout(clues)
     if layout == "wide" and not clues.axes and not needs_curves:
@@ -55,4 +61,10 @@ def _is_one_curve(clues: Clues) -> bool:
         return False
     if options.layout:
         return options.layout == "long"
-    return bool(special(clues.table.columns, [*map(plain, options.signs_of_one_curve), *CHANNEL]))
+    return any(_has_sign(clues, sign) for sign in (*options.signs_of_one_curve, *CHANNEL))
+
+
+def _has_sign(clues: Clues, sign: str) -> bool:
+    """`knee (1)` and `knee (2)` are curves side by side, and not the channel `knee`."""
+    found = special(clues.table.columns, [plain(sign)])
+    return len(found) == 1 or sign in found or clues.time in found

@@ -3,11 +3,13 @@
 import re
 
 import numpy as np
+import pandas as pd
 
 from funcreg.curves.names import CURVE, SUBJECT, TIME, plain, resolve, special
 from funcreg.curves.trajectories import FEWEST_POINTS
 from funcreg.io.axis import HeaderAxis, could_be_axis, is_monotone, starts_like_a_count
-from funcreg.io.cells import Table
+from funcreg.io.cells import Table, is_number
+from funcreg.io.labels import columns_that_hold
 from funcreg.io.stamps import holds_stamps
 from funcreg.options.reading import ReadOptions
 
@@ -42,6 +44,21 @@ def first_column_as_time(table: Table, axes: dict[str, HeaderAxis], options: Rea
             "a curve, or --layout columns if each column is."
         )
     return None
+
+
+def axis_beside_named_curves(table: Table, options: ReadOptions) -> str | None:
+    """The column of the axis, if a second table lists the other headers and has no column to be joined by."""
+    second = options.second_table
+    if second is None or special(table.columns, map(plain, second.columns)):
+        return None
+    named = named_time(table, options)
+    time = named or table.columns[0]
+    headers = pd.Series([column for column in table.columns if column != time], dtype="str")
+    listed = columns_that_hold(headers, second)
+    if any(map(is_number, headers)):
+        # A wide table's 1, 2, 3 are found in any column that counts.
+        listed = [column for column in listed if named and len(second) == len(headers)]
+    return time if listed and (named or _is_in_order(table, time)) else None
 
 
 def holds_trials(table: Table, time: str) -> bool:

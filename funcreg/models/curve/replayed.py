@@ -98,7 +98,8 @@ def _n_steps_on_recordings(earlier: Precedent) -> int:
 
 def _read(earlier: Precedent, data: Source, reading: ReadOptions, journal: Journal) -> Dataset:
     channels = recorded_channels(earlier.trajectories, earlier.steps)
-    signs = [*earlier.columns, *channels] if len(channels) > 1 else earlier.columns
+    is_unnamed = len(channels) == 1 and channels[0] in UNNAMED_CHANNELS
+    signs = earlier.columns if is_unnamed else [*earlier.columns, *channels]
     expected = () if earlier.trajectories.n_rotation_channels else tuple(channels)
     reading = replace(reading, signs_of_one_curve=tuple(signs), expected_values=expected)
     dataset = read(data, reading_for(earlier.steps, channels, reading), journal, formula=earlier.formula)
