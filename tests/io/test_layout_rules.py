@@ -17,10 +17,11 @@ class Example:
     text: str  # with a space between rows
     layout: str | None  # None where the user is asked
     needs_curves: bool = True
+    fitted: tuple[str, ...] | None = None  # the functions of a fit, if these are new rows for it
 
     def clues(self):
         frame = pd.read_csv(StringIO(self.text.replace(" ", "\n")))
-        return clues_of(Table("The table", frame), ReadOptions(), self.needs_curves)
+        return clues_of(Table("The table", frame), ReadOptions(signs_of_one_curve=self.fitted), self.needs_curves)
 
 
 TWO_AXES = "t,1,2,3,4 0,5,1,4,2 1,6,2,5,1 2,4,1,3,3 3,5,2,4,2"
@@ -30,6 +31,7 @@ EXAMPLES = {
     "too_few_times": Example("time,0,1,2,3 1,5,1,4,2 1,6,2,5,1 2,4,1,3,3 2,5,2,4,2", "wide"),
     "named_rows": Example("id,time,0,1,2,3 a,1,5,1,4,2 b,2,6,2,5,1 c,3,4,1,3,3 d,4,5,2,4,2", "wide"),
     "fractions_in_headers": Example("time,0,0.5,1,1.5 1,5,1,4,2 2,6,2,5,1 3,4,1,3,3 4,5,2,4,2", "wide"),
+    "new_curves_in_columns": Example("t,a,b 0,5,6 1,1,2 2,4,5 3,2,1", "columns", needs_curves=False, fitted=("x",)),
     "response_in_each_row": Example(TWO_AXES, "wide", needs_curves=False),
     "either_axis": Example(TWO_AXES, None),
     "one_row_a_name": Example("id,time,y a,1,5 b,2,6 c,3,4", "wide", needs_curves=False),

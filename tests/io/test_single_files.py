@@ -123,3 +123,9 @@ def test_numbered_rows_of_a_second_table_do_not_turn_a_wide_table():
     wide.insert(0, "time", np.arange(1, 21))
     with pytest.raises(funcreg.InputError, match="--layout"):
         quick_regression(wide, covariates=LAB.assign(Sample=np.arange(1, 21)))
+
+
+@pytest.mark.parametrize(("channel", "names"), [("t", ["Ann", "Bob"]), ("knee", ["knee (1)", "knee (2)"])])
+def test_new_curves_side_by_side_are_not_taken_for_one(channel, names):
+    norm = quick_mean(funcreg.Curves(SPECTRA, AXIS, channels=[channel]))
+    assert funcreg.compare(norm, in_columns(names, "t")).table["curve"].tolist() == names

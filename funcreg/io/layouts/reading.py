@@ -67,4 +67,6 @@ def _is_one_curve(clues: Clues) -> bool:
 def _has_sign(clues: Clues, sign: str) -> bool:
     """`knee (1)` and `knee (2)` are curves side by side, and not the channel `knee`."""
     found = special(clues.table.columns, [plain(sign)])
-    return len(found) == 1 or sign in found or clues.time in found
+    if clues.time in found:  # the headers t1, t2, ... have named a fit's function `t`, which is no sign
+        return clues.options.is_to_be_cut
+    return len(found) == 1 or sign in found
