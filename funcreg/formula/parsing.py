@@ -105,6 +105,8 @@ def _described(
     n_products = re.sub(_INNERMOST_CALL, "", quoted).count("*")
     if len(text) > MOST_CHARACTERS or n_products > MOST_PRODUCTS:
         raise InputError(f"The formula is too long: the limits are {MOST_CHARACTERS} characters and {MOST_PRODUCTS} *.")
+    if re.search(r"-\s*offset\(", quoted):  # to patsy, that takes away a term that is not there
+        raise InputError("An offset cannot be subtracted in a formula. Write + offset(-x) for - offset(x).")
     try:
         bars = without_bars(quoted)
         # Read as written in any case, so that a complaint is about the user's own text.

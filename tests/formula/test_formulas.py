@@ -138,3 +138,8 @@ def test_wrong_designs_name_their_cause(table, formula, change, message):
 def test_no_setting_of_a_step_is_passed_over(settings):
     with pytest.raises(funcreg.InputError, match="each once"):
         parse_function(f"savgol(x, {settings})")
+
+
+def test_a_subtracted_offset_is_not_dropped():
+    with pytest.raises(funcreg.InputError, match=r"Write \+ offset"):
+        parse_formula("y ~ A(x) - offset(o)", ["y", "o"])
