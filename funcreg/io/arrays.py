@@ -78,6 +78,7 @@ def _converted(curves: Curves, source: str, options: ReadOptions) -> tuple[np.nd
             t = np.arange(values.shape[1], dtype=float)
         else:
             t = np.asarray(curves.t, float)
+        _refuse_other_orders(curves, source)
         return values, t, pd.DataFrame(curves.covariates)
     except InputError:
         raise
@@ -85,6 +86,18 @@ def _converted(curves: Curves, source: str, options: ReadOptions) -> tuple[np.nd
         raise InputError(
             f"{source}: values and t must be arrays of numbers, and covariates a table ({error})."
         ) from None
+
+
+def _refuse_other_orders(curves: Curves, source: str) -> None:
+    """Rows are paired by position, where pandas would pair them by their labels."""
+    covariates = curves.covariates.values() if isinstance(curves.covariates, dict) else [curves.covariates]
+    indexes = [part.index for part in (curves.values, *covariates) if isinstance(part, pd.Series | pd.DataFrame)]
+    for index in indexes[1:]:
+        if set(index) == set(indexes[0]) and not index.equals(indexes[0]):
+            raise InputError(
+                f"{source}: the values and covariates have the same row labels in different orders. Put them in one "
+                "order, or use to_numpy() to pair them by position."
+            )
 
 
 def _refuse_faulty_arrays(values: np.ndarray, t: np.ndarray, source: str) -> None:

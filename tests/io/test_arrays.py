@@ -1,6 +1,7 @@
 """Curves that are passed as arrays."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from funcreg import Curves, InputError
@@ -33,3 +34,11 @@ def test_channels_may_be_named_by_an_array():
 def test_faulty_arrays_get_a_message(curves, message):
     with pytest.raises(InputError, match=message):
         read_with(curves)
+
+
+def test_pandas_rows_in_another_order_are_not_paired_by_position():
+    values = pd.DataFrame(np.arange(20.0).reshape(4, 5))
+    y = pd.Series([3, 1, 2, 0])
+    with pytest.raises(InputError, match="different orders"):
+        read_with(Curves(values, covariates={"y": y.sort_values()}))
+    assert read_with(Curves(values, covariates={"y": y.set_axis(list("abcd"))})).covariates["y"].tolist() == list(y)
