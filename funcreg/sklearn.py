@@ -96,7 +96,10 @@ class FunctionalRegressor(RegressorMixin, _FunctionalEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """`groups` gives each row's subject, where a subject has several. Without it, the rows are independent."""
         X, y = self._checked(X, y, y_numeric=True)
-        self._fit(X, y.astype(float), groups, self._options(family="gaussian"))
+        options = self._options(family="gaussian")
+        if options["family"] in ("ordinal", "categorical"):
+            raise InputError(f"The family {options['family']} predicts classes. Use FunctionalClassifier.")
+        self._fit(X, y.astype(float), groups, options)
         return self
 
     def predict(self, X: Any) -> np.ndarray:

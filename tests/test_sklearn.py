@@ -94,3 +94,8 @@ def test_options_do_not_swap_two_classes(rng, options):
 def test_a_transformed_response_is_refused(rng):
     with pytest.raises(InputError, match="must be y itself"):
         FunctionalRegressor(formula="log(y) ~ A(x)").fit(noise(rng, 20), rng.uniform(1, 2, 20))
+
+
+def test_a_regressor_takes_no_family_of_classes(rng):
+    with pytest.raises(InputError, match="FunctionalClassifier"):
+        FunctionalRegressor(options={"family": "ordinal"}).fit(noise(rng, 12), np.arange(12) % 3)

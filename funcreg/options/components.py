@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from funcreg.options.curves import PreparationOptions
-from funcreg.options.declaring import Command, Group, Option, Rule, is_finite, whole_number
+from funcreg.options.declaring import TEXT, Command, Group, Option, Rule, is_finite, whole_number
 from funcreg.options.fitting import SEED, GroupingOptions, InferenceOptions, OutputOptions
 from funcreg.options.reading import ReadOptions
 
@@ -15,7 +15,7 @@ RELIABILITY = Rule("a share between 0 and 1, such as 0.9", lambda share: is_fini
 class VariationOptions(Group):
     """Modes and reliability"""
 
-    formula: str | None = Option('Effects to take off first, as in "speed + age".', "TEXT").with_default()
+    formula: str | None = Option('Effects to take off first, as in "speed + age".', "TEXT", rule=TEXT).with_default()
     modes: int | None = Option(
         "The most modes of each level.",
         "N",

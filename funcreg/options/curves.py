@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from funcreg.errors import InputError
-from funcreg.options.declaring import POSITIVE, Command, Group, Option, Rule, is_finite, whole_number
+from funcreg.options.declaring import POSITIVE, TEXT, Command, Group, Option, Rule, is_finite, whole_number
 from funcreg.options.features import FeatureOptions
 from funcreg.options.fitting import PERIOD, GroupingOptions, InferenceOptions, OutputOptions, PriorOptions
 from funcreg.options.preparation import RecordingOptions
@@ -21,7 +21,9 @@ _KNOTS = Rule("a count of interior knots, or none", lambda knots: knots == "none
 class ComparisonOptions(Group):
     """The comparison"""
 
-    formula: str | None = Option('The predictors, as in "speed * group + age".', "TEXT", required=True).with_default()
+    formula: str | None = Option(
+        'The predictors, as in "speed * group + age".', "TEXT", rule=TEXT, required=True
+    ).with_default()
     equivalent_within: float | None = Option(
         "Also report where a difference is surely smaller than this.", "SIZE", kind=float, rule=POSITIVE
     ).with_default()

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import reprlib
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Self, get_type_hints
@@ -45,6 +46,8 @@ class Option:
         if self.repeats and self.n_values == 1:
             items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
             value = tuple(str(item) for item in items)
+        if self.kind is bool and value not in (True, False):
+            raise _wrong(name, value, "True or False")
         if self.choices and value not in self.choices:
             raise _wrong(name, value, f"one of {listing(self.choices)}")
         if self.rule:
@@ -120,6 +123,7 @@ def is_window(ends: Any) -> bool:
 
 
 POSITIVE = Rule("a positive number", lambda value: is_finite(value) and value > 0)
+TEXT = Rule("text", lambda value: isinstance(value, str))
 WINDOW = Rule("two numbers, the lower one first", is_window)
 
 
@@ -146,4 +150,4 @@ def _refuse_unknown(keywords: Mapping[str, Any], declared: Mapping[str, Option])
 
 
 def _wrong(name: str, value: object, needed: str) -> InputError:
-    return InputError(f"{flag_of(name)} is {value!r}, but must be {needed}.")
+    return InputError(f"{flag_of(name)} is {reprlib.repr(value)}, but must be {needed}.")

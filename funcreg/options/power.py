@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from funcreg.options.curves import PreparationOptions
-from funcreg.options.declaring import WINDOW, Command, Group, Option, Rule, is_finite
+from funcreg.options.declaring import TEXT, WINDOW, Command, Group, Option, Rule, is_finite
 from funcreg.options.fitting import GroupingOptions, InferenceOptions, OutputOptions
 from funcreg.options.reading import ReadOptions
 
@@ -18,6 +18,7 @@ class PlanOptions(Group):
     formula: str | None = Option(
         "The pilot's predictors, which the study will have too.",
         "TEXT",
+        rule=TEXT,
         default_in_words="two groups, each like the whole pilot",
     ).with_default()
     term: str | None = Option(

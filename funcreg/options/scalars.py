@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from funcreg.options.declaring import WINDOW, Command, Group, Option, Rule, is_finite
+from funcreg.options.declaring import TEXT, WINDOW, Command, Group, Option, Rule, is_finite
 from funcreg.options.fitting import PERIOD, GroupingOptions, InferenceOptions, OutputOptions, PriorOptions
 from funcreg.options.preparation import RecordingOptions, Window
 from funcreg.options.reading import ReadOptions
@@ -19,7 +19,10 @@ class ResponseOptions(Group):
     """The response"""
 
     formula: str | None = Option(
-        'As in "y ~ A(cca) + A(rcst) + sex".', "TEXT", default_in_words="y, or the only number, on all curves"
+        'As in "y ~ A(cca) + A(rcst) + sex".',
+        "TEXT",
+        rule=TEXT,
+        default_in_words="y, or the only number, on all curves",
     ).with_default()
     family: str | None = Option(
         "The likelihood.", default_in_words="told from the response", choices=FAMILIES

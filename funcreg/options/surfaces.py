@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from funcreg.options.declaring import Command, Group, Option
+from funcreg.options.declaring import TEXT, Command, Group, Option
 from funcreg.options.fitting import GroupingOptions, InferenceOptions, OutputOptions, PriorOptions
 from funcreg.options.preparation import RecordingOptions
 from funcreg.options.reading import ReadOptions
@@ -13,7 +13,7 @@ class SurfaceOptions(Group):
     """Curves from curves"""
 
     formula: str | None = Option(
-        'As in "knee ~ A(hip) + group", or "post ~ arm + same(pre)".', "TEXT", required=True
+        'As in "knee ~ A(hip) + group", or "post ~ arm + same(pre)".', "TEXT", rule=TEXT, required=True
     ).with_default()
     prior: tuple[str, ...] = replace(
         PriorOptions.declared()["prior"], help='A prior on a surface\'s size, as in "tau[hip]=lognormal(0,1)".'

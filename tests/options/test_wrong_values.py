@@ -25,3 +25,10 @@ def test_the_wrong_one_of_several_windows_is_shown_alone():
 def test_a_domain_has_a_length():
     with pytest.raises(funcreg.InputError, match="--domain is"):
         PredictorOptions.of({"domain": (1, 1)})
+
+
+@pytest.mark.parametrize("wrong", [{"prior_only": "no"}, {"formula": list(range(500))}])
+def test_a_keyword_of_another_type_is_refused_briefly(wrong):
+    with pytest.raises(funcreg.InputError, match="but must be") as refusal:
+        funcreg.fit_scalar_on_function("never-read.csv", **wrong)
+    assert len(str(refusal.value)) < 100
