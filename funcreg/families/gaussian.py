@@ -14,7 +14,7 @@ from funcreg.families.family import (
     surprise_of,
     with_interval,
 )
-from funcreg.families.skewed_counts import look_like_counts
+from funcreg.families.skewed_counts import look_like_counts, may_have_an_exposure
 from funcreg.journal import Journal
 from funcreg.numerics.linear import TINY_SD
 
@@ -32,6 +32,11 @@ class Gaussian(Family):
             journal.warn(
                 f"'{outcomes.variable.name}' holds skewed whole numbers near zero, and is fitted as Gaussian. If they "
                 "count events, use --family poisson; if they are grades, --family ordinal."
+            )
+        elif may_have_an_exposure(outcomes):
+            journal.warn(
+                f"'{outcomes.variable.name}' holds whole numbers, and is fitted as Gaussian. If they count events and "
+                "the offset is a log exposure, use --family poisson."
             )
 
     def checked_event(self, outcomes: Outcomes, stated: str | None, journal: Journal) -> None:

@@ -24,6 +24,11 @@ def have_an_exposure(outcomes: Outcomes) -> bool:
     return _can_be_counts(outcomes) and any(_LOGARITHM.search(code) for code in outcomes.offsets)
 
 
+def may_have_an_exposure(outcomes: Outcomes) -> bool:
+    """The offset's name does not say whether it is a logarithm."""
+    return _can_be_counts(outcomes) and bool(outcomes.offsets)
+
+
 def look_like_counts(outcomes: Outcomes) -> bool:
     return _skewness(outcomes) > SKEWED
 

@@ -256,3 +256,8 @@ def test_noise_does_not_beat_the_baseline_of_overdispersed_counts(rng):
     result = funcreg.cross_validate(data, folds=2, method="laplace", smoothness="uniform").summary
     assert result["baseline_log_loss"] == pytest.approx(-stats.nbinom.logpmf(counts, 1, 0.1).mean(), rel=0.02)
     assert result["baseline_log_loss"] == pytest.approx(result["log_loss"], rel=0.03)
+
+
+def test_counts_with_an_unnamed_log_exposure_get_a_hint(rng):
+    data = curves(noise(rng, 40), y=rng.poisson(80, 40), le=rng.normal(0, 0.3, 40))
+    assert "log exposure" in quick_regression(data, "y ~ A(x) + offset(le)").provenance.warnings[0]
