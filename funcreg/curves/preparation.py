@@ -92,9 +92,14 @@ def prepare_predictor(
     dataset: Dataset, functions: list[str], options: RecordingOptions, journal: Journal
 ) -> tuple[Trajectories, list[Step]]:
     curves = as_recorded(dataset, functions)
+    return learn_steps(predictor_steps(curves, options), curves, Context(dataset, journal))
+
+
+def predictor_steps(curves: Trajectories, options: RecordingOptions) -> list[Step]:
+    """Those that are asked for, with nothing learned yet."""
     has_own_times = curves.stamps.ndim == 2
     if has_own_times and not options.is_normalised and curves.coverage.is_sparse:
-        raise InputError(f"The curves of {listing(functions)} are sparse. Put them on one axis first.")
+        raise InputError(f"The curves of {listing(curves.channels)} are sparse. Put them on one axis first.")
     kinds = list(PREDICTOR_STEPS)
     if not options.is_normalised:
         kinds.remove(CommonRate)
@@ -103,4 +108,4 @@ def prepare_predictor(
         kinds.remove(CommonAxis)
     all_options = PreparationOptions(**vars(options))
     asked = [kind.asked_for(all_options) for kind in kinds]
-    return learn_steps([step for step in asked if step], curves, Context(dataset, journal))
+    return [step for step in asked if step]

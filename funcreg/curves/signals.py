@@ -19,23 +19,32 @@ class Signals:
     labels: dict[str, str]  # of those that are channels
 
 
-def signals_of(condition: Condition, curves: Trajectories, dataset: Dataset, turn: float) -> Signals:
-    """The clock is that of the channels that are read only for the cut, if there are any."""
-    clocks = dict.fromkeys(curves.channels, curves.times)
-    channels = _within_a_turn(curves, turn)
-    labels = dict(zip(curves.channels, curves.channel_labels))
-    for name, trigger in curves.triggers.items():
+def signals_of(condition: Condition, functions: list[Trajectories], dataset: Dataset, turn: float) -> Signals:
+    """The clock is that of the channels that are read only for the cut, if there are any; or the finest one named."""
+    first = functions[0]
+    clocks: dict[str, np.ndarray] = {}
+    channels: dict[str, np.ndarray] = {}
+    labels: dict[str, str] = {}
+    for curves in functions:
+        clocks |= dict.fromkeys(curves.channels, curves.times)
+        channels |= _within_a_turn(curves, turn)
+        labels |= dict(zip(curves.channels, curves.channel_labels))
+    for name, trigger in first.triggers.items():
         clocks[name] = np.broadcast_to(trigger.t, trigger.values.shape)
         channels[name] = trigger.values
         labels[name] = with_unit(name, trigger.unit)
-    times = max((clocks[name] for name in curves.triggers), key=np.size, default=curves.times)
-    known = {name: column_values(column)[:, None] for name, column in dataset.covariates.items()}
-    known[split_unit(curves.axis_label)[0]] = times
-    known |= channels
+    axis = split_unit(first.axis_label)[0]
     try:
-        meant = {written: resolve(written, known) for written in condition.names}
+        meant = {
+            written: resolve(written, dict.fromkeys([*dataset.covariates, axis, *channels]))
+            for written in condition.names
+        }
     except InputError as error:
         raise condition.error(error) from None
+    timed = list(first.triggers) or [name for name in meant.values() if name in channels]
+    times = max((clocks[name] for name in timed), key=np.size, default=first.times)
+    known = {name: column_values(column)[:, None] for name, column in dataset.covariates.items()}
+    known[axis] = times
     columns = {
         written: _read_at(times, clocks[name], channels[name]) if name in channels else known[name]
         for written, name in meant.items()

@@ -64,11 +64,19 @@ def reading_for(steps: list[Step], channels: Iterable[str], reading: ReadOptions
     return replace(reading, may_be_ragged=any(isinstance(step, Normalise | Cut | Between) for step in steps))
 
 
+def also_reading(name: str, reading: ReadOptions) -> ReadOptions:
+    """With this channel among those that --value chooses, if it chooses any."""
+    return replace(reading, value=(*reading.value, *_not_among([name], reading.value))) if reading.value else reading
+
+
 def with_triggers(chosen: Dataset, whole: Dataset, steps: Iterable[Step]) -> Dataset:
     """New recordings with the channels that a fit's cut reads, under the fit's names."""
-    kind = "channel to cut the new recordings by, called"
-    triggers = {name: series_as(name, resolve(name, whole.series, kind), whole) for name in triggers_of(steps)}
+    triggers = {name: series_to_cut_by(name, whole) for name in triggers_of(steps)}
     return replace(chosen, series=chosen.series | triggers)
+
+
+def series_to_cut_by(name: str, dataset: Dataset) -> Series:
+    return series_as(name, resolve(name, dataset.series, "channel to cut the new recordings by, called"), dataset)
 
 
 def series_as(name: str, given: str, dataset: Dataset) -> Series:

@@ -16,11 +16,11 @@ from funcreg.formula.terms import Term
 from funcreg.io.reading import Source, read
 from funcreg.journal import Journal
 from funcreg.models.estimate import Estimate, students
-from funcreg.models.recordings import reading_for
+from funcreg.models.recordings import also_reading, reading_for
 from funcreg.models.scalar.preparing import Preparation
 from funcreg.models.surface.posterior import SurfacePosterior
 from funcreg.models.surface.predictors import CurvePredictors, Predictor
-from funcreg.models.surface.preparing import prepared_new_rows
+from funcreg.models.surface.preparing import is_cut_by, prepared_new_rows
 from funcreg.options.reading import ReadOptions
 from funcreg.results.fit import Fit, TermAxes
 from funcreg.results.regions import Region
@@ -120,10 +120,16 @@ class SurfaceFit(Fit):
         """For each row and point: the mean, and the interval and band of the curve of a new subject."""
         functions = self.preparation.functions
         reading = replace(ReadOptions.of(options), signs_of_one_curve=(*functions, self.response))
+        if is_cut_by(self.response, self.preparation.steps):
+            functions = [*functions, self.response]
+            reading = also_reading(self.response, reading)
         reading = reading_for(self.preparation.steps, functions, reading)
         journal = Journal()
         dataset = read(new, reading, journal, formula=str(self.provenance.formula))
-        dataset = prepared_new_rows(self.preparation, self.predictors.fields, dataset, self.response, journal)
+        own_steps = self.steps[len(self.preparation.choosing) :]
+        dataset = prepared_new_rows(
+            self.preparation, self.predictors.fields, dataset, self.response, own_steps, journal
+        )
         is_unfamiliar = self.is_unfamiliar(dataset)
         if is_unfamiliar.any():
             journal.warn(

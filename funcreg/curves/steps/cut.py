@@ -16,7 +16,7 @@ from funcreg.curves.steps.step import Context, OptionStep
 from funcreg.curves.steps.unwrap import FULL_TURN
 from funcreg.curves.stretches import Fault, Stretch, Switch, kept, longest_chatter
 from funcreg.curves.trajectories import Trajectories
-from funcreg.curves.units import refuse_changed_unit, seconds_in
+from funcreg.curves.units import refuse_changed_unit, refuse_mixed_units, seconds_in
 from funcreg.errors import InputError, counted, listing
 from funcreg.numerics.linear import evenly
 from funcreg.numerics.stored import State, entry
@@ -57,7 +57,15 @@ class Cut(OptionStep):
         return Condition("--cut", self.text)
 
     def learn(self, curves: Trajectories, context: Context) -> Self:
-        signals = signals_of(self.condition, curves, context.dataset, self.turn)
+        return self.learn_together([curves], context)
+
+    def apply(self, curves: Trajectories, context: Context) -> Trajectories:
+        return self.apply_together([curves], context)[0]
+
+    def learn_together(self, functions: list[Trajectories], context: Context) -> Self:
+        """The functions hold the same recordings, each at its own times. The triggers are those of the first."""
+        curves = functions[0]
+        signals = signals_of(self.condition, functions, context.dataset, self.turn)
         switches = self._switches(signals)
         learned = replace(
             self,
@@ -66,23 +74,24 @@ class Cut(OptionStep):
             brief=longest_chatter(switches),
             axis_unit=curves.axis_unit,
         )
-        stretches = learned._stretches(switches, signals, curves)
+        stretches = learned._stretches(switches, signals, functions)
         row = next(row for row, own in enumerate(stretches) if kept(own))
         excerpt, marks = _excerpt(signals, curves, row, stretches[row], context)
         thresholds = self._thresholds(signals, row)
         return replace(learned, tally=_tally(stretches), excerpt=excerpt, marks=marks, thresholds=thresholds)
 
-    def apply(self, curves: Trajectories, context: Context) -> Trajectories:
-        signals = signals_of(self.condition, curves, context.dataset, self.turn)
+    def apply_together(self, functions: list[Trajectories], context: Context) -> list[Trajectories]:
+        """All are cut at the same events, and a stretch that one of them lacks is a cycle of none."""
+        signals = signals_of(self.condition, functions, context.dataset, self.turn)
         for name, label in signals.labels.items():
             refuse_changed_unit(f"'{name}'", self.units.get(name, ""), split_unit(label)[1])
         switches = self._switches(signals)
-        stretches = self._stretches(switches, signals, curves)
+        stretches = self._stretches(switches, signals, functions)
         context.journal.note(f"{self.condition.as_written} gives {_tally(stretches)}.{self._meaning()}")
-        self._note_flickers(switches, curves.axis_unit, context)
+        self._note_flickers(switches, functions[0].axis_unit, context)
         self._warn_of_losses(stretches, context)
-        cycles = cycles_of(curves, stretches)
-        _warn_of_odd_durations(cycles, stretches, context)
+        cycles = [cycles_of(curves, stretches) for curves in functions]
+        _warn_of_odd_durations(cycles[0], stretches, context)
         return cycles
 
     def in_words(self) -> str:
@@ -162,16 +171,18 @@ class Cut(OptionStep):
             raise self.condition.error("it names nothing that changes along a curve. To choose curves, use --where.")
         return [Switch.of(t, own) for t, own in zip(signals.times, truth)]
 
-    def _stretches(self, switches: list[Switch], signals: Signals, curves: Trajectories) -> list[list[Stretch]]:
+    def _stretches(
+        self, switches: list[Switch], signals: Signals, functions: list[Trajectories]
+    ) -> list[list[Stretch]]:
         """Those of each recording."""
-        brief = self._brief_in(curves.axis_unit)
-        stretches = [
-            judged_by_the_curve(switch.stretches(brief, self.whole_cycles), curves, row)
-            for row, switch in enumerate(switches)
-        ]
+        refuse_mixed_units("the axis", [(f"'{curves.channels[0]}'", curves.axis_unit) for curves in functions])
+        brief = self._brief_in(functions[0].axis_unit)
+        stretches = [switch.stretches(brief, self.whole_cycles) for switch in switches]
+        for curves in functions:
+            stretches = [judged_by_the_curve(own, curves, row) for row, own in enumerate(stretches)]
         if any(map(kept, stretches)):
             return stretches
-        label, values = _shown_channel(signals, curves)
+        label, values = _shown_channel(signals, functions[0])
         found = f"it gives {_tally(stretches)}" if any(stretches) else "it never holds"
         name, unit = split_unit(label)
         reach = f"from {np.nanmin(values):.4g} to {np.nanmax(values):.4g} {unit}".strip()

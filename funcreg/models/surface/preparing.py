@@ -3,86 +3,86 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from funcreg.curves.cycles import rows_of
 from funcreg.curves.dataset import Dataset, Series
-from funcreg.curves.names import split_unit
-from funcreg.curves.preparation import prepare, prepare_predictor
-from funcreg.curves.steps.step import Context, Step, replay
+from funcreg.curves.names import plain, special, split_unit
+from funcreg.curves.preparation import OPTION_STEPS, predictor_steps, prepare
+from funcreg.curves.steps.step import Context, Step
 from funcreg.curves.steps.where import chosen_new_rows
 from funcreg.curves.trajectories import Trajectories, as_recorded
-from funcreg.errors import InputError, counted
+from funcreg.errors import InputError
 from funcreg.journal import Journal
-from funcreg.models.recordings import series_as, with_only, with_triggers
+from funcreg.models.recordings import series_as, series_to_cut_by, with_only, with_triggers
 from funcreg.models.scalar.fields import Field
 from funcreg.models.scalar.preparing import Preparation, Prepared, kept_axis
 from funcreg.models.scalar.recorded import function_name
+from funcreg.models.surface.pairing import around_the_cut, cut_among, learn_together, replay_together
 from funcreg.options.curves import PreparationOptions
 from funcreg.options.preparation import RecordingOptions
 
 
-def prepared_response(
-    recordings: Dataset, response: str, options: RecordingOptions, journal: Journal
-) -> tuple[Trajectories, list[Step]]:
-    """Its values are taken as they stand, as the predictors' are."""
-    plain = PreparationOptions(**vars(options), angle="none", rotation="none")
-    curves, steps = prepare(with_only([response], recordings, options.cut), plain, journal, [response])
-    if curves.is_sparse:
-        raise InputError(f"The curves of '{response}' are sparse. Put them on one axis first.")
-    return curves, steps
-
-
-def prepared_predictors(
-    recordings: Dataset, functions: list[str], options: RecordingOptions, journal: Journal
+def prepared_functions(
+    recordings: Dataset, functions: list[str], response: str, options: RecordingOptions, journal: Journal
 ) -> tuple[list[Trajectories], list[Prepared]]:
-    found = [
-        prepare_predictor(with_only([name], recordings, options.cut), [name], options, journal) for name in functions
-    ]
+    """The predictors, and last the response, whose values are taken as they stand too. All hold the same rows."""
+    if recordings.aligned:
+        options = recordings.aligned.still_to_apply(PreparationOptions(**vars(options)))
+    names = [*functions, response]
+    triggers = [name for name in with_only([], recordings, options.cut).series if name not in names]
+    *recorded, curves = (as_recorded(with_only([name, *triggers], recordings, cut=None), [name]) for name in names)
+    as_they_stand = replace(PreparationOptions(**vars(options)), angle="none", rotation="none")
+    taken: list[Step] = []
+    to_take: list[Step] = []
+    if recordings.aligned:
+        curves, taken = prepare(with_only([response], recordings, cut=None), as_they_stand, journal)
+    else:
+        to_take = [step for kind in OPTION_STEPS if (step := kind.asked_for(as_they_stand))]
+    asked = [predictor_steps(own, options) for own in recorded]
+    prepared, learned = learn_together([*asked, to_take], [*recorded, curves], Context(recordings, journal))
+    learned[-1] = taken + learned[-1]
+    if prepared[-1].is_sparse:
+        raise InputError(f"The curves of '{response}' are sparse. Put them on one axis first.")
     parts = [
         Prepared([name], steps, kept_axis(recordings.series[name], curves, options))
-        for name, (curves, steps) in zip(functions, found)
+        for name, curves, steps in zip(names, prepared, learned)
     ]
-    return [curves for curves, _ in found], parts
+    return prepared, parts
+
+
+def is_cut_by(name: str, steps: list[Step]) -> bool:
+    cut = cut_among(steps)
+    return cut is not None and bool(special([name], map(plain, cut.condition.names)))
 
 
 def prepared_new_rows(
-    preparation: Preparation, fields: list[Field], recordings: Dataset, response: str, journal: Journal
+    preparation: Preparation,
+    fields: list[Field],
+    recordings: Dataset,
+    response: str,
+    response_steps: list[Step],
+    journal: Journal,
 ) -> Dataset:
+    """The response is needed only if the cut reads it, and then takes its steps as far as the cut."""
     recordings = chosen_new_rows(preparation.choosing, recordings, journal)
     # A table's only curves can stand for a predictor, but never if they are the response.
     others = replace(recordings, series={name: own for name, own in recordings.series.items() if name != response})
     for field in fields:
         others = field.received(others, preparation.recorded_axis(field), journal)
-    prepared = []
-    for part in preparation.parts:
-        (name,) = part.functions
-        series = series_as(name, function_name(others, name), others)
-        is_empty = np.isnan(series.values).all(1)
+    series = {name: series_as(name, function_name(others, name), others) for name in preparation.functions}
+    learned = [part.steps for part in preparation.parts]
+    if is_cut_by(response, preparation.steps):
+        series[response] = series_to_cut_by(response, recordings)
+        learned.append(around_the_cut(response_steps)[0])
+    recorded = []
+    for name, own in series.items():
+        is_empty = np.isnan(own.values).all(1)
         if is_empty.any():
             raise recordings.error(f"'{name}' has no values. Remove the row.", is_empty.argmax())
-        own = with_triggers(replace(recordings, series={name: series}), recordings, part.steps)
-        prepared.append(replay(part.steps, as_recorded(own, [name]), Context(own, journal)))
-    return as_rows(in_common(prepared, recordings, journal), recordings)
-
-
-def in_common(prepared: list[Trajectories], recordings: Dataset, journal: Journal) -> list[Trajectories]:
-    """The rows, or their cycles, that the steps have left in every function."""
-    keys = [_keys(curves) for curves in prepared]
-    shared = keys[0]
-    every = keys[0]
-    for own in keys[1:]:
-        shared = shared.intersection(own, sort=False)
-        every = every.union(own)
-    if shared.empty:
-        raise recordings.error("no row is left with all the curves of the formula.")
-    if len(shared) < len(every):
-        rows = every.difference(shared).unique(0).to_numpy()
-        journal.warn(
-            f"Left out {counted(len(every) - len(shared), 'curve')} that the steps did not leave in every function "
-            f"of the formula, from: {recordings.labels(rows)}."
-        )
-    return [curves.take(own.get_indexer(shared)) for curves, own in zip(prepared, keys)]
+        alone = with_triggers(replace(recordings, series={name: own}), recordings, preparation.steps)
+        recorded.append(as_recorded(alone, [name]))
+    prepared = replay_together(learned, recorded, Context(replace(recordings, series=series), journal))
+    return as_rows(prepared[: len(preparation.parts)], recordings)
 
 
 def as_rows(prepared: list[Trajectories], recordings: Dataset) -> Dataset:
@@ -96,8 +96,3 @@ def as_rows(prepared: list[Trajectories], recordings: Dataset) -> Dataset:
             t=curves.stamps, values=curves.values[:, 0], axis_name=axis_name, axis_unit=curves.axis_unit, unit=unit
         )
     return replace(rows_of(prepared[0], recordings), series=series)
-
-
-def _keys(curves: Trajectories) -> pd.MultiIndex:
-    cycles = np.ones(len(curves.values), int) if curves.cycles is None else curves.cycles
-    return pd.MultiIndex.from_arrays([curves.rows_read, cycles])

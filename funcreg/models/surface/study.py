@@ -23,7 +23,7 @@ from funcreg.models.curve.recorded import refuse_one_curve
 from funcreg.models.curve.study import CurveStudy, curve_groupings
 from funcreg.models.recordings import read_recordings
 from funcreg.models.scalar.preparing import Preparation
-from funcreg.models.surface.preparing import as_rows, in_common, prepared_predictors, prepared_response
+from funcreg.models.surface.preparing import as_rows, prepared_functions
 from funcreg.numerics.arithmetic import written_name
 from funcreg.options.preparation import RecordingOptions, Window
 from funcreg.options.reading import ReadOptions
@@ -71,9 +71,7 @@ def read_surface_study(
     for name in [response, *functions]:
         recordings = without_empty_curves(recordings, journal, [name])
 
-    curves, steps = prepared_response(recordings, response, options, journal)
-    predictors, parts = prepared_predictors(recordings, functions, options, journal)
-    curves, *predictors = in_common([curves, *predictors], recordings, journal)
+    (*predictors, curves), (*parts, of_response) = prepared_functions(recordings, functions, response, options, journal)
     trajectories, _ = settled(curves, recordings)
     dataset = as_rows(predictors, recordings)
     refuse_one_curve(dataset)
@@ -90,7 +88,7 @@ def read_surface_study(
     return SurfaceStudy(
         dataset=dataset,
         trajectories=trajectories,
-        steps=[*choosing, *steps],
+        steps=[*choosing, *of_response.steps],
         formula_text=text,
         formula=covariates,
         groupings=groupings,
