@@ -45,8 +45,9 @@ model {
   real log_alpha = log_smooth_sd(log_total, log_ratio);
   real log_sigma = log_alpha + log_ratio;
   real log_rho = log(rho_floor + exp(log_excess));
-  real delta = exp(log_delta);
-  real log_smooth_variance = log_delta + 2 * log_alpha;  // of delta S
+  // At e^20, Sigma is S to all purposes. Beyond it, rounding would swamp the gamma functions and trap a chain.
+  real delta = exp(fmin(log_delta, 20));
+  real log_smooth_variance = log(delta) + 2 * log_alpha;  // of delta S
   real noise_variance = delta * (exp(2 * log_sigma) + variance_floor) + variance_floor;
   vector[2] sums;
 
