@@ -45,15 +45,16 @@ class CommonRate(OptionStep):
             return None
         times = self._times(curves, context)
         own = Clocks.of(times, curves.values)
-        if self.in_shares and not _rates_differ(Clocks.of(curves.times, curves.values)):
+        devices_differ = _rates_differ(Clocks.of(curves.times, curves.values) if self.in_shares else own)
+        if self.in_shares and not devices_differ:
             own = _without_strays(own, times, curves.values, context)
         coarse = own.rows_at(own.coarse_step())
-        if not len(coarse) or (not self.in_shares and _is_one_clock_with_gaps(curves, own)):
+        if not len(coarse) or (not self.in_shares and not devices_differ and _is_one_clock_with_gaps(curves)):
             return None
         shared = own.shared_by(coarse)
         some = coarse[evenly(len(coarse), MOST_CLOCKS)]
         clocks = [own.unbroken(row) for row in some] if shared is None else [shared]
-        if not self._is_needed(curves, times, own, clocks):
+        if not self._is_needed(curves, times, own, clocks, devices_differ):
             return None
         _tell_thinning(len(clocks[0]), own, context)
         if shared is not None:
@@ -86,10 +87,12 @@ class CommonRate(OptionStep):
         start, end = ends_of(curves, context)
         return (curves.times - start[:, None]) / (end - start)[:, None]
 
-    def _is_needed(self, curves: Trajectories, times: np.ndarray, own: Clocks, clocks: list[Clock]) -> bool:
+    def _is_needed(
+        self, curves: Trajectories, times: np.ndarray, own: Clocks, clocks: list[Clock], devices_differ: bool
+    ) -> bool:
         """Always where devices differ. Where only durations or irregular stamps do, if the curves show the harm."""
         finer = own.rows_finer_than(own.coarse_step())
-        if len(finer) and _rates_differ(Clocks.of(curves.times, curves.values) if self.in_shares else own):
+        if len(finer) and devices_differ:
             return True
         if not self.in_shares and len(clocks) == 1:
             n_off_the_clock = len(times) - len(own.rows_on(clocks[0]))
@@ -130,8 +133,8 @@ def _tell_thinning(n_times: int, own: Clocks, context: Context) -> None:
         context.journal.note(sentence)
 
 
-def _is_one_clock_with_gaps(curves: Trajectories, own: Clocks) -> bool:
-    if curves.stamps.ndim == 2 or _rates_differ(own):
+def _is_one_clock_with_gaps(curves: Trajectories) -> bool:
+    if curves.stamps.ndim == 2:
         return False
     return bool(curves.coverage.usual_step < SAME_RATE * np.median(np.diff(curves.stamps)))
 
