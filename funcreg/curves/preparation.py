@@ -1,5 +1,7 @@
 """Preparing curves for a fit: all the steps, in their order."""
 
+from collections.abc import Sequence
+
 from funcreg.curves.aligned import prepare_aligned
 from funcreg.curves.dataset import Dataset
 from funcreg.curves.steps.align import Align
@@ -84,8 +86,7 @@ def prepare(
     """
     if dataset.aligned:
         return prepare_aligned(dataset, dataset.aligned, OPTION_STEPS, options, journal)
-    asked = [kind.asked_for(options) for kind in OPTION_STEPS]
-    return learn_steps([step for step in asked if step], as_recorded(dataset, channels), Context(dataset, journal))
+    return learn_steps(steps_asked_for(options), as_recorded(dataset, channels), Context(dataset, journal))
 
 
 def prepare_predictor(
@@ -96,7 +97,6 @@ def prepare_predictor(
 
 
 def predictor_steps(curves: Trajectories, options: RecordingOptions) -> list[Step]:
-    """Those that are asked for, with nothing learned yet."""
     has_own_times = curves.stamps.ndim == 2
     if has_own_times and not options.is_normalised and curves.coverage.is_sparse:
         raise InputError(f"The curves of {listing(curves.channels)} are sparse. Put them on one axis first.")
@@ -106,6 +106,10 @@ def predictor_steps(curves: Trajectories, options: RecordingOptions) -> list[Ste
     has_a_window = options.baseline or options.between
     if not (options.points or options.cut or (has_own_times and has_a_window)):
         kinds.remove(CommonAxis)
-    all_options = PreparationOptions(**vars(options))
-    asked = [kind.asked_for(all_options) for kind in kinds]
+    return steps_asked_for(PreparationOptions(**vars(options)), kinds)
+
+
+def steps_asked_for(options: PreparationOptions, kinds: Sequence[type[OptionStep]] | None = None) -> list[Step]:
+    """Of these kinds, or of all, with nothing learned yet."""
+    asked = [kind.asked_for(options) for kind in (OPTION_STEPS if kinds is None else kinds)]
     return [step for step in asked if step]

@@ -7,7 +7,7 @@ import numpy as np
 from funcreg.curves.cycles import rows_of
 from funcreg.curves.dataset import Dataset, Series
 from funcreg.curves.names import plain, special, split_unit
-from funcreg.curves.preparation import OPTION_STEPS, predictor_steps, prepare
+from funcreg.curves.preparation import predictor_steps, prepare, steps_asked_for
 from funcreg.curves.steps.step import Context, Step
 from funcreg.curves.steps.where import chosen_new_rows
 from funcreg.curves.trajectories import Trajectories, as_recorded
@@ -37,7 +37,7 @@ def prepared_functions(
     if recordings.aligned:
         curves, taken = prepare(with_only([response], recordings, cut=None), as_they_stand, journal)
     else:
-        to_take = [step for kind in OPTION_STEPS if (step := kind.asked_for(as_they_stand))]
+        to_take = steps_asked_for(as_they_stand)
     asked = [predictor_steps(own, options) for own in recorded]
     prepared, learned = learn_together([*asked, to_take], [*recorded, curves], Context(recordings, journal))
     learned[-1] = taken + learned[-1]
