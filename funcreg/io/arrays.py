@@ -93,7 +93,7 @@ def _refuse_other_orders(curves: Curves, source: str) -> None:
     covariates = curves.covariates.values() if isinstance(curves.covariates, dict) else [curves.covariates]
     indexes = [part.index for part in (curves.values, *covariates) if isinstance(part, pd.Series | pd.DataFrame)]
     for index in indexes[1:]:
-        if set(index) == set(indexes[0]) and not index.equals(indexes[0]):
+        if not index.equals(indexes[0]) and set(index) == set(indexes[0]):
             raise InputError(
                 f"{source}: the values and covariates have the same row labels in different orders. Put them in one "
                 "order, or use to_numpy() to pair them by position."

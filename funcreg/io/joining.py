@@ -21,7 +21,7 @@ from funcreg.options.reading import ReadOptions
 
 def joined(dataset: Dataset, table: Table, files: list[Path], options: ReadOptions, journal: Journal) -> Dataset:
     """Add covariates from a second table, matched on the key columns. The curves came from `files`."""
-    extra = table.covariates(table.columns)
+    extra: pd.DataFrame = options.second_table
     stated = [resolve(key, table.columns) for key in options.key]
     own = dataset.covariates
     if len(files) == 1:
